@@ -28,7 +28,7 @@
     "${test_needs[@]}"
     'git git'
     'clang-format-14 clang-format-14'
-    'clang-tidy-19 clang-tidy-19'
+    'clang-tidy-22 clang-tidy-22'
     'shellcheck shellcheck'
     'libopenblas-serial-dev <openblas_config.h>'
   )
