@@ -75,7 +75,8 @@ install_missing() {
 # install_python_tools NAME REQUIREMENT...
 # Keeps the PyPI packages in .tools/NAME, and puts their commands first on PATH.
 install_python_tools() {
-  local folder=$PWD/.tools/$1
+  local folder
+  folder=$(readlink -m ".tools/$1")
   shift
   # The folder is in the stamp because a virtual environment does not survive a move.
   local stamp="$folder $*"
@@ -103,7 +104,7 @@ install_meson() {
 install_arrow() {
   local version=26.0.1 folder
   install_python_tools arrow --no-deps --no-compile --only-binary=:all: "pyarrow==$version"
-  folder=$(echo "$PWD"/.tools/arrow/lib/python*/site-packages/pyarrow)
+  folder=$(echo "$(readlink -m .tools)"/arrow/lib/python*/site-packages/pyarrow)
   if [[ ! -f $folder/parquet.pc ]]; then
     ln -sf "$folder"/libarrow.so.* "$folder/libarrow.so"
     ln -sf "$folder"/libparquet.so.* "$folder/libparquet.so"
