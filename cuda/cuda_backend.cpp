@@ -97,6 +97,8 @@ class CudaBackend final : public Backend {
   void run(const DropEntries& op) override { cuda::run(op, queue_); }
   void run(const Reorder& op) override { cuda::run(op, queue_); }
   void run(const SoftmaxLoss& op) override { cuda::run(op, queue_); }
+  void run(const PointwiseLoss& op) override { cuda::run(op, queue_); }
+  void run(const ClipGradients& op) override { cuda::run(op, queue_); }
   void run(const OptimizerStep& op) override { cuda::run(op, queue_); }
 
  private:

@@ -20,6 +20,8 @@ void run(const DrawAndReduce& op, Queue& queue);
 void run(const DropEntries& op, Queue& queue);
 void run(const Reorder& op, Queue& queue);
 void run(const SoftmaxLoss& op, Queue& queue);
+void run(const PointwiseLoss& op, Queue& queue);
+void run(const ClipGradients& op, Queue& queue);
 void run(const OptimizerStep& op, Queue& queue);
 
 }  // namespace gnntrain::cuda

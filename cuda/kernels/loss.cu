@@ -1,4 +1,4 @@
-// Softmax, cross-entropy, its gradient and the prediction, a warp to each row. A second launch adds up.
+// The losses, their gradients and the predicted class, a warp to each row. A second launch adds up.
 #include <cmath>
 
 #include "kernels/kernels.h"
@@ -48,26 +48,59 @@ __global__ void __launch_bounds__(kBlockThreads) softmax_kernel(const SoftmaxLos
     sum += fmaf(logits[col], 0, expf(logits[col] - largest));
   }
   sum = __shfl_sync(kAllLanes, sum_of_lanes(sum), 0);
+  const float weight = op.class_weights ? op.class_weights.address()[label] : 1;
   if (lane() == 0) {
-    scores[row] = {logf(sum) + (largest - logits[label]), best == label ? 1U : 0U};
+    scores[row] = {weight * (logf(sum) + (largest - logits[label])), best == label ? 1U : 0U};
     if (op.predictions) op.predictions.address()[row] = static_cast<std::int32_t>(best);
   }
   if (!op.gradient) return;
-  const float share = 1 / static_cast<float>(op.logits.rows);
+  const float share = weight / static_cast<float>(op.logits.rows);
   for (std::uint32_t col = lane(); col < classes; col += kWarpLanes) {
     const float chance = expf(logits[col] - largest) / sum;
     op.gradient.address()[row * classes + col] = (col == label ? chance - 1 : chance) * share;
   }
 }
 
+// The loss is NaN if the output is not finite.
+__device__ __forceinline__ float sigmoid_error(float output, float target, float weight, float& slope) {
+  const float power = expf(-fabsf(output));
+  const float likelier = 1 / (1 + power);
+  const float rarer = power * likelier;
+  const float ones = weight * target;
+  const float zeros = 1 - target;
+  slope = output > 0 ? zeros * likelier - ones * rarer : zeros * rarer - ones * likelier;
+  return (output > 0 ? zeros : ones) * fabsf(output) + (ones + zeros) * log1pf(power);
+}
+
+__global__ void __launch_bounds__(kBlockThreads) pointwise_kernel(const PointwiseLoss op, RowScore* scores) {
+  const std::size_t row = warp_item();
+  if (row >= op.outputs.rows) return;
+  const std::size_t cols = op.outputs.cols;
+  const float share = 1 / static_cast<float>(op.outputs.size());
+  float sum = 0;
+  for (std::size_t col = lane(); col < cols; col += kWarpLanes) {
+    const std::size_t at = row * cols + col;
+    const float output = op.outputs.data.address()[at];
+    const float target = op.targets.address()[at];
+    float slope = 2 * (output - target);
+    sum += op.error == PointwiseError::squared
+               ? (output - target) * (output - target)
+               : sigmoid_error(output, target, op.positive_weights ? op.positive_weights.address()[col] : 1,
+                               slope);
+    if (op.gradient) op.gradient.address()[at] = slope * share;
+  }
+  sum = sum_of_lanes(sum);
+  if (lane() == 0) scores[row] = {sum / static_cast<float>(cols), 0};
+}
+
 // One block.
 __global__ void __launch_bounds__(kBlockThreads)
-    loss_totals_kernel(const SoftmaxLoss op, const RowScore* scores) {
+    loss_totals_kernel(const RowScore* scores, std::size_t rows, std::uint64_t step, LossTotals* so_far) {
   __shared__ double warp_losses[kBlockWarps];
   __shared__ std::uint32_t warp_correct[kBlockWarps];
   double loss = 0;
   std::uint32_t correct = 0;
-  for (std::size_t row = threadIdx.x; row < op.logits.rows; row += kBlockThreads) {
+  for (std::size_t row = threadIdx.x; row < rows; row += kBlockThreads) {
     loss += scores[row].loss;
     correct += scores[row].correct;
   }
@@ -79,14 +112,14 @@ __global__ void __launch_bounds__(kBlockThreads)
   }
   __syncthreads();
   if (threadIdx.x != 0) return;
-  LossTotals totals = *op.totals.address();
+  LossTotals totals = *so_far;
   for (unsigned warp = 0; warp < kBlockWarps; ++warp) {
     totals.loss += warp_losses[warp];
     totals.correct += warp_correct[warp];
   }
-  totals.rows += op.logits.rows;
-  if (totals.first_bad_step == 0 && !std::isfinite(totals.loss)) totals.first_bad_step = op.step;
-  *op.totals.address() = totals;
+  totals.rows += rows;
+  if (totals.first_bad_step == 0 && !std::isfinite(totals.loss)) totals.first_bad_step = step;
+  *so_far = totals;
 }
 
 }  // namespace
@@ -94,7 +127,13 @@ __global__ void __launch_bounds__(kBlockThreads)
 void run(const SoftmaxLoss& op, Queue& queue) {
   RowScore* scores = queue.partial_sums.take<RowScore>(op.logits.rows);
   launch(queue, softmax_kernel, a_warp_each(op.logits.rows), op, scores);
-  launch(queue, loss_totals_kernel, {}, op, scores);
+  launch(queue, loss_totals_kernel, {}, scores, op.logits.rows, op.step, op.totals.address());
+}
+
+void run(const PointwiseLoss& op, Queue& queue) {
+  RowScore* scores = queue.partial_sums.take<RowScore>(op.outputs.rows);
+  launch(queue, pointwise_kernel, a_warp_each(op.outputs.rows), op, scores);
+  launch(queue, loss_totals_kernel, {}, scores, op.outputs.rows, op.step, op.totals.address());
 }
 
 }  // namespace gnntrain::cuda

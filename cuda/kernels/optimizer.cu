@@ -1,7 +1,11 @@
-// One launch updates every weight.
+// One launch updates every weight. Clipping takes two: one for partial sums of squares, and one in which
+// each warp adds those up for itself.
+#include <algorithm>
+#include <cmath>
+
 #include "compute/optimizer_rates.h"
 #include "kernels/kernels.h"
-#include "kernels/launch.h"
+#include "kernels/quad.cuh"
 
 namespace gnntrain::cuda {
 namespace {
@@ -24,7 +28,43 @@ __global__ void __launch_bounds__(kBlockThreads)
   op.weights.address()[at] = fmaf(-rates.step, direction, weight * rates.shrink);
 }
 
+__global__ void __launch_bounds__(kBlockThreads) squares_kernel(const ClipGradients op, double* block_sums) {
+  __shared__ double warp_sums[kBlockWarps];
+  double sum = 0;
+  for (std::size_t at = thread_item(); at < op.count; at += std::size_t{gridDim.x} * kBlockThreads) {
+    const double gradient = op.gradients.address()[at];
+    sum += gradient * gradient;
+  }
+  sum = sum_of_lanes(sum);
+  if (lane() == 0) warp_sums[threadIdx.x / kWarpLanes] = sum;
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  for (unsigned warp = 1; warp < kBlockWarps; ++warp) sum += warp_sums[warp];
+  block_sums[blockIdx.x] = sum;
+}
+
+__global__ void __launch_bounds__(kBlockThreads)
+    clip_kernel(const ClipGradients op, const double* block_sums) {
+  double sum = 0;
+  for (unsigned block = lane(); block < gridDim.x; block += kWarpLanes) sum += block_sums[block];
+  sum = __shfl_sync(kAllLanes, sum_of_lanes(sum), 0);
+  const auto scale = static_cast<float>(op.max_norm / (sqrt(sum) + kClipEpsilon));
+  if (scale >= 1) return;
+  for (std::size_t at = thread_item(); at < op.count; at += std::size_t{gridDim.x} * kBlockThreads) {
+    op.gradients.address()[at] *= scale;
+  }
+}
+
 }  // namespace
+
+void run(const ClipGradients& op, Queue& queue) {
+  constexpr std::size_t kValuesAThread = 2;
+  constexpr std::size_t kMostBlocks = 1024;
+  const Grid grid = {std::min(a_thread_each(divide_up(op.count, kValuesAThread)).x, kMostBlocks)};
+  double* block_sums = queue.partial_sums.take<double>(grid.x);
+  launch(queue, squares_kernel, grid, op, block_sums);
+  launch(queue, clip_kernel, grid, op, block_sums);
+}
 
 void run(const OptimizerStep& op, Queue& queue) {
   launch(queue, optimizer_kernel, a_thread_each(op.count), op, optimizer_rates(op));

@@ -117,6 +117,8 @@ class Backend {
   virtual void run(const DropEntries& op) = 0;
   virtual void run(const Reorder& op) = 0;
   virtual void run(const SoftmaxLoss& op) = 0;
+  virtual void run(const PointwiseLoss& op) = 0;
+  virtual void run(const ClipGradients& op) = 0;
   virtual void run(const OptimizerStep& op) = 0;
 };
 

@@ -166,8 +166,36 @@ struct SoftmaxLoss {
   DevicePtr<const std::int32_t> labels;
   std::uint64_t step = 1;  // Counts from 1.
   DevicePtr<LossTotals> totals;
-  DevicePtr<float> gradient;            // Optional: of the mean loss, with respect to the logits.
-  DevicePtr<std::int32_t> predictions;  // Optional: the first class with the largest logit.
+  DevicePtr<float> gradient;             // Optional: of the mean loss, with respect to the logits.
+  DevicePtr<std::int32_t> predictions;   // Optional: the first class with the largest logit.
+  DevicePtr<const float> class_weights;  // Optional: a row's loss is multiplied by that of its label.
+};
+
+enum class PointwiseError {
+  sigmoid,  // Cross-entropy of sigmoid(output) against a target of 0 or 1.
+  squared,  // (output - target)^2
+};
+
+// Compares each output with its own target. A row's loss is the mean over its columns, and is added to
+// `totals`, whose `correct` stays as it is.
+struct PointwiseLoss {
+  PointwiseError error = PointwiseError::squared;
+  ConstMatrix outputs;
+  DevicePtr<const float> targets;  // Of the outputs' shape.
+  std::uint64_t step = 1;          // Counts from 1.
+  DevicePtr<LossTotals> totals;
+  DevicePtr<float> gradient;  // Optional: of the mean loss, with respect to the outputs.
+  DevicePtr<const float>
+      positive_weights;  // Optional, for the sigmoid: by column, what a target of 1 weighs.
+};
+
+inline constexpr double kClipEpsilon = 1e-6;
+
+// Multiplies the gradients by min(1, max_norm / (their Euclidean norm + kClipEpsilon)).
+struct ClipGradients {
+  double max_norm = 0;
+  std::size_t count = 0;
+  DevicePtr<float> gradients;
 };
 
 enum class OptimizerType { adam, adamw, sgd };

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "doctor/feature_cases.h"
+#include "doctor/loss_cases.h"
 #include "doctor/operands.h"
 
 namespace gnntrain {
@@ -111,44 +112,6 @@ void reorder(Trial& trial) {
   trial.expect("output", output.device.data, expected);
 }
 
-void softmax_loss(Trial& trial) {
-  const auto [rows, in, classes] = trial.shape;
-  const Operand logits = trial.random(rows, classes, static_cast<float>(in));  // Some would overflow exp.
-  std::vector<std::int32_t> labels;
-  Doubles gradient;
-  Doubles best;
-  Doubles totals = {1, 2.0 + static_cast<double>(rows), 3, 0};
-  for (std::size_t row = 0; row < rows; ++row) {
-    const float* values = logits.host.data() + row * classes;
-    const std::uint32_t label = trial.numbers.below(classes);
-    const float* largest = std::max_element(values, values + classes);
-    double sum = 0;
-    for (std::size_t col = 0; col < classes; ++col) sum += std::exp(logits.at(row, col) - *largest);
-    for (std::size_t col = 0; col < classes; ++col) {
-      gradient.push_back((std::exp(logits.at(row, col) - *largest) / sum - (col == label)) /
-                         static_cast<double>(rows));
-    }
-    labels.push_back(static_cast<std::int32_t>(label));
-    best.push_back(static_cast<double>(largest - values));
-    totals[0] += std::log(sum) + *largest - values[label];
-    totals[2] += largest == values + label ? 1 : 0;
-  }
-  const SoftmaxLoss op = {logits.device,
-                          trial.upload(labels),
-                          7,
-                          trial.upload(std::vector{LossTotals{1, 2, 3}}),
-                          trial.random(rows, classes).device.data,
-                          trial.upload(labels)};
-  trial.backend.run(op);
-  trial.expect("gradient", op.gradient, gradient);
-  trial.expect("predictions", op.predictions, best);
-  const LossTotals sums = trial.download(op.totals, 1)[0];
-  trial.comparisons.push_back({"totals",
-                               {sums.loss, static_cast<double>(sums.rows), static_cast<double>(sums.correct),
-                                static_cast<double>(sums.first_bad_step)},
-                               totals});
-}
-
 template <OptimizerType Type>
 void optimizer_step(Trial& trial) {
   const std::size_t count = trial.shape.rows * trial.shape.out;
@@ -221,7 +184,12 @@ constexpr std::array kCases = {
            }},
     OpCase{"drop entries", drop_entries},
     OpCase{"reorder", reorder},
-    OpCase{"softmax loss", softmax_loss},
+    OpCase{"softmax loss", [](Trial& trial) { softmax_case(trial, false); }},
+    OpCase{"softmax loss, weighted", [](Trial& trial) { softmax_case(trial, true); }},
+    OpCase{"sigmoid loss", [](Trial& trial) { sigmoid_case(trial, false); }},
+    OpCase{"sigmoid loss, weighted", [](Trial& trial) { sigmoid_case(trial, true); }},
+    OpCase{"squared loss", squared_case},
+    OpCase{"clip gradients", clip_case},
     OpCase{"adam", optimizer_step<OptimizerType::adam>},
     OpCase{"adamw", optimizer_step<OptimizerType::adamw>},
     OpCase{"sgd", optimizer_step<OptimizerType::sgd>},

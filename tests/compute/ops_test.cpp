@@ -56,6 +56,24 @@ TEST_CASE("the loss notes the first step at which a logit is not finite") {
   });
 }
 
+TEST_CASE("a pointwise loss notes an output that is not finite, even one on its target's side") {
+  for_each_backend([](Backend& backend) {
+    constexpr float kInfinity = std::numeric_limits<float>::infinity();
+    for (const PointwiseError error : {PointwiseError::sigmoid, PointwiseError::squared}) {
+      for (const float bad : {kInfinity, -kInfinity, std::numeric_limits<float>::quiet_NaN()}) {
+        Trial trial(backend, {});
+        const DevicePtr<LossTotals> totals = trial.upload(std::vector<LossTotals>(1));
+        const DevicePtr<float> target = trial.upload(std::vector{1.0F});
+        for (std::uint64_t step = 1; step <= 3; ++step) {
+          backend.run(PointwiseLoss{
+              error, {trial.upload(std::vector{step >= 2 ? bad : 0}), 1, 1}, target, step, totals});
+        }
+        CHECK(trial.download(totals, 1)[0].first_bad_step == 2);
+      }
+    }
+  });
+}
+
 TEST_CASE("dropout drops the share that was asked for") {
   constexpr std::uint32_t kNodes = 4000;
   for (const double rate : {0.05, 0.3, 0.5, 0.9}) {

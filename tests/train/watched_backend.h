@@ -51,10 +51,15 @@ class WatchedBackend final : public Backend {
   void run(const DrawAndReduce& op) override { cpu_->run(op); }
   void run(const DropEntries& op) override { cpu_->run(op); }
   void run(const Reorder& op) override { cpu_->run(op); }
+  void run(const ClipGradients& op) override { cpu_->run(op); }
   void run(const OptimizerStep& op) override {
     if (!skips_optimizer) cpu_->run(op);
   }
   void run(const SoftmaxLoss& op) override {
+    on_loss();
+    cpu_->run(op);
+  }
+  void run(const PointwiseLoss& op) override {
     on_loss();
     cpu_->run(op);
   }

@@ -74,11 +74,14 @@ class CpuBackend final : public Backend {
   void run(const DropEntries& op) override { cpu::run(op); }
   void run(const Reorder& op) override { cpu::run(op); }
   void run(const SoftmaxLoss& op) override { cpu::run(op, loss_scratch_); }
+  void run(const PointwiseLoss& op) override { cpu::run(op, loss_scratch_); }
+  void run(const ClipGradients& op) override { cpu::run(op, norm_scratch_); }
   void run(const OptimizerStep& op) override { cpu::run(op); }
 
  private:
   Array<float> scratch_;
   Array<LossTotals> loss_scratch_;
+  Array<double> norm_scratch_;
 };
 
 }  // namespace

@@ -38,14 +38,15 @@ HWY_INLINE float exponentiate(const float* logits, std::size_t classes, float la
 
 LossTotals softmax_rows(const SoftmaxLoss& op, cpu::RowRange rows, float* powers) {
   const std::size_t classes = op.logits.cols;
-  const float share = 1.0F / static_cast<float>(op.logits.rows);
   LossTotals totals = {.rows = rows.count};
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
     const float* logits = op.logits.row(row).address();
     const std::int32_t label = op.labels.address()[row];
     const auto best = static_cast<std::int32_t>(std::max_element(logits, logits + classes) - logits);
     const float sum = exponentiate(logits, classes, logits[best], powers);
-    totals.loss += std::log(sum) + (logits[best] - logits[label]);
+    const float weight = op.class_weights ? op.class_weights.address()[label] : 1;
+    const float share = weight / static_cast<float>(op.logits.rows);
+    totals.loss += weight * (std::log(sum) + (logits[best] - logits[label]));
     totals.correct += best == label ? 1 : 0;
     if (op.predictions) op.predictions.address()[row] = best;
     if (!op.gradient) continue;
@@ -58,6 +59,49 @@ LossTotals softmax_rows(const SoftmaxLoss& op, cpu::RowRange rows, float* powers
   return totals;
 }
 
+// Returns the losses, which are NaN where an output is not finite, and sets their derivatives.
+HWY_INLINE Floats sigmoid_errors(Floats outputs, Floats targets, Floats weights, Floats& slopes) {
+  const Floats exponent = hn::Neg(hn::Abs(outputs));
+  const FloatMask counts = hn::Gt(exponent, splat(kLowestExponent));
+  const Floats power = hn::IfThenElseZero(counts, hn::Exp(kFloats, hn::IfThenElseZero(counts, exponent)));
+  const Floats likelier = hn::Div(splat(1), hn::Add(splat(1), power));
+  const Floats rarer = hn::Mul(power, likelier);
+  const FloatMask says_one = hn::Gt(outputs, splat(0));
+  const Floats ones = hn::Mul(weights, targets);
+  const Floats zeros = hn::Sub(splat(1), targets);
+  slopes = hn::NegMulAdd(ones, hn::IfThenElse(says_one, rarer, likelier),
+                         hn::Mul(zeros, hn::IfThenElse(says_one, likelier, rarer)));
+  return hn::NegMulAdd(hn::IfThenElse(says_one, zeros, ones), exponent,
+                       hn::Mul(hn::Add(ones, zeros), hn::Log1p(kFloats, power)));
+}
+
+LossTotals pointwise_rows(const PointwiseLoss& op, cpu::RowRange rows) {
+  const std::size_t cols = op.outputs.cols;
+  const Floats share = splat(1.0F / static_cast<float>(op.outputs.size()));
+  double loss = 0;
+  for (std::size_t row = rows.first; row < rows.end(); ++row) {
+    Floats sums = splat(0);
+    for (std::size_t col = 0; col < cols; col += kLanes) {
+      const std::size_t at = row * cols + col;
+      const std::size_t left = cols - col;
+      const Floats outputs = load(op.outputs.data.address() + at, left);
+      const Floats targets = load(op.targets.address() + at, left);
+      const Floats difference = hn::Sub(outputs, targets);
+      Floats errors = hn::Mul(difference, difference);
+      Floats slopes = hn::Add(difference, difference);
+      if (op.error == PointwiseError::sigmoid) {
+        const Floats weights =
+            op.positive_weights ? load(op.positive_weights.address() + col, left) : splat(1);
+        errors = sigmoid_errors(outputs, targets, weights, slopes);
+      }
+      sums = hn::Add(sums, hn::IfThenElseZero(hn::FirstN(kFloats, std::min(kLanes, left)), errors));
+      if (op.gradient) store(hn::Mul(slopes, share), op.gradient.address() + at, left);
+    }
+    loss += hn::GetLane(hn::SumOfLanes(kFloats, sums));
+  }
+  return {.loss = loss / static_cast<double>(cols), .rows = rows.count};
+}
+
 }  // namespace
 }  // namespace gnntrain::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -67,24 +111,35 @@ namespace gnntrain {
 namespace {
 
 HWY_EXPORT(softmax_rows);
+HWY_EXPORT(pointwise_rows);
 
-}  // namespace
-
-void cpu::run(const SoftmaxLoss& op, Array<LossTotals>& scratch) {
+void add_up(std::size_t rows, std::uint64_t step, LossTotals& totals, Array<LossTotals>& scratch,
+            FunctionRef<LossTotals(cpu::RowRange)> totals_of) {
   constexpr std::size_t kRows = 256;
-  scratch.reset(divide_up(op.logits.rows, kRows));
-  parallel_ranges(op.logits.rows, kRows, [&](std::size_t begin, std::size_t end) {
-    thread_local Array<float> storage;
-    float* powers = scratch_tile(storage, 1, op.logits.cols).data;
-    scratch[begin / kRows] = HWY_DYNAMIC_DISPATCH(softmax_rows)(op, {begin, end - begin}, powers);
+  scratch.reset(divide_up(rows, kRows));
+  parallel_ranges(rows, kRows, [&](std::size_t begin, std::size_t end) {
+    scratch[begin / kRows] = totals_of({begin, end - begin});
   });
-  LossTotals& totals = *op.totals.address();
   for (const LossTotals& part : scratch) {
     totals.loss += part.loss;
     totals.rows += part.rows;
     totals.correct += part.correct;
   }
-  if (totals.first_bad_step == 0 && !std::isfinite(totals.loss)) totals.first_bad_step = op.step;
+  if (totals.first_bad_step == 0 && !std::isfinite(totals.loss)) totals.first_bad_step = step;
+}
+
+}  // namespace
+
+void cpu::run(const SoftmaxLoss& op, Array<LossTotals>& scratch) {
+  add_up(op.logits.rows, op.step, *op.totals.address(), scratch, [&](RowRange rows) {
+    thread_local Array<float> storage;
+    return HWY_DYNAMIC_DISPATCH(softmax_rows)(op, rows, scratch_tile(storage, 1, op.logits.cols).data);
+  });
+}
+
+void cpu::run(const PointwiseLoss& op, Array<LossTotals>& scratch) {
+  add_up(op.outputs.rows, op.step, *op.totals.address(), scratch,
+         [&](RowRange rows) { return HWY_DYNAMIC_DISPATCH(pointwise_rows)(op, rows); });
 }
 
 }  // namespace gnntrain

@@ -6,5 +6,6 @@
 namespace gnntrain::cpu {
 
 void run(const SoftmaxLoss& op, Array<LossTotals>& scratch);
+void run(const PointwiseLoss& op, Array<LossTotals>& scratch);
 
 }  // namespace gnntrain::cpu

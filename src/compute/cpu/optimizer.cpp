@@ -1,6 +1,9 @@
 #include "compute/cpu/optimizer.h"
 
+#include <array>
+#include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "base/parallel.h"
 #include "compute/cpu/tile.h"
@@ -74,7 +77,34 @@ namespace {
 
 HWY_EXPORT(update_weights);
 
+// In double precision, since the gradients that need clipping are those whose squares may overflow.
+double sum_of_squares(const float* values, std::size_t count) {
+  std::array<double, 8> sums = {};
+  std::size_t at = 0;
+  for (; at + sums.size() <= count; at += sums.size()) {
+    for (std::size_t lane = 0; lane < sums.size(); ++lane)
+      sums[lane] += static_cast<double>(values[at + lane]) * values[at + lane];
+  }
+  for (; at < count; ++at) sums[0] += static_cast<double>(values[at]) * values[at];
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
 }  // namespace
+
+void cpu::run(const ClipGradients& op, Array<double>& scratch) {
+  const std::size_t grain = rows_per_task(1);
+  float* gradients = op.gradients.address();
+  scratch.reset(divide_up(op.count, grain));
+  parallel_ranges(op.count, grain, [&](std::size_t begin, std::size_t end) {
+    scratch[begin / grain] = sum_of_squares(gradients + begin, end - begin);
+  });
+  const double norm = std::sqrt(std::accumulate(scratch.begin(), scratch.end(), 0.0));
+  const auto scale = static_cast<float>(op.max_norm / (norm + kClipEpsilon));
+  if (scale >= 1) return;
+  parallel_ranges(op.count, grain, [&](std::size_t begin, std::size_t end) {
+    for (float& gradient : std::span(gradients + begin, end - begin)) gradient *= scale;
+  });
+}
 
 void cpu::run(const OptimizerStep& op) {
   parallel_ranges(op.count, rows_per_task(1), [&](std::size_t begin, std::size_t end) {
