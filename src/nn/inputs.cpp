@@ -7,15 +7,15 @@ void Inputs::unpack(const Batch& batch) {
   const NodeRows& nodes = batch.types[0];
   const Block* last = batch.blocks.empty() ? nullptr : &batch.blocks.back()[0];
   const DeviceReduction* reduction = last != nullptr && last->on_device ? &*last->on_device : nullptr;
-  dense_ = buffer.device(nodes.dense);
-  dense_values_ = nodes.dense.count;
+  dense_.clear();
+  for (const NodeRows& each : batch.types) dense_.push_back({buffer.device(each.dense), each.dense.count});
   if (last != nullptr) reduced_ = buffer.device(last->reduced);
 
   DevicePtr<float> own_rows;
   if (const std::optional<RowLookup>& lookup = nodes.lookup) {
-    dense_values_ = lookup->places.count * lookup->table.width;
-    const DeviceMatrix rows = {dense_rows_.reset(dense_values_), lookup->places.count, lookup->table.width};
-    dense_ = rows.data;
+    const std::size_t values = lookup->places.count * lookup->table.width;
+    const DeviceMatrix rows = {dense_rows_.reset(values), lookup->places.count, lookup->table.width};
+    dense_[0] = {rows.data, values};
     if (reduction != nullptr && reduction->draw && rows.rows == nodes.nodes.count) {
       own_rows = rows.data;
     } else {

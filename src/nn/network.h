@@ -11,8 +11,7 @@ namespace gnntrain {
 // Its buffers grow to a high-water mark, so a steady step allocates nothing. A batch must have been sent.
 class Network {
  public:
-  explicit Network(OpList list)
-      : list_(std::move(list)), inputs_(*list_.backend), kept_bag_weights_(*list_.backend) {}
+  explicit Network(OpList list) : list_(std::move(list)), inputs_(*list_.backend) {}
 
   const BatchPlan& plan() const { return list_.plan; }
 
@@ -32,22 +31,25 @@ class Network {
   void backward(const Batch& batch);
   const DeviceArray<float>& gradient_of(ValueId id) const { return list_.values[id].gradient; }
 
-  // Inference goes through the levels from the last to 0, and through each one's `rows` in chunks.
-  void begin_level(std::size_t level, std::size_t rows);
+  // Exact inference goes through the levels from the last to 0, and through each one's rows in chunks.
+  // `rows` has their number for each type.
+  void begin_level(std::size_t level, std::span<const std::size_t> rows);
   // At level 0, returns the output for the chunk's nodes.
   ConstMatrix infer(const Batch& batch, const Chunk& chunk);
 
+  // The output for the targets of a whole batch.
+  ConstMatrix infer(const Batch& batch);
   // Gives back the memory of all values.
   void release();
 
  private:
   Pass pass_over(const Batch& batch);
-  void run(std::size_t index, void (Op::*direction)(const Pass&), const Pass& pass);
+  void run(std::size_t index, void (Op::*direction)(const Pass&), Pass& pass);
 
   OpList list_;
   OpClock* clock_ = nullptr;
   Inputs inputs_;
-  DeviceArray<float> kept_bag_weights_;
+  std::vector<DeviceArray<float>> kept_bags_;
 };
 
 }  // namespace gnntrain

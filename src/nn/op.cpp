@@ -18,7 +18,7 @@ Epilogue Finisher::epilogue(const Pass& pass, DeviceMatrix output) {
 }
 
 GatedGradient Finisher::gated(const Pass& pass, ValueId output) const {
-  return {pass.gradient(output), gate_.data(), slope_.data(), Dropout{.keep = finish_.keep}.scale()};
+  return {pass.whole_gradient(output), gate_.data(), slope_.data(), Dropout{.keep = finish_.keep}.scale()};
 }
 
 DevicePtr<float> Finisher::bias_gradient(const Pass& pass) const {
@@ -29,7 +29,7 @@ ConstMatrix Finisher::undo(const Pass& pass, ValueId output) const {
   if (finish_.bias || gate_.data() || slope_.data()) {
     pass.backend.run(EpilogueBackward{gated(pass, output), pass.gradient(output), bias_gradient(pass)});
   }
-  return pass.gradient(output);
+  return pass.whole_gradient(output);
 }
 
 }  // namespace gnntrain

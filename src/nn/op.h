@@ -9,7 +9,7 @@
 
 namespace gnntrain {
 
-// One coarse step of a model, with its hand-written backward pass. It computes rows of one level.
+// One coarse step of a model, with its hand-written backward pass. It computes rows of one level and type.
 class Op {
  public:
   explicit Op(std::size_t level) : label_{.level = level} {}

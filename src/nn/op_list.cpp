@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-
 namespace gnntrain {
 
 ValueId OpList::add_value(std::size_t level, std::size_t width, bool has_gradient, Value::Source source) {
   values.push_back({.source = source,
                     .level = level,
+                    .type = scope.type_at(level),
                     .width = width,
                     .has_gradient = has_gradient && training,
                     .last_level = level,
@@ -19,10 +18,13 @@ ValueId OpList::add_value(std::size_t level, std::size_t width, bool has_gradien
 
 void OpList::add(std::unique_ptr<Op> op, OpLabel label) {
   label.layer = layer;
+  label.type = scope.type_at(op->level());
+  label.relation = scope.relation;
   op->set_label(label);
-  require(ops.empty() || op->level() <= ops.back()->level(), "an op has a higher level than the one before");
   needs(op->level());
-  ops.push_back(std::move(op));
+  const auto lower =
+      std::ranges::find_if(ops, [&](const auto& other) { return other->level() < op->level(); });
+  ops.insert(lower, std::move(op));
 }
 
 void OpList::note_read(ValueId id, std::size_t rows_level, std::size_t op_level) {

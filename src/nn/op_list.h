@@ -10,20 +10,32 @@
 
 namespace gnntrain {
 
-// The ops' levels never rise, so each level can be finished before the next is begun.
+// The part of the graph that is being added to: the nodes of `type` at `level`, and for higher levels the
+// sources of `relation`. Values and ops get their types from it, so a layer serves any relation as it is.
+struct Scope {
+  std::size_t level = SIZE_MAX;
+  std::size_t type = 0;
+  std::size_t relation = 0;
+  std::size_t source_type = 0;
+
+  std::size_t type_at(std::size_t rows_level) const { return rows_level > level ? source_type : type; }
+};
+
+// The ops are kept in falling order of level, so each level can be finished before the next is begun.
 struct OpList {
   Backend* backend = nullptr;
   Parameters* parameters = nullptr;
   bool training = false;
   std::size_t layer = 0;  // The one being added, counting from 1.
 
+  Scope scope;
   std::vector<std::unique_ptr<Op>> ops;
   std::vector<Value> values;
   BatchPlan plan;
 
   ValueId add_value(std::size_t level, std::size_t width, bool has_gradient,
                     Value::Source source = Value::Source::computed);
-  // The label gets the op's level and the list's `layer`.
+  // The label gets the op's level and the list's `layer` and `scope`.
   void add(std::unique_ptr<Op> op, OpLabel label);
 
   // Each op says what it reads. `rows_level` is the level whose rows it reads, `op_level` its own.

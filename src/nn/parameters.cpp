@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <numbers>
+
 #include "base/error.h"
 #include "base/random.h"
 
@@ -14,6 +17,15 @@ void transpose(const float* from, std::size_t rows, std::size_t cols, float* to)
   }
 }
 
+// Box and Muller's method, on the two words that an even column shares with the next.
+float normal_draw(const RandomWords& words, std::size_t col) {
+  const double radius = std::sqrt(-2 * std::log(1.0 - unit_interval(words[col & 2])));
+  const double angle = 2 * std::numbers::pi * unit_interval(words[(col & 2) + 1]);
+  return static_cast<float>(radius * (col % 2 == 0 ? std::cos(angle) : std::sin(angle)));
+}
+
+std::size_t padded(std::size_t values) { return round_up(values, kCacheLine / sizeof(float)); }
+
 }  // namespace
 
 Weight Parameters::matrix(const std::string& name, std::size_t in, std::size_t out, double bound) {
@@ -24,6 +36,28 @@ Weight Parameters::bias(const std::string& name, std::size_t out, double bound) 
   return declare({name, {out}, {size_, 1, out}, bound});
 }
 
+Weight Parameters::tensor(const std::string& name, std::vector<std::size_t> shape, double bound) {
+  Weight weight = {size_, 1, shape.back()};
+  for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) weight.rows *= shape[axis];
+  return declare({name, std::move(shape), weight, bound, false});
+}
+
+Weight Parameters::vectors(const std::string& name, std::size_t rows, std::size_t width, double deviation) {
+  return declare({name, {rows, width}, {size_, rows, width}, deviation, false, true});
+}
+
+Weight Parameters::derived(std::size_t rows, std::size_t cols) {
+  require(values_.size() == 0, "a derived weight was declared too late");
+  derived_size_ += padded(rows * cols);
+  return {derived_size_ - padded(rows * cols), rows, cols, true};
+}
+
+std::map<std::string, std::vector<std::size_t>> Parameters::shapes() const {
+  std::map<std::string, std::vector<std::size_t>> shapes;
+  for (const Entry& entry : entries_) shapes[entry.name] = entry.shape;
+  return shapes;
+}
+
 Weight Parameters::declare(Entry entry) {
   for (const Entry& earlier : entries_) {
     if (earlier.name != entry.name) continue;
@@ -31,23 +65,27 @@ Weight Parameters::declare(Entry entry) {
     return earlier.weight;
   }
   require(values_.size() == 0, "a parameter was declared too late");
-  size_ += round_up(entry.weight.rows * entry.weight.cols, kCacheLine / sizeof(float));
+  size_ += padded(entry.weight.rows * entry.weight.cols);
   return entries_.emplace_back(std::move(entry)).weight;
 }
 
 void Parameters::initialize(std::uint64_t seed) {
   gradients_.reset_to_zeros(size_);
+  if (derived_size_ > 0) {
+    derived_.reset_to_zeros(derived_size_);
+    derived_gradients_.reset_to_zeros(derived_size_);
+  }
   std::vector<float> flat(size_);
   for (std::size_t index = 0; index < entries_.size(); ++index) {
-    const auto& [name, shape, weight, bound] = entries_[index];
+    const auto& [name, shape, weight, bound, transposed, normal] = entries_[index];
     if (bound == 0) continue;
     const RandomKey stream = random_stream(seed, Purpose::weights, 0, 0, low_word(index));
     for (std::size_t row = 0; row < weight.rows; ++row) {
       RandomWords words = {};
       for (std::size_t col = 0; col < weight.cols; ++col) {
         if (col % 4 == 0) words = random_words(stream, low_word(row), low_word(col / 4));
-        flat[weight.offset + row * weight.cols + col] =
-            (2 * unit_interval(words[col % 4]) - 1) * static_cast<float>(bound);
+        const float draw = normal ? normal_draw(words, col) : 2 * unit_interval(words[col % 4]) - 1;
+        flat[weight.offset + row * weight.cols + col] = draw * static_cast<float>(bound);
       }
     }
   }
@@ -64,7 +102,8 @@ Tensors Parameters::name(std::span<const float> flat) const {
   Tensors tensors;
   for (const Entry& entry : entries_) {
     std::vector<float> values(entry.weight.rows * entry.weight.cols);
-    transpose(flat.data() + entry.weight.offset, entry.weight.rows, entry.weight.cols, values.data());
+    const std::size_t rows = entry.transposed ? entry.weight.rows : 1;
+    transpose(flat.data() + entry.weight.offset, rows, values.size() / rows, values.data());
     tensors[entry.name] = {entry.shape, std::move(values)};
   }
   return tensors;
@@ -81,7 +120,8 @@ std::vector<float> Parameters::flatten(const Tensors& tensors) const {
                                   fmt::join(entry.shape, ", ")),
                       "use the model settings and the features that they were trained with");
     }
-    transpose(values->data(), entry.weight.cols, entry.weight.rows, flat.data() + entry.weight.offset);
+    const std::size_t cols = entry.transposed ? entry.weight.rows : 1;
+    transpose(values->data(), values->size() / cols, cols, flat.data() + entry.weight.offset);
   }
   return flat;
 }

@@ -18,17 +18,29 @@ struct Weight {
   std::size_t rows = 0;
   std::size_t cols = 0;
 
-  Weight slice(std::size_t first, std::size_t count) const { return {offset + first * cols, count, cols}; }
+  bool derived = false;  // Not learned: an op works it out from other weights.
+
+  Weight slice(std::size_t first, std::size_t count) const {
+    return {offset + first * cols, count, cols, derived};
+  }
+  Weight reshaped(std::size_t new_rows) const { return {offset, new_rows, rows * cols / new_rows, derived}; }
 };
 
 class Parameters {
  public:
-  explicit Parameters(Backend& backend) : values_(backend), gradients_(backend) {}
+  explicit Parameters(Backend& backend)
+      : values_(backend), gradients_(backend), derived_(backend), derived_gradients_(backend) {}
 
   // Each starts uniform in [-bound, bound). A name that was declared before gives the same weight again,
   // so several op lists can share one set.
   Weight matrix(const std::string& name, std::size_t in, std::size_t out, double bound);
   Weight bias(const std::string& name, std::size_t out, double bound);
+  // Saved as it lies, where a matrix is saved transposed. The last axis is its columns.
+  Weight tensor(const std::string& name, std::vector<std::size_t> shape, double bound);
+  // A row for each node, which starts normal with this deviation.
+  Weight vectors(const std::string& name, std::size_t rows, std::size_t width, double deviation);
+  // Room for a weight that is not learned or saved, and for its gradient.
+  Weight derived(std::size_t rows, std::size_t cols);
 
   // Call once all are declared.
   void initialize(std::uint64_t seed);
@@ -38,12 +50,17 @@ class Parameters {
 
   DeviceArray<float>& values() { return values_; }
   const DeviceArray<float>& gradients() const { return gradients_; }
-  ConstMatrix value(Weight weight) const {
-    return {values_.data() + weight.offset, weight.rows, weight.cols};
+  // Ops may write only those that are derived.
+  DeviceMatrix value(Weight weight) const {
+    return {(weight.derived ? derived_ : values_).data() + weight.offset, weight.rows, weight.cols};
   }
   DeviceMatrix gradient(Weight weight) const {
-    return {gradients_.data() + weight.offset, weight.rows, weight.cols};
+    return {(weight.derived ? derived_gradients_ : gradients_).data() + weight.offset, weight.rows,
+            weight.cols};
   }
+
+  // As they are saved. They are known before `initialize`.
+  std::map<std::string, std::vector<std::size_t>> shapes() const;
 
   // Between a host copy of a flat buffer and tensors with PyG's names and shapes, [out, in].
   // `flatten` throws DataError for a tensor that is missing or of another shape or type.
@@ -56,6 +73,8 @@ class Parameters {
     std::vector<std::size_t> shape;
     Weight weight;
     double bound = 0;
+    bool transposed = true;
+    bool normal = false;  // `bound` is then the deviation.
   };
 
   Weight declare(Entry entry);
@@ -64,6 +83,9 @@ class Parameters {
   std::size_t size_ = 0;
   DeviceArray<float> values_;
   DeviceArray<float> gradients_;
+  std::size_t derived_size_ = 0;
+  DeviceArray<float> derived_;
+  DeviceArray<float> derived_gradients_;
 };
 
 }  // namespace gnntrain

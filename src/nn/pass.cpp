@@ -1,10 +1,13 @@
 #include "nn/pass.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace gnntrain {
 namespace {
 
 bool is_table(const Pass& pass, const Value& value) {
-  return !pass.training() && value.last_level < value.level;
+  return pass.chunk != nullptr && value.last_level < value.level;
 }
 
 }  // namespace
@@ -12,8 +15,8 @@ bool is_table(const Pass& pass, const Value& value) {
 ConstMatrix Pass::read(ValueId id, std::size_t level) const {
   const Value& value = values[id];
   if (value.source != Value::Source::computed) {
-    return {value.source == Value::Source::features ? inputs.dense() : inputs.reduced(), rows(level),
-            value.width};
+    return {value.source == Value::Source::features ? inputs.dense(value.type) : inputs.reduced(),
+            rows(level), value.width};
   }
   return read_all(id).slice(is_table(*this, value) ? chunk->first_row : 0, rows(level));
 }
@@ -21,7 +24,7 @@ ConstMatrix Pass::read(ValueId id, std::size_t level) const {
 ConstMatrix Pass::read_all(ValueId id) const {
   const Value& value = values[id];
   if (value.source != Value::Source::computed) {
-    return {inputs.dense(), inputs.dense_values() / value.width, value.width};
+    return {inputs.dense(value.type), inputs.dense_values(value.type) / value.width, value.width};
   }
   return {value.data.data(), value.data.size() / value.width, value.width};
 }
@@ -35,11 +38,33 @@ DeviceMatrix Pass::write(ValueId id) const {
 
 DeviceMatrix Pass::gradient(ValueId id) const {
   Value& value = values[id];
-  return {value.gradient.reset(rows(value.level) * value.width), rows(value.level), value.width};
+  const std::size_t count = batch.types[value.type].counts[value.level];
+  return {value.gradient.reset(count * value.width), count, value.width};
+}
+
+DeviceMatrix Pass::whole_gradient(ValueId id) const {
+  const DeviceMatrix total = gradient(id);
+  const std::size_t set = std::exchange(values[id].gradient_rows, total.rows);
+  if (set < total.rows) {
+    backend.zero(total.row(set).as<std::byte>(), (total.rows - set) * total.cols * sizeof(float));
+  }
+  return total;
+}
+
+void Pass::add_gradient(ValueId id, ConstMatrix part) const {
+  Value& value = values[id];
+  if (!value.has_gradient) return;
+  const DeviceMatrix total = gradient(id).slice(0, part.rows);
+  backend.run(Elementwise{part, {.addend = total.slice(0, std::min(value.gradient_rows, part.rows))}, total});
+  value.gradient_rows = std::max(value.gradient_rows, part.rows);
 }
 
 Dropout Pass::dropout(std::uint32_t keep, std::uint32_t layer, std::uint32_t part) const {
-  return {keep, random_stream(seed, Purpose::dropout, step, layer, part), batch.buffer.device(nodes().nodes)};
+  constexpr unsigned kPartBits = 8;
+  constexpr unsigned kRelationBits = 12;
+  const std::uint32_t place = low_word((type << kRelationBits | relation) << kPartBits | part);
+  return {keep, random_stream(seed, Purpose::dropout, step, layer, place),
+          batch.buffer.device(nodes().nodes)};
 }
 
 }  // namespace gnntrain

@@ -13,12 +13,13 @@ namespace gnntrain {
 
 using ValueId = std::size_t;
 
-// A matrix with a row for each node of one level.
+// A matrix with a row for each node of one type at one level.
 struct Value {
   enum class Source { computed, features, reduced_features };
 
   Source source = Source::computed;
   std::size_t level = 0;
+  std::size_t type = 0;
   std::size_t width = 0;
   bool has_gradient = false;
   std::size_t last_level = 0;  // The lowest level with an op that reads it.
@@ -32,6 +33,7 @@ struct Value {
 // a lower level reads is then a table of all its rows, and any other has the chunk's rows alone.
 struct Chunk {
   std::size_t level = 0;
+  std::size_t type = 0;
   std::size_t first_row = 0;
 };
 
@@ -39,17 +41,23 @@ struct Pass {
   Backend& backend;
   const Parameters& parameters;
   std::vector<Value>& values;
-  DeviceArray<float>& kept_bag_weights;  // Sparse features after input dropout.
+  std::vector<DeviceArray<float>>& kept_bags;  // For each type.
   const Batch& batch;
   const Inputs& inputs;
+  bool learns = false;
   std::uint64_t seed = 0;
   std::uint64_t step = 0;
-  const Chunk* chunk = nullptr;  // Null in training.
+  const Chunk* chunk = nullptr;  // Null if the batch is whole.
+  // Those of the op that is running, which is why an op need not know that there are others.
+  std::size_t type = 0;
+  std::size_t relation = 0;
 
-  bool training() const { return chunk == nullptr; }
-  const NodeRows& nodes() const { return batch.types[0]; }
-  std::size_t rows(std::size_t level) const { return nodes().counts[training() ? level : 0]; }
-  const Block& block(std::size_t level) const { return batch.blocks[training() ? level : 0][0]; }
+  bool training() const { return learns; }
+  const NodeRows& nodes() const { return batch.types[type]; }
+  std::size_t rows(std::size_t level) const { return nodes().counts[chunk == nullptr ? level : 0]; }
+  const Block& block(std::size_t level) const { return batch.blocks[chunk == nullptr ? level : 0][relation]; }
+  // The sparse features after input dropout.
+  DeviceArray<float>& kept_bag_weights() const { return kept_bags[type]; }
 
   // The value's rows for the nodes of `level` that are in the batch.
   ConstMatrix read(ValueId id, std::size_t level) const;
@@ -60,8 +68,12 @@ struct Pass {
 
   // All of its rows, of which the first `gradient_rows` are set.
   DeviceMatrix gradient(ValueId id) const;
+  // For the op that wrote the value: the same, with zeros in the rows that no reader has set.
+  DeviceMatrix whole_gradient(ValueId id) const;
+  // Adds `part` to the leading rows of the gradient, if the value has one.
+  void add_gradient(ValueId id, ConstMatrix part) const;
 
-  // `layer` and `part` tell one use of dropout from another.
+  // `layer` and `part`, which is below 256, tell one use of dropout from another.
   Dropout dropout(std::uint32_t keep, std::uint32_t layer, std::uint32_t part = 0) const;
 };
 

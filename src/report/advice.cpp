@@ -126,7 +126,7 @@ class Adviser {
                                 "Reduce the outermost hop straight out of the feature table.",
                                 [](Workload& after) { after.experiment.runtime.pushdown = true; }));
     }
-    if (now_.shape.dense_width > 0 && !now_.halves) {
+    if (now_.shape.dense_width() > 0 && !now_.halves) {
       advice_.push_back(
           predict({"data.feature_dtype=float16"}, Changes::features,
                   "Read half the bytes for each row. Features are rounded to 11 bits as they load.",

@@ -21,7 +21,7 @@ struct Sizes {
     reduced_edges = host_reduces ? batch.edges.back() : 0;
     for (std::size_t hop = 0; hop + (pushdown ? 1 : 0) < batch.edges.size(); ++hop)
       numbered_edges += batch.edges[hop];
-    float_row = static_cast<double>(workload.shape.dense_width * sizeof(float));
+    float_row = static_cast<double>(workload.shape.dense_width() * sizeof(float));
     stored_row = workload.halves ? float_row / 2 : float_row;
   }
 

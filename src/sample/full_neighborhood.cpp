@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-#include "base/error.h"
 #include "base/parallel.h"
 #include "sample/pack.h"
 
@@ -10,60 +9,71 @@ namespace gnntrain {
 
 FullNeighborhood::FullNeighborhood(const Graph& graph, const EdgeWeighting& weighting,
                                    const FeatureGatherer& gatherer, BatchPlan plan,
-                                   std::span<const NodeId> targets, ChunkLimits limits)
-    : graph_(&graph),
-      weighting_(&weighting),
-      gatherer_(&gatherer),
-      plan_(std::move(plan)),
-      limits_(limits),
-      ids_(graph.node_count(), IdMap::Kind::dense),
-      counts_{targets.size()} {
-  require(graph.types().size() == 1 && graph.relations().size() == 1, "exact evaluation needs a plain graph");
-  ids_.append(targets);
-  for (std::size_t level = 1; level < plan_.size(); ++level) {
-    add_neighbors(level > 1 ? counts_[level - 2] : 0, counts_.back());
-    counts_.push_back(ids_.nodes().size());
-  }
-  chunk_.hops.emplace_back(1);
+                                   std::span<const NodeId> targets, ChunkLimits limits,
+                                   std::size_t target_type)
+    : graph_(&graph), weighting_(&weighting), gatherer_(&gatherer), plan_(std::move(plan)), limits_(limits) {
+  for (const NodeType& type : graph.types()) ids_.emplace_back(type.count, IdMap::Kind::dense);
+  ids_[target_type].append(targets);
+  counts_.emplace_back(ids_.size())[target_type] = targets.size();
+  while (counts_.size() < plan_.size()) add_level();
+  chunk_.hops.emplace_back(graph.relations().size());
 }
 
 // New nodes are listed in ascending order, so that the adjacency and the features are read in order.
-void FullNeighborhood::add_neighbors(std::size_t begin, std::size_t end) {
+void FullNeighborhood::add_level() {
   constexpr std::size_t kRows = 1024;
-  const Adjacency adjacency = graph_->adjacency(0);
-  Array<std::uint8_t> reached(graph_->node_count());
-  parallel_ranges(end - begin, kRows, [&](std::size_t first, std::size_t last) {
-    for (const NodeId node : ids_.nodes().subspan(begin + first, last - first)) {
-      for (const NodeId source : adjacency.neighbors(node)) {
-        const std::atomic_ref<std::uint8_t> mark(reached[source]);
-        if (mark.load(std::memory_order_relaxed) == 0) mark.store(1, std::memory_order_relaxed);
+  std::vector<Array<std::uint8_t>> reached;
+  for (const NodeType& type : graph_->types()) reached.emplace_back(type.count);
+  for (std::size_t index = 0; index < graph_->relations().size(); ++index) {
+    const Relation& relation = graph_->relations()[index];
+    const Adjacency adjacency = graph_->adjacency(index);
+    const std::size_t done = counts_.size() > 1 ? counts_[counts_.size() - 2][relation.target_type] : 0;
+    const std::span<const NodeId> newest = ids_[relation.target_type].nodes().subspan(done);
+    std::uint8_t* marks = reached[relation.source_type].data();
+    parallel_ranges(newest.size(), kRows, [&](std::size_t first, std::size_t last) {
+      for (const NodeId node : newest.subspan(first, last - first)) {
+        for (const NodeId source : adjacency.neighbors(node)) {
+          const std::atomic_ref<std::uint8_t> mark(marks[source]);
+          if (mark.load(std::memory_order_relaxed) == 0) mark.store(1, std::memory_order_relaxed);
+        }
       }
-    }
-  });
-  std::vector<NodeId> nodes;
-  for (NodeId node = 0; node < reached.size(); ++node) {
-    if (reached[node] != 0) nodes.push_back(node);
+    });
   }
-  ids_.relabel(nodes);
+  std::vector<std::size_t>& counts = counts_.emplace_back();
+  for (std::size_t type = 0; type < ids_.size(); ++type) {
+    std::vector<NodeId> nodes;
+    for (NodeId node = 0; node < reached[type].size(); ++node) {
+      if (reached[type][node] != 0) nodes.push_back(node);
+    }
+    ids_[type].relabel(nodes);
+    counts.push_back(ids_[type].nodes().size());
+  }
 }
 
-std::size_t FullNeighborhood::fill(std::size_t level, std::size_t first, Batch& batch) {
+std::size_t FullNeighborhood::fill(std::size_t level, std::size_t type, std::size_t first, Batch& batch) {
   constexpr std::size_t kEdges = std::size_t{1} << 14;
-  const Adjacency adjacency = graph_->adjacency(0);
+  const std::vector<Relation>& relations = graph_->relations();
   const BatchPlan plan = {plan_[level]};
   const bool reads_edges = plan[0].edges || (plan[0].reduced && !gatherer_->has_reduced_all());
-  std::span<const NodeId> nodes = ids_.nodes().subspan(first, counts_[level] - first);
-  nodes = nodes.first(reads_edges ? chunk_length(adjacency, nodes, limits_)
-                                  : std::min(nodes.size(), limits_.rows));
-  chunk_.nodes = {nodes};
-  chunk_.counts = {{nodes.size()}};
+  std::span<const NodeId> nodes =
+      ids_[type].nodes().subspan(first, std::min(counts_[level][type] - first, limits_.rows));
+  for (std::size_t index = 0; reads_edges && index < relations.size(); ++index) {
+    if (relations[index].target_type != type) continue;
+    nodes = nodes.first(chunk_length(graph_->adjacency(index), nodes, limits_));
+  }
+  chunk_.nodes.assign(ids_.size(), {});
+  chunk_.nodes[type] = nodes;
+  chunk_.counts = {std::vector<std::size_t>(ids_.size())};
+  chunk_.counts[0][type] = nodes.size();
 
-  SampledEdges& edges = chunk_.hops[0][0];
-  if (reads_edges) take_all_edges(adjacency, *weighting_, nodes, edges);
-  if (plan[0].edges) {
+  for (std::size_t index = 0; reads_edges && index < relations.size(); ++index) {
+    SampledEdges& edges = chunk_.hops[0][index];
+    take_all_edges(graph_->adjacency(index), *weighting_, chunk_.nodes[relations[index].target_type], edges);
+    if (!plan[0].edges) continue;
+    const IdMap& places = ids_[relations[index].source_type];
     parallel_ranges(edges.sources.size(), kEdges, [&](std::size_t begin, std::size_t end) {
       for (std::size_t entry = begin; entry < end; ++entry)
-        edges.sources[entry] = ids_.find(edges.sources[entry]);
+        edges.sources[entry] = places.find(edges.sources[entry]);
     });
   }
   pack_structure(*graph_, plan, chunk_, batch);

@@ -12,29 +12,30 @@
 
 namespace gnntrain {
 
-// For a graph of one node type and one relation. The references must outlive it.
+// The references must outlive it.
 class FullNeighborhood {
  public:
   FullNeighborhood(const Graph& graph, const EdgeWeighting& weighting, const FeatureGatherer& gatherer,
-                   BatchPlan plan, std::span<const NodeId> targets, ChunkLimits limits);
+                   BatchPlan plan, std::span<const NodeId> targets, ChunkLimits limits,
+                   std::size_t target_type = 0);
 
-  // The number of nodes at each level.
-  const std::vector<std::size_t>& counts() const { return counts_; }
+  // The number of nodes, by level and type.
+  const std::vector<std::vector<std::size_t>>& counts() const { return counts_; }
 
-  // Makes `batch` a batch of one level: a chunk of `level`'s rows, from `first` on. Its edges lead to
-  // places in the whole of the next level. Returns the number of rows.
-  std::size_t fill(std::size_t level, std::size_t first, Batch& batch);
+  // Makes `batch` a batch of one level: a chunk of `level`'s rows of one type, from `first` on. Its edges
+  // lead to places in the whole of the next level. Returns the number of rows.
+  std::size_t fill(std::size_t level, std::size_t type, std::size_t first, Batch& batch);
 
  private:
-  void add_neighbors(std::size_t begin, std::size_t end);
+  void add_level();
 
   const Graph* graph_;
   const EdgeWeighting* weighting_;
   const FeatureGatherer* gatherer_;
   BatchPlan plan_;
   ChunkLimits limits_;
-  IdMap ids_;
-  std::vector<std::size_t> counts_;
+  std::vector<IdMap> ids_;  // For each type.
+  std::vector<std::vector<std::size_t>> counts_;
   Neighborhood chunk_;
   Array<float> scratch_;
 };

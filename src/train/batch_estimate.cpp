@@ -37,7 +37,7 @@ std::size_t estimate_working_bytes(const Experiment& experiment, const Dataset& 
   // A layer's input, aggregate and output, their gradients, and the headroom of each.
   constexpr double kMatricesInALayer = 7;
   const auto hidden = static_cast<double>(experiment.model.hidden);
-  const auto width = static_cast<double>(model_shape(dataset).dense_width);
+  const auto width = static_cast<double>(model_shape(dataset).dense_width());
   auto nodes = static_cast<double>(schedule_of(experiment, dataset).largest_batch());
   double inner_nodes = nodes;
   double floats = 0;

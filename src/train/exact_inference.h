@@ -18,6 +18,7 @@ struct GraphInputs {
   const Graph& graph;
   const EdgeWeighting& weighting;
   const FeatureGatherer& gatherer;
+  std::size_t target_type = 0;
 };
 
 class ExactInference {

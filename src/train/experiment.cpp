@@ -39,8 +39,14 @@ Experiment read_experiment(const config::Source& source) {
 }
 
 ModelShape model_shape(const Dataset& dataset) {
-  const NodeFeatures& features = dataset.features[dataset.labelled_type];
-  return {features.dense.width, features.sparse.width, dataset.classes.size()};
+  ModelShape shape = {.relations = dataset.graph.relations(),
+                      .target = dataset.labelled_type,
+                      .outputs = dataset.classes.size()};
+  for (const NodeType& type : dataset.graph.types()) {
+    const NodeFeatures& features = dataset.features[shape.inputs.size()];
+    shape.inputs.push_back({type.name, type.count, features.dense.width, features.sparse.width});
+  }
+  return shape;
 }
 
 void resolve(Experiment& experiment, const Dataset& dataset, const Backend& backend) {

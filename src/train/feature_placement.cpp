@@ -98,7 +98,7 @@ std::string obstacle_to_drawing(const Experiment& experiment, const Dataset& dat
 void choose_placement(Experiment& experiment, const Dataset& dataset, const GpuInfo& gpu,
                       bool may_push_down) {
   RuntimeConfig& runtime = experiment.runtime;
-  if (model_shape(dataset).dense_width == 0) {
+  if (model_shape(dataset).dense_width() == 0) {
     spdlog::log(runtime.features == FeaturePlace::device ? spdlog::level::warn : spdlog::level::info,
                 "runtime.features is host: sparse features travel with each batch");
     runtime.features = FeaturePlace::host;
@@ -124,7 +124,7 @@ bool features_fit(const Experiment& experiment, const Dataset& dataset, const Gp
 
 void fill_resident(ResidentFeatures& resident, const Experiment& experiment, const Dataset& dataset,
                    const Backend& backend, const EdgeWeighting& weighting, const FeatureGatherer& gatherer) {
-  if (model_shape(dataset).dense_width == 0) return;
+  if (model_shape(dataset).dense_width() == 0) return;
   if (experiment.runtime.features != FeaturePlace::device) return fill_cache(resident, experiment, dataset);
   resident.hold_all_rows();
   if (gatherer.has_reduced_all()) return resident.hold_reduced(gatherer.reduced_table(0));

@@ -66,8 +66,10 @@ std::unique_ptr<BatchFeed> Learner::make_feed(std::uint64_t steps, std::uint64_t
 }
 
 Evaluator Learner::make_evaluator(std::span<const NodeId> nodes, std::size_t cache_bytes) {
-  return {ExactInference(*backend_, inference_, {dataset_->graph, weighting_, gatherer_}, nodes, cache_bytes),
-          Scorer(*backend_, *dataset_, nodes)};
+  return {
+      ExactInference(*backend_, inference_, {dataset_->graph, weighting_, gatherer_, dataset_->labelled_type},
+                     nodes, cache_bytes),
+      Scorer(*backend_, *dataset_, nodes)};
 }
 
 void Learner::train_on(const Batch& batch, std::uint64_t step) {

@@ -49,7 +49,7 @@ std::vector<OpLabel> step_ops(const Experiment& experiment, const Dataset& datas
     if (label.kind != OpLabel::Kind::bag) continue;
     label.in = divide_up(dataset.features[0].sparse.values.size(), dataset.graph.node_count());
   }
-  ops.push_back({.kind = OpLabel::Kind::features, .level = list.plan.size() - 1, .out = shape.dense_width});
+  ops.push_back({.kind = OpLabel::Kind::features, .level = list.plan.size() - 1, .out = shape.dense_width()});
   ops.push_back({.kind = OpLabel::Kind::loss, .out = shape.outputs});
   ops.push_back({.kind = OpLabel::Kind::optimizer, .weights = parameters.count()});
   return ops;

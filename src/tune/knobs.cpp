@@ -34,7 +34,7 @@ std::vector<Knob> knobs_for(const Experiment& experiment, const Dataset& dataset
   if (can_push_down(experiment.model, shape)) {
     knobs.push_back({"pushdown", {"auto", runtime.pushdown.value_or(false) ? "false" : "true"}, true});
   }
-  if (on_gpu && shape.dense_width > 0) {
+  if (on_gpu && shape.dense_width() > 0) {
     knobs.push_back(
         {"features", {"auto", runtime.features == FeaturePlace::device ? "host" : "device"}, true});
     knobs.push_back({"gpu_cache", {"auto", runtime.has_cache() ? "0" : "25%"}, true});

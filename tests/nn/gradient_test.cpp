@@ -54,7 +54,7 @@ void check_model(Backend& backend, const DatasetShape& shape, ModelConfig config
   // ReLU needs a step so small that few units cross the kink, at which rounding weighs more.
   const auto [step, tolerance] =
       config.activation == Activation::relu ? std::pair(5e-5, 2e-2) : std::pair(1e-3, 2e-3);
-  if (can_push_down(config, {shape.dense_width, shape.sparse_width})) {
+  if (can_push_down(config, {{{"node", 0, shape.dense_width, shape.sparse_width}}, {Relation()}})) {
     ModelRig rig(backend, random_dataset(shape), config, {.hops = aggregating_first(hops), .pushdown = true});
     check_gradients(rig, step, tolerance);
   }

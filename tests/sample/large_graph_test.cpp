@@ -86,8 +86,8 @@ TEST_CASE("exact inference takes a hub in a chunk of its own, and never copies i
   FullNeighborhood neighborhood(graph, weighting, gatherer, {{.reduced = true}}, first_nodes(3), {});
   const std::unique_ptr<Backend> backend = make_cpu_backend();
   Batch batch(*backend);
-  CHECK(neighborhood.fill(0, 0, batch) == 1);
-  CHECK(neighborhood.fill(0, 1, batch) == 1);
+  CHECK(neighborhood.fill(0, 0, 0, batch) == 1);
+  CHECK(neighborhood.fill(0, 0, 1, batch) == 1);
   CHECK(batch.buffer.bytes() < 1000);
   CHECK(batch.buffer.host(batch.blocks[0][0].reduced)[0] == kDegree);
 }

@@ -1,7 +1,5 @@
 // Graph convolution (Kipf and Welling, ICLR 2017): the sum of lin(x_j) / sqrt(d_i d_j), plus a bias.
 // The degrees and the self loops are in the edges' weights.
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "nn/layers/layer.h"
@@ -11,9 +9,8 @@ namespace gnntrain {
 ValueId add_gcn_layer(OpList& list, Layer layer) {
   const std::size_t in = layer.input.width();
   const double glorot = std::sqrt(6 / static_cast<double>(in + layer.width));
-  const Weight weight =
-      list.parameters->matrix(fmt::format("convs.{}.lin.weight", layer.index), in, layer.width, glorot);
-  layer.finish.bias = list.parameters->bias(fmt::format("convs.{}.bias", layer.index), layer.width, 0);
+  const Weight weight = list.parameters->matrix(layer.name_of("lin.weight"), in, layer.width, glorot);
+  layer.finish.bias = list.parameters->bias(layer.name_of("bias"), layer.width, 0);
 
   if (const std::optional<ValueId> aggregated = aggregate_first(list, layer)) {
     return add_linear(list, layer.level, {{*aggregated, weight}}, layer.finish);

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include "nn/ops/ops.h"
 
@@ -28,11 +30,16 @@ struct LayerInput {
 
 struct Layer {
   std::size_t index = 0;
-  std::size_t level = 0;  // Of its output.
-  LayerInput input;
+  std::string name;        // What its parameters' names start with, such as convs.0.
+  std::size_t level = 0;   // Of its output.
+  LayerInput input;        // Of the edges' sources.
+  LayerInput own;          // Of the nodes that it computes, which is the same unless `bipartite`.
+  bool bipartite = false;  // The two are of different types, and so no node can have a self loop.
   std::size_t width = 0;
   HopShape hop;
   Finish finish;  // The layer adds its bias.
+
+  std::string name_of(std::string_view parameter) const { return name + '.' + std::string(parameter); }
 };
 
 ValueId add_sage_layer(OpList& list, Layer layer);

@@ -33,7 +33,7 @@ class BagOp final : public Op {
   SparseRows bags(const Pass& pass) const {
     SparseRows rows = pass.batch.on_device(pass.nodes().bags);
     rows.rows = pass.rows(level());
-    if (dropped_) rows.weights = pass.kept_bag_weights.data();
+    if (dropped_) rows.weights = pass.kept_bag_weights().data();
     return rows;
   }
 

@@ -35,7 +35,7 @@ class BagDropoutOp final : public Op {
   void forward(const Pass& pass) override {
     const SparseRows bags = pass.batch.on_device(pass.nodes().bags);
     pass.backend.run(DropEntries{bags, pass.dropout(keep_, kInputLayer, kSparsePart),
-                                 pass.kept_bag_weights.reset(bags.entries)});
+                                 pass.kept_bag_weights().reset(bags.entries)});
   }
 
   void backward(const Pass& /*pass*/) override {}

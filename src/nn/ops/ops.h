@@ -27,6 +27,15 @@ ValueId add_aggregate(OpList& list, std::size_t level, ValueId input, Finish fin
 ValueId add_bag(OpList& list, std::size_t level, Weight table, bool dropped, Finish finish,
                 std::optional<ValueId> onto = {});
 
+// The sum of the terms' rows, for the nodes of `level`. Of one term, it is a copy.
+ValueId add_sum(OpList& list, std::size_t level, std::vector<ValueId> terms, const Finish& finish);
+
+// An op sets its weights' gradients, so each of several ops that share a weight takes a copy of its own.
+Weight add_weight_copy(OpList& list, std::size_t level, Weight shared);
+
+// The matrix of `rows` rows that is `coefficients` * `bases`: one row, times a row for each basis.
+Weight add_weight_mix(OpList& list, std::size_t level, Weight coefficients, Weight bases, std::size_t rows);
+
 // Input dropout, on the dense features and on the sparse ones.
 ValueId add_feature_dropout(OpList& list, ValueId features, std::uint32_t keep);
 void add_bag_dropout(OpList& list, std::size_t level, std::uint32_t keep);

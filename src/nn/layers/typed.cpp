@@ -1,0 +1,26 @@
+#include "nn/layers/typed.h"
+
+namespace gnntrain {
+
+ValueId add_for_each_relation(OpList& list, const ModelShape& shape, const TypedInputs& inputs,
+                              const Layer& layer, FunctionRef<ValueId(const Layer&)> add_one) {
+  const std::size_t type = list.scope.type;
+  std::vector<ValueId> parts;
+  for (std::size_t index = 0; index < shape.relations.size(); ++index) {
+    const Relation& relation = shape.relations[index];
+    if (relation.target_type != type) continue;
+    list.scope = {layer.level, type, index, relation.source_type};
+    Layer part = layer;
+    part.name = layer.name_of("convs.<" + shape.inputs[relation.source_type].name + "___" + relation.name +
+                              "___" + shape.inputs[type].name + '>');
+    part.input = inputs[relation.source_type];
+    part.bipartite = relation.source_type != type;
+    part.finish = {};
+    parts.push_back(add_one(part));
+  }
+  list.scope = {.type = type};
+  if (parts.empty()) parts.push_back(layer.own.dense.value());
+  return add_sum(list, layer.level, std::move(parts), layer.finish);
+}
+
+}  // namespace gnntrain

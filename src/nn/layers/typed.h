@@ -1,0 +1,19 @@
+// Layers over several node types or relations. Each function computes the nodes of the list's scope.
+#pragma once
+
+#include <vector>
+
+#include "base/function_ref.h"
+#include "nn/layers/layer.h"
+#include "nn/model_shape.h"
+
+namespace gnntrain {
+
+using TypedInputs = std::vector<LayerInput>;  // For each node type.
+
+// As PyG's HeteroConv: the sum of one layer for each relation that reaches the nodes, each with weights of
+// its own. Nodes that none reaches keep their input, which must then be as wide as the layer.
+ValueId add_for_each_relation(OpList& list, const ModelShape& shape, const TypedInputs& inputs,
+                              const Layer& layer, FunctionRef<ValueId(const Layer&)> add_one);
+
+}  // namespace gnntrain
