@@ -32,6 +32,7 @@ core_library = static_library(
       fs.relative_to(get_option('prefix') / module_folder, get_option('prefix') / get_option('bindir')),
     ),
   ],
+  cpp_pch: 'base/pch/precompiled.h',
   dependencies: [libraries, cuda_headers],
 )
 core = declare_dependency(link_with: core_library, include_directories: '.', dependencies: libraries)

@@ -23,6 +23,7 @@ tests = executable(
       fs.relative_to(meson.project_source_root(), meson.project_build_root()),
     ),
   ],
+  cpp_pch: 'support/pch/precompiled_for_tests.h',
   dependencies: test_dependencies,
   override_options: ['optimization=1'],
   build_by_default: false,

@@ -88,6 +88,12 @@ def clean_mark(unit: Unit, inputs: list[Path], clang_tidy: str) -> Path:
     return CACHE / digest.hexdigest()
 
 
+def tidy_arguments(unit: Unit) -> list[str]:
+    """The compiler's arguments, less the precompiled header, which clang cannot read."""
+    arguments = [word for word in unit.command[1:] if word.startswith(("-I", "-isystem", "-D", "-U", "-std=", "-m"))]
+    return [*arguments, "-pthread"]
+
+
 def check(unit: Unit, clang_tidy: str) -> str:
     """Returns all complaints about `unit`."""
     complaints, inputs = compile_unit(unit)
@@ -97,8 +103,8 @@ def check(unit: Unit, clang_tidy: str) -> str:
     mark = clean_mark(unit, inputs, clang_tidy)
     if mark.exists():
         return ""
-    command = [clang_tidy, "-p", str(unit.directory), *TIDY_OPTIONS, str(unit.source)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    command = [clang_tidy, *TIDY_OPTIONS, str(unit.source), "--", *tidy_arguments(unit)]
+    done = subprocess.run(command, cwd=unit.directory, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         return done.stdout or f"{unit.source}: clang-tidy exited with {done.returncode}\n{done.stderr}"
     mark.touch()

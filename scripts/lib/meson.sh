@@ -7,6 +7,8 @@ jobs=${JOBS:-$(nproc)}
 
 # Lets checkouts in different folders share compiled files.
 export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$PWD}
+# Without these, ccache keeps nothing that was built with a precompiled header.
+export CCACHE_SLOPPINESS=${CCACHE_SLOPPINESS:-pch_defines,time_macros}
 
 # The CUDA Toolkit does not put itself on PATH.
 is_present nvcc || PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin

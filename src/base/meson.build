@@ -2,6 +2,7 @@ sources += files(
   'clocks.cpp',
   'cpu_limits.cpp',
   'error.cpp',
+  'formatter.cpp',
   'memory.cpp',
   'parallel.cpp',
   'stage_clock.cpp',

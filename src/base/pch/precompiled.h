@@ -1,0 +1,40 @@
+// Compiled once and put before every source file, which more than halves the time of a build. A file still
+// includes all that it uses, and clang-tidy reads it without this.
+#ifndef GNNTRAIN_PRECOMPILED_H
+#define GNNTRAIN_PRECOMPILED_H
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <cstring>
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <limits>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+// Every file that logs would otherwise compile fmt's whole formatter, as only fmt 10 stopped doing.
+#if FMT_VERSION / 10000 == 9
+extern template void fmt::detail::vformat_to<char>(fmt::detail::buffer<char>&, fmt::string_view,
+                                                   fmt::format_args, fmt::detail::locale_ref);
+#endif
+
+#endif

@@ -1,0 +1,5 @@
+#include <doctest/doctest.h>
+
+#include <fstream>
+
+#include "base/pch/precompiled.h"
