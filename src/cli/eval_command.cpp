@@ -4,7 +4,6 @@
 #include "base/parallel.h"
 #include "cli/config_words.h"
 #include "cli/console.h"
-#include "dataset/load.h"
 #include "report/json_reports.h"
 #include "report/text_reports.h"
 #include "train/learner.h"
@@ -20,7 +19,7 @@ void run_eval(const EvalOptions& options) {
   Experiment experiment = read_experiment(source);
   const std::unique_ptr<Backend> backend = open_backend(experiment);
   with_threads(experiment.runtime.thread_count(available_cpus()), [&] {
-    const Dataset dataset = load_dataset(experiment.data, experiment.seed);
+    const Dataset dataset = load_data(experiment);
     if (dataset.encoding != saved.encoding) {
       throw DataError(
           {source.file},

@@ -11,7 +11,6 @@
 #include "cli/config_words.h"
 #include "cli/console.h"
 #include "cli/progress_bar.h"
-#include "dataset/load.h"
 #include "report/analysis.h"
 #include "report/json_reports.h"
 #include "report/number_text.h"
@@ -104,7 +103,7 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
   Backend& backend = *opened;
 
   const Stopwatch loading;
-  const Dataset dataset = load_dataset(experiment.data, experiment.seed);
+  const Dataset dataset = load_data(experiment);
   RunSummary run = {.device = backend.name(),
                     .seed = experiment.seed,
                     .data = DataCounts(dataset),

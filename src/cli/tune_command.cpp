@@ -6,7 +6,6 @@
 #include "base/parallel.h"
 #include "cli/config_words.h"
 #include "cli/console.h"
-#include "dataset/load.h"
 #include "report/number_text.h"
 #include "train/open_backend.h"
 #include "tune/knobs.h"
@@ -30,7 +29,7 @@ class OnlyWarnings {
 class Tuner {
  public:
   explicit Tuner(Experiment given) : given_(std::move(given)), backend_(open_backend(given_)) {
-    with_threads(available_cpus(), [&] { dataset_ = load_dataset(given_.data, given_.seed); });
+    with_threads(available_cpus(), [&] { dataset_ = load_data(given_); });
   }
 
   std::string run() {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "dataset/encoding.h"
 #include "dataset/table_config.h"
 #include "io/table.h"
 
@@ -16,6 +17,7 @@ struct FeatureColumn {
   DecimalMark mark = DecimalMark::point;
   DateOrder date_order = DateOrder::day_first;
   bool is_flag = false;  // It was left to be typed, and holds only 0 and 1.
+  const PartEncoding* saved = nullptr;  // To be applied, where nothing is to be fitted.
 };
 
 // Returns the columns with a definite type, decimal mark and date order, and logs the types that it chose.

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include "config/section.h"
+#include "dataset/table_schema.h"
 
 namespace gnntrain {
 namespace {
 
 void validate_source(const DataConfig& data) {
-  const bool has_table = data.nodes || data.edges;
+  const bool has_nodes = data.nodes || data.node_types;
+ const bool has_edges = data.edges || data.edge_types;
+ const bool has_table = has_nodes || has_edges;
   if (data.path && has_table) {
     throw ConfigError(data.origin.of("path"), "data.path is set, and so is a table",
                       "keep either data.path, or data.nodes and data.edges; null unsets a key");
@@ -17,11 +20,11 @@ void validate_source(const DataConfig& data) {
     throw ConfigError(data.origin.of("path"), "the config names no data",
                       "set data.path to a data set, or data.nodes and data.edges to tables");
   }
-  if (data.nodes && !data.edges) {
+  if (has_nodes && !has_edges) {
     throw ConfigError(data.origin.of("nodes"), "there is a node table, but no edge table",
-                      "set data.edges.path");
+                      data.nodes ? "set data.edges.path" : "list the edge tables in data.edge_types");
   }
-  if (data.edges && !data.nodes) {
+  if (has_edges && !has_nodes) {
     throw ConfigError(data.origin.of("edges"), "there is an edge table, but no node table",
                       "set data.nodes.path to a table of the nodes' ids, labels and features");
   }
@@ -67,12 +70,15 @@ void DataConfig::describe(config::Section& section) {
       .help("With auto, the data's own split, or a random one with the default shares if it has none.");
   section.section("nodes", nodes).help("The node table, in place of path.");
   section.section("edges", edges).help("The edge table, which goes with the node table.");
+  section.entries("node_types", node_types)
+      .help("In place of nodes: a table for each type of node, by name. A type without a path has the nodes that its edges name.");
+  section.entries("edge_types", edge_types)
+      .help("In place of edges: a table for each type of edge, by name. With undirected, one that joins two node types gains NAME_reverse.");
 }
 
 void validate(const DataConfig& data) {
   validate_source(data);
-  if (data.nodes) validate(*data.nodes, "data.nodes");
-  if (data.edges) validate(*data.edges, "data.edges");
+  if (!data.path) validate(schema_of(data));
   // A saved config spells out the default shares, so only other values are a contradiction.
   if (const SplitConfig usual;
       data.split && data.split->index && (data.split->train != usual.train || data.split->val != usual.val)) {

@@ -30,6 +30,8 @@ struct DataConfig {
   std::optional<SplitConfig> split;  // Empty: the data's own split, or else a SplitConfig's defaults.
   std::optional<NodeTableConfig> nodes;
   std::optional<EdgeTableConfig> edges;
+  std::optional<std::vector<std::pair<std::string, NodeTableConfig>>> node_types;
+  std::optional<std::vector<std::pair<std::string, EdgeTypeConfig>>> edge_types;
   config::Origin origin;
 
   void describe(config::Section& section);

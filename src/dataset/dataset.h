@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/array.h"
+#include "dataset/node_ids.h"
 #include "graph/features.h"
 #include "graph/graph.h"
 
@@ -32,6 +33,7 @@ struct Dataset {
 
   // How the user's columns and labels became the numbers above, as the text of encoding.json.
   std::string encoding;
+  std::vector<NodeIds> ids;  // For each node type.
 };
 
 }  // namespace gnntrain

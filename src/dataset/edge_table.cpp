@@ -10,6 +10,7 @@
 
 #include "dataset/first_row.h"
 #include "dataset/open_table.h"
+#include "dataset/weight_reader.h"
 
 namespace gnntrain {
 namespace {
@@ -53,22 +54,18 @@ std::optional<std::string> lookalike_advice(std::string_view id, const StringInd
 
 class EdgeReader {
  public:
-  EdgeReader(const Table& table, const EdgeTableConfig& config, StringIndex& ids, const std::string& section)
-      : table_(table),
-        rule_(config.unknown_nodes),
-        ids_(ids),
-        listed_nodes_(ids.size()),
-        section_(section),
-        source_(find_column(table, config.source, section, "source")),
-        target_(find_column(table, config.target, section, "target")) {
-    if (source_ == target_) {
+  EdgeReader(const Table& table, const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets, const std::string& section) : table_(table), rule_(config.unknown_nodes), section_(section),
+ source_{sources, sources.ids.size(), find_column(table, config.source, section, "source")},
+ target_{targets, targets.ids.size(), find_column(table, config.target, section, "target")} {
+ if (config.weight) weights_.emplace(table, find_column(table, *config.weight, section, "weight"));
+ if (source_.column == target_.column) {
       throw DataError({table.file()},
-                      fmt::format("{} is both the source and the target", table.describe(source_)),
+                      fmt::format("{} is both the source and the target", table.describe(source_.column)),
                       fmt::format("set {0}.source and {0}.target to different columns", section));
     }
     check_default_columns(table, config, section);
-    spdlog::info("{}: edges run from {} to {}", table.file(), table.describe(source_),
-                 table.describe(target_));
+    spdlog::info("{}: edges run from {} to {}", table.file(), table.describe(source_.column),
+                 table.describe(target_.column));
   }
 
   void add(const RowBlock& block) {
@@ -76,9 +73,11 @@ class EdgeReader {
     resize(first + block.size());
     const std::span<NodeId> sources(&edges_.sources[first], block.size());
     const std::span<NodeId> targets(&edges_.targets[first], block.size());
-    ids_.find(block.texts(source_), sources);
-    ids_.find(block.texts(target_), targets);
-    if (block.first_row() == 0 && table_.names()[source_].empty()) {
+    source_.ids.find(block.texts(source_.column), sources);
+ target_.ids.find(block.texts(target_.column), targets);
+ const std::span<float> weights(edges_.weights.data() + (weights_ ? first : 0), weights_ ? block.size() : 0);
+ if (weights_) weights_->read(block, weights);
+    if (block.first_row() == 0 && table_.names()[source_.column].empty()) {
       may_have_read_header_ = sources[0] == StringIndex::kAbsent && targets[0] == StringIndex::kAbsent;
     }
 
@@ -87,7 +86,8 @@ class EdgeReader {
       if (sources[i] == StringIndex::kAbsent) sources[i] = meet_unknown(block, i, source_);
       if (targets[i] == StringIndex::kAbsent) targets[i] = meet_unknown(block, i, target_);
       if (sources[i] == StringIndex::kAbsent || targets[i] == StringIndex::kAbsent) continue;
-      sources[kept] = sources[i];
+      if (weights_) weights[kept] = weights[i];
+ sources[kept] = sources[i];
       targets[kept++] = targets[i];
     }
     resize(first + kept);
@@ -95,10 +95,9 @@ class EdgeReader {
   }
 
   EdgeList finish() {
-    if (ids_.size() > listed_nodes_) {
-      spdlog::info("{}: nodes that only the edges name were added: {}", table_.file(),
-                   ids_.size() - listed_nodes_);
-    }
+    if (const std::size_t added = source_.added() + (&source_.ids == &target_.ids ? 0 : target_.added()); added > 0) {
+ spdlog::info("{}: nodes that only the edges name were added: {}", table_.file(), added); }
+ if (weights_) weights_->finish(edges_.weights);
     if (left_out_ == 0) return std::move(edges_);
     const Place place = table_.place(first_unknown_.row);
     const std::size_t rows = left_out_ + edges_.sources.size();
@@ -106,7 +105,7 @@ class EdgeReader {
       throw DataError(
           place,
           fmt::format("{} has the id {}, which is not in the node table; such ids are in {} of {} edges",
-                      table_.describe(first_unknown_.column), quote(first_unknown_.id), left_out_, rows),
+                      table_.describe(first_unknown_.end->column), quote(first_unknown_.id), left_out_, rows),
           fmt::format("{}, or set {}.unknown_nodes to drop or add", advice(), section_));
     }
     spdlog::warn("{}:{}: the id {} is not in the node table; dropped {} of {} edges for such ids", place.file,
@@ -115,38 +114,47 @@ class EdgeReader {
   }
 
  private:
+  struct End : EdgeEnd {
+    std::size_t listed = 0;  // The nodes that there were at first.
+    std::size_t column = 0;
+
+    std::size_t added() const { return has_table ? ids.size() - listed : 0; }
+    // pandas makes floats of a column of integers that has a gap.
+    bool lists_without_point(std::string_view id) const {
+      return id.ends_with(".0") && ids.find(id.substr(0, id.size() - 2)) < listed;
+    }
+  };
+
   struct Unknown {
     std::size_t row = SIZE_MAX;
-    std::size_t column = 0;
+    const End* end = nullptr;
     std::string id;
   };
 
   void resize(std::size_t size) {
     edges_.sources.resize(size);
     edges_.targets.resize(size);
+ if (weights_) edges_.weights.resize(size);
   }
 
-  NodeId meet_unknown(const RowBlock& block, std::size_t i, std::size_t column) {
-    const std::string_view id = block.texts(column)[i];
+  NodeId meet_unknown(const RowBlock& block, std::size_t i, const End& end) {
+ const std::string_view id = block.texts(end.column)[i];
     if (id.empty() && rule_ != UnknownNodes::drop) {
       throw DataError(table_.place(block.first_row() + i),
-                      fmt::format("{} has no id", table_.describe(column)),
+                      fmt::format("{} has no id", table_.describe(end.column)),
                       fmt::format("complete the row, or set {}.unknown_nodes to drop", section_));
     }
-    if (rule_ != UnknownNodes::error && !has_warned_of_floats_ && is_listed_without_point(id)) {
+    if (rule_ != UnknownNodes::error && !has_warned_of_floats_ && end.lists_without_point(id)) {
       const Place place = table_.place(block.first_row() + i);
       spdlog::warn("{}:{}: {}", place.file, place.line, float_advice(id));
       has_warned_of_floats_ = true;
     }
-    if (rule_ == UnknownNodes::add) return ids_.add(id);
-    if (first_unknown_.row == SIZE_MAX) first_unknown_ = {block.first_row() + i, column, std::string(id)};
+    if (rule_ == UnknownNodes::add || (!end.has_table && !id.empty())) return end.ids.add(id);
+    if (first_unknown_.row == SIZE_MAX) first_unknown_ = {block.first_row() + i, &end, std::string(id)};
     return StringIndex::kAbsent;
   }
 
-  // pandas makes floats of a column of integers that has a gap.
-  bool is_listed_without_point(std::string_view id) const {
-    return id.ends_with(".0") && ids_.find(id.substr(0, id.size() - 2)) < listed_nodes_;
-  }
+  
 
   static std::string float_advice(std::string_view id) {
     return fmt::format("ids are compared as text: write {} as {}, as the node table does", quote(id),
@@ -154,20 +162,23 @@ class EdgeReader {
   }
 
   std::string advice() const {
-    if (is_listed_without_point(first_unknown_.id)) return float_advice(first_unknown_.id);
+    const End& end = *first_unknown_.end;
+ if (end.lists_without_point(first_unknown_.id)) return float_advice(first_unknown_.id);
+ if ((&end == &source_ ? target_ : source_).ids.find(first_unknown_.id) != StringIndex::kAbsent) {
+   return fmt::format("check {0}.source_type and {0}.target_type, as the other end has such a node", section_);
+ }
     if (may_have_read_header_) {
       return fmt::format("set {}.header to true if this row is a header", section_);
     }
-    return lookalike_advice(first_unknown_.id, ids_).value_or("add the node to the node table");
+    return lookalike_advice(first_unknown_.id, end.ids).value_or("add the node to the node table");
   }
 
   const Table& table_;
   UnknownNodes rule_;
-  StringIndex& ids_;
-  std::size_t listed_nodes_;
   const std::string& section_;
-  std::size_t source_;
-  std::size_t target_;
+ End source_;
+ End target_;
+ std::optional<WeightReader> weights_;
   EdgeList edges_;
   std::size_t left_out_ = 0;
   Unknown first_unknown_;
@@ -177,16 +188,17 @@ class EdgeReader {
 
 }  // namespace
 
-EdgeList read_edge_table(const EdgeTableConfig& config, StringIndex& ids, const std::string& section) {
+EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets, const std::string& section) {
   TableHints hints{
-      section, {}, [&](std::span<const TextRow> rows) { return judge_edge_row(rows, config, ids); }};
+      section, {}, [&](std::span<const TextRow> rows) { return judge_edge_row(rows, config, sources, targets); }};
   expect_column(hints, config.source);
   expect_column(hints, config.target);
+ if (config.weight) expect_column(hints, *config.weight);
   const std::unique_ptr<Table> table = open_table(config, hints);
 
   EdgeList edges;
   if (!table->names().empty()) {
-    EdgeReader reader(*table, config, ids, section);
+    EdgeReader reader(*table, config, sources, targets, section);
     table->scan([&](const RowBlock& block) { reader.add(block); });
     edges = reader.finish();
   }

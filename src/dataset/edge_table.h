@@ -8,8 +8,19 @@
 
 namespace gnntrain {
 
-// The edges in the table's order. `ids` are the nodes; with `unknown_nodes: add` it gains those that only
-// the edges name. `section` is the config's dotted key, for messages. Every fault is a DataError.
-EdgeList read_edge_table(const EdgeTableConfig& config, StringIndex& ids, const std::string& section);
+// The nodes at one end of a table's edges. They gain those that only the edges name, if they have no table of
+// their own or the config says `unknown_nodes: add`.
+struct EdgeEnd {
+  StringIndex& ids;
+  bool has_table = true;
+};
+
+// The edges in the table's order. `section` is the config's dotted key, for messages. Every fault is a DataError.
+EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
+                         const std::string& section);
+
+inline EdgeList read_edge_table(const EdgeTableConfig& config, StringIndex& ids, const std::string& section) {
+  return read_edge_table(config, {ids}, {ids}, section);
+}
 
 }  // namespace gnntrain

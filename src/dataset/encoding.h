@@ -1,14 +1,50 @@
+// How the user's columns, ids and labels became a model's inputs and outputs: the content of encoding.json,
+// as docs/data.md describes it. It holds no time or path.
 #pragma once
 
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "dataset/feature_part.h"
 
 namespace gnntrain {
 
-// The text of encoding.json, as docs/data.md describes it: the class names, and for each part its recipe
-// and its place in the input that `join_features` makes of them. It holds no time or path.
-std::string encoding_json(std::span<const std::string> classes, std::span<const FeaturePart> parts);
+struct PartEncoding {
+  Recipe recipe;
+  std::size_t first = 0;  // Among the inputs of its node type.
+  std::size_t width = 0;
+  bool sparse = false;
+};
+
+struct TypeEncoding {
+  std::string name;
+  std::vector<PartEncoding> parts;
+  std::size_t embedding = 0;  // The width of the learned vectors, which follow the dense parts.
+  // The nodes that have those vectors, and their ids unless these are their numbers.
+  std::size_t nodes = 0;
+  std::vector<std::string> ids;
+
+  std::size_t dense_width() const;
+  std::size_t width() const;
+};
+
+struct Encoding {
+  std::vector<std::string> classes;
+  std::vector<TypeEncoding> types;
+  std::vector<std::string> relations;  // Empty for a plain graph, whose one type has no name either.
+  std::string target;
+
+  // Throws DataError if there is none of that name.
+  const TypeEncoding& type(const std::string& name) const;
+};
+
+// The parts' recipes, and their places in the input that `join_features` makes of them.
+std::vector<PartEncoding> lay_out_parts(std::span<const FeaturePart> parts, std::size_t embedding);
+
+std::string encoding_json(const Encoding& encoding);
+// Throws a DataError about `file` if the text is damaged, or of a later format.
+Encoding parse_encoding(std::string_view json, const std::string& file);
 
 }  // namespace gnntrain

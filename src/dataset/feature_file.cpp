@@ -10,6 +10,7 @@
 
 #include "dataset/multi_hot.h"
 #include "dataset/numpy_features.h"
+#include "dataset/saved_part.h"
 #include "io/cell_text.h"
 #include "io/compression.h"
 #include "io/text_file.h"
@@ -50,11 +51,12 @@ bool is_feature_number(const Json& value) {
   return value.is_number_unsigned() && value.get<std::uint64_t>() < std::numeric_limits<std::uint32_t>::max();
 }
 
-SparseFeatures read_json_features(const fs::path& path, const StringIndex& ids) {
+SparseFeatures read_json_features(const fs::path& path, const StringIndex& ids, const PartEncoding* saved) {
   const Json json = parse_object(path);
   Array<std::uint64_t> offsets(ids.size() + 1);
   Array<std::uint32_t> columns;
-  for (std::size_t node = 0; node < ids.size(); ++node) {
+ std::size_t unseen = 0;
+ for (std::size_t node = 0; node < ids.size(); ++node) {
     const auto list = json.find(std::string(ids[node]));
     if (list == json.end()) {
       throw DataError({path.string()}, fmt::format("there is no entry for the node {}", quote(ids[node])),
@@ -65,9 +67,19 @@ SparseFeatures read_json_features(const fs::path& path, const StringIndex& ids) 
                       fmt::format("the entry of {} is not a list of whole numbers from 0", quote(ids[node])),
                       kJsonForm);
     }
-    for (const Json& number : *list) columns.push_back(number.get<std::uint32_t>());
+    for (const Json& number : *list) {
+      if (saved == nullptr || number.get<std::size_t>() < saved->width) {
+        columns.push_back(number.get<std::uint32_t>());
+      } else {
+        ++unseen;
+      }
+    }
     offsets[node + 1] = columns.size();
   }
+  if (unseen > 0) {
+    spdlog::warn("{}: feature numbers that training did not see count for nothing: {}", path.string(), unseen);
+  }
+  if (saved != nullptr) return multi_hot(saved->width, std::move(offsets), std::move(columns));
   if (columns.empty()) throw DataError({path.string()}, "no node has any feature", kJsonForm);
   if (json.size() > ids.size()) {
     spdlog::warn("{}: left out {} of its entries for naming no node of the table", path.string(),
@@ -92,7 +104,7 @@ NodeFeatures read_npz(const NpzFile& file, std::size_t nodes, FeatureUse use) {
                   "save the features alone, with numpy.save or scipy.sparse.save_npz");
 }
 
-NodeFeatures read_matrix(const fs::path& path, const StringIndex& ids, FeatureUse use) {
+NodeFeatures read_matrix(const fs::path& path, const StringIndex& ids, FeatureUse use, const PartEncoding* saved) {
   // The ending of a compressed file comes before that of its compression.
   const auto ends_in = [](const fs::path& name, std::string_view ending) {
     return fold_name(name.extension().string()) == ending;
@@ -100,7 +112,7 @@ NodeFeatures read_matrix(const fs::path& path, const StringIndex& ids, FeatureUs
   if (ends_in(path, ".npy")) return {.dense = read_dense_features(NpyArray(path), ids.size(), use)};
   if (ends_in(path, ".npz")) return read_npz(NpzFile(path), ids.size(), use);
   if (ends_in(path, ".json") || ends_in(path.stem(), ".json"))
-    return {.sparse = read_json_features(path, ids)};
+    return {.sparse = read_json_features(path, ids, saved)};
   if (ends_in(path.stem(), ".npy")) {
     return {.dense = read_dense_features(NpyArray(path.string(), read_unpacked(path)), ids.size(), use)};
   }
@@ -110,9 +122,11 @@ NodeFeatures read_matrix(const fs::path& path, const StringIndex& ids, FeatureUs
 
 }  // namespace
 
-FeaturePart read_feature_file(const fs::path& path, const StringIndex& ids, Normalize normalize) {
+FeaturePart read_feature_file(const fs::path& path, const StringIndex& ids, Normalize normalize, const PartEncoding* saved) {
   const FeatureUse use = normalize == Normalize::none ? FeatureUse::in_place : FeatureUse::copied;
-  return matrix_part(read_matrix(path, ids, use), {}, normalize);
+  NodeFeatures values = read_matrix(path, ids, use, saved);
+ if (saved != nullptr) return part_as_saved(std::move(values), *saved, path.string());
+ return matrix_part(std::move(values), {}, normalize);
 }
 
 }  // namespace gnntrain

@@ -94,21 +94,36 @@ NodeFeatures sparse_if_mostly_zero(DenseFeatures dense) {
   const std::size_t entries =
       dense.floats.size() - static_cast<std::size_t>(std::ranges::count(dense.floats, 0.0F));
   if (4 * entries > dense.floats.size()) return {.dense = std::move(dense)};
+  return {.sparse = to_sparse(dense)};
+}
+
+SparseFeatures to_sparse(const DenseFeatures& dense) {
   const std::size_t rows = row_count(dense);
   Array<std::uint64_t> offsets(rows + 1);
-  Array<std::uint32_t> columns(entries);
-  Array<float> values(entries);
-  std::size_t filled = 0;
+  Array<std::uint32_t> columns;
+  Array<float> values;
+  Array<float> cells(dense.width);
   for (std::size_t row = 0; row < rows; ++row) {
+    copy_row(dense, row, cells.data());
     for (std::uint32_t column = 0; column < dense.width; ++column) {
-      const float value = dense.floats[row * dense.width + column];
-      if (value == 0) continue;
-      columns[filled] = column;
-      values[filled++] = value;
+      if (cells[column] == 0) continue;
+      columns.push_back(column);
+      values.push_back(cells[column]);
     }
-    offsets[row + 1] = filled;
+    offsets[row + 1] = values.size();
   }
-  return {.sparse = {dense.width, std::move(offsets), std::move(columns), std::move(values)}};
+  return {dense.width, std::move(offsets), std::move(columns), std::move(values)};
+}
+
+DenseFeatures to_dense(const SparseFeatures& sparse) {
+  const std::size_t rows = row_count(sparse);
+  Array<float> floats(rows * sparse.width);
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t entry = sparse.offsets[row]; entry < sparse.offsets[row + 1]; ++entry) {
+      floats[row * sparse.width + sparse.columns[entry]] = sparse.values[entry];
+    }
+  }
+  return {sparse.width, std::move(floats)};
 }
 
 NodeFeatures join_features(std::vector<FeaturePart> parts, std::size_t nodes) {

@@ -40,6 +40,9 @@ FeaturePart matrix_part(NodeFeatures values, Recipe recipe, Normalize method);
 // The same values in sparse form, if at most a quarter of them are not zero.
 NodeFeatures sparse_if_mostly_zero(DenseFeatures dense);
 
+SparseFeatures to_sparse(const DenseFeatures& dense);
+DenseFeatures to_dense(const SparseFeatures& sparse);
+
 // Puts the dense parts side by side, and likewise the sparse ones. A part with fewer than `nodes` rows
 // goes on with zeros. What needs no joining is not copied, so a mapped matrix stays mapped.
 NodeFeatures join_features(std::vector<FeaturePart> parts, std::size_t nodes);

@@ -4,14 +4,13 @@
 
 #include <span>
 
-#include "dataset/string_index.h"
+#include "dataset/edge_table.h"
 #include "dataset/table_config.h"
 
 namespace gnntrain {
 
 FirstRow judge_node_row(std::span<const TextRow> rows);
 
-// `ids` are those of the node table.
-FirstRow judge_edge_row(std::span<const TextRow> rows, const EdgeTableConfig& config, const StringIndex& ids);
+FirstRow judge_edge_row(std::span<const TextRow> rows, const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets);
 
 }  // namespace gnntrain

@@ -1,4 +1,5 @@
 sources += files(
+  'as_trained.cpp',
   'block_model.cpp',
   'column_encoder.cpp',
   'column_survey.cpp',
@@ -9,10 +10,12 @@ sources += files(
   'feature_file.cpp',
   'feature_part.cpp',
   'first_row.cpp',
+  'import.cpp',
   'load.cpp',
   'lookalikes.cpp',
   'multi_hot.cpp',
   'node_columns.cpp',
+  'node_ids.cpp',
   'node_table.cpp',
   'normalize.cpp',
   'number_encoders.cpp',
@@ -22,9 +25,13 @@ sources += files(
   'numpy_labels.cpp',
   'open_table.cpp',
   'random_split.cpp',
+  'saved_columns.cpp',
+  'saved_part.cpp',
   'string_index.cpp',
   'synthetic.cpp',
   'table_config.cpp',
+  'table_schema.cpp',
+  'weight_reader.cpp',
   'word_encoder.cpp',
 )
 

@@ -14,6 +14,8 @@
 #include "dataset/first_row.h"
 #include "dataset/node_columns.h"
 #include "dataset/open_table.h"
+#include "dataset/saved_columns.h"
+#include "dataset/saved_part.h"
 
 namespace gnntrain {
 namespace {
@@ -24,9 +26,17 @@ std::optional<std::int64_t> as_position(std::string_view key) {
   return error == std::errc() && end == key.data() + key.size() ? std::optional(position) : std::nullopt;
 }
 
-TableHints hints_for(const NodeTableConfig& config, const std::string& section) {
+TableHints hints_for(const NodeTableConfig& config, const NodeReading& reading, const std::string& section) {
   TableHints hints{section, {}, judge_node_row};
   expect_column(hints, config.id);
+  if (reading.saved != nullptr) {
+    for (const PartEncoding& part : reading.saved->parts) {
+      for (const std::string& name : part.recipe.columns) {
+        if (!as_position(name)) hints.names.push_back(name);
+      }
+    }
+    return hints;
+  }
   if (config.label) expect_column(hints, *config.label);
   if (config.split) expect_column(hints, *config.split);
   if (config.features) {
@@ -95,62 +105,68 @@ void warn_of_totals(const NodeTable& nodes, const Table& table) {
   const std::size_t last = nodes.ids.size() - 1;
   const std::string id = fold_name(nodes.ids[last]);
   const bool is_named_so = id == "total" || id == "totals" || id == "grand_total" || id == "sum";
-  if (!is_named_so || nodes.labels[last] != kUnlabelled) return;
+  if (!is_named_so || nodes.labels.empty() || nodes.labels[last] != kUnlabelled) return;
   const Place place = table.place(last);
   spdlog::warn("{}:{}: {} is taken as a node; remove the row if it holds totals", place.file, place.line,
                quote(nodes.ids[last]));
 }
 
-void check_features(const NodeTable& nodes, const Table& table, Normalize normalize,
-                    const std::string& section) {
-  if (nodes.features.empty()) {
-    throw DataError(
-        {table.file()}, "the nodes have no features: no column but the id, label and split gives any",
-        fmt::format("add feature columns, give their types in {0}.features, or set {0}.feature_file",
-                    section));
+std::vector<FeatureColumn> choose_features(const Table& table, ColumnClaims& claims, const NodeTableConfig& config,
+                                           const NodeReading& reading, const std::string& section) {
+  return type_columns(table, reading.saved != nullptr ? find_saved_columns(table, *reading.saved, config, section)
+                                               : claims.claim_features(config), config, section);
+}
+
+void add_feature_file(NodeTable& nodes, const NodeTableConfig& config, const NodeReading& reading,
+                      const std::string& section) {
+  const PartEncoding* saved = reading.saved != nullptr ? saved_matrix(*reading.saved) : nullptr;
+  if (saved != nullptr && !config.feature_file) {
+    throw DataError("the model was trained on features from a file, but none is given",
+                    fmt::format("set {}.feature_file", section));
   }
-  const auto is_normalized = [](const FeaturePart& part) {
-    return part.recipe.kind == PartKind::matrix || part.recipe.kind == PartKind::vector;
-  };
-  if (normalize != Normalize::none && std::ranges::none_of(nodes.features, is_normalized)) {
-    spdlog::warn("data.normalize has no effect: it applies only to vector columns and feature files");
-  }
+  if (!config.feature_file || (reading.saved != nullptr && saved == nullptr)) return;
+  nodes.features.push_back(read_feature_file(*config.feature_file, nodes.ids, reading.normalize, saved));
 }
 
 }  // namespace
 
-NodeTable read_node_table(const NodeTableConfig& config, Normalize normalize, const std::string& section) {
-  const std::unique_ptr<Table> table = open_table(config, hints_for(config, section));
+NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& reading, const std::string& section) {
+  const std::unique_ptr<Table> table = open_table(config, hints_for(config, reading, section));
   if (table->names().empty()) refuse_empty(*table);
   check_default_id(*table, config, section);
 
   ColumnClaims claims(*table, section);
   IdReader ids(*table, claims.claim(config.id, "id"), config.id_type);
-  LabelReader labels(*table, claims.claim(config.label.value(), "label"));
+  std::optional<LabelReader> labels;
   std::optional<SplitReader> split;
-  if (config.split) split.emplace(*table, claims.claim(*config.split, "split"));
-  const auto encoders = make_encoders(
-      *table, type_columns(*table, claims.claim_features(config), config, section), normalize, section);
+  if (reading.with_labels) {
+    labels.emplace(*table, claims.claim(config.label.value(), "label"));
+    if (config.split) split.emplace(*table, claims.claim(*config.split, "split"));
+  } else if (reading.saved == nullptr) {
+    if (config.label) claims.claim(*config.label, "label");
+    if (config.split) claims.claim(*config.split, "split");
+  }
+  const auto encoders =
+      make_encoders(*table, choose_features(*table, claims, config, reading, section), reading.normalize, section);
 
   table->scan([&](const RowBlock& block) {
     ids.add(block);
-    labels.add(block);
+    if (labels) labels->add(block);
     if (split) split->add(block);
     for (const auto& encoder : encoders) encoder->add(block);
   });
 
   NodeTable nodes{ids.finish(section)};
   if (nodes.ids.size() == 0) refuse_empty(*table);
-  ClassLabels classes = labels.finish();
-  nodes.labels = std::move(classes.labels);
-  nodes.classes = std::move(classes.classes);
+  if (labels) {
+    ClassLabels classes = labels->finish();
+    nodes.labels = std::move(classes.labels);
+    nodes.classes = std::move(classes.classes);
+  }
   warn_of_totals(nodes, *table);
   if (split) nodes.split = split->finish(nodes.labels);
   for (const auto& encoder : encoders) nodes.features.push_back(encoder->finish());
-  if (config.feature_file) {
-    nodes.features.push_back(read_feature_file(*config.feature_file, nodes.ids, normalize));
-  }
-  check_features(nodes, *table, normalize, section);
+  add_feature_file(nodes, config, reading, section);
   return nodes;
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "dataset/dataset.h"
-#include "dataset/feature_part.h"
+#include "dataset/encoding.h"
 #include "dataset/string_index.h"
 #include "dataset/table_config.h"
 
@@ -17,10 +17,16 @@ struct NodeTable {
   Array<std::int32_t> labels;
   std::vector<std::string> classes;
   Split split;                        // Empty without a split column.
-  std::vector<FeaturePart> features;  // At least one. They depend on neither labels nor split.
+  std::vector<FeaturePart> features;  // They depend on neither labels nor split.
+};
+
+struct NodeReading {
+  Normalize normalize = Normalize::none;
+  bool with_labels = true;  // And the split. Otherwise their columns are only kept out of the features.
+  const TypeEncoding* saved = nullptr;
 };
 
 // `config` must be valid; `section` is its dotted key, for messages. Every fault is a DataError.
-NodeTable read_node_table(const NodeTableConfig& config, Normalize normalize, const std::string& section);
+NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& reading, const std::string& section);
 
 }  // namespace gnntrain

@@ -145,6 +145,15 @@ Scaling standardize(NodeFeatures& features) {
   Scaling scaling;
   measure_dense(features.dense, rows, scaling);
   measure_sparse(features.sparse, rows, scaling);
+  rescale(features, scaling);
+  return scaling;
+}
+
+bool is_infinite(Half half) { return (half.bits & 0x7C00U) == 0x7C00U; }
+
+}  // namespace
+
+void rescale(NodeFeatures& features, const Scaling& scaling) {
   rewrite_rows(features,
                [&](std::span<float> dense, std::span<float> sparse, std::span<const std::uint32_t> columns) {
                  for (std::size_t column = 0; column < dense.size(); ++column) {
@@ -155,12 +164,7 @@ Scaling standardize(NodeFeatures& features) {
                    sparse[entry] /= scaling.deviation[dense.size() + columns[entry]];
                  }
                });
-  return scaling;
 }
-
-bool is_infinite(Half half) { return (half.bits & 0x7C00U) == 0x7C00U; }
-
-}  // namespace
 
 Scaling normalize(NodeFeatures& features, Normalize method) {
   if (method == Normalize::row) normalize_rows(features);

@@ -21,6 +21,9 @@ struct Scaling {
 // that it stays sparse, and a constant one is not scaled. Both leave dense values as float32.
 Scaling normalize(NodeFeatures& features, Normalize method);
 
+// Applies a scaling that was measured on other features of the same widths.
+void rescale(NodeFeatures& features, const Scaling& scaling);
+
 // Rounds the values to float16, unless they are that already. One that is too large is a DataError.
 void store_as_half(DenseFeatures& dense);
 

@@ -7,6 +7,8 @@
 #include <limits>
 #include <utility>
 
+#include "dataset/saved_part.h"
+
 namespace gnntrain {
 namespace {
 
@@ -71,6 +73,26 @@ double prepare(double value, const ColumnSource& source, const RowBlock& block, 
   source.refuse(0, "has no value in any row", fmt::format("remove it from {}.features", source.section));
 }
 
+// A fill rule may also be given only now, for a column that had no gaps in training.
+template <class T>
+void fill_as_saved(Array<T>& values, const ColumnSource& source) {
+  const Recipe& recipe = source.column.saved->recipe;
+  const bool wants_mean = source.column.config.missing == Missing::mean;
+  const std::vector<double>& fill = recipe.fill.empty() && wants_mean ? recipe.mean : recipe.fill;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (std::isnan(values[i])) values[i] = fill.empty() ? 0 : static_cast<T>(fill[i % fill.size()]);
+  }
+}
+
+FeaturePart standardized(const Array<double>& values, Recipe recipe) {
+  Array<float> floats(values.size());
+  std::ranges::transform(values, floats.begin(), [&](double value) {
+    constexpr double kLargest = std::numeric_limits<float>::max();
+    return static_cast<float>(std::clamp((value - recipe.mean[0]) / recipe.deviation[0], -kLargest, kLargest));
+  });
+  return {{.dense = {1, std::move(floats)}}, std::move(recipe)};
+}
+
 // Replaces the NaNs in a matrix of `width` columns. Returns what the recipe needs to know.
 template <class T>
 Recipe fill_missing(Array<T>& values, std::size_t width, const ColumnSource& source, PartKind kind) {
@@ -108,6 +130,10 @@ class NumberEncoder final : public ColumnEncoder {
 
   FeaturePart finish() override {
     Array<double> values = std::move(values_);
+    if (const PartEncoding* saved = source_.column.saved) {
+      fill_as_saved(values, source_);
+      return standardized(values, saved->recipe);
+    }
     Recipe recipe = fill_missing(values, 1, source_, is_date() ? PartKind::date : PartKind::number);
     const auto rows = static_cast<double>(values.size());
     double shift = 0;
@@ -119,12 +145,9 @@ class NumberEncoder final : public ColumnEncoder {
     const double spread = std::sqrt(squares / rows);
     const double deviation = spread > 1e-12 * std::abs(mean) ? spread : 1;
 
-    Array<float> floats(values.size());
-    std::ranges::transform(values, floats.begin(),
-                           [&](double value) { return static_cast<float>((value - mean) / deviation); });
     recipe.mean = {mean};
-    recipe.deviation = {deviation};
-    return {{.dense = {1, std::move(floats)}}, std::move(recipe)};
+ recipe.deviation = {deviation};
+ return standardized(values, std::move(recipe));
   }
 
  private:
@@ -137,7 +160,7 @@ class NumberEncoder final : public ColumnEncoder {
 class VectorEncoder final : public ColumnEncoder {
  public:
   VectorEncoder(ColumnSource source, Normalize normalize)
-      : source_(std::move(source)), normalize_(normalize) {}
+      : source_(std::move(source)), normalize_(normalize), width_(source_.column.saved == nullptr ? 0 : source_.column.saved->width) {}
 
   void add(const RowBlock& block) override {
     for (std::size_t i = 0; i < block.size(); ++i) {
@@ -153,6 +176,10 @@ class VectorEncoder final : public ColumnEncoder {
   }
 
   FeaturePart finish() override {
+    if (const PartEncoding* saved = source_.column.saved) {
+      fill_as_saved(values_, source_);
+      return part_as_saved({{width_, std::move(values_)}}, *saved, source_.table.file());
+    }
     if (width_ == 0) refuse_empty(source_);
     Recipe recipe = fill_missing(values_, width_, source_, PartKind::vector);
     return matrix_part(sparse_if_mostly_zero({width_, std::move(values_)}), std::move(recipe), normalize_);
@@ -168,14 +195,14 @@ class VectorEncoder final : public ColumnEncoder {
     }
     if (width_ == 0) width_ = list_.size();
     if (!list_.empty() && list_.size() != width_) {
-      source_.refuse(row, fmt::format("has a list of {}, but the rows above have {}", list_.size(), width_),
+      source_.refuse(row, fmt::format("has a list of {}, but {} {}", list_.size(), source_.column.saved == nullptr ? "the rows above have" : "the model was trained on", width_),
                      "give all lists one length, or make the column a set");
     }
   }
 
   ColumnSource source_;
   Normalize normalize_;
-  std::size_t width_ = 0;
+  std::size_t width_;
   Array<float> values_;
   std::vector<double> list_;
 };
@@ -191,12 +218,16 @@ class FlagEncoder final : public ColumnEncoder {
     for (std::size_t column = 0; column < width; ++column) {
       read_numbers(sources_[column], block, numbers);
       for (std::size_t i = 0; i < block.size(); ++i) {
-        values_[(block.first_row() + i) * width + column] = static_cast<float>(numbers[i]);
+        const double value = prepare(numbers[i], sources_[column], block, i);
+ values_[(block.first_row() + i) * width + column] = std::isnan(value) ? 0 : static_cast<float>(value);
       }
     }
   }
 
   FeaturePart finish() override {
+    if (const PartEncoding* saved = sources_[0].column.saved) {
+      return part_as_saved({{sources_.size(), std::move(values_)}}, *saved, sources_[0].table.file());
+    }
     Recipe recipe{.kind = PartKind::flags};
     for (const ColumnSource& source : sources_) recipe.columns.push_back(source.name());
     return {sparse_if_mostly_zero({sources_.size(), std::move(values_)}), std::move(recipe)};

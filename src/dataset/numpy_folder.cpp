@@ -52,6 +52,17 @@ Split read_split_files(const fs::path& folder, std::span<const std::int32_t> lab
                   "add it, or remove the split's other files to get a random split");
 }
 
+std::size_t count_rows(const fs::path& features) {
+  std::vector<std::size_t> shape;
+  if (features.extension() != ".npz") {
+    shape = NpyArray(features).shape();
+  } else if (const NpyArray stored = NpzFile(features).array("shape"); stored.header().is_integer()) {
+    for (const std::uint64_t length : stored.read_all<std::uint64_t>()) shape.push_back(length);
+  }
+  if (!shape.empty() && shape[0] > 0 && shape[0] <= kMaxNodes) return shape[0];
+  throw DataError({features.string()}, "this is no matrix with a row for each node", "save the features as [nodes, width]");
+}
+
 Graph read_graph(const fs::path& path, std::size_t nodes, bool undirected) {
   const NumpyEdges edges(NpyArray(path), nodes, undirected);
   if (edges.size() == 0) spdlog::warn("{}: there are no edges", path.string());
@@ -62,14 +73,15 @@ Graph read_graph(const fs::path& path, std::size_t nodes, bool undirected) {
 
 bool is_numpy_folder(const fs::path& path) { return is_listed(path / kEdgeFile); }
 
-Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse use) {
-  ClassLabels classes = read_class_labels(NpyArray(folder / "y.npy"));
-  const std::size_t nodes = classes.labels.size();
+Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse use, bool with_labels) {
+ ClassLabels classes = with_labels ? read_class_labels(NpyArray(folder / "y.npy")) : ClassLabels();
   const std::optional<fs::path> x = find_one(folder, {"x.npy", "x.npz"});
   if (!x) {
     throw DataError({folder.string()}, "there is neither x.npy nor x.npz",
                     "save the node features with numpy.save or scipy.sparse.save_npz");
   }
+
+  const std::size_t nodes = with_labels ? classes.labels.size() : count_rows(*x);
 
   // Too few labels would pass for bad edges or a bad split, so the features' shape is checked first. Dense
   // values come last, when the space that sorting the edges needs is free again.
@@ -81,7 +93,7 @@ Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse us
   } else {
     check_dense_features(dense.emplace(*x), nodes);
   }
-  dataset.split = read_split_files(folder, classes.labels);
+  if (with_labels) dataset.split = read_split_files(folder, classes.labels);
   dataset.graph = read_graph(folder / kEdgeFile, nodes, undirected);
   if (dense) features.dense = read_dense_features(*dense, nodes, use);
   dataset.labels = std::move(classes.labels);

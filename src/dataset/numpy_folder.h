@@ -21,6 +21,6 @@ bool is_numpy_folder(const std::filesystem::path& path);
 
 // Every fault is a DataError. `undirected` adds reverse edges and merges repeats. `encoding` is left empty.
 Dataset read_numpy_folder(const std::filesystem::path& folder, bool undirected,
-                          FeatureUse use = FeatureUse::in_place);
+                          FeatureUse use = FeatureUse::in_place, bool with_labels = true);
 
 }  // namespace gnntrain

@@ -131,6 +131,9 @@ void NodeTableConfig::describe(config::Section& section) {
           "More features: a .npy or .npz matrix, dense or from SciPy, with a row for each row of the table, "
           "or a .json "
           "object from each id to a list of feature numbers.");
+  section.field("embedding", embedding).none_is("auto").at_most(1 << 20)
+      .help("The width of a vector that is learned for each node and joins its features. auto is 64 for nodes "
+            "without features, and otherwise 0.");
 }
 
 void EdgeTableConfig::describe(config::Section& section) {
@@ -138,25 +141,25 @@ void EdgeTableConfig::describe(config::Section& section) {
   describe_files(section);
   section.field("source", source).help("The column of the ids that edges start at.");
   section.field("target", target).help("The column of the ids that edges end at.");
-  section
-      .choice("unknown_nodes", unknown_nodes,
+  section.field("weight", weight).help("A column of weights, none below 0, which `gcn` uses.");
+  section.choice("unknown_nodes", unknown_nodes,
               {{"error", UnknownNodes::error}, {"drop", UnknownNodes::drop}, {"add", UnknownNodes::add}})
       .help(
           "What an id that the node table lacks does: stop the run, drop its edge, or add a node without "
           "a label whose features are all zero.");
 }
 
+void EdgeTypeConfig::describe(config::Section& section) {
+  EdgeTableConfig::describe(section);
+  section.field("source_type", source_type).help("The node type that the edges start at.");
+  section.field("target_type", target_type).help("The node type that the edges end at.");
+}
+
 void validate(const NodeTableConfig& nodes, std::string_view section) {
-  validate_files(nodes, section);
-  if (!nodes.label) {
-    throw ConfigError(nodes.origin.of("label"), fmt::format("{}.label is not set", section),
-                      "set it to the name or position of the column to predict");
-  }
+  const bool lists_columns = nodes.features && !nodes.features->empty();
+  const bool needs_table = nodes.label || nodes.split || lists_columns || nodes.feature_file;
+  if (needs_table || !nodes.path.empty()) validate_files(nodes, section);
   if (!nodes.features) return;
-  if (nodes.features->empty() && !nodes.feature_file) {
-    throw ConfigError(nodes.origin.of("features"), "the nodes have no features",
-                      fmt::format("list columns in {0}.features, or set {0}.feature_file", section));
-  }
   for (const auto& [name, feature] : *nodes.features) {
     validate_feature(feature, "features." + name, nodes.origin, section);
   }

@@ -1,4 +1,4 @@
-// The sections `data.nodes` and `data.edges`.
+// The sections `data.nodes` and `data.edges`, and the entries of `data.node_types` and `data.edge_types`.
 #pragma once
 
 #include <cstdint>
@@ -40,6 +40,8 @@ struct TableConfig {
   void describe_files(config::Section& section);
 };
 
+inline constexpr std::size_t kDefaultEmbedding = 64;
+
 enum class IdType { automatic, text };
 
 struct NodeTableConfig : TableConfig {
@@ -51,6 +53,7 @@ struct NodeTableConfig : TableConfig {
   std::optional<config::NameOrIndex> split;
   std::optional<std::vector<std::pair<std::string, FeatureConfig>>> features;  // Empty: all other columns.
   std::optional<std::filesystem::path> feature_file;
+  std::optional<std::uint64_t> embedding;  // Empty: kDefaultEmbedding if there are no features.
 
   void describe(config::Section& section);
 };
@@ -60,7 +63,15 @@ enum class UnknownNodes { error, drop, add };
 struct EdgeTableConfig : TableConfig {
   config::NameOrIndex source = 0;
   config::NameOrIndex target = 1;
+  std::optional<config::NameOrIndex> weight;
   UnknownNodes unknown_nodes = UnknownNodes::error;
+
+  void describe(config::Section& section);
+};
+
+struct EdgeTypeConfig : EdgeTableConfig {
+  std::optional<std::string> source_type;  // Either may be left out if there is one node type.
+  std::optional<std::string> target_type;
 
   void describe(config::Section& section);
 };

@@ -1,6 +1,7 @@
 #include "dataset/word_encoder.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -16,7 +17,10 @@ namespace {
 
 class WordEncoder final : public ColumnEncoder {
  public:
-  explicit WordEncoder(ColumnSource source) : source_(std::move(source)) {}
+  explicit WordEncoder(ColumnSource source) : source_(std::move(source)) {
+    if (source_.column.saved == nullptr) return;
+    for (const std::string& value : source_.column.saved->recipe.values) vocabulary_.add(value);
+  }
 
   void add(const RowBlock& block) override {
     for (const std::string_view cell : block.texts(source_.column.index)) {
@@ -30,7 +34,8 @@ class WordEncoder final : public ColumnEncoder {
   }
 
   FeaturePart finish() override {
-    if (words_.empty()) {
+    if (source_.column.saved != nullptr) return finish_as_saved();
+ if (words_.empty()) {
       source_.refuse(0, "has no member in any row",
                      fmt::format("remove it from {}.features", source_.section));
     }
@@ -52,6 +57,16 @@ class WordEncoder final : public ColumnEncoder {
   const FeatureConfig& config() const { return source_.column.config; }
   bool is_set() const { return config().type == FeatureType::set; }
 
+  FeaturePart finish_as_saved() {
+    if (unseen_.size() > 0) {
+      spdlog::warn("{}: {} has values that training did not see, which count for nothing: {} in {} place{}, such as {}",
+                   source_.table.file(), source_.table.describe(source_.column.index), unseen_.size(), unseen_uses_,
+                   unseen_uses_ == 1 ? "" : "s", quote(unseen_[0]));
+    }
+    const PartEncoding& saved = *source_.column.saved;
+    return {{.sparse = multi_hot(saved.width, std::move(offsets_), std::move(words_))}, saved.recipe};
+  }
+
   void add_members(std::string_view cell) {
     if (parse_member_list(cell, members_)) {
       for (const std::string& member : members_) add_word(member);
@@ -68,6 +83,11 @@ class WordEncoder final : public ColumnEncoder {
 
   void add_word(std::string_view word) {
     const std::optional<std::uint64_t>& buckets = config().buckets;
+    if (!buckets && source_.column.saved != nullptr && vocabulary_.find(word) == StringIndex::kAbsent) {
+      unseen_.add(word);
+      ++unseen_uses_;
+      return;
+    }
     words_.push_back(buckets ? static_cast<std::uint32_t>(XXH3_64bits(word.data(), word.size()) % *buckets)
                              : vocabulary_.add(word));
   }
@@ -75,6 +95,8 @@ class WordEncoder final : public ColumnEncoder {
   ColumnSource source_;
   std::vector<std::string> members_;
   StringIndex vocabulary_;
+  StringIndex unseen_;
+  std::size_t unseen_uses_ = 0;
   Array<std::uint64_t> offsets_{1};
   Array<std::uint32_t> words_;
 };

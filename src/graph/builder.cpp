@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "graph/edge_weights.h"
 #include "graph/in_edges.h"
 
 namespace gnntrain {
@@ -22,6 +23,7 @@ class ListSource final : public EdgeSource {
 
   std::size_t size() const override { return list_.sources.size(); }
   bool undirected() const override { return list_.undirected; }
+  bool merges_repeats() const override { return list_.undirected || list_.merges_repeats; }
 
   void read(std::size_t first, std::span<NodeId> sources, std::span<NodeId> targets) const override {
     copy_ids(list_.sources.data() + first, source_count_, sources);
@@ -96,7 +98,10 @@ Graph build_graph(std::vector<NodeType> types, std::vector<Relation> relations,
     pointers.push_back(&sources.emplace_back(lists[index], types[relation.source_type].count,
                                              types[relation.target_type].count));
   }
-  return build_graph(std::move(types), std::move(relations), pointers);
+  Graph graph = build_graph(std::move(types), std::move(relations), pointers);
+  const auto is_weighted = [](const EdgeList& list) { return !list.weights.empty(); };
+  if (std::ranges::none_of(lists, is_weighted)) return graph;
+  return {graph.types(), graph.relations(), graph.offsets(), graph.sources(), place_weights(graph, lists)};
 }
 
 Graph build_graph(std::vector<NodeType> types, std::vector<Relation> relations,
@@ -109,8 +114,9 @@ Graph build_graph(std::vector<NodeType> types, std::vector<Relation> relations,
             "an undirected relation joins two node types");
     parts.push_back(
         sort_in_edges(*lists[index], types[relation.source_type].count, types[relation.target_type].count));
-  }
-  InEdges all = parts.size() == 1 ? std::move(parts[0]) : interleave(types, relations, parts);
+ if (lists[index]->merges_repeats() && !lists[index]->undirected()) merge_repeats(parts.back());
+}
+ InEdges all = parts.size() == 1 ? std::move(parts[0]) : interleave(types, relations, parts);
   return {std::move(types), std::move(relations), std::move(all.offsets), std::move(all.sources)};
 }
 

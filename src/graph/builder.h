@@ -18,6 +18,8 @@ struct EdgeList {
   Array<NodeId> sources;
   Array<NodeId> targets;
   bool undirected = false;
+  bool merges_repeats = false;  // Though it is directed.
+  Array<float> weights;  // Finite and not negative; empty if all are 1. Of merged edges, the largest counts.
 };
 
 // Each takes one list for each relation.

@@ -16,6 +16,8 @@ class EdgeSource {
 
   // Whether each edge stands for both directions. Both ends must then be of one node type.
   virtual bool undirected() const = 0;
+  // Whether an edge that is repeated counts once, as it always does where they are undirected.
+  virtual bool merges_repeats() const { return undirected(); }
 
   // Fills the two spans, which are equally long, with the edges from `first` on. Throws an Error if an
   // id is not that of a node. It is called from several threads at once, in no fixed order, and several times

@@ -1,4 +1,4 @@
-// The input of one type's nodes: dense numbers, then sparse columns. Either part may be empty.
+// The input of one type's nodes: dense numbers, a learned vector, then sparse columns. Any part may be empty.
 // Every value is finite. Copies share the arrays.
 #pragma once
 
@@ -28,6 +28,7 @@ struct SparseFeatures {
 struct NodeFeatures {
   DenseFeatures dense;
   SparseFeatures sparse;
+  std::size_t embedding = 0;  // The width of the learned vector, whose values are the model's.
 
   std::size_t width() const { return dense.width + sparse.width; }
 };

@@ -39,6 +39,7 @@ struct Adjacency {
   const EdgeOffset* offsets = nullptr;
   std::size_t stride = 1;  // The number of relations that share each row.
   const NodeId* sources = nullptr;
+  const float* weights = nullptr;  // Beside `sources`; null if no edge of the graph has one.
 
   // The row's start in `sources`, followed by its end.
   const EdgeOffset* bounds(NodeId node) const { return offsets + node * stride; }
@@ -52,7 +53,7 @@ class Graph {
   Graph() = default;
   // Within a row and a relation, `sources` must ascend. An edge that is repeated counts each time.
   Graph(std::vector<NodeType> types, std::vector<Relation> relations, SharedArray<EdgeOffset> offsets,
-        SharedArray<NodeId> sources);
+        SharedArray<NodeId> sources, SharedArray<float> weights = {});
 
   const std::vector<NodeType>& types() const { return types_; }
   const std::vector<Relation>& relations() const { return relations_; }
@@ -61,12 +62,18 @@ class Graph {
   // Over all types and all relations.
   std::size_t node_count() const;
   std::size_t edge_count() const { return sources_.size(); }
+  const SharedArray<EdgeOffset>& offsets() const { return offsets_; }
+  const SharedArray<NodeId>& sources() const { return sources_; }
+  const SharedArray<float>& weights() const { return weights_; }
+
+  bool is_plain() const { return types_.size() == 1 && relations_.size() == 1; }
 
  private:
   std::vector<NodeType> types_;
   std::vector<Relation> relations_;
   SharedArray<EdgeOffset> offsets_;
   SharedArray<NodeId> sources_;
+  SharedArray<float> weights_;
 };
 
 // Where a relation's entries lie in a graph's offsets: node n has entry `first + n * stride`.

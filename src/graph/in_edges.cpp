@@ -70,20 +70,6 @@ void for_each_row(InEdges& rows, const Visit& visit) {
   });
 }
 
-void merge_repeats(InEdges& rows) {
-  Array<EdgeOffset> offsets(rows.offsets.size());
-  for_each_row(rows, [&](std::size_t row, NodeId* begin, NodeId* end) {
-    offsets[row + 1] = static_cast<EdgeOffset>(std::unique(begin, end) - begin);
-  });
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  if (offsets[offsets.size() - 1] == rows.sources.size()) return;
-  Array<NodeId> sources(offsets[offsets.size() - 1]);
-  for_each_row(rows, [&](std::size_t row, const NodeId* begin, const NodeId*) {
-    std::copy_n(begin, offsets[row + 1] - offsets[row], sources.data() + offsets[row]);
-  });
-  rows = {std::move(offsets), std::move(sources)};
-}
-
 // Copies a list on the guess that one of its ends ascends, and gives up as soon as it does not.
 class OrderedCopy {
  public:
@@ -291,6 +277,20 @@ class BucketSort {
 };
 
 }  // namespace
+
+void merge_repeats(InEdges& rows) {
+  Array<EdgeOffset> offsets(rows.offsets.size());
+  for_each_row(rows, [&](std::size_t row, NodeId* begin, NodeId* end) {
+    offsets[row + 1] = static_cast<EdgeOffset>(std::unique(begin, end) - begin);
+  });
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  if (offsets[offsets.size() - 1] == rows.sources.size()) return;
+  Array<NodeId> sources(offsets[offsets.size() - 1]);
+  for_each_row(rows, [&](std::size_t row, const NodeId* begin, const NodeId*) {
+    std::copy_n(begin, offsets[row + 1] - offsets[row], sources.data() + offsets[row]);
+  });
+  rows = {std::move(offsets), std::move(sources)};
+}
 
 InEdges sort_in_edges(const EdgeSource& edges, std::size_t source_count, std::size_t target_count) {
   if (auto rows = OrderedCopy(edges, target_count, OrderedCopy::By::target).run()) return std::move(*rows);

@@ -21,4 +21,7 @@ struct InEdges {
 
 InEdges sort_in_edges(const EdgeSource& edges, std::size_t source_count, std::size_t target_count);
 
+// Keeps one of each run of equal sources.
+void merge_repeats(InEdges& rows);
+
 }  // namespace gnntrain

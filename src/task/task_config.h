@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 namespace gnntrain {
 
 namespace config {
@@ -11,6 +14,7 @@ enum class Metric { accuracy, f1_macro, f1_micro, loss };
 
 struct TaskConfig {
   TaskType type = TaskType::node_classification;
+  std::optional<std::string> target;
   Metric metric = Metric::accuracy;
 
   void describe(config::Section& section);

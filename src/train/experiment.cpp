@@ -1,6 +1,7 @@
 #include "train/experiment.h"
 
 #include "config/section.h"
+#include "dataset/load.h"
 #include "train/feature_placement.h"
 
 namespace gnntrain {
@@ -36,6 +37,11 @@ Experiment read_experiment(const config::Source& source) {
   validate(experiment.runtime);
   validate(experiment.output, experiment.train.eval_every.when != EvalEvery::When::never);
   return experiment;
+}
+
+Dataset load_data(const Experiment& experiment, const Encoding* saved, bool needs_labels) {
+  return load_dataset(experiment.data, experiment.seed,
+                      {experiment.task.target, experiment.data.origin.of("node_types"), saved, needs_labels});
 }
 
 ModelShape model_shape(const Dataset& dataset) {

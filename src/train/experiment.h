@@ -34,6 +34,11 @@ struct Experiment {
 // without the data. Throws ConfigError.
 Experiment read_experiment(const config::Source& source);
 
+struct Encoding;
+
+// The experiment's data. With `saved`, a trained model's encoding is applied to it, and labels may be done without.
+Dataset load_data(const Experiment& experiment, const Encoding* saved = nullptr, bool needs_labels = true);
+
 ModelShape model_shape(const Dataset& dataset);
 
 // Replaces each `auto` that can change rounding by its choice. Throws ConfigError for a setting that the

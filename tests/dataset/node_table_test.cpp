@@ -92,8 +92,7 @@ TEST_CASE_FIXTURE(DataFiles, "a node table without rows, labels or features stop
   nodes("id,x,label\na,1,\n");
   CHECK(contains(data_error(), "no node has a label"));
   nodes("id,label\na,cat\nb,dog\n");
-  CHECK(contains(data_error(), "the nodes have no features"));
-  CHECK(contains(config_error({"nodes.features=[]"}), "the nodes have no features"));
+  CHECK(contains(data_error({"nodes.embedding=0"}), "the nodes have no features"));
 }
 
 TEST_CASE_FIXTURE(DataFiles, "the label cannot also be a feature") {

@@ -103,7 +103,7 @@ Split read_masks(const Table& table, std::span<const Mask> masks, const StoredGr
   return builder.finish(table.file());
 }
 
-StoredGraph read_nodes(const DglMeta& meta, const DataConfig& data) {
+StoredGraph read_nodes(const DglMeta& meta, const DataRequest& data) {
   auto config = table_at<NodeTableConfig>(meta.nodes, meta);
   const auto table = open_table(config, {"data.nodes", {meta.node_id}});
   if (!table->find(meta.node_id)) {
@@ -111,16 +111,18 @@ StoredGraph read_nodes(const DglMeta& meta, const DataConfig& data) {
                     "check the header, and node_id_field and separator in meta.yaml");
   }
   check_one_graph(*table, meta);
-  const std::string label = find_label(*table);
+  const std::string label = data.use.needs_labels ? find_label(*table) : "";
   const std::vector<Mask> masks = find_masks(*table);
   const bool wants_split = pick_split(data, masks.empty() ? 0 : 1, table->file()).has_value();
 
   config.decimal = DecimalMark::point;
   config.id = meta.node_id;
-  config.label = label;
+  if (data.use.needs_labels) config.label = label;
   config.features = find_features(*table, meta, label);
-  NodeTable nodes = read_node_table(config, data.normalize, "data.nodes");
-  StoredGraph stored{.ids = std::move(nodes.ids), .features = std::move(nodes.features)};
+  NodeTable nodes = read_node_table(config, {data.normalize, data.use.needs_labels, data.saved_type("")}, "data.nodes");
+ StoredGraph stored;
+ stored.nodes() = {std::move(nodes.ids), std::move(nodes.features)};
+ if (!data.use.needs_labels) return stored;
   stored.set_labels({std::move(nodes.labels), std::move(nodes.classes)});
   // DGL's labels are numbers, so a word among them is a damaged cell and no class.
   if (parse_number(stored.classes.front(), DecimalMark::point))
@@ -133,15 +135,15 @@ StoredGraph read_nodes(const DglMeta& meta, const DataConfig& data) {
 
 bool is_dgl_folder(const fs::path& path) { return find_file(path, "meta.yaml").has_value(); }
 
-StoredGraph read_dgl_csv(const fs::path& folder, const DataConfig& data) {
+StoredGraph read_dgl_csv(const fs::path& folder, const DataRequest& data) {
   const DglMeta meta = read_dgl_meta(require_file(folder, "meta.yaml"));
   StoredGraph stored = read_nodes(meta, data);
   auto config = table_at<EdgeTableConfig>(meta.edges, meta);
   config.source = meta.source;
   config.target = meta.target;
-  EdgeList edges = read_edge_table(config, stored.ids, "data.edges");
+  EdgeList edges = read_edge_table(config, stored.nodes().ids, "data.edges");
   edges.undirected = data.undirected.value_or(false);
-  stored.set_edges(stored.ids.size(), edges);
+  stored.set_edges(stored.nodes().ids.size(), edges);
   return stored;
 }
 

@@ -9,6 +9,6 @@ namespace gnntrain {
 
 bool is_dgl_folder(const std::filesystem::path& path);
 
-StoredGraph read_dgl_csv(const std::filesystem::path& folder, const DataConfig& data);
+StoredGraph read_dgl_csv(const std::filesystem::path& folder, const DataRequest& data);
 
 }  // namespace gnntrain

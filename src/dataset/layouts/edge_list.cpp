@@ -115,7 +115,7 @@ NodeId snap_node(const Lines& lines, std::size_t index, StringIndex& ids) {
 
 bool is_matrix_market(const fs::path& path) { return plain_name(path).ends_with(".mtx") && !is_folder(path); }
 
-StoredGraph read_matrix_market(const fs::path& path, const DataConfig& data) {
+StoredGraph read_matrix_market(const fs::path& path, const DataRequest& data) {
   Lines lines(path);
   const Banner banner = read_banner(lines);
   if (!lines.next() || lines.cells().size() != 3 || !lines.number(0) || !lines.number(1) ||
@@ -143,7 +143,7 @@ StoredGraph read_matrix_market(const fs::path& path, const DataConfig& data) {
   if (banner.width > 2) spdlog::warn("{}: the matrix's values are ignored", path.string());
 
   StoredGraph stored;
-  for (std::size_t id = 1; id <= nodes; ++id) stored.ids.add(std::to_string(id));
+  for (std::size_t id = 1; id <= nodes; ++id) stored.nodes().ids.add(std::to_string(id));
   read_labels_beside(path, NewNodes::refused, stored);
   stored.set_edges(nodes, edges);
   return stored;
@@ -157,7 +157,7 @@ bool is_snap_list(const fs::path& path) {
          !is_label_file(path) && !is_folder(path);
 }
 
-StoredGraph read_snap_list(const fs::path& path, const DataConfig& data) {
+StoredGraph read_snap_list(const fs::path& path, const DataRequest& data) {
   Lines lines(path);
   if (!lines.next()) {
     throw DataError({path.string()}, "there are no edges", "check that this is the right file, and complete");
@@ -167,14 +167,14 @@ StoredGraph read_snap_list(const fs::path& path, const DataConfig& data) {
   StoredGraph stored;
   EdgeList edges{.undirected = data.undirected.value_or(says_undirected)};
   do {
-    edges.sources.push_back(snap_node(lines, 0, stored.ids));
+    edges.sources.push_back(snap_node(lines, 0, stored.nodes().ids));
     lines.expect_width(width, "write one edge on each line, with as many values as the first has");
-    edges.targets.push_back(snap_node(lines, 1, stored.ids));
+    edges.targets.push_back(snap_node(lines, 1, stored.nodes().ids));
   } while (lines.next());
   if (width > 2) spdlog::warn("{}: the values after each edge's two nodes are ignored", path.string());
 
   read_labels_beside(path, NewNodes::added, stored);
-  stored.set_edges(stored.ids.size(), edges);
+  stored.set_edges(stored.nodes().ids.size(), edges);
   return stored;
 }
 

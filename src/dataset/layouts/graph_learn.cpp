@@ -91,13 +91,13 @@ DenseFeatures read_attributes(const Table& table, std::size_t column) {
   return {width, std::move(floats)};
 }
 
-void read_nodes(const fs::path& path, const DataConfig& data, StoredGraph& stored) {
+void read_nodes(const fs::path& path, const DataRequest& data, StoredGraph& stored) {
   const auto table = open_layout_table(path, true, '\t');
   const NodeColumns columns = find_node_columns(*table);
   IdReader ids(*table, 0, IdType::automatic);
   table->scan([&](const RowBlock& block) { ids.add(block); });
-  stored.ids = ids.finish("data.nodes");
-  if (stored.ids.size() == 0) {
+  stored.nodes().ids = ids.finish("data.nodes");
+  if (stored.nodes().ids.size() == 0) {
     throw DataError({path.string()}, "the node table has no rows", "check that the file is complete");
   }
   if (columns.label) stored.set_labels(read_class_column(*table, *columns.label));
@@ -106,7 +106,7 @@ void read_nodes(const fs::path& path, const DataConfig& data, StoredGraph& store
   }
 }
 
-void read_edges(const fs::path& path, const DataConfig& data, StoredGraph& stored) {
+void read_edges(const fs::path& path, const DataRequest& data, StoredGraph& stored) {
   const std::string types = column_types(*open_layout_table(path, true, '\t'));
   if (!types.starts_with("ii")) {
     throw DataError({path.string()}, "the header's types are not those of an edge table",
@@ -119,9 +119,9 @@ void read_edges(const fs::path& path, const DataConfig& data, StoredGraph& store
   config.format.separator = '\t';
   config.source = 1;
   config.target = 0;
-  EdgeList edges = read_edge_table(config, stored.ids, "data.edges");
+  EdgeList edges = read_edge_table(config, stored.nodes().ids, "data.edges");
   edges.undirected = data.undirected.value_or(false);
-  stored.set_edges(stored.ids.size(), edges);
+  stored.set_edges(stored.nodes().ids.size(), edges);
 }
 
 void add_side(const fs::path& path, Side side, const StringIndex& ids, SplitBuilder& builder) {
@@ -147,7 +147,7 @@ bool is_graph_learn_folder(const fs::path& path) {
   return find_file(path, "edge_table") || find_file(path, "node_table");
 }
 
-StoredGraph read_graph_learn(const fs::path& folder, const DataConfig& data) {
+StoredGraph read_graph_learn(const fs::path& folder, const DataRequest& data) {
   const auto val = find_file(folder, "val_table");
   const auto test = find_file(folder, "test_table");
   const bool has_split = find_file(folder, "train_table") || val || test;
@@ -159,9 +159,9 @@ StoredGraph read_graph_learn(const fs::path& folder, const DataConfig& data) {
   if (!wants_split || stored.labels.empty()) return stored;
   const fs::path train = require_file(folder, "train_table");
   SplitBuilder builder(stored);
-  add_side(train, Side::train, stored.ids, builder);
-  if (val) add_side(*val, Side::val, stored.ids, builder);
-  if (test) add_side(*test, Side::test, stored.ids, builder);
+  add_side(train, Side::train, stored.nodes().ids, builder);
+  if (val) add_side(*val, Side::val, stored.nodes().ids, builder);
+  if (test) add_side(*test, Side::test, stored.nodes().ids, builder);
   stored.split = builder.finish(train.string());
   return stored;
 }

@@ -10,6 +10,6 @@ namespace gnntrain {
 bool is_graph_learn_folder(const std::filesystem::path& path);
 
 // graph-learn samples along out-edges, so a row's source hears from its destination.
-StoredGraph read_graph_learn(const std::filesystem::path& folder, const DataConfig& data);
+StoredGraph read_graph_learn(const std::filesystem::path& folder, const DataRequest& data);
 
 }  // namespace gnntrain

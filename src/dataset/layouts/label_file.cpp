@@ -62,10 +62,10 @@ void read_labels_beside(const fs::path& edges, NewNodes new_nodes, StoredGraph& 
   const StringIndex listed = id_reader.finish("data.nodes");
   ClassLabels rows = label_reader.finish();
 
-  Array<std::int32_t> labels(stored.ids.size());
+  Array<std::int32_t> labels(stored.nodes().ids.size());
   std::ranges::fill(labels, kUnlabelled);
   for (std::size_t row = 0; row < listed.size(); ++row) {
-    const std::size_t node = stored.ids.add(listed[row]);
+    const std::size_t node = stored.nodes().ids.add(listed[row]);
     if (node == labels.size()) {
       if (new_nodes == NewNodes::refused) {
         throw DataError(table->place(row),

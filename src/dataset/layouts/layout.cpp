@@ -25,10 +25,10 @@ namespace fs = std::filesystem;
 // How far below data.path a layout may lie. It also ends a cycle of links.
 constexpr int kDeepest = 4;
 
-StoredGraph read_numpy(const fs::path& folder, const DataConfig& data) {
+StoredGraph read_numpy(const fs::path& folder, const DataRequest& data) {
   const bool is_copied = data.normalize != Normalize::none || data.feature_dtype == FeatureDtype::float16;
   Dataset dataset = read_numpy_folder(folder, data.undirected.value_or(false),
-                                      is_copied ? FeatureUse::copied : FeatureUse::in_place);
+                                      is_copied ? FeatureUse::copied : FeatureUse::in_place, data.use.needs_labels);
   StoredGraph stored{.graph = std::move(dataset.graph),
                      .labels = std::move(dataset.labels),
                      .classes = std::move(dataset.classes),
@@ -40,7 +40,7 @@ StoredGraph read_numpy(const fs::path& folder, const DataConfig& data) {
 struct Layout {
   const char* name;
   bool (*matches)(const fs::path&);
-  StoredGraph (*read)(const fs::path&, const DataConfig&);
+  StoredGraph (*read)(const fs::path&, const DataRequest&);
 };
 
 constexpr std::array kFolderLayouts = {
@@ -102,7 +102,7 @@ Found find_layout_of(const fs::path& path) {
                   "data.edges");
 }
 
-StoredGraph read_path(const fs::path& path, const DataConfig& data) {
+StoredGraph read_path(const fs::path& path, const DataRequest& data) {
   const Found found = find_layout_of(path);
   spdlog::debug("{}: read as {}", found.path.string(), found.layout->name);
   try {
@@ -118,7 +118,7 @@ StoredGraph read_path(const fs::path& path, const DataConfig& data) {
 
 }  // namespace
 
-StoredGraph read_layout(const DataConfig& data) {
+StoredGraph read_layout(const DataRequest& data) {
   const fs::path& path = data.path.value();
   if (std::error_code error; !fs::exists(path, error)) {
     throw DataError({path.string()}, error ? error.message() : "there is no such file or folder",

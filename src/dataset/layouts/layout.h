@@ -6,6 +6,6 @@
 namespace gnntrain {
 
 // `data.path` is a folder, a file or an archive. A fault in the data is a DataError.
-StoredGraph read_layout(const DataConfig& data);
+StoredGraph read_layout(const DataRequest& data);
 
 }  // namespace gnntrain

@@ -11,4 +11,5 @@ sources += files(
   'ogb.cpp',
   'stored_graph.cpp',
   'stored_split.cpp',
+  'tables.cpp',
 )

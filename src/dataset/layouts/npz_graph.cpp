@@ -72,21 +72,15 @@ EdgeList read_adjacency(const NpzFile& file, const std::string& prefix, std::siz
 // The format is sparse whatever the content. The bound is that of `sparse_if_mostly_zero`.
 NodeFeatures dense_unless_mostly_zero(SparseFeatures sparse, std::size_t nodes) {
   if (4 * sparse.values.size() <= nodes * sparse.width) return {.sparse = std::move(sparse)};
-  Array<float> floats(nodes * sparse.width);
-  for (std::size_t row = 0; row < nodes; ++row) {
-    for (std::size_t entry = sparse.offsets[row]; entry < sparse.offsets[row + 1]; ++entry) {
-      floats[row * sparse.width + sparse.columns[entry]] = sparse.values[entry];
-    }
-  }
-  return {.dense = {sparse.width, std::move(floats)}};
+  return {.dense = to_dense(sparse)};
 }
 
-StoredGraph read_gnn_benchmark(const NpzFile& file, const std::string& adjacency, const DataConfig& data) {
+StoredGraph read_gnn_benchmark(const NpzFile& file, const std::string& adjacency, const DataRequest& data) {
   StoredGraph stored;
   stored.set_labels(read_class_labels(file.array("labels")));
   name_classes(file, stored.classes);
   const std::size_t nodes = stored.labels.size();
-  if (StringIndex ids = read_names(file, "node_names"); ids.size() == nodes) stored.ids = std::move(ids);
+  if (StringIndex ids = read_names(file, "node_names"); ids.size() == nodes) stored.nodes().ids = std::move(ids);
 
   if (const auto prefix = csr_prefix(file, "attr")) {
     stored.set_features(dense_unless_mostly_zero(read_csr_matrix(file, *prefix, nodes), nodes), data);
@@ -110,7 +104,7 @@ std::size_t check_masks(const NpyArray& masks, std::size_t nodes) {
                   fmt::format("save booleans of shape [splits, {}]", nodes));
 }
 
-void read_masks(const NpzFile& file, const DataConfig& data, StoredGraph& stored) {
+void read_masks(const NpzFile& file, const DataRequest& data, StoredGraph& stored) {
   const std::size_t nodes = stored.labels.size();
   const std::size_t count = stored.split_count = check_masks(file.array("train_masks"), nodes);
   const std::optional<std::size_t> index = pick_split(data, count, file.name());
@@ -133,7 +127,7 @@ void read_masks(const NpzFile& file, const DataConfig& data, StoredGraph& stored
   stored.split = builder.finish(file.name());
 }
 
-StoredGraph read_heterophilous(const NpzFile& file, const DataConfig& data) {
+StoredGraph read_heterophilous(const NpzFile& file, const DataRequest& data) {
   StoredGraph stored;
   stored.set_labels(read_class_labels(file.array("node_labels")));
   const std::size_t nodes = stored.labels.size();
@@ -156,7 +150,7 @@ bool is_npz_graph(const std::filesystem::path& path) {
   return file.has("edges") || csr_prefix(file, "adj");
 }
 
-StoredGraph read_npz_graph(const std::filesystem::path& path, const DataConfig& data) {
+StoredGraph read_npz_graph(const std::filesystem::path& path, const DataRequest& data) {
   const NpzFile file(path);
   const auto adjacency = csr_prefix(file, "adj");
   return adjacency ? read_gnn_benchmark(file, *adjacency, data) : read_heterophilous(file, data);

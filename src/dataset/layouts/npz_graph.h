@@ -10,6 +10,6 @@ namespace gnntrain {
 // Whether this is named *.npz and has the edges of either. Throws DataError if it is damaged.
 bool is_npz_graph(const std::filesystem::path& path);
 
-StoredGraph read_npz_graph(const std::filesystem::path& path, const DataConfig& data);
+StoredGraph read_npz_graph(const std::filesystem::path& path, const DataRequest& data);
 
 }  // namespace gnntrain

@@ -75,7 +75,7 @@ std::size_t check_node_count(std::size_t nodes, const fs::path& raw) {
                   fmt::format("use between 1 and {}", kMaxNodes));
 }
 
-StoredGraph read_csv_files(const fs::path& raw, bool undirected, const DataConfig& data) {
+StoredGraph read_csv_files(const fs::path& raw, bool undirected, const DataRequest& data) {
   const std::size_t nodes = check_node_count(read_count(require_file(raw, "num-node-list.csv")), raw);
   StoredGraph stored;
   if (const auto path = find_file(raw, "node-label.csv")) {
@@ -106,7 +106,7 @@ StoredGraph read_csv_files(const fs::path& raw, bool undirected, const DataConfi
   return stored;
 }
 
-StoredGraph read_binary_files(const fs::path& raw, bool undirected, const DataConfig& data) {
+StoredGraph read_binary_files(const fs::path& raw, bool undirected, const DataRequest& data) {
   const NpzFile file(require_file(raw, "data.npz"));
   const std::size_t nodes = check_node_count(read_count(file.array("num_nodes_list")), raw);
   StoredGraph stored;
@@ -155,7 +155,7 @@ bool is_ogb_folder(const fs::path& path) {
          (find_file(raw, "data.npz") && is_folder(path / "split")) || find_file(raw, "node-label.npz");
 }
 
-StoredGraph read_ogb(const fs::path& folder, const DataConfig& data) {
+StoredGraph read_ogb(const fs::path& folder, const DataRequest& data) {
   const fs::path raw = folder / "raw";
   if (has_several_types(raw)) refuse_several_types(raw.string(), "several types of node or edge");
   std::vector<fs::path> schemes = list_folder(folder / "split");

@@ -9,6 +9,6 @@ namespace gnntrain {
 
 bool is_ogb_folder(const std::filesystem::path& path);
 
-StoredGraph read_ogb(const std::filesystem::path& folder, const DataConfig& data);
+StoredGraph read_ogb(const std::filesystem::path& folder, const DataRequest& data);
 
 }  // namespace gnntrain

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "dataset/data_config.h"
+#include "dataset/data_request.h"
 #include "dataset/dataset.h"
 #include "dataset/feature_part.h"
 #include "dataset/numpy_edges.h"
@@ -16,25 +16,53 @@
 
 namespace gnntrain {
 
-// One node type and one relation. Whatever the files lack is left empty.
+struct StoredNodes {
+  StringIndex ids;  // Empty where a node's id is its number.
+  std::vector<FeaturePart> features;  // Normalised as the request asks.
+  std::optional<std::size_t> embedding;  // As the config gives it.
+};
+
+// Whatever the files lack is left empty.
 struct StoredGraph {
   Graph graph;
-  StringIndex ids;  // Empty where a node's id is its number.
+  std::vector<StoredNodes> types = std::vector<StoredNodes>(1);
+  std::size_t labelled_type = 0;
   SharedArray<std::int32_t> labels;
   std::vector<std::string> classes;
-  std::vector<FeaturePart> features;  // Normalised as the config asks.
   Split split;
   std::size_t split_count = 1;  // Of those that `split` was picked from.
 
+  StoredNodes& nodes() { return types[labelled_type]; }
   std::string id(NodeId node) const {
+    const StringIndex& ids = types[labelled_type].ids;
     return ids.size() == 0 ? std::to_string(node) : std::string(ids[node]);
   }
 
+  // These two make a plain graph.
   void set_edges(std::size_t nodes, const EdgeList& edges);
   void set_edges(std::size_t nodes, const NumpyEdges& edges);
   void set_labels(ClassLabels read);
-  void set_features(NodeFeatures values, const DataConfig& data);
+  void set_features(NodeFeatures values, const DataRequest& data, std::size_t type = 0);
 };
+
+// Gathers a graph's relations. With `undirected`, one within a node type gets the reverse edges, one between
+// two types gets a reverse relation, and repeats are merged.
+class RelationLists {
+ public:
+  explicit RelationLists(bool undirected) : undirected_(undirected) {}
+
+  void add(const Relation& relation, EdgeList edges);
+  Graph build(std::vector<NodeType> types) const { return build_graph(std::move(types), relations_, lists_); }
+
+ private:
+  bool undirected_;
+  std::vector<Relation> relations_;
+  std::vector<EdgeList> lists_;
+};
+
+// Which of the types the request is for, given those that have labels. Throws ConfigError if that is unclear.
+std::size_t choose_target(const DataRequest& data, const std::vector<NodeType>& types,
+                          const std::vector<std::size_t>& labelled);
 
 // These throw the DataError for data that no task can use. `what` completes "this data set has ...".
 [[noreturn]] void refuse_several_types(const std::string& file, const std::string& what);

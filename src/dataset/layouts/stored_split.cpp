@@ -12,7 +12,8 @@ const char* name_of(Side side) {
 
 }  // namespace
 
-std::optional<std::size_t> pick_split(const DataConfig& data, std::size_t count, const std::string& file) {
+std::optional<std::size_t> pick_split(const DataRequest& data, std::size_t count, const std::string& file) {
+  if (!data.use.needs_labels) return std::nullopt;
   if (!data.split) return count == 0 ? std::nullopt : std::optional<std::size_t>(0);
   const auto index = data.split->index;
   if (!index || *index < count) return index;

@@ -13,7 +13,7 @@ namespace gnntrain {
 
 // Which of `count` stored splits to use, or nothing for a random one. Throws DataError, blaming `file`, if
 // data.split.index names none of them.
-std::optional<std::size_t> pick_split(const DataConfig& data, std::size_t count, const std::string& file);
+std::optional<std::size_t> pick_split(const DataRequest& data, std::size_t count, const std::string& file);
 
 enum class Side : std::uint8_t { none, train, val, test };
 

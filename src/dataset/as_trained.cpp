@@ -1,0 +1,58 @@
+#include "dataset/as_trained.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "dataset/string_index.h"
+#include "io/cell_text.h"
+
+namespace gnntrain {
+
+void check_as_trained(const Encoding& found, const Encoding& saved, const std::string& file) {
+  if (found.relations != saved.relations || found.types.size() != saved.types.size()) {
+    const auto listed = [](const Encoding& encoding) {
+      return encoding.relations.empty() ? "one type of node and edge"
+                                        : fmt::format("{} node types and the edge types {}", encoding.types.size(),
+                                                      fmt::join(encoding.relations, ", "));
+    };
+    throw DataError({file}, fmt::format("the data has {}, but the model was trained on {}", listed(found), listed(saved)),
+                    "give the types of the training run, in the same order and with the same data.undirected");
+  }
+  for (const TypeEncoding& type : found.types) {
+    const TypeEncoding& trained = saved.type(type.name);
+    if (type.width() == trained.width() && type.dense_width() == trained.dense_width()) continue;
+    throw DataError({file}, fmt::format("each {} has {} inputs, but the model was trained on {}", type.name, type.width(), trained.width()),
+                    "give the data in the form that it had in training");
+  }
+}
+
+void use_trained_classes(Dataset& dataset, const Encoding& saved) {
+  StringIndex trained;
+  for (const std::string& name : saved.classes) trained.add(name);
+  std::vector<std::int32_t> outputs;
+  std::optional<std::string> unknown;
+  for (const std::string& name : std::exchange(dataset.classes, saved.classes)) {
+    const std::uint32_t output = trained.find(name);
+    outputs.push_back(output == StringIndex::kAbsent ? kUnlabelled : static_cast<std::int32_t>(output));
+    if (output == StringIndex::kAbsent && !unknown) unknown = name;
+  }
+  auto labels = Array<std::int32_t>::copy_of(dataset.labels);
+  std::size_t lost = 0;
+  for (std::int32_t& label : labels) {
+    if (label == kUnlabelled) continue;
+    label = outputs[static_cast<std::size_t>(label)];
+    lost += label == kUnlabelled ? 1 : 0;
+  }
+  if (unknown) {
+    spdlog::warn("nodes of classes that the model does not have, such as {}, are not scored: {}", quote(*unknown), lost);
+  }
+  for (std::vector<NodeId>* side : {&dataset.split.train, &dataset.split.val, &dataset.split.test}) {
+    std::erase_if(*side, [&](NodeId node) { return labels[node] == kUnlabelled; });
+  }
+  dataset.labels = std::move(labels);
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "dataset/data_config.h"
+#include "dataset/encoding.h"
+
+namespace gnntrain {
+
+// What the rest of a run asks of its data.
+struct DataUse {
+  std::optional<std::string> target;  // The node type to predict for. Empty: the one that has labels.
+  Place target_place;
+  const Encoding* saved = nullptr;  // A trained model's, to be applied instead of fitting one.
+  bool needs_labels = true;         // Otherwise labels and split may be missing, and are not returned.
+};
+
+// All that the readers go by.
+struct DataRequest : DataConfig {
+  DataUse use;
+
+  // Null unless there is a saved encoding. Throws DataError if that has no such type.
+  const TypeEncoding* saved_type(const std::string& name) const {
+    return use.saved == nullptr ? nullptr : &use.saved->type(name);
+  }
+};
+
+}  // namespace gnntrain
