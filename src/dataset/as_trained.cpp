@@ -14,17 +14,21 @@ namespace gnntrain {
 void check_as_trained(const Encoding& found, const Encoding& saved, const std::string& file) {
   if (found.relations != saved.relations || found.types.size() != saved.types.size()) {
     const auto listed = [](const Encoding& encoding) {
-      return encoding.relations.empty() ? "one type of node and edge"
-                                        : fmt::format("{} node types and the edge types {}", encoding.types.size(),
-                                                      fmt::join(encoding.relations, ", "));
+      return encoding.relations.empty()
+                 ? "one type of node and edge"
+                 : fmt::format("{} node types and the edge types {}", encoding.types.size(),
+                               fmt::join(encoding.relations, ", "));
     };
-    throw DataError({file}, fmt::format("the data has {}, but the model was trained on {}", listed(found), listed(saved)),
-                    "give the types of the training run, in the same order and with the same data.undirected");
+    throw DataError(
+        {file}, fmt::format("the data has {}, but the model was trained on {}", listed(found), listed(saved)),
+        "give the types of the training run, in the same order and with the same data.undirected");
   }
   for (const TypeEncoding& type : found.types) {
     const TypeEncoding& trained = saved.type(type.name);
     if (type.width() == trained.width() && type.dense_width() == trained.dense_width()) continue;
-    throw DataError({file}, fmt::format("each {} has {} inputs, but the model was trained on {}", type.name, type.width(), trained.width()),
+    throw DataError({file},
+                    fmt::format("each {} has {} inputs, but the model was trained on {}", type.name,
+                                type.width(), trained.width()),
                     "give the data in the form that it had in training");
   }
 }
@@ -47,7 +51,8 @@ void use_trained_classes(Dataset& dataset, const Encoding& saved) {
     lost += label == kUnlabelled ? 1 : 0;
   }
   if (unknown) {
-    spdlog::warn("nodes of classes that the model does not have, such as {}, are not scored: {}", quote(*unknown), lost);
+    spdlog::warn("nodes of classes that the model does not have, such as {}, are not scored: {}",
+                 quote(*unknown), lost);
   }
   for (std::vector<NodeId>* side : {&dataset.split.train, &dataset.split.val, &dataset.split.test}) {
     std::erase_if(*side, [&](NodeId node) { return labels[node] == kUnlabelled; });

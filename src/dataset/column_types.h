@@ -16,7 +16,7 @@ struct FeatureColumn {
   FeatureConfig config;
   DecimalMark mark = DecimalMark::point;
   DateOrder date_order = DateOrder::day_first;
-  bool is_flag = false;  // It was left to be typed, and holds only 0 and 1.
+  bool is_flag = false;                 // It was left to be typed, and holds only 0 and 1.
   const PartEncoding* saved = nullptr;  // To be applied, where nothing is to be fitted.
 };
 

@@ -10,8 +10,8 @@ namespace {
 
 void validate_source(const DataConfig& data) {
   const bool has_nodes = data.nodes || data.node_types;
- const bool has_edges = data.edges || data.edge_types;
- const bool has_table = has_nodes || has_edges;
+  const bool has_edges = data.edges || data.edge_types;
+  const bool has_table = has_nodes || has_edges;
   if (data.path && has_table) {
     throw ConfigError(data.origin.of("path"), "data.path is set, and so is a table",
                       "keep either data.path, or data.nodes and data.edges; null unsets a key");
@@ -71,9 +71,13 @@ void DataConfig::describe(config::Section& section) {
   section.section("nodes", nodes).help("The node table, in place of path.");
   section.section("edges", edges).help("The edge table, which goes with the node table.");
   section.entries("node_types", node_types)
-      .help("In place of nodes: a table for each type of node, by name. A type without a path has the nodes that its edges name.");
+      .help(
+          "In place of nodes: a table for each type of node, by name. A type without a path has the nodes "
+          "that its edges name.");
   section.entries("edge_types", edge_types)
-      .help("In place of edges: a table for each type of edge, by name. With undirected, one that joins two node types gains NAME_reverse.");
+      .help(
+          "In place of edges: a table for each type of edge, by name. With undirected, one that joins two "
+          "node types gains NAME_reverse.");
 }
 
 void validate(const DataConfig& data) {

@@ -54,11 +54,15 @@ std::optional<std::string> lookalike_advice(std::string_view id, const StringInd
 
 class EdgeReader {
  public:
-  EdgeReader(const Table& table, const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets, const std::string& section) : table_(table), rule_(config.unknown_nodes), section_(section),
- source_{sources, sources.ids.size(), find_column(table, config.source, section, "source")},
- target_{targets, targets.ids.size(), find_column(table, config.target, section, "target")} {
- if (config.weight) weights_.emplace(table, find_column(table, *config.weight, section, "weight"));
- if (source_.column == target_.column) {
+  EdgeReader(const Table& table, const EdgeTableConfig& config, const EdgeEnd& sources,
+             const EdgeEnd& targets, const std::string& section)
+      : table_(table),
+        rule_(config.unknown_nodes),
+        section_(section),
+        source_{sources, sources.ids.size(), find_column(table, config.source, section, "source")},
+        target_{targets, targets.ids.size(), find_column(table, config.target, section, "target")} {
+    if (config.weight) weights_.emplace(table, find_column(table, *config.weight, section, "weight"));
+    if (source_.column == target_.column) {
       throw DataError({table.file()},
                       fmt::format("{} is both the source and the target", table.describe(source_.column)),
                       fmt::format("set {0}.source and {0}.target to different columns", section));
@@ -74,9 +78,10 @@ class EdgeReader {
     const std::span<NodeId> sources(&edges_.sources[first], block.size());
     const std::span<NodeId> targets(&edges_.targets[first], block.size());
     source_.ids.find(block.texts(source_.column), sources);
- target_.ids.find(block.texts(target_.column), targets);
- const std::span<float> weights(edges_.weights.data() + (weights_ ? first : 0), weights_ ? block.size() : 0);
- if (weights_) weights_->read(block, weights);
+    target_.ids.find(block.texts(target_.column), targets);
+    const std::span<float> weights(edges_.weights.data() + (weights_ ? first : 0),
+                                   weights_ ? block.size() : 0);
+    if (weights_) weights_->read(block, weights);
     if (block.first_row() == 0 && table_.names()[source_.column].empty()) {
       may_have_read_header_ = sources[0] == StringIndex::kAbsent && targets[0] == StringIndex::kAbsent;
     }
@@ -87,7 +92,7 @@ class EdgeReader {
       if (targets[i] == StringIndex::kAbsent) targets[i] = meet_unknown(block, i, target_);
       if (sources[i] == StringIndex::kAbsent || targets[i] == StringIndex::kAbsent) continue;
       if (weights_) weights[kept] = weights[i];
- sources[kept] = sources[i];
+      sources[kept] = sources[i];
       targets[kept++] = targets[i];
     }
     resize(first + kept);
@@ -95,9 +100,11 @@ class EdgeReader {
   }
 
   EdgeList finish() {
-    if (const std::size_t added = source_.added() + (&source_.ids == &target_.ids ? 0 : target_.added()); added > 0) {
- spdlog::info("{}: nodes that only the edges name were added: {}", table_.file(), added); }
- if (weights_) weights_->finish(edges_.weights);
+    if (const std::size_t added = source_.added() + (&source_.ids == &target_.ids ? 0 : target_.added());
+        added > 0) {
+      spdlog::info("{}: nodes that only the edges name were added: {}", table_.file(), added);
+    }
+    if (weights_) weights_->finish(edges_.weights);
     if (left_out_ == 0) return std::move(edges_);
     const Place place = table_.place(first_unknown_.row);
     const std::size_t rows = left_out_ + edges_.sources.size();
@@ -134,11 +141,11 @@ class EdgeReader {
   void resize(std::size_t size) {
     edges_.sources.resize(size);
     edges_.targets.resize(size);
- if (weights_) edges_.weights.resize(size);
+    if (weights_) edges_.weights.resize(size);
   }
 
   NodeId meet_unknown(const RowBlock& block, std::size_t i, const End& end) {
- const std::string_view id = block.texts(end.column)[i];
+    const std::string_view id = block.texts(end.column)[i];
     if (id.empty() && rule_ != UnknownNodes::drop) {
       throw DataError(table_.place(block.first_row() + i),
                       fmt::format("{} has no id", table_.describe(end.column)),
@@ -154,8 +161,6 @@ class EdgeReader {
     return StringIndex::kAbsent;
   }
 
-  
-
   static std::string float_advice(std::string_view id) {
     return fmt::format("ids are compared as text: write {} as {}, as the node table does", quote(id),
                        quote(id.substr(0, id.size() - 2)));
@@ -163,10 +168,11 @@ class EdgeReader {
 
   std::string advice() const {
     const End& end = *first_unknown_.end;
- if (end.lists_without_point(first_unknown_.id)) return float_advice(first_unknown_.id);
- if ((&end == &source_ ? target_ : source_).ids.find(first_unknown_.id) != StringIndex::kAbsent) {
-   return fmt::format("check {0}.source_type and {0}.target_type, as the other end has such a node", section_);
- }
+    if (end.lists_without_point(first_unknown_.id)) return float_advice(first_unknown_.id);
+    if ((&end == &source_ ? target_ : source_).ids.find(first_unknown_.id) != StringIndex::kAbsent) {
+      return fmt::format("check {0}.source_type and {0}.target_type, as the other end has such a node",
+                         section_);
+    }
     if (may_have_read_header_) {
       return fmt::format("set {}.header to true if this row is a header", section_);
     }
@@ -176,9 +182,9 @@ class EdgeReader {
   const Table& table_;
   UnknownNodes rule_;
   const std::string& section_;
- End source_;
- End target_;
- std::optional<WeightReader> weights_;
+  End source_;
+  End target_;
+  std::optional<WeightReader> weights_;
   EdgeList edges_;
   std::size_t left_out_ = 0;
   Unknown first_unknown_;
@@ -188,12 +194,14 @@ class EdgeReader {
 
 }  // namespace
 
-EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets, const std::string& section) {
-  TableHints hints{
-      section, {}, [&](std::span<const TextRow> rows) { return judge_edge_row(rows, config, sources, targets); }};
+EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
+                         const std::string& section) {
+  TableHints hints{section, {}, [&](std::span<const TextRow> rows) {
+                     return judge_edge_row(rows, config, sources, targets);
+                   }};
   expect_column(hints, config.source);
   expect_column(hints, config.target);
- if (config.weight) expect_column(hints, *config.weight);
+  if (config.weight) expect_column(hints, *config.weight);
   const std::unique_ptr<Table> table = open_table(config, hints);
 
   EdgeList edges;

@@ -15,7 +15,8 @@ struct EdgeEnd {
   bool has_table = true;
 };
 
-// The edges in the table's order. `section` is the config's dotted key, for messages. Every fault is a DataError.
+// The edges in the table's order. `section` is the config's dotted key, for messages. Every fault is a
+// DataError.
 EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
                          const std::string& section);
 

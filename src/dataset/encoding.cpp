@@ -15,7 +15,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kFormat = 1;
-constexpr std::array<std::string_view, 7> kKindNames = {"matrix", "number", "flags", "category", "set", "vector", "date"};
+constexpr std::array<std::string_view, 7> kKindNames = {"matrix", "number", "flags", "category",
+                                                        "set",    "vector", "date"};
 
 Json describe_part(const PartEncoding& part) {
   const Recipe& recipe = part.recipe;
@@ -76,13 +77,17 @@ PartEncoding parse_part(const Json& json) {
 
   const bool is_number = recipe.kind == PartKind::number || recipe.kind == PartKind::date;
   const bool has_words = recipe.kind == PartKind::category || recipe.kind == PartKind::set;
-  const std::size_t columns = recipe.kind == PartKind::flags ? part.width : recipe.kind == PartKind::matrix ? 0 : 1;
+  const std::size_t columns = recipe.kind == PartKind::flags    ? part.width
+                              : recipe.kind == PartKind::matrix ? 0
+                                                                : 1;
   expect(part.width > 0 && recipe.columns.size() == columns && (!is_number || recipe.mean.size() == 1) &&
-             (recipe.kind != PartKind::set || !recipe.separator.empty()), "a feature is incomplete");
+             (recipe.kind != PartKind::set || !recipe.separator.empty()),
+         "a feature is incomplete");
   expect(recipe.values.size() == (has_words && recipe.buckets == 0 ? part.width : 0) &&
              (recipe.fill.empty() || recipe.fill.size() == part.width) &&
              (recipe.mean.empty() || recipe.mean.size() == part.width) &&
-             recipe.deviation.size() == recipe.mean.size(), "a feature's lists are not as long as it is wide");
+             recipe.deviation.size() == recipe.mean.size(),
+         "a feature's lists are not as long as it is wide");
   return part;
 }
 
@@ -168,7 +173,8 @@ Encoding parse_encoding(std::string_view text, const std::string& file) {
     }
     json.at("target").get_to(encoding.target);
     json.at("edge_types").get_to(encoding.relations);
-    for (const auto& entry : json["node_types"].items()) encoding.types.push_back(parse_type(entry.value(), entry.key()));
+    for (const auto& entry : json["node_types"].items())
+      encoding.types.push_back(parse_type(entry.value(), entry.key()));
     expect(!encoding.types.empty() && !encoding.relations.empty(), "it lists no node or no edge types");
     return encoding;
   } catch (const Json::exception& error) {

@@ -55,8 +55,8 @@ SparseFeatures read_json_features(const fs::path& path, const StringIndex& ids, 
   const Json json = parse_object(path);
   Array<std::uint64_t> offsets(ids.size() + 1);
   Array<std::uint32_t> columns;
- std::size_t unseen = 0;
- for (std::size_t node = 0; node < ids.size(); ++node) {
+  std::size_t unseen = 0;
+  for (std::size_t node = 0; node < ids.size(); ++node) {
     const auto list = json.find(std::string(ids[node]));
     if (list == json.end()) {
       throw DataError({path.string()}, fmt::format("there is no entry for the node {}", quote(ids[node])),
@@ -77,7 +77,8 @@ SparseFeatures read_json_features(const fs::path& path, const StringIndex& ids, 
     offsets[node + 1] = columns.size();
   }
   if (unseen > 0) {
-    spdlog::warn("{}: feature numbers that training did not see count for nothing: {}", path.string(), unseen);
+    spdlog::warn("{}: feature numbers that training did not see count for nothing: {}", path.string(),
+                 unseen);
   }
   if (saved != nullptr) return multi_hot(saved->width, std::move(offsets), std::move(columns));
   if (columns.empty()) throw DataError({path.string()}, "no node has any feature", kJsonForm);
@@ -104,7 +105,8 @@ NodeFeatures read_npz(const NpzFile& file, std::size_t nodes, FeatureUse use) {
                   "save the features alone, with numpy.save or scipy.sparse.save_npz");
 }
 
-NodeFeatures read_matrix(const fs::path& path, const StringIndex& ids, FeatureUse use, const PartEncoding* saved) {
+NodeFeatures read_matrix(const fs::path& path, const StringIndex& ids, FeatureUse use,
+                         const PartEncoding* saved) {
   // The ending of a compressed file comes before that of its compression.
   const auto ends_in = [](const fs::path& name, std::string_view ending) {
     return fold_name(name.extension().string()) == ending;
@@ -122,11 +124,12 @@ NodeFeatures read_matrix(const fs::path& path, const StringIndex& ids, FeatureUs
 
 }  // namespace
 
-FeaturePart read_feature_file(const fs::path& path, const StringIndex& ids, Normalize normalize, const PartEncoding* saved) {
+FeaturePart read_feature_file(const fs::path& path, const StringIndex& ids, Normalize normalize,
+                              const PartEncoding* saved) {
   const FeatureUse use = normalize == Normalize::none ? FeatureUse::in_place : FeatureUse::copied;
   NodeFeatures values = read_matrix(path, ids, use, saved);
- if (saved != nullptr) return part_as_saved(std::move(values), *saved, path.string());
- return matrix_part(std::move(values), {}, normalize);
+  if (saved != nullptr) return part_as_saved(std::move(values), *saved, path.string());
+  return matrix_part(std::move(values), {}, normalize);
 }
 
 }  // namespace gnntrain

@@ -76,12 +76,14 @@ FirstRow judge_node_row(std::span<const TextRow> rows) {
   return is_like_data ? FirstRow::data : FirstRow::unclear;
 }
 
-FirstRow judge_edge_row(std::span<const TextRow> rows, const EdgeTableConfig& config,
-                        const EdgeEnd& sources, const EdgeEnd& targets) {
+FirstRow judge_edge_row(std::span<const TextRow> rows, const EdgeTableConfig& config, const EdgeEnd& sources,
+                        const EdgeEnd& targets) {
   const std::string* source = cell_at(rows[0], config.source);
   const std::string* target = cell_at(rows[0], config.target);
   if (source == nullptr || target == nullptr) return FirstRow::data;
-  const auto is_node = [&](const std::string* cell) { return (cell == source ? sources : targets).ids.find(*cell) != StringIndex::kAbsent; };
+  const auto is_node = [&](const std::string* cell) {
+    return (cell == source ? sources : targets).ids.find(*cell) != StringIndex::kAbsent;
+  };
   const auto is_like_node = [&](const std::string* cell) {
     if (is_node(cell) || (is_number(*cell) && !cell->empty())) return true;
     return std::ranges::any_of(rows.subspan(1), [&](const TextRow& row) {
@@ -95,9 +97,9 @@ FirstRow judge_edge_row(std::span<const TextRow> rows, const EdgeTableConfig& co
   if (is_like_node(source) || is_like_node(target)) return FirstRow::data;
   // Two words that name no node are a header, unless such words may be new nodes.
   const bool has_numbered_nodes = rows.size() > 1 && is_number(*cell_at(rows[1], config.source));
-  const bool may_be_new = config.unknown_nodes == UnknownNodes::add || (!sources.has_table && !targets.has_table);
- return !may_be_new || has_numbered_nodes ? FirstRow::header
-                                                                         : FirstRow::unclear;
+  const bool may_be_new =
+      config.unknown_nodes == UnknownNodes::add || (!sources.has_table && !targets.has_table);
+  return !may_be_new || has_numbered_nodes ? FirstRow::header : FirstRow::unclear;
 }
 
 }  // namespace gnntrain

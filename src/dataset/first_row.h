@@ -11,6 +11,7 @@ namespace gnntrain {
 
 FirstRow judge_node_row(std::span<const TextRow> rows);
 
-FirstRow judge_edge_row(std::span<const TextRow> rows, const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets);
+FirstRow judge_edge_row(std::span<const TextRow> rows, const EdgeTableConfig& config, const EdgeEnd& sources,
+                        const EdgeEnd& targets);
 
 }  // namespace gnntrain

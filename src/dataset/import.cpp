@@ -44,7 +44,8 @@ std::size_t embedding_width(const StoredNodes& nodes, const NodeType& type, cons
   if (const TypeEncoding* saved = data.saved_type(type.name)) return saved->embedding;
   if (!nodes.features.empty()) return nodes.embedding.value_or(0);
   if (nodes.embedding.value_or(0) > 0) return *nodes.embedding;
-  spdlog::info("each {} has no features, so it gets a learned vector of {} numbers", type.name, kDefaultEmbedding);
+  spdlog::info("each {} has no features, so it gets a learned vector of {} numbers", type.name,
+               kDefaultEmbedding);
   return kDefaultEmbedding;
 }
 
@@ -57,7 +58,8 @@ TypeEncoding add_type(StoredNodes& nodes, const NodeType& type, const DataReques
     for (std::size_t node = 0; node < nodes.ids.size(); ++node) encoding.ids.emplace_back(nodes.ids[node]);
   }
   dataset.ids.push_back(NodeIds::of(std::exchange(nodes.ids, {})));
-  NodeFeatures& features = dataset.features.emplace_back(join_features(std::move(nodes.features), type.count));
+  NodeFeatures& features =
+      dataset.features.emplace_back(join_features(std::move(nodes.features), type.count));
   features.embedding = encoding.embedding;
   if (data.feature_dtype == FeatureDtype::float16) store_as_half(features.dense);
   return encoding;
@@ -68,17 +70,20 @@ TypeEncoding add_type(StoredNodes& nodes, const NodeType& type, const DataReques
 Dataset import_data(const DataRequest& data) {
   validate(data);
   StoredGraph stored = data.path ? read_layout(data) : read_tables(data);
-  const std::string file = data.path ? data.path->string() : data.nodes && !data.nodes->path.empty() ? data.nodes->path.front().string() : "";
+  const std::string file = data.path                                 ? data.path->string()
+                           : data.nodes && !data.nodes->path.empty() ? data.nodes->path.front().string()
+                                                                     : "";
   const Graph& graph = stored.graph;
   if (graph.types().size() == 1) choose_target(data, graph.types(), {0});
   if (stored.labels.empty() && data.use.needs_labels) {
     throw DataError({file},
-                    fmt::format("this graph of {} nodes and {} edges has no labels to train on", graph.node_count(),
-                                graph.edge_count()),
+                    fmt::format("this graph of {} nodes and {} edges has no labels to train on",
+                                graph.node_count(), graph.edge_count()),
                     "use a data set for node classification; beside an edge list NAME.txt or NAME.mtx, put "
                     "NAME-labels.txt with an id and a class on each line");
   }
-  if (data.path && graph.is_plain() && stored.nodes().features.empty()) give_one_hot_features(stored, data, file);
+  if (data.path && graph.is_plain() && stored.nodes().features.empty())
+    give_one_hot_features(stored, data, file);
 
   Dataset dataset = {.graph = graph, .labelled_type = stored.labelled_type};
   if (data.use.needs_labels) {

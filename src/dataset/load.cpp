@@ -10,7 +10,8 @@ Dataset load_dataset(const DataConfig& data, std::uint64_t seed, const DataUse& 
   Split& split = dataset.split;
   if (use.needs_labels && split.train.empty() && split.val.empty() && split.test.empty()) {
     const NodeIds& ids = dataset.ids[dataset.labelled_type];
-    split = random_split(dataset.labels, data.split.value_or(SplitConfig()), seed, [&](NodeId node) { return ids[node]; });
+    split = random_split(dataset.labels, data.split.value_or(SplitConfig()), seed,
+                         [&](NodeId node) { return ids[node]; });
   }
   return dataset;
 }

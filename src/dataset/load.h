@@ -7,8 +7,8 @@
 
 namespace gnntrain {
 
-// What `import_data` gives, with a random split if it has none of its own; `seed` changes only that. Where labels
-// are needed, at least one node is for training.
+// What `import_data` gives, with a random split if it has none of its own; `seed` changes only that. Where
+// labels are needed, at least one node is for training.
 Dataset load_dataset(const DataConfig& data, std::uint64_t seed, const DataUse& use = {});
 
 }  // namespace gnntrain

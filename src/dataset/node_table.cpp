@@ -111,10 +111,13 @@ void warn_of_totals(const NodeTable& nodes, const Table& table) {
                quote(nodes.ids[last]));
 }
 
-std::vector<FeatureColumn> choose_features(const Table& table, ColumnClaims& claims, const NodeTableConfig& config,
-                                           const NodeReading& reading, const std::string& section) {
-  return type_columns(table, reading.saved != nullptr ? find_saved_columns(table, *reading.saved, config, section)
-                                               : claims.claim_features(config), config, section);
+std::vector<FeatureColumn> choose_features(const Table& table, ColumnClaims& claims,
+                                           const NodeTableConfig& config, const NodeReading& reading,
+                                           const std::string& section) {
+  return type_columns(table,
+                      reading.saved != nullptr ? find_saved_columns(table, *reading.saved, config, section)
+                                               : claims.claim_features(config),
+                      config, section);
 }
 
 void add_feature_file(NodeTable& nodes, const NodeTableConfig& config, const NodeReading& reading,
@@ -130,7 +133,8 @@ void add_feature_file(NodeTable& nodes, const NodeTableConfig& config, const Nod
 
 }  // namespace
 
-NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& reading, const std::string& section) {
+NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& reading,
+                          const std::string& section) {
   const std::unique_ptr<Table> table = open_table(config, hints_for(config, reading, section));
   if (table->names().empty()) refuse_empty(*table);
   check_default_id(*table, config, section);
@@ -146,8 +150,8 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
     if (config.label) claims.claim(*config.label, "label");
     if (config.split) claims.claim(*config.split, "split");
   }
-  const auto encoders =
-      make_encoders(*table, choose_features(*table, claims, config, reading, section), reading.normalize, section);
+  const auto encoders = make_encoders(*table, choose_features(*table, claims, config, reading, section),
+                                      reading.normalize, section);
 
   table->scan([&](const RowBlock& block) {
     ids.add(block);

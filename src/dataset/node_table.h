@@ -27,6 +27,7 @@ struct NodeReading {
 };
 
 // `config` must be valid; `section` is its dotted key, for messages. Every fault is a DataError.
-NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& reading, const std::string& section);
+NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& reading,
+                          const std::string& section);
 
 }  // namespace gnntrain

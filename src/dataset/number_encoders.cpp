@@ -88,7 +88,8 @@ FeaturePart standardized(const Array<double>& values, Recipe recipe) {
   Array<float> floats(values.size());
   std::ranges::transform(values, floats.begin(), [&](double value) {
     constexpr double kLargest = std::numeric_limits<float>::max();
-    return static_cast<float>(std::clamp((value - recipe.mean[0]) / recipe.deviation[0], -kLargest, kLargest));
+    return static_cast<float>(
+        std::clamp((value - recipe.mean[0]) / recipe.deviation[0], -kLargest, kLargest));
   });
   return {{.dense = {1, std::move(floats)}}, std::move(recipe)};
 }
@@ -146,8 +147,8 @@ class NumberEncoder final : public ColumnEncoder {
     const double deviation = spread > 1e-12 * std::abs(mean) ? spread : 1;
 
     recipe.mean = {mean};
- recipe.deviation = {deviation};
- return standardized(values, std::move(recipe));
+    recipe.deviation = {deviation};
+    return standardized(values, std::move(recipe));
   }
 
  private:
@@ -160,7 +161,9 @@ class NumberEncoder final : public ColumnEncoder {
 class VectorEncoder final : public ColumnEncoder {
  public:
   VectorEncoder(ColumnSource source, Normalize normalize)
-      : source_(std::move(source)), normalize_(normalize), width_(source_.column.saved == nullptr ? 0 : source_.column.saved->width) {}
+      : source_(std::move(source)),
+        normalize_(normalize),
+        width_(source_.column.saved == nullptr ? 0 : source_.column.saved->width) {}
 
   void add(const RowBlock& block) override {
     for (std::size_t i = 0; i < block.size(); ++i) {
@@ -195,8 +198,12 @@ class VectorEncoder final : public ColumnEncoder {
     }
     if (width_ == 0) width_ = list_.size();
     if (!list_.empty() && list_.size() != width_) {
-      source_.refuse(row, fmt::format("has a list of {}, but {} {}", list_.size(), source_.column.saved == nullptr ? "the rows above have" : "the model was trained on", width_),
-                     "give all lists one length, or make the column a set");
+      source_.refuse(
+          row,
+          fmt::format("has a list of {}, but {} {}", list_.size(),
+                      source_.column.saved == nullptr ? "the rows above have" : "the model was trained on",
+                      width_),
+          "give all lists one length, or make the column a set");
     }
   }
 
@@ -219,7 +226,7 @@ class FlagEncoder final : public ColumnEncoder {
       read_numbers(sources_[column], block, numbers);
       for (std::size_t i = 0; i < block.size(); ++i) {
         const double value = prepare(numbers[i], sources_[column], block, i);
- values_[(block.first_row() + i) * width + column] = std::isnan(value) ? 0 : static_cast<float>(value);
+        values_[(block.first_row() + i) * width + column] = std::isnan(value) ? 0 : static_cast<float>(value);
       }
     }
   }

@@ -60,7 +60,8 @@ std::size_t count_rows(const fs::path& features) {
     for (const std::uint64_t length : stored.read_all<std::uint64_t>()) shape.push_back(length);
   }
   if (!shape.empty() && shape[0] > 0 && shape[0] <= kMaxNodes) return shape[0];
-  throw DataError({features.string()}, "this is no matrix with a row for each node", "save the features as [nodes, width]");
+  throw DataError({features.string()}, "this is no matrix with a row for each node",
+                  "save the features as [nodes, width]");
 }
 
 Graph read_graph(const fs::path& path, std::size_t nodes, bool undirected) {
@@ -74,7 +75,7 @@ Graph read_graph(const fs::path& path, std::size_t nodes, bool undirected) {
 bool is_numpy_folder(const fs::path& path) { return is_listed(path / kEdgeFile); }
 
 Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse use, bool with_labels) {
- ClassLabels classes = with_labels ? read_class_labels(NpyArray(folder / "y.npy")) : ClassLabels();
+  ClassLabels classes = with_labels ? read_class_labels(NpyArray(folder / "y.npy")) : ClassLabels();
   const std::optional<fs::path> x = find_one(folder, {"x.npy", "x.npz"});
   if (!x) {
     throw DataError({folder.string()}, "there is neither x.npy nor x.npz",

@@ -10,7 +10,8 @@ std::size_t find_saved_column(const Table& table, const std::string& name, const
   for (std::size_t column = 0; column < table.names().size(); ++column) {
     if (table.names()[column].empty() && std::to_string(column) == name) return column;
   }
-  throw DataError({table.file()}, fmt::format("there is no column {}, which the model was trained on", quote(name)),
+  throw DataError({table.file()},
+                  fmt::format("there is no column {}, which the model was trained on", quote(name)),
                   fmt::format("add it under that name, or set {}.path to a table that has it", section));
 }
 
@@ -46,14 +47,15 @@ std::vector<FeatureColumn> find_saved_columns(const Table& table, const TypeEnco
   for (const PartEncoding& part : saved.parts) {
     const Recipe& recipe = part.recipe;
     for (const std::string& name : recipe.columns) {
-      columns.push_back({.index = find_saved_column(table, name, section),
-                         .config = {.type = type_of(recipe.kind),
-                                    .missing = fill_rule(recipe, name, config),
-                                    .transform = recipe.log ? Transform::log : Transform::none,
-                                    .separator = recipe.separator,
-                                    .buckets = recipe.buckets > 0 ? std::optional(recipe.buckets) : std::nullopt},
-                         .is_flag = recipe.kind == PartKind::flags,
-                         .saved = &part});
+      columns.push_back(
+          {.index = find_saved_column(table, name, section),
+           .config = {.type = type_of(recipe.kind),
+                      .missing = fill_rule(recipe, name, config),
+                      .transform = recipe.log ? Transform::log : Transform::none,
+                      .separator = recipe.separator,
+                      .buckets = recipe.buckets > 0 ? std::optional(recipe.buckets) : std::nullopt},
+           .is_flag = recipe.kind == PartKind::flags,
+           .saved = &part});
     }
   }
   return columns;

@@ -131,9 +131,12 @@ void NodeTableConfig::describe(config::Section& section) {
           "More features: a .npy or .npz matrix, dense or from SciPy, with a row for each row of the table, "
           "or a .json "
           "object from each id to a list of feature numbers.");
-  section.field("embedding", embedding).none_is("auto").at_most(1 << 20)
-      .help("The width of a vector that is learned for each node and joins its features. auto is 64 for nodes "
-            "without features, and otherwise 0.");
+  section.field("embedding", embedding)
+      .none_is("auto")
+      .at_most(1 << 20)
+      .help(
+          "The width of a vector that is learned for each node and joins its features. auto is 64 for nodes "
+          "without features, and otherwise 0.");
 }
 
 void EdgeTableConfig::describe(config::Section& section) {
@@ -142,7 +145,8 @@ void EdgeTableConfig::describe(config::Section& section) {
   section.field("source", source).help("The column of the ids that edges start at.");
   section.field("target", target).help("The column of the ids that edges end at.");
   section.field("weight", weight).help("A column of weights, none below 0, which `gcn` uses.");
-  section.choice("unknown_nodes", unknown_nodes,
+  section
+      .choice("unknown_nodes", unknown_nodes,
               {{"error", UnknownNodes::error}, {"drop", UnknownNodes::drop}, {"add", UnknownNodes::add}})
       .help(
           "What an id that the node table lacks does: stop the run, drop its edge, or add a node without "

@@ -28,9 +28,12 @@ void check_forms(const DataConfig& data) {
 
 // A name becomes part of dotted keys, and of the names of weights.
 std::string section_of(const char* key, const std::string& name, const TableConfig& table) {
-  const auto is_fine = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c >= 0x80; };
+  const auto is_fine = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-' || c >= 0x80;
+  };
   if (name.empty() || !std::ranges::all_of(name, is_fine) || name.find("___") != std::string::npos) {
-    throw ConfigError(table.origin.of("path"), fmt::format("{} cannot name a type in data.{}", quote(name), key),
+    throw ConfigError(table.origin.of("path"),
+                      fmt::format("{} cannot name a type in data.{}", quote(name), key),
                       "use letters, digits, - and single underscores");
   }
   return fmt::format("data.{}.{}", key, name);
@@ -55,9 +58,10 @@ void check_reverse_names(const TableSchema& schema) {
     if (edges.relation.source_type == edges.relation.target_type) continue;
     for (const TableSchema::Edges& other : schema.edges) {
       if (other.relation.name != reverse_name(edges.relation.name)) continue;
-      throw ConfigError(other.config->origin.of("path"),
-                        fmt::format("data.undirected adds the edge type {}, which is listed too", other.relation.name),
-                        "remove or rename the one that is listed");
+      throw ConfigError(
+          other.config->origin.of("path"),
+          fmt::format("data.undirected adds the edge type {}, which is listed too", other.relation.name),
+          "remove or rename the one that is listed");
     }
   }
 }

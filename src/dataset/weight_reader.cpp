@@ -22,10 +22,11 @@ DecimalMark find_mark(const Table& table, std::size_t column) {
   if (!doubt || (!table.suggests_decimal_comma() && doubt->text.find(',') == std::string::npos)) {
     return DecimalMark::point;
   }
-  throw DataError(table.place(doubt->row),
-                  fmt::format("{} has {}, whose mark could start decimals or group thousands", table.describe(column),
-                              quote(doubt->text)),
-                  "write the weights without a thousands mark, and one of them with other than three decimals");
+  throw DataError(
+      table.place(doubt->row),
+      fmt::format("{} has {}, whose mark could start decimals or group thousands", table.describe(column),
+                  quote(doubt->text)),
+      "write the weights without a thousands mark, and one of them with other than three decimals");
 }
 
 }  // namespace
@@ -39,7 +40,8 @@ void WeightReader::read(const RowBlock& block, std::span<float> weights) const {
   for (std::size_t i = 0; i < block.size(); ++i) {
     if (i == numbers || !(values[i] >= 0 && values[i] <= std::numeric_limits<float>::max())) {
       throw DataError(table_.place(block.first_row() + i),
-                      fmt::format("{} has {}, which is no weight", table_.describe(column_), quote(block.texts(column_)[i])),
+                      fmt::format("{} has {}, which is no weight", table_.describe(column_),
+                                  quote(block.texts(column_)[i])),
                       "give every edge a finite number that is not below 0");
     }
     weights[i] = static_cast<float>(values[i]);
@@ -48,7 +50,8 @@ void WeightReader::read(const RowBlock& block, std::span<float> weights) const {
 
 void WeightReader::finish(Array<float>& weights) const {
   if (weights.empty() || std::ranges::max(weights) > 0) return;
-  spdlog::warn("{}: the weights in {} are all zero, so they are ignored", table_.file(), table_.describe(column_));
+  spdlog::warn("{}: the weights in {} are all zero, so they are ignored", table_.file(),
+               table_.describe(column_));
   weights = {};
 }
 

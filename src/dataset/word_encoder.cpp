@@ -35,7 +35,7 @@ class WordEncoder final : public ColumnEncoder {
 
   FeaturePart finish() override {
     if (source_.column.saved != nullptr) return finish_as_saved();
- if (words_.empty()) {
+    if (words_.empty()) {
       source_.refuse(0, "has no member in any row",
                      fmt::format("remove it from {}.features", source_.section));
     }
@@ -59,9 +59,11 @@ class WordEncoder final : public ColumnEncoder {
 
   FeaturePart finish_as_saved() {
     if (unseen_.size() > 0) {
-      spdlog::warn("{}: {} has values that training did not see, which count for nothing: {} in {} place{}, such as {}",
-                   source_.table.file(), source_.table.describe(source_.column.index), unseen_.size(), unseen_uses_,
-                   unseen_uses_ == 1 ? "" : "s", quote(unseen_[0]));
+      spdlog::warn(
+          "{}: {} has values that training did not see, which count for nothing: {} in {} place{}, such as "
+          "{}",
+          source_.table.file(), source_.table.describe(source_.column.index), unseen_.size(), unseen_uses_,
+          unseen_uses_ == 1 ? "" : "s", quote(unseen_[0]));
     }
     const PartEncoding& saved = *source_.column.saved;
     return {{.sparse = multi_hot(saved.width, std::move(offsets_), std::move(words_))}, saved.recipe};

@@ -114,9 +114,9 @@ Graph build_graph(std::vector<NodeType> types, std::vector<Relation> relations,
             "an undirected relation joins two node types");
     parts.push_back(
         sort_in_edges(*lists[index], types[relation.source_type].count, types[relation.target_type].count));
- if (lists[index]->merges_repeats() && !lists[index]->undirected()) merge_repeats(parts.back());
-}
- InEdges all = parts.size() == 1 ? std::move(parts[0]) : interleave(types, relations, parts);
+    if (lists[index]->merges_repeats() && !lists[index]->undirected()) merge_repeats(parts.back());
+  }
+  InEdges all = parts.size() == 1 ? std::move(parts[0]) : interleave(types, relations, parts);
   return {std::move(types), std::move(relations), std::move(all.offsets), std::move(all.sources)};
 }
 

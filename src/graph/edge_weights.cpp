@@ -13,7 +13,8 @@ constexpr std::size_t kGrain = 8192;
 // Where the edges from `source` to `target` start among the graph's.
 std::size_t first_place(const Adjacency& adjacency, NodeId source, NodeId target) {
   const std::span<const NodeId> row = adjacency.neighbors(target);
-  return static_cast<std::size_t>(std::lower_bound(row.data(), row.data() + row.size(), source) - adjacency.sources);
+  return static_cast<std::size_t>(std::lower_bound(row.data(), row.data() + row.size(), source) -
+                                  adjacency.sources);
 }
 
 void raise(float& place, float weight) {
@@ -48,10 +49,12 @@ Array<float> place_weights(const Graph& graph, std::span<const EdgeList> lists) 
         const float weight = list.weights.empty() ? 1 : list.weights[edge];
         const std::size_t first = first_place(adjacency, list.sources[edge], list.targets[edge]);
         raise(weights[is_merged ? first : first + std::atomic_ref(placed[first])++], weight);
-        if (list.undirected) raise(weights[first_place(adjacency, list.targets[edge], list.sources[edge])], weight);
+        if (list.undirected)
+          raise(weights[first_place(adjacency, list.targets[edge], list.sources[edge])], weight);
       }
     });
-    if (!is_merged) sort_repeats(adjacency, graph.types()[graph.relations()[relation].target_type].count, weights);
+    if (!is_merged)
+      sort_repeats(adjacency, graph.types()[graph.relations()[relation].target_type].count, weights);
   }
   return weights;
 }

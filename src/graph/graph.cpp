@@ -30,15 +30,17 @@ Graph::Graph(std::vector<NodeType> types, std::vector<Relation> relations, Share
     : types_(std::move(types)),
       relations_(std::move(relations)),
       offsets_(std::move(offsets)),
-      sources_(std::move(sources)), weights_(std::move(weights)) {
- require(weights_.empty() || weights_.size() == sources_.size(), "a graph's weights do not fit its edges");
+      sources_(std::move(sources)),
+      weights_(std::move(weights)) {
+  require(weights_.empty() || weights_.size() == sources_.size(), "a graph's weights do not fit its edges");
   require(offsets_.size() == offset_count(types_, relations_) && offsets_.back() == sources_.size(),
           "a graph's offsets do not fit its nodes and edges");
 }
 
 Adjacency Graph::adjacency(std::size_t relation) const {
   const RowLayout layout = row_layout(types_, relations_, relation);
-  return {offsets_.data() + layout.first, layout.stride, sources_.data(), weights_.empty() ? nullptr : weights_.data()};
+  return {offsets_.data() + layout.first, layout.stride, sources_.data(),
+          weights_.empty() ? nullptr : weights_.data()};
 }
 
 std::size_t Graph::node_count() const {

@@ -36,7 +36,8 @@ Experiment read_experiment(const config::Source& source);
 
 struct Encoding;
 
-// The experiment's data. With `saved`, a trained model's encoding is applied to it, and labels may be done without.
+// The experiment's data. With `saved`, a trained model's encoding is applied to it, and labels may be done
+// without.
 Dataset load_data(const Experiment& experiment, const Encoding* saved = nullptr, bool needs_labels = true);
 
 ModelShape model_shape(const Dataset& dataset);

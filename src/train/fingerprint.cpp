@@ -29,7 +29,7 @@ std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed) {
 Fingerprint fingerprint_of(const Dataset& dataset) {
   const Graph& graph = dataset.graph;
   const Adjacency adjacency = graph.adjacency(0);
-  const auto& [dense, sparse] = dataset.features[0];
+  const auto& [dense, sparse, embedding] = dataset.features[0];
   const Split& split = dataset.split;
   std::uint64_t labels = hash_all<std::int32_t>(dataset.labels);
   for (const std::string& name : dataset.classes) labels = hash_bytes(name, labels);

@@ -42,7 +42,7 @@ std::string DataFiles::config_error(const Keys& keys) const {
 std::string DataFiles::resolved(const Keys& keys) const { return config::to_yaml(Root{config(keys)}); }
 
 Matrix features_of(const Dataset& dataset) {
-  const auto& [dense, sparse] = dataset.features.at(0);
+  const auto& [dense, sparse, embedding] = dataset.features.at(0);
   Matrix rows(dataset.graph.node_count(), std::vector<float>(dense.width + sparse.width));
   for (std::size_t node = 0; node < rows.size(); ++node) {
     for (std::size_t column = 0; column < dense.width; ++column) {

@@ -9,6 +9,8 @@ sources += files(
   'npz_graph.cpp',
   'number_table.cpp',
   'ogb.cpp',
+  'ogb_files.cpp',
+  'ogb_typed.cpp',
   'stored_graph.cpp',
   'stored_split.cpp',
   'tables.cpp',

@@ -80,7 +80,8 @@ StoredGraph read_gnn_benchmark(const NpzFile& file, const std::string& adjacency
   stored.set_labels(read_class_labels(file.array("labels")));
   name_classes(file, stored.classes);
   const std::size_t nodes = stored.labels.size();
-  if (StringIndex ids = read_names(file, "node_names"); ids.size() == nodes) stored.nodes().ids = std::move(ids);
+  if (StringIndex ids = read_names(file, "node_names"); ids.size() == nodes)
+    stored.nodes().ids = std::move(ids);
 
   if (const auto prefix = csr_prefix(file, "attr")) {
     stored.set_features(dense_unless_mostly_zero(read_csr_matrix(file, *prefix, nodes), nodes), data);

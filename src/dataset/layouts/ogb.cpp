@@ -1,13 +1,13 @@
 #include "dataset/layouts/ogb.h"
 
 #include <fmt/core.h>
-#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "dataset/layouts/layout_files.h"
-#include "dataset/layouts/number_table.h"
+#include "dataset/layouts/ogb_files.h"
+#include "dataset/layouts/ogb_typed.h"
 #include "dataset/layouts/stored_split.h"
 #include "dataset/numpy_features.h"
 
@@ -25,126 +25,32 @@ bool stores_one_direction(const fs::path& folder) {
   return is_folder(folder / "split/sales_ranking") || is_folder(folder / "split/species");
 }
 
-std::unique_ptr<Table> open_csv(const fs::path& path, std::size_t width) {
-  std::unique_ptr<Table> table = open_layout_table(path, false, ',');
-  const std::size_t found = table->names().size();
-  if (found == width || found == 0) return table;
-  throw DataError({path.string()}, fmt::format("there are {} columns, but OGB's layout has {}", found, width),
-                  "separate cells by commas, and write no header or row numbers");
-}
-
-void check_count(const std::string& file, std::size_t found, std::size_t listed, const char* what) {
-  if (found == listed) return;
-  throw DataError({file}, fmt::format("there are {} rows, but the data set lists {} {}", found, listed, what),
-                  "download the data set again, or correct the count");
-}
-
-void check_one_task(const std::string& file, std::size_t tasks) {
-  if (tasks <= 1) return;
-  throw DataError({file}, fmt::format("each node has {} labels, but gnntrain predicts one class", tasks),
-                  "keep the column that you want to predict");
-}
-
-std::size_t only_count(std::span<const std::uint64_t> counts, const std::string& file) {
-  if (counts.size() > 1) refuse_several_graphs({file});
-  if (counts.empty()) throw DataError({file}, "there is no count here", "download the data set again");
-  return counts[0];
-}
-
-std::size_t read_count(const fs::path& path) {
-  const auto table = open_csv(path, 1);
-  std::vector<std::uint64_t> counts;
-  table->scan([&](const RowBlock& block) {
-    Array<std::uint32_t> numbers;
-    append_numbers(*table, block, 0, kMaxNodes + 1, numbers);
-    counts.insert(counts.end(), numbers.begin(), numbers.end());
-  });
-  return only_count(counts, path.string());
-}
-
-std::size_t read_count(const NpyArray& array) {
-  if (!array.header().is_integer()) {
-    throw DataError({array.name()}, "the counts are " + array.header().describe(), "save them as integers");
-  }
-  return only_count(array.read_all<std::uint64_t>(), array.name());
-}
-
-std::size_t check_node_count(std::size_t nodes, const fs::path& raw) {
-  if (nodes > 0 && nodes <= kMaxNodes) return nodes;
-  throw DataError({raw.string()}, fmt::format("the data set lists {} nodes", nodes),
-                  fmt::format("use between 1 and {}", kMaxNodes));
-}
-
 StoredGraph read_csv_files(const fs::path& raw, bool undirected, const DataRequest& data) {
-  const std::size_t nodes = check_node_count(read_count(require_file(raw, "num-node-list.csv")), raw);
+  const std::size_t nodes =
+      ogb::check_node_count(ogb::read_count(require_file(raw, "num-node-list.csv")), raw);
   StoredGraph stored;
-  if (const auto path = find_file(raw, "node-label.csv")) {
-    const auto table = open_layout_table(*path, false, ',');
-    check_one_task(path->string(), table->names().size());
-    stored.set_labels(read_class_column(*table, 0));
-    check_count(path->string(), stored.labels.size(), nodes, "nodes");
-  }
+  if (const auto path = find_file(raw, "node-label.csv")) ogb::read_labels(*path, nodes, stored);
   {
-    const fs::path path = require_file(raw, "edge.csv");
-    EdgeList edges{.undirected = undirected};
-    auto table = open_csv(path, 2);
-    table->scan([&](const RowBlock& block) {
-      append_numbers(*table, block, 0, nodes, edges.sources);
-      append_numbers(*table, block, 1, nodes, edges.targets);
-    });
-    table.reset();
-    if (const auto listed = find_file(raw, "num-edge-list.csv")) {
-      check_count(path.string(), edges.sources.size(), read_count(*listed), "edges");
-    }
+    EdgeList edges = ogb::read_edges(raw, nodes, nodes);
+    edges.undirected = undirected;
     stored.set_edges(nodes, edges);
   }
-  if (const auto path = find_file(raw, "node-feat.csv")) {
-    DenseFeatures dense = read_matrix(*open_layout_table(*path, false, ','));
-    check_count(path->string(), dense.floats.size() / std::max<std::size_t>(dense.width, 1), nodes, "nodes");
-    stored.set_features(sparse_if_mostly_zero(std::move(dense)), data);
-  }
+  if (const auto path = find_file(raw, "node-feat.csv"))
+    stored.set_features(ogb::read_features(*path, nodes), data);
   return stored;
 }
 
 StoredGraph read_binary_files(const fs::path& raw, bool undirected, const DataRequest& data) {
   const NpzFile file(require_file(raw, "data.npz"));
-  const std::size_t nodes = check_node_count(read_count(file.array("num_nodes_list")), raw);
+  const std::size_t nodes = ogb::check_node_count(ogb::read_count(file.array("num_nodes_list")), raw);
   StoredGraph stored;
-  if (const auto path = find_file(raw, "node-label.npz")) {
-    const NpyArray labels = NpzFile(*path).array("node_label");
-    check_one_task(labels.name(), labels.shape().size() == 2 ? labels.shape()[1] : 1);
-    stored.set_labels(read_class_labels(labels));
-    check_count(labels.name(), stored.labels.size(), nodes, "nodes");
-  }
+  if (const auto path = find_file(raw, "node-label.npz"))
+    ogb::read_labels(NpzFile(*path).array("node_label"), nodes, stored);
   stored.set_edges(nodes, NumpyEdges(file.array("edge_index"), nodes, undirected));
   if (file.has("node_feat")) {
     stored.set_features({read_dense_features(file.array("node_feat"), nodes, FeatureUse::in_place)}, data);
   }
   return stored;
-}
-
-Split read_scheme(const fs::path& scheme, const StoredGraph& stored) {
-  const bool has_pickle = find_file(scheme, "split_dict.pt") || find_file(scheme, "train.pt");
-  if (has_pickle && !find_file(scheme, "train.csv")) {
-    throw DataError({scheme.string()}, "this split is a pickle, which gnntrain never loads",
-                    "save its node numbers as train.csv, valid.csv and test.csv, or set data.split.train to "
-                    "get a random split");
-  }
-  if (has_pickle)
-    spdlog::warn("{}: the pickled split is ignored in favour of the CSV files", scheme.string());
-  SplitBuilder builder(stored);
-  for (const auto& [name, side] : {std::pair{"train.csv", Side::train}, std::pair{"valid.csv", Side::val},
-                                   std::pair{"test.csv", Side::test}}) {
-    const auto table = open_csv(require_file(scheme, name), 1);
-    table->scan([&, side = side](const RowBlock& block) {
-      Array<NodeId> members;
-      append_numbers(*table, block, 0, stored.labels.size(), members);
-      for (std::size_t i = 0; i < members.size(); ++i) {
-        builder.add(members[i], side, [&] { return table->place(block.first_row() + i); });
-      }
-    });
-  }
-  return builder.finish(scheme.string());
 }
 
 }  // namespace
@@ -157,15 +63,20 @@ bool is_ogb_folder(const fs::path& path) {
 
 StoredGraph read_ogb(const fs::path& folder, const DataRequest& data) {
   const fs::path raw = folder / "raw";
-  if (has_several_types(raw)) refuse_several_types(raw.string(), "several types of node or edge");
+
   std::vector<fs::path> schemes = list_folder(folder / "split");
   std::erase_if(schemes, [](const fs::path& entry) { return !is_folder(entry); });
   const std::optional<std::size_t> scheme = pick_split(data, schemes.size(), folder.string());
 
   const bool undirected = data.undirected.value_or(stores_one_direction(folder));
-  StoredGraph stored = find_file(raw, "data.npz") ? read_binary_files(raw, undirected, data)
-                                                  : read_csv_files(raw, undirected, data);
-  if (scheme && !stored.labels.empty()) stored.split = read_scheme(schemes[*scheme], stored);
+  const bool is_typed = has_several_types(raw);
+  StoredGraph stored = is_typed                     ? read_typed_ogb(raw, data)
+                       : find_file(raw, "data.npz") ? read_binary_files(raw, undirected, data)
+                                                    : read_csv_files(raw, undirected, data);
+  if (scheme && !stored.labels.empty()) {
+    const fs::path for_type = schemes[*scheme] / stored.graph.types()[stored.labelled_type].name;
+    stored.split = ogb::read_scheme(is_typed && is_folder(for_type) ? for_type : schemes[*scheme], stored);
+  }
   stored.split_count = schemes.size();
   return stored;
 }

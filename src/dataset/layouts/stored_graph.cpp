@@ -60,7 +60,8 @@ std::size_t choose_target(const DataRequest& data, const std::vector<NodeType>& 
     names.push_back(type.name);
   }
   if (!name && labelled.empty()) {
-    throw DataError({data.path.value_or("").string()}, "no node type has labels", "use a data set for node classification");
+    throw DataError({data.path.value_or("").string()}, "no node type has labels",
+                    "use a data set for node classification");
   }
   throw ConfigError(data.use.target_place,
                     name ? fmt::format("the target is {}, which is no node type", quote(*name))
@@ -69,7 +70,8 @@ std::size_t choose_target(const DataRequest& data, const std::vector<NodeType>& 
 }
 
 void refuse_several_types(const std::string& file, const std::string& what) {
-  throw DataError({file}, "this data set has " + what + ", which gnntrain does not read in this layout", "name its tables in data.node_types and data.edge_types, in place of data.path");
+  throw DataError({file}, "this data set has " + what + ", which gnntrain does not read in this layout",
+                  "name its tables in data.node_types and data.edge_types, in place of data.path");
 }
 
 void refuse_several_graphs(const Place& place) {

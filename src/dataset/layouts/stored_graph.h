@@ -17,8 +17,8 @@
 namespace gnntrain {
 
 struct StoredNodes {
-  StringIndex ids;  // Empty where a node's id is its number.
-  std::vector<FeaturePart> features;  // Normalised as the request asks.
+  StringIndex ids;                       // Empty where a node's id is its number.
+  std::vector<FeaturePart> features;     // Normalised as the request asks.
   std::optional<std::size_t> embedding;  // As the config gives it.
 };
 

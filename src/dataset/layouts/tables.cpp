@@ -9,14 +9,15 @@
 namespace gnntrain {
 namespace {
 
-std::size_t find_labelled_type(const DataRequest& data, const TableSchema& schema, const std::vector<NodeType>& types) {
+std::size_t find_labelled_type(const DataRequest& data, const TableSchema& schema,
+                               const std::vector<NodeType>& types) {
   std::vector<std::size_t> labelled;
   for (std::size_t type = 0; type < types.size(); ++type) {
     if (schema.nodes[type].config->label) labelled.push_back(type);
   }
   const std::size_t type = choose_target(data, types, labelled);
   if (!schema.nodes[type].config->label && data.use.needs_labels) refuse_unlabelled(schema.nodes[type]);
- return type;
+  return type;
 }
 
 void warn_of_idle_normalize(const StoredGraph& stored) {
@@ -44,7 +45,8 @@ StoredGraph read_tables(const DataRequest& data) {
     const bool with_labels = type == stored.labelled_type && data.use.needs_labels;
     NodeTable table = read_node_table(*config, {data.normalize, with_labels, data.saved_type(name)}, section);
     if (table.features.empty() && config->embedding == 0U && data.use.saved == nullptr) {
-      throw DataError({config->path.front().string()}, "the nodes have no features, and no learned vector either",
+      throw DataError({config->path.front().string()},
+                      "the nodes have no features, and no learned vector either",
                       fmt::format("give them feature columns, or set {}.embedding to auto", section));
     }
     stored.types[type] = {std::move(table.ids), std::move(table.features), config->embedding};
@@ -59,16 +61,19 @@ StoredGraph read_tables(const DataRequest& data) {
     return EdgeEnd{stored.types[type].ids, !schema.nodes[type].config->path.empty()};
   };
   for (const auto& [relation, section, config] : schema.edges) {
-    relations.add(relation, read_edge_table(*config, end_of(relation.source_type), end_of(relation.target_type), section));
+    relations.add(relation, read_edge_table(*config, end_of(relation.source_type),
+                                            end_of(relation.target_type), section));
   }
   for (std::size_t type = 0; type < types.size(); ++type) {
     types[type].count = stored.types[type].ids.size();
     if (types[type].count > 0) continue;
-    throw DataError(fmt::format("the node type {} has no table, and no edge names a node of it", types[type].name),
-                    fmt::format("set {}.path, or remove the type", schema.nodes[type].section));
+    throw DataError(
+        fmt::format("the node type {} has no table, and no edge names a node of it", types[type].name),
+        fmt::format("set {}.path, or remove the type", schema.nodes[type].section));
   }
   stored.graph = relations.build(std::move(types));
-  while (data.use.needs_labels && labels.labels.size() < stored.nodes().ids.size()) labels.labels.push_back(kUnlabelled);
+  while (data.use.needs_labels && labels.labels.size() < stored.nodes().ids.size())
+    labels.labels.push_back(kUnlabelled);
   stored.set_labels(std::move(labels));
   return stored;
 }

@@ -86,8 +86,6 @@ TEST_CASE_FIXTURE(Ogb, "OGB's sets for other tasks are refused") {
   CHECK(contains(error_with("set/raw/node-label.csv", "0,1\n1,1\n"), "each node has 2 labels"));
   std::filesystem::remove(*this / "set/raw/node-label.csv");
   CHECK(contains(data_error(), "4 nodes and 2 edges has no labels"));
-  write("set/raw/triplet-type-list.csv", "a,b,c\n");
-  CHECK(contains(data_error(), "several types"));
 }
 
 }  // namespace
