@@ -6,6 +6,7 @@ folders = [
   'graph',
   'pipeline',
   'compute',
+  'linalg',
   'dataset',
   'sample',
   'nn',
@@ -34,5 +35,6 @@ core_library = static_library(
   ],
   cpp_pch: 'base/pch/precompiled.h',
   dependencies: [libraries, cuda_headers],
+  link_with: eigen_pairs,
 )
 core = declare_dependency(link_with: core_library, include_directories: '.', dependencies: libraries)
