@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Make the Debian data set from the package index: nodes.csv.gz and edges.csv.gz.
+"""Make the Debian data set from the package index: nodes.csv.gz, facts.csv.gz and edges.csv.gz.
 
 The nodes are the packages of 16 application sections, labelled with their section, and everything that
 they need, directly or not, without a label. An edge runs from a package to one that it depends on or
@@ -22,6 +22,7 @@ SECTIONS = frozenset({
     "admin", "database", "editors", "electronics", "fonts", "games", "graphics", "hamradio",
     "mail", "math", "net", "science", "sound", "text", "video", "web",
 })  # fmt: skip
+INTERFACES = ("commandline", "daemon", "graphical", "text-mode", "web")
 APT_HELPER = "/usr/lib/apt/apt-helper"
 WORD = re.compile(r"[^\W_]+\+*")  # The pluses keep "c++" apart from "c".
 PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]+")
@@ -32,6 +33,8 @@ class Package:
     section: str
     words: frozenset[str]
     needs: frozenset[str]
+    size: str
+    interfaces: frozenset[str]
 
 
 def installed_indexes() -> list[Path]:
@@ -65,7 +68,9 @@ def parse_index(text: str) -> Iterator[tuple[str, Package]]:
         needs = frozenset(name[0] for clause in clauses if (name := PACKAGE_NAME.search(clause)))
         summary = fields.get("Description", "").partition("\n")[0]
         section = fields.get("Section", "").rpartition("/")[2]
-        yield fields["Package"], Package(section, frozenset(WORD.findall(summary.lower())), needs)
+        words = frozenset(WORD.findall(summary.lower()))
+        interfaces = frozenset(re.findall(r"interface::([\w-]+)", fields.get("Tag", "")))
+        yield fields["Package"], Package(section, words, needs, fields.get("Installed-Size", ""), interfaces)
 
 
 def choose_nodes(packages: dict[str, Package]) -> list[str]:
@@ -89,15 +94,19 @@ def write_tables(packages: dict[str, Package], folder: Path) -> None:
     names = choose_nodes(packages)
     if not names:
         sys.exit("error: the index has no package of the 16 sections; give Debian's main Packages file")
-    nodes = []
+    nodes, facts = [], []
     for name in names:
         package = packages[name]
         label = package.section if package.section in SECTIONS else ""
-        nodes.append((name, label, "|".join(sorted(package.words))))
+        words = "|".join(sorted(package.words))
+        flags = [str(int(each in package.interfaces)) if package.interfaces else "" for each in INTERFACES]
+        nodes.append((name, label, words))
+        facts.append((name, words, package.size, *flags))
     edges = [(name, need) for name in names for need in sorted(packages[name].needs - {name})]
     edges = [(name, need) for name, need in edges if need in packages]
     folder.mkdir(parents=True, exist_ok=True)
     write_table(folder / "nodes.csv.gz", ("name", "section", "words"), nodes)
+    write_table(folder / "facts.csv.gz", ("name", "words", "size", *INTERFACES), facts)
     write_table(folder / "edges.csv.gz", ("package", "dependency"), edges)
     labelled = sum(1 for _, label, _ in nodes if label)
     print(f"{folder}: {len(nodes)} nodes, {labelled} of them labelled, and {len(edges)} edges")

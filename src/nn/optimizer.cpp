@@ -4,14 +4,21 @@
 
 namespace gnntrain {
 
-Optimizer::Optimizer(Backend& backend, Parameters& parameters, const OptimizerStep& settings)
-    : backend_(&backend), first_moments_(backend), second_moments_(backend), next_(settings) {
+Optimizer::Optimizer(Backend& backend, Parameters& parameters, const OptimizerStep& settings,
+                     const RateSchedule& schedule, std::optional<double> clip_norm)
+    : backend_(&backend),
+      first_moments_(backend),
+      second_moments_(backend),
+      next_(settings),
+      schedule_(schedule),
+      peak_rate_(settings.learning_rate) {
   next_.step = 1;
   next_.count = parameters.values().size();
   next_.weights = parameters.values().data();
   next_.gradients = parameters.gradients().data();
   next_.first_moments = first_moments_.reset_to_zeros(next_.count);
   if (next_.type != OptimizerType::sgd) next_.second_moments = second_moments_.reset_to_zeros(next_.count);
+  if (clip_norm) clip_ = {*clip_norm, next_.count, parameters.gradients().data()};
 }
 
 void Optimizer::restore(std::uint64_t steps, std::span<const float> first, std::span<const float> second) {
@@ -23,6 +30,8 @@ void Optimizer::restore(std::uint64_t steps, std::span<const float> first, std::
 }
 
 void Optimizer::step() {
+  if (clip_) backend_->run(*clip_);
+  next_.learning_rate = rate_at(next_.step);
   backend_->run(next_);
   ++next_.step;
 }

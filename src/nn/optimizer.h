@@ -1,16 +1,24 @@
 #pragma once
 
+#include <optional>
+
 #include "nn/parameters.h"
+#include "nn/rate_schedule.h"
 
 namespace gnntrain {
 
 class Optimizer {
  public:
-  // `settings` gives the type and the rates. The parameters must be initialised, and must outlive it.
-  Optimizer(Backend& backend, Parameters& parameters, const OptimizerStep& settings);
+  // `settings` gives the type and the rates, with the schedule's peak as the learning rate. The parameters
+  // must be initialised, and must outlive it.
+  Optimizer(Backend& backend, Parameters& parameters, const OptimizerStep& settings,
+            const RateSchedule& schedule = {}, std::optional<double> clip_norm = {});
 
-  // Updates every weight from its gradient.
+  // Updates every weight from its gradient, which is clipped in place.
   void step();
+
+  // `step` counts from 1.
+  double rate_at(std::uint64_t step) const { return schedule_.rate_at(step, peak_rate_); }
 
   // The second are empty for SGD.
   const DeviceArray<float>& first_moments() const { return first_moments_; }
@@ -23,6 +31,9 @@ class Optimizer {
   DeviceArray<float> first_moments_;
   DeviceArray<float> second_moments_;
   OptimizerStep next_;
+  RateSchedule schedule_;
+  double peak_rate_;
+  std::optional<ClipGradients> clip_;
 };
 
 }  // namespace gnntrain

@@ -5,14 +5,19 @@
 namespace gnntrain {
 namespace {
 
-Json json_of(const TrainScores& scores) { return {{"loss", scores.loss}, {"accuracy", scores.accuracy}}; }
+using gnntrain::json_of;
+
+Json json_of(const TrainScores& scores) {
+  Json json = {{"loss", scores.loss}};
+  if (scores.accuracy) json["accuracy"] = *scores.accuracy;
+  return json;
+}
 
 Json json_of(const std::optional<Scores>& scores) {
   if (!scores) return {};
-  return {{"loss", scores->loss},
-          {"accuracy", scores->accuracy},
-          {"f1_macro", scores->f1_macro},
-          {"f1_micro", scores->f1_micro}};
+  Json json = {{"loss", scores->loss}};
+  for (const Score& score : scores->metrics) json[std::string(name_of(score.metric))] = json_of(score.value);
+  return json;
 }
 
 }  // namespace
@@ -21,6 +26,7 @@ std::string metrics_line(const EpochRecord& record, double seconds) {
   return Json{{"epoch", record.epoch},
               {"steps", record.steps},
               {"seconds", seconds},
+              {"lr", record.learning_rate},
               {"train", json_of(record.train)},
               {"val", json_of(record.val)},
               {"examples_per_second", static_cast<double>(record.usage.examples) / record.usage.wall},

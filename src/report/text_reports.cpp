@@ -2,16 +2,45 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "report/number_text.h"
 #include "report/stages.h"
 
 namespace gnntrain {
 namespace {
 
+std::string score_text(std::optional<double> score) {
+  if (!score) return "-";
+  const bool is_tiny = *score != 0 && std::abs(*score) < 1e-3;
+  return is_tiny || std::abs(*score) >= 1e4 ? fmt::format("{:.2e}", *score) : fmt::format("{:.4f}", *score);
+}
+
+// Beside the accuracy, micro F1 would only repeat it.
+std::vector<Metric> columns_of(const Scores& scores) {
+  std::vector<Metric> columns = {Metric::loss};
+  for (const Score& score : scores.metrics) {
+    if (score.metric != Metric::f1_micro || !scores[Metric::accuracy]) columns.push_back(score.metric);
+  }
+  return columns;
+}
+
+std::string cell(Metric metric, std::string_view text) {
+  const std::size_t width =
+      metric == Metric::loss ? 8 : std::max<std::size_t>(10, name_of(metric).size() + 2);
+  return fmt::format("{:>{}}", text, width);
+}
+
 std::string scores_row(std::string_view name, const std::optional<Scores>& scores) {
   if (!scores) return {};
-  return fmt::format("  {:<6}{:>8.4f}{:>10.4f}{:>10.4f}\n", name, scores->loss, scores->accuracy,
-                     scores->f1_macro);
+  std::string row = fmt::format("  {:<6}", name);
+  for (const Metric metric : columns_of(*scores)) row += cell(metric, score_text((*scores)[metric]));
+  return row + '\n';
+}
+
+std::string validation_text(const Scores& val, Metric picked_by) {
+  const Metric shown = picked_by == Metric::loss ? val.metrics.front().metric : picked_by;
+  return fmt::format("  val loss {:.4f} {} {}", val.loss, name_of(shown), score_text(val[shown]));
 }
 
 }  // namespace
@@ -25,9 +54,7 @@ std::string data_line(const DataCounts& data) {
 
 std::string epoch_line(const EpochRecord& record) {
   const Usage& usage = record.usage;
-  const std::string val =
-      record.val ? fmt::format("  val loss {:.4f} accuracy {:.4f}", record.val->loss, record.val->accuracy)
-                 : "";
+  const std::string val = record.val ? validation_text(*record.val, record.picked_by) : "";
   const std::string transfer =
       usage.gpu ? fmt::format(" transfer {:.0f}%", percent(usage.gpu->copying, usage)) : "";
   return fmt::format("epoch {}  loss {:.4f}{}  {}  sample {:.0f}% gather {:.0f}%{} compute {:.0f}%",
@@ -38,9 +65,13 @@ std::string epoch_line(const EpochRecord& record) {
 
 std::string scores_text(const std::optional<TrainScores>& train, const std::optional<Scores>& val,
                         const std::optional<Scores>& test) {
-  std::string text = fmt::format("  {:<6}{:>8}{:>10}{:>10}\n", "", "loss", "accuracy", "f1_macro");
-  if (train) text += fmt::format("  {:<6}{:>8.4f}{:>10.4f}\n", "train", train->loss, train->accuracy);
-  return text + scores_row("val", val) + scores_row("test", test);
+  std::optional<Scores> training;
+  if (train) training = {train->loss};
+  if (train && train->accuracy) training->metrics = {{Metric::accuracy, train->accuracy}};
+  std::string text(8, ' ');
+  for (const Metric metric : columns_of(val.value_or(test.value_or(training.value_or(Scores())))))
+    text += cell(metric, name_of(metric));
+  return text + '\n' + scores_row("train", training) + scores_row("val", val) + scores_row("test", test);
 }
 
 std::string summary_text(const RunSummary& run) {

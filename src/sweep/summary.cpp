@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
+
+#include "task/metric.h"
 
 namespace gnntrain {
 namespace {
@@ -30,25 +33,52 @@ std::string mean_and_deviation(const std::vector<double>& values) {
                      values.size() > 1 ? fmt::format("{:.6g}", std::sqrt(squares / (count - 1))) : "");
 }
 
+std::string heading(std::string_view column) { return fmt::format(",{0}.mean,{0}.std", column); }
+
+std::vector<double> values_of(const SettingResults& result, const std::string& column) {
+  std::vector<double> values;
+  for (const std::map<std::string, double>& run : result.runs) {
+    if (run.contains(column)) values.push_back(run.at(column));
+  }
+  return values;
+}
+
+// The scores that only some tasks have. They come last, so that the other columns have the same place in
+// every file.
+std::vector<std::string> further_columns(const std::vector<SettingResults>& results) {
+  const auto measured = [&](const std::string& column) {
+    return std::ranges::any_of(results,
+                               [&](const SettingResults& each) { return !values_of(each, column).empty(); });
+  };
+  std::vector<std::string> columns;
+  for (const char* split : {"val", "test"}) {
+    for (const Metric metric : kAllMetrics) {
+      if (metric == Metric::f1_micro && measured(fmt::format("{}.accuracy", split))) continue;
+      const std::string column = fmt::format("{}.{}", split, name_of(metric));
+      if (std::ranges::count(kColumns, column) == 0 && measured(column)) columns.push_back(column);
+    }
+  }
+  return columns;
+}
+
 }  // namespace
 
 std::string summary_csv(const std::vector<Axis>& axes, const std::vector<SettingResults>& results) {
+  const std::vector<std::string> further = further_columns(results);
   std::string text;
   for (const Axis& axis : axes) text += cell(axis.key) + ',';
   text += "runs,failed";
-  for (const char* column : kColumns) text += fmt::format(",{0}.mean,{0}.std", column);
-  text += ",folder\n";
-  for (const auto& [setting, runs, failed] : results) {
-    for (const std::string& value : setting.values) text += cell(value) + ',';
-    text += fmt::format("{},{}", runs.size(), failed);
-    for (const char* column : kColumns) {
-      std::vector<double> values;
-      for (const std::map<std::string, double>& run : runs) {
-        if (run.contains(column)) values.push_back(run.at(column));
-      }
-      text += ',' + mean_and_deviation(values);
-    }
-    text += ',' + setting.folder + '\n';
+  for (const char* column : kColumns) text += heading(column);
+  text += ",folder";
+  for (const std::string& column : further) text += heading(column);
+  text += '\n';
+  for (const SettingResults& result : results) {
+    for (const std::string& value : result.setting.values) text += cell(value) + ',';
+    text += fmt::format("{},{}", result.runs.size(), result.failed);
+    for (const char* column : kColumns) text += ',' + mean_and_deviation(values_of(result, column));
+    text += ',' + result.setting.folder;
+    for (const std::string& column : further) text += ',' + mean_and_deviation(values_of(result, column));
+    text += '\n';
   }
   return text;
 }

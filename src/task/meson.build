@@ -1,5 +1,8 @@
 sources += files(
+  'metric.cpp',
   'node_classification.cpp',
+  'problem.cpp',
+  'ranking.cpp',
   'schedule.cpp',
   'scores.cpp',
   'task_config.cpp',

@@ -14,6 +14,7 @@
 #include "sample/neighbor_sampler.h"
 #include "task/schedule.h"
 #include "task/scores.h"
+#include "task/task_config.h"
 
 namespace gnntrain {
 
@@ -43,7 +44,9 @@ class NodeBatchMaker {
 // The training loss, added up on the device.
 class TrainingLoss {
  public:
+  // Plain cross-entropy.
   explicit TrainingLoss(Backend& backend);
+  TrainingLoss(Backend& backend, const Dataset& dataset, const TaskConfig& task);
 
   // Also sets `output.gradient`. `step` counts from 1.
   void add(const Network::Output& output, const Batch& batch, std::uint64_t step);
@@ -57,13 +60,14 @@ class TrainingLoss {
 
  private:
   Backend* backend_;
+  DeviceArray<float> weights_;
   DeviceArray<LossTotals> totals_;
 };
 
 // Scores a model's outputs for a fixed list of labelled nodes.
 class Scorer {
  public:
-  Scorer(Backend& backend, const Dataset& dataset, std::span<const NodeId> nodes);
+  Scorer(Backend& backend, const Dataset& dataset, std::span<const NodeId> nodes, const TaskConfig& task);
 
   // `logits` are those of the nodes from `first` on.
   void add(std::size_t first, ConstMatrix logits);
@@ -73,10 +77,13 @@ class Scorer {
 
  private:
   Backend* backend_;
+  Problem problem_;
   std::size_t classes_;
+  std::size_t positive_class_;
   std::vector<std::int32_t> host_labels_;
   DeviceArray<std::int32_t> labels_;
   DeviceArray<std::int32_t> predictions_;
+  DeviceArray<float> outputs_;  // Where a metric needs more than the predicted class.
   DeviceArray<LossTotals> totals_;
 };
 

@@ -1,29 +1,75 @@
 #include "task/scores.h"
 
-#include <vector>
+#include <cmath>
+#include <numeric>
+
+#include "base/parallel.h"
+#include "task/ranking.h"
 
 namespace gnntrain {
+namespace {
 
-bool Scores::beats(const Scores& other, Metric metric) const {
-  switch (metric) {
-    case Metric::accuracy:
-      return accuracy > other.accuracy;
-    case Metric::f1_macro:
-      return f1_macro > other.f1_macro;
-    case Metric::f1_micro:
-      return f1_micro > other.f1_micro;
-    case Metric::loss:
-      break;
-  }
-  return loss < other.loss;
+std::optional<double> quotient(double sum, double count) {
+  return count > 0 ? std::optional(sum / count) : std::nullopt;
 }
 
-Scores classification_scores(double mean_loss, std::span<const std::int32_t> labels,
-                             std::span<const std::int32_t> predictions, std::size_t classes) {
-  struct Counts {
-    double correct = 0;
-    double labelled_or_predicted = 0;
-  };
+struct Counts {
+  double correct = 0;
+  double labelled_or_predicted = 0;  // A row that is both counts twice.
+};
+
+Score macro_f1(std::span<const Counts> counts) {
+  double sum = 0;
+  double present = 0;
+  for (const Counts& each : counts) {
+    if (each.labelled_or_predicted == 0) continue;
+    sum += 2 * each.correct / each.labelled_or_predicted;
+    ++present;
+  }
+  return {Metric::f1_macro, quotient(sum, present)};
+}
+
+Score micro_f1(std::span<const Counts> counts) {
+  Counts all;
+  for (const Counts& each : counts) {
+    all.correct += each.correct;
+    all.labelled_or_predicted += each.labelled_or_predicted;
+  }
+  return {Metric::f1_micro, quotient(2 * all.correct, all.labelled_or_predicted)};
+}
+
+std::vector<Score> means_of(std::span<const std::optional<RankingScores>> columns) {
+  RankingScores sums;
+  double defined = 0;
+  for (const std::optional<RankingScores>& column : columns) {
+    if (!column) continue;
+    sums.auc += column->auc;
+    sums.average_precision += column->average_precision;
+    ++defined;
+  }
+  return {{Metric::auc, quotient(sums.auc, defined)},
+          {Metric::average_precision, quotient(sums.average_precision, defined)}};
+}
+
+}  // namespace
+
+std::optional<double> Scores::operator[](Metric metric) const {
+  if (metric == Metric::loss) return loss;
+  for (const Score& score : metrics) {
+    if (score.metric == metric) return score.value;
+  }
+  return std::nullopt;
+}
+
+bool Scores::beats(const Scores& other, Metric metric) const {
+  const std::optional<double> ours = (*this)[metric];
+  const std::optional<double> theirs = other[metric];
+  if (!ours || !theirs) return loss < other.loss;
+  return more_is_better(metric) ? *ours > *theirs : *ours < *theirs;
+}
+
+std::vector<Score> class_scores(std::span<const std::int32_t> labels,
+                                std::span<const std::int32_t> predictions, std::size_t classes) {
   std::vector<Counts> counts(classes);
   for (std::size_t row = 0; row < labels.size(); ++row) {
     Counts& truth = counts[static_cast<std::size_t>(labels[row])];
@@ -31,17 +77,58 @@ Scores classification_scores(double mean_loss, std::span<const std::int32_t> lab
     ++truth.labelled_or_predicted;
     ++counts[static_cast<std::size_t>(predictions[row])].labelled_or_predicted;
   }
-  double correct = 0;
-  double f1_sum = 0;
-  double present = 0;
-  for (const Counts& each : counts) {
-    if (each.labelled_or_predicted == 0) continue;
-    correct += each.correct;
-    f1_sum += 2 * each.correct / each.labelled_or_predicted;
-    ++present;
+  // With one label a row, micro F1 is the accuracy.
+  const Score micro = micro_f1(counts);
+  return {{Metric::accuracy, micro.value}, macro_f1(counts), micro};
+}
+
+std::vector<Score> two_class_scores(std::span<const std::int32_t> labels, std::span<const float> logits,
+                                    std::size_t positive_class) {
+  std::vector<Ranked> examples(labels.size());
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    examples[row] = {logits[2 * row + positive_class] - logits[2 * row + 1 - positive_class],
+                     static_cast<std::size_t>(labels[row]) == positive_class};
   }
-  const double accuracy = correct / static_cast<double>(labels.size());
-  return {mean_loss, accuracy, f1_sum / present, accuracy};
+  return means_of(std::array{ranking_scores(examples)});
+}
+
+std::vector<Score> multi_label_scores(std::span<const float> targets, std::span<const float> logits,
+                                      std::size_t columns) {
+  std::vector<Counts> counts(columns);
+  std::vector<std::optional<RankingScores>> rankings(columns);
+  parallel_for(columns, [&](std::size_t column) {
+    std::vector<Ranked> examples(targets.size() / columns);
+    Counts sums;
+    for (std::size_t row = 0; row < examples.size(); ++row) {
+      const auto [logit, labelled] =
+          examples[row] = {logits[row * columns + column], targets[row * columns + column] != 0};
+      sums.correct += labelled && logit > 0 ? 1 : 0;
+      sums.labelled_or_predicted += (labelled ? 1 : 0) + (logit > 0 ? 1 : 0);
+    }
+    counts[column] = sums;
+    rankings[column] = ranking_scores(examples);
+  });
+  std::vector<Score> scores = means_of(rankings);
+  scores.insert(scores.begin(), {micro_f1(counts), macro_f1(counts)});
+  return scores;
+}
+
+std::vector<Score> regression_scores(std::span<const float> targets, std::span<const float> outputs,
+                                     double deviation) {
+  const auto rows = static_cast<double>(targets.size());
+  const double mean = std::accumulate(targets.begin(), targets.end(), 0.0) / rows;
+  double squares = 0;
+  double sizes = 0;
+  double spread = 0;
+  for (std::size_t row = 0; row < targets.size(); ++row) {
+    const double error = static_cast<double>(outputs[row]) - targets[row];
+    squares += error * error;
+    sizes += std::abs(error);
+    spread += (targets[row] - mean) * (targets[row] - mean);
+  }
+  return {{Metric::rmse, std::sqrt(squares / rows) * deviation},
+          {Metric::mae, sizes / rows * deviation},
+          {Metric::r2, quotient(spread - squares, spread)}};
 }
 
 }  // namespace gnntrain

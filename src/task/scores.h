@@ -1,24 +1,46 @@
+// The metrics, as scikit-learn defines them. Every function needs at least one row.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <vector>
 
-#include "task/task_config.h"
+#include "task/metric.h"
 
 namespace gnntrain {
 
+struct Score {
+  Metric metric = Metric::loss;
+  std::optional<double> value;  // None where the labels leave it undefined, as one class does the AUC.
+};
+
 struct Scores {
   double loss = 0;
-  double accuracy = 0;
-  double f1_macro = 0;  // Over the classes that are among the labels or the predictions.
-  double f1_micro = 0;  // With one label a node, this equals the accuracy.
+  std::vector<Score> metrics;  // Those that apply, in the order of `metrics_of`.
 
+  std::optional<double> operator[](Metric metric) const;
+
+  // The loss decides where the metric is undefined.
   bool beats(const Scores& other, Metric metric) const;
 };
 
-// There must be at least one label.
-Scores classification_scores(double mean_loss, std::span<const std::int32_t> labels,
-                             std::span<const std::int32_t> predictions, std::size_t classes);
+// Macro F1 is the mean over the classes that are among the labels or the predictions.
+std::vector<Score> class_scores(std::span<const std::int32_t> labels,
+                                std::span<const std::int32_t> predictions, std::size_t classes);
+
+// What two classes add to those. `logits` has two values a row.
+std::vector<Score> two_class_scores(std::span<const std::int32_t> labels, std::span<const float> logits,
+                                    std::size_t positive_class);
+
+// Both have `columns` values a row, and a label is predicted where its logit is above 0. Macro F1 is as
+// above; AUC and average precision are means over the columns that have both a 0 and a 1.
+std::vector<Score> multi_label_scores(std::span<const float> targets, std::span<const float> logits,
+                                      std::size_t columns);
+
+// The errors are multiplied by `deviation`, which undoes a standardisation of both.
+std::vector<Score> regression_scores(std::span<const float> targets, std::span<const float> outputs,
+                                     double deviation);
 
 }  // namespace gnntrain

@@ -5,19 +5,40 @@
 namespace gnntrain {
 
 void TaskConfig::describe(config::Section& section) {
-  section.help("What is learned.");
+  section.help("What is learned.").origin(origin);
   section.choice("type", type, {{"node_classification", TaskType::node_classification}})
       .help("One class for each node, learned by cross-entropy.");
   section.field("target", target)
       .none_is("auto")
       .help("The node type to predict for. auto is the one that has labels.");
+  const auto word = [](Metric each) { return std::pair(name_of(each), each); };
+  using enum Metric;
   section
       .choice("metric", metric,
-              {{"accuracy", Metric::accuracy},
-               {"f1_macro", Metric::f1_macro},
-               {"f1_micro", Metric::f1_micro},
-               {"loss", Metric::loss}})
-      .help("The validation figure that picks the best epoch. The earliest wins a tie.");
+              {word(accuracy), word(f1_macro), word(f1_micro), word(auc), word(average_precision), word(rmse),
+               word(mae), word(r2), word(loss)})
+      .none_is("auto")
+      .help(
+          "The validation figure that picks the best epoch. The earliest wins a tie. `auto` is `accuracy` "
+          "for "
+          "classes, `f1_micro` for multi-label and `rmse` for regression.");
+  section.field("positive_class", positive_class)
+      .default_text("the second in order, such as 1, true or yes")
+      .help("Of two classes, the one whose `average_precision` is reported.");
+  section.entries("class_weights", class_weights)
+      .none_is("balanced")
+      .at_least(0)
+      .at_most(1e9)
+      .help(
+          "What each class weighs in the training loss, such as `{fraud: 10}`; the others weigh 1. "
+          "`balanced` "
+          "makes the classes weigh the same in all. For multi-label, a weight is that of a label's ones "
+          "against its zeros.");
+}
+
+void settle(TaskConfig& task) {
+  // `null` must not be read as `balanced`.
+  if (!task.origin.has("class_weights")) task.class_weights.emplace();
 }
 
 }  // namespace gnntrain

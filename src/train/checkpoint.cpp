@@ -1,15 +1,18 @@
 // The file is safetensors. Weights are under their PyG names behind a prefix, each number is a tensor of one
-// value, and `checksum` covers every other tensor's name, shape and bytes.
+// value, and `checksum` covers every other tensor's name, shape and bytes. An undefined score is NaN.
 #include "train/checkpoint.h"
 
 #include <spdlog/spdlog.h>
 
 #include <bit>
+#include <cmath>
 
 namespace gnntrain {
 namespace {
 
 constexpr std::uint64_t kFormat = 1;
+
+std::string validation_name(Metric metric) { return fmt::format("best.val.{}", name_of(metric)); }
 
 // Calls `visit(name, member)` for each number, and `visit_group(prefix, tensors)` for each set of weights.
 template <class Saved, class Visit, class VisitGroup>
@@ -24,12 +27,10 @@ void walk(Saved& saved, const Visit& visit, const VisitGroup& visit_group) {
   visit("best.epoch", position.best.epoch);
   visit("best.steps", position.best.steps);
   visit("best.train.loss", position.best.train.loss);
-  visit("best.train.accuracy", position.best.train.accuracy);
+  if (auto& accuracy = position.best.train.accuracy) visit("best.train.accuracy", *accuracy);
   if (auto& val = position.best.val) {
     visit("best.val.loss", val->loss);
-    visit("best.val.accuracy", val->accuracy);
-    visit("best.val.f1_macro", val->f1_macro);
-    visit("best.val.f1_micro", val->f1_micro);
+    for (auto& score : val->metrics) visit(validation_name(score.metric), score.value);
   }
   for (auto& [part, hash] : saved.data) visit("data." + part, hash);
   visit_group("weights/", saved.weights);
@@ -39,6 +40,7 @@ void walk(Saved& saved, const Visit& visit, const VisitGroup& visit_group) {
 }
 
 Tensor tensor_of(double value) { return {{1}, std::vector{value}}; }
+Tensor tensor_of(std::optional<double> value) { return tensor_of(value.value_or(std::nan(""))); }
 Tensor tensor_of(std::uint64_t value) { return {{1}, std::vector{std::bit_cast<std::int64_t>(value)}}; }
 
 template <class Number>
@@ -49,6 +51,28 @@ Number number_in(const Tensors& tensors, const std::string& name) {
       found == tensors.end() ? nullptr : std::get_if<std::vector<Stored>>(&found->second.values);
   if (values == nullptr || values->size() != 1) throw DataError(fmt::format("it has no `{}`", name), "");
   return std::bit_cast<Number>(values->front());
+}
+
+template <>
+std::optional<double> number_in(const Tensors& tensors, const std::string& name) {
+  const auto value = number_in<double>(tensors, name);
+  return std::isnan(value) ? std::nullopt : std::optional(value);
+}
+
+// With room for the scores that the tensors hold, in the order in which they are reported.
+EpochRecord empty_record(const Tensors& tensors) {
+  EpochRecord record;
+  if (tensors.contains("best.train.accuracy")) record.train.accuracy = 0;
+  if (!tensors.contains("best.val.loss")) return record;
+  Scores& val = record.val.emplace();
+  for (const Problem problem : {Problem::two_classes, Problem::multi_label, Problem::regression}) {
+    if (!tensors.contains(validation_name(metrics_of(problem).front()))) continue;
+    for (const Metric metric : metrics_of(problem)) {
+      if (tensors.contains(validation_name(metric))) val.metrics.push_back({metric});
+    }
+    break;
+  }
+  return record;
 }
 
 std::uint64_t checksum_of(const Tensors& tensors) {
@@ -79,7 +103,7 @@ Checkpoint decode(Tensors tensors, const std::filesystem::path& path) {
         "resume with the release that wrote it, or a later one");
   }
   Checkpoint checkpoint = {.data = {{"edges", 0}, {"features", 0}, {"labels", 0}, {"split", 0}}};
-  if (tensors.contains("best.val.loss")) checkpoint.position.best.val.emplace();
+  checkpoint.position.best = empty_record(tensors);
   walk(
       checkpoint,
       [&]<class Number>(const std::string& name, Number& member) {

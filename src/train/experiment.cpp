@@ -2,6 +2,7 @@
 
 #include "config/section.h"
 #include "dataset/load.h"
+#include "task/problem.h"
 #include "train/feature_placement.h"
 
 namespace gnntrain {
@@ -32,6 +33,7 @@ Experiment read_experiment(const config::Source& source) {
     experiment.output.dir = std::filesystem::absolute("runs" / name);
   }
   validate(experiment.data);
+  settle(experiment.task);
   if (experiment.model.hops() > 0) validate(sampler, experiment.model.layers);
   validate(experiment.train);
   validate(experiment.runtime);
@@ -56,6 +58,8 @@ ModelShape model_shape(const Dataset& dataset) {
 }
 
 void resolve(Experiment& experiment, const Dataset& dataset, const Backend& backend) {
+  resolve(experiment.task, dataset);
+  validate(experiment.output, problem_of(dataset));
   RuntimeConfig& runtime = experiment.runtime;
   runtime.device = backend.name();
   const bool possible = can_push_down(experiment.model, model_shape(dataset));

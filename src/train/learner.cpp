@@ -8,7 +8,8 @@
 namespace gnntrain {
 namespace {
 
-Optimizer initialized_optimizer(const Experiment& experiment, Backend& backend, Parameters& parameters) {
+Optimizer initialized_optimizer(const Experiment& experiment, const Schedule& schedule, Backend& backend,
+                                Parameters& parameters) {
   parameters.initialize(experiment.seed);
   const TrainConfig& train = experiment.train;
   return {backend,
@@ -16,7 +17,9 @@ Optimizer initialized_optimizer(const Experiment& experiment, Backend& backend, 
           {.type = train.optimizer,
            .learning_rate = train.lr,
            .weight_decay = train.weight_decay,
-           .momentum = train.momentum}};
+           .momentum = train.momentum},
+          {train.lr_schedule, train.warmup_steps, train.most_steps(schedule.steps_per_epoch()), train.min_lr},
+          train.clip_norm};
 }
 
 }  // namespace
@@ -38,8 +41,8 @@ Learner::Learner(const Experiment& experiment, const Dataset& dataset, Backend& 
       training_(training_ops(experiment.model, model_shape(dataset), training_options(experiment, dataset),
                              backend, parameters_)),
       inference_(inference_ops(experiment.model, model_shape(dataset), backend, parameters_)),
-      optimizer_(initialized_optimizer(experiment, backend, parameters_)),
-      loss_(backend),
+      optimizer_(initialized_optimizer(experiment, schedule_, backend, parameters_)),
+      loss_(backend, dataset, experiment.task),
       op_clock_(backend.make_op_clock()) {
   training_.time_with(*op_clock_);
   if (training_.plan().back().reduced && can_reduce_once(experiment, dataset))
@@ -69,7 +72,7 @@ Evaluator Learner::make_evaluator(std::span<const NodeId> nodes, std::size_t cac
   return {
       ExactInference(*backend_, inference_, {dataset_->graph, weighting_, gatherer_, dataset_->labelled_type},
                      nodes, cache_bytes),
-      Scorer(*backend_, *dataset_, nodes)};
+      Scorer(*backend_, *dataset_, nodes, experiment_->task)};
 }
 
 void Learner::train_on(const Batch& batch, std::uint64_t step) {

@@ -52,7 +52,7 @@ struct BatchShape {
 
 struct TrainScores {
   double loss = 0;
-  double accuracy = 0;
+  std::optional<double> accuracy;  // Where each node has one class.
 };
 
 struct EpochRecord {
@@ -61,6 +61,8 @@ struct EpochRecord {
   TrainScores train;        // As the steps went, so with dropout.
   std::optional<Scores> val;
   Usage usage;
+  double learning_rate = 0;  // Of its last step.
+  Metric picked_by = Metric::accuracy;
 };
 
 struct OpUsage {

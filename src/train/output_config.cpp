@@ -3,13 +3,27 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 
 #include "config/section.h"
+#include "task/problem.h"
 
 namespace gnntrain {
+namespace {
+
+// That of a score such as test.accuracy.
+std::optional<Metric> metric_of(std::string_view score) {
+  for (const Metric metric : kAllMetrics) {
+    for (const std::string_view split : {"train", "val", "test"}) {
+      if (split == "train" && metric != Metric::loss && metric != Metric::accuracy) continue;
+      if (score == fmt::format("{}.{}", split, name_of(metric))) return metric;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::optional<Bound> parse_bound(std::string_view text) {
   if (!text.starts_with('>') && !text.starts_with('<')) return std::nullopt;
@@ -40,14 +54,14 @@ void OutputConfig::describe(config::Section& section) {
 }
 
 void validate(const OutputConfig& output, bool evaluates) {
-  constexpr std::array<std::string_view, 10> kScores = {
-      "train.loss",   "train.accuracy", "val.loss",      "val.accuracy",  "val.f1_macro",
-      "val.f1_micro", "test.loss",      "test.accuracy", "test.f1_macro", "test.f1_micro"};
   const Place place = output.origin.of("require");
   for (const auto& [score, bound] : output.require) {
-    if (std::ranges::count(kScores, score) == 0) {
+    if (!metric_of(score)) {
+      std::vector<std::string_view> names;
+      for (const Metric metric : kAllMetrics) names.push_back(name_of(metric));
       throw ConfigError(place, fmt::format("output.require names `{}`, which is no score", score),
-                        fmt::format("use one of {}", fmt::join(kScores, ", ")));
+                        fmt::format("use train.loss, train.accuracy, or val. or test. and one of {}",
+                                    fmt::join(names, ", ")));
     }
     if (!parse_bound(bound)) {
       throw ConfigError(place, fmt::format("output.require has `{}` for {}, which is no bound", bound, score),
@@ -57,6 +71,12 @@ void validate(const OutputConfig& output, bool evaluates) {
       throw ConfigError(place, fmt::format("output.require names {}, but train.eval_every is never", score),
                         "set train.eval_every to end");
     }
+  }
+}
+
+void validate(const OutputConfig& output, Problem problem) {
+  for (const auto& [score, bound] : output.require) {
+    check_metric(metric_of(score).value(), problem, "output.require", output.origin.of("require"));
   }
 }
 

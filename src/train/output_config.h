@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/origin.h"
+#include "task/metric.h"
 #include "train/interval.h"
 
 namespace gnntrain {
@@ -39,5 +40,7 @@ std::optional<Bound> parse_bound(std::string_view text);
 
 // Throws ConfigError for a requirement that no run could be held to.
 void validate(const OutputConfig& output, bool evaluates);
+// Throws ConfigError for one that these labels do not give.
+void validate(const OutputConfig& output, Problem problem);
 
 }  // namespace gnntrain

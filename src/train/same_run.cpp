@@ -32,11 +32,17 @@ void reuse_choices(RuntimeConfig& given, const RuntimeConfig& saved) {
   given.pushdown = saved.pushdown;
 }
 
+// Each is what `auto` chooses for some labels, and picks the same epoch as `auto` for any that it applies to.
+bool is_a_default(std::optional<Metric> metric) {
+  return metric == Metric::accuracy || metric == Metric::f1_micro || metric == Metric::rmse;
+}
+
 }  // namespace
 
 void continue_run(Experiment& given, const std::filesystem::path& saved_path, bool with_data) {
   Experiment saved = read_experiment({saved_path.string()});
   reuse_choices(given.runtime, saved.runtime);
+  if (!given.task.metric && is_a_default(saved.task.metric)) given.task.metric = saved.task.metric;
   saved.runtime = given.runtime;
   saved.output = given.output;
   saved.train.max_time = given.train.max_time;

@@ -47,7 +47,22 @@ void TrainConfig::describe(config::Section& section) {
       .choice("optimizer", optimizer,
               {{"adam", OptimizerType::adam}, {"adamw", OptimizerType::adamw}, {"sgd", OptimizerType::sgd}})
       .help("As PyTorch defines them. Adam's betas are 0.9 and 0.999, and its epsilon is 1e-8.");
-  section.field("lr", lr).above(0).help("The learning rate.");
+  section.field("lr", lr).above(0).help("The learning rate, or its peak under a schedule.");
+  section
+      .choice(
+          "lr_schedule", lr_schedule,
+          {{"constant", RateDecay::constant}, {"cosine", RateDecay::cosine}, {"linear", RateDecay::linear}})
+      .help(
+          "How the learning rate falls to train.min_lr, step by step, from the end of the warm-up to the end "
+          "of train.epochs or train.max_steps.");
+  section.field("warmup_steps", warmup_steps)
+      .help("The learning rate rises in a line to train.lr over this many steps.");
+  section.field("min_lr", min_lr).at_least(0).help("Where a falling learning rate ends.");
+  section.field("clip_norm", clip_norm)
+      .above(0)
+      .help(
+          "Scale a step's gradients down so that their Euclidean norm, over all parameters and before weight "
+          "decay, is at most this.");
   section.field("weight_decay", weight_decay)
       .at_least(0)
       .help("L2 decay of every parameter, biases too; decoupled from the gradient for `adamw`.");
@@ -72,6 +87,14 @@ void validate(const TrainConfig& train) {
   if (train.momentum > 0 && train.optimizer != OptimizerType::sgd) {
     throw ConfigError(train.origin.of("momentum"), "train.momentum applies to sgd only",
                       "remove it, or set train.optimizer to sgd");
+  }
+  if (train.min_lr > 0 && train.lr_schedule == RateDecay::constant) {
+    throw ConfigError(train.origin.of("min_lr"), "train.min_lr does not apply to a constant learning rate",
+                      "remove it, or set train.lr_schedule to cosine or linear");
+  }
+  if (train.min_lr > train.lr) {
+    throw ConfigError(train.origin.of("min_lr"), "train.min_lr is above train.lr",
+                      "lower it, or raise train.lr");
   }
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
 #include "compute/cuda_module.h"
 #include "config/origin.h"
+#include "nn/rate_schedule.h"
 #include "train/interval.h"
 
 namespace gnntrain {
@@ -27,12 +29,20 @@ struct TrainConfig {
   std::optional<std::uint64_t> batch_size = 1024;
   OptimizerType optimizer = OptimizerType::adam;
   double lr = 0.003;
+  RateDecay lr_schedule = RateDecay::constant;
+  std::uint64_t warmup_steps = 0;
+  double min_lr = 0;
+  std::optional<double> clip_norm;
   double weight_decay = 0;
   double momentum = 0;
   std::optional<std::uint64_t> patience;
   EvalEvery eval_every;
   Precision precision = Precision::tf32;
   config::Origin origin;
+
+  std::uint64_t most_steps(std::uint64_t steps_per_epoch) const {
+    return std::min(epochs * steps_per_epoch, max_steps.value_or(UINT64_MAX));
+  }
 
   void describe(config::Section& section);
 };

@@ -1,12 +1,13 @@
 #include "train/trainer.h"
 
-#include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/cpu_limits.h"
 #include "base/parallel.h"
+#include "task/problem.h"
 #include "train/checkpointer.h"
 #include "train/trainer_clock.h"
 
@@ -38,8 +39,7 @@ class Trainer {
         learner_(learner),
         folder_(folder),
         observer_(observer),
-        most_steps_(std::min(experiment.train.epochs * learner.schedule().steps_per_epoch(),
-                             experiment.train.max_steps.value_or(UINT64_MAX))),
+        most_steps_(experiment.train.most_steps(learner.schedule().steps_per_epoch())),
         at_(resumed ? resumed->position : Position()),
         first_step_(at_.steps),
         checkpointer_(experiment, dataset, learner, folder, program),
@@ -49,6 +49,11 @@ class Trainer {
 
   // Leaves the best weights in the learner and in the folder.
   Outcome run() {
+    if (experiment_.train.warmup_steps >= most_steps_) {
+      spdlog::warn(
+          "train.warmup_steps is {}, so the warm-up takes up all of this run, which ends with step {}",
+          experiment_.train.warmup_steps, most_steps_);
+    }
     while (at_.steps < most_steps_ && !out_of_patience()) run_epoch();
     outcome_.epochs = at_.epochs;
     outcome_.steps = at_.steps;
@@ -73,7 +78,9 @@ class Trainer {
 
  private:
   void run_epoch() {
-    EpochRecord record = {.epoch = at_.epochs + 1};
+    EpochRecord record = {
+        .epoch = at_.epochs + 1,
+        .picked_by = experiment_.task.metric.value_or(metrics_of(problem_of(dataset_)).front())};
     const std::uint64_t last_step =
         std::min(most_steps_, record.epoch * learner_.schedule().steps_per_epoch());
     while (at_.steps < last_step) {
@@ -82,6 +89,7 @@ class Trainer {
     }
     ++at_.epochs;
     record.steps = at_.steps;
+    record.learning_rate = learner_.optimizer().rate_at(at_.steps);
     record.train = close_epoch();
     if (wants_validation()) record.val = validate();
     const Usage now = usage();
@@ -126,6 +134,7 @@ class Trainer {
   TrainScores scores_of(const LossTotals& totals) {
     check_loss(totals);
     const auto rows = static_cast<double>(totals.rows);
+    if (!applies(Metric::accuracy, problem_of(dataset_))) return {totals.loss / rows};
     return {totals.loss / rows, static_cast<double>(totals.correct) / rows};
   }
 
@@ -179,7 +188,7 @@ class Trainer {
     if (!validator_)
       validator_.emplace(
           learner_.make_evaluator(dataset_.split.val, validation_cache_bytes(learner_.backend())));
-    const Scores scores = validator_->run();
+    Scores scores = validator_->run();
     if (before) gpu_origin_ = learner_.backend().usage().value().since(*before);
     if (!std::isfinite(scores.loss))
       diverge(at_.steps, fmt::format("the validation loss is not finite after step {}", at_.steps));
@@ -189,7 +198,12 @@ class Trainer {
   // Until some epoch has been validated, the latest is the best.
   void keep_if_best(const EpochRecord& record) {
     const std::optional<Scores>& best = at_.best.val;
-    if (!best || (record.val && record.val->beats(*best, experiment_.task.metric))) {
+    if (!best && record.val && !(*record.val)[record.picked_by]) {
+      spdlog::warn(
+          "the validation labels do not vary, which leaves {} undefined; the loss picks the best epoch",
+          name_of(record.picked_by));
+    }
+    if (!best || (record.val && record.val->beats(*best, record.picked_by))) {
       at_.best = record;
       best_weights_ = latest_.weights;
       at_.evaluations_since_best = 0;
@@ -255,6 +269,10 @@ Outcome train(const Experiment& experiment, const Dataset& dataset, Backend& bac
   outcome.cpus = available_cpus();
   learner.stop_training();
 
+  // A checkpoint may hold fewer metrics than are reported.
+  if (outcome.best.val && outcome.best.val->metrics.size() < metrics_of(problem_of(dataset)).size()) {
+    outcome.best.val = learner.make_evaluator(dataset.split.val, 0).run();
+  }
   if (!dataset.split.test.empty() && experiment.train.eval_every.when != EvalEvery::When::never) {
     const Stopwatch testing;
     outcome.test = learner.make_evaluator(dataset.split.test, 0).run();

@@ -38,4 +38,13 @@ TEST_CASE("the summary has the mean and the sample deviation, and no deviation f
   CHECK(contains(text, "\ny,1,2,7,,,"));
 }
 
+TEST_CASE("the summary ends with the scores that only some tasks have") {
+  const std::vector<Axis> axes = parse_axes({"a=1"});
+  const Setting setting = all_settings(axes)[0];
+  CHECK(contains(summary_csv(axes, {{setting, {{{"val.accuracy", 1}, {"val.f1_micro", 1}}}}}), ",folder\n"));
+  const std::string text = summary_csv(axes, {{setting, {{{"test.r2", -2}}}}});
+  CHECK(contains(text, ",folder,test.r2.mean,test.r2.std\n"));
+  CHECK(text.ends_with(",-2,\n"));
+}
+
 }  // namespace gnntrain::testing

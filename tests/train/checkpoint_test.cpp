@@ -49,6 +49,12 @@ TEST_CASE("a run that stops after every step ends as an unbroken one does, patie
     Experiment experiment = small_experiment();
     experiment.train = {
         .epochs = 50, .batch_size = 25, .optimizer = optimizer, .lr = 0.05, .momentum = 0.5, .patience = 2};
+    if (optimizer == OptimizerType::adamw) {
+      experiment.task.class_weights.reset();
+      experiment.train.lr_schedule = RateDecay::cosine;
+      experiment.train.warmup_steps = 4;
+      experiment.train.clip_norm = 0.1;
+    }
     const Run whole(experiment, small_dataset(), 2, &backend);
     REQUIRE(whole.outcome.epochs < 50);
     Stuttering broken;
@@ -58,15 +64,43 @@ TEST_CASE("a run that stops after every step ends as an unbroken one does, patie
     REQUIRE(starts == whole.outcome.steps);
     CHECK((broken.scratch.read("model.safetensors") == whole.model()));
     CHECK(outcome.value().best.epoch == whole.outcome.best.epoch);
-    CHECK(outcome->best.val.value().f1_macro == whole.outcome.best.val.value().f1_macro);
+    CHECK(outcome->best.val.value()[Metric::f1_macro] == whole.outcome.best.val.value()[Metric::f1_macro]);
     REQUIRE(broken.epochs.size() == whole.epochs.size());
     for (std::size_t epoch = 0; epoch < whole.epochs.size(); ++epoch) {
       CHECK(broken.epochs[epoch].train.loss == whole.epochs[epoch].train.loss);
     }
   };
   check(*make_cpu_backend(), OptimizerType::adam);
+  check(*make_cpu_backend(), OptimizerType::adamw);
   check(*make_cpu_backend(), OptimizerType::sgd);
   for_each_gpu([&](Backend& gpu) { check(gpu, OptimizerType::adam); });
+}
+
+TEST_CASE("a checkpoint keeps an undefined score, and a run makes up for scores that it lacks") {
+  const Dataset dataset = random_dataset({.classes = 2});
+  Stuttering run;
+  const auto resume = [&](const std::optional<Checkpoint>& checkpoint, std::optional<Interval> limit) {
+    Experiment experiment = small_experiment();
+    experiment.train.max_time = limit;
+    const std::unique_ptr<Backend> backend = make_cpu_backend();
+    resolve(experiment, dataset, *backend);
+    RunFolder folder(run.scratch.path(), true);
+    if (!checkpoint) folder.begin("", "");
+    return train(experiment, dataset, *backend, folder, run, checkpoint);
+  };
+  CHECK_THROWS(resume({}, Interval{0}));
+  Checkpoint checkpoint = run.load().value();
+  std::vector<Score>& scores = checkpoint.position.best.val.value().metrics;
+  const double auc = scores.at(3).value.value();
+  scores[3].value.reset();
+  save_checkpoint(checkpoint, RunFolder(run.scratch.path(), true));
+  const Scores loaded = run.load().value().position.best.val.value();
+  CHECK(loaded.metrics.size() == 5);
+  CHECK_FALSE(loaded[Metric::auc].has_value());
+
+  scores = {{Metric::accuracy, 1}, {Metric::f1_macro, 1}, {Metric::f1_micro, 1}};
+  save_checkpoint(checkpoint, RunFolder(run.scratch.path(), true));
+  CHECK(resume(run.load(), {}).best.val.value()[Metric::auc] == auc);
 }
 
 TEST_CASE("a damaged checkpoint gives way to the one before it, and two are an error") {

@@ -62,7 +62,7 @@ TEST_CASE("the model and the scores are those of the earliest best epoch, and pa
   experiment.train.patience = 4;
   const Run run(experiment, small_dataset());
   const auto best = std::max_element(run.epochs.begin(), run.epochs.end(), [](const auto& a, const auto& b) {
-    return a.val.value().accuracy < b.val.value().accuracy;
+    return a.val.value()[Metric::accuracy] < b.val.value()[Metric::accuracy];
   });
   CHECK(run.outcome.best.epoch == best->epoch);
   CHECK(run.outcome.epochs == best->epoch + 4);

@@ -68,12 +68,12 @@ Html comparison(Runs runs) {
   }
   const bool same_metric =
       std::ranges::all_of(runs, [&](const Run& run) { return run.metric.value == runs[0].metric.value; });
-  const Measure metric = same_metric ? runs[0].metric : kAccuracy;
+  const Measure metric = same_metric || !runs[0].val.accuracy ? runs[0].metric : kAccuracy;
   const auto scores = [&](const char* name, SplitScores Run::*split) {
     return figures(
         runs, fmt::format("{} {}", name, metric.name),
         [&](const Run& run) { return run.*split.*metric.value; },
-        [](Figure score) { return score_text(score); }, metric.value != kLoss.value);
+        [](Figure score) { return score_text(score); }, metric.more_is_better);
   };
   const Column rates = figures(
       runs, "examples a second", [](const Run& run) { return run.examples_per_second; },

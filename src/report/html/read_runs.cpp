@@ -97,7 +97,7 @@ Field read_history(const fs::path& path, Run& run) {
 // As the trainer chooses: the earliest on a tie, and the last without validation.
 const Epoch& best_epoch(const Run& run) {
   const auto value = run.metric.value;
-  const double sign = value == kLoss.value ? -1 : 1;
+  const double sign = run.metric.more_is_better ? 1 : -1;
   const Epoch* best = nullptr;
   for (const Epoch& epoch : run.history) {
     if (epoch.val.*value && (!best || sign * *(epoch.val.*value) > sign * *(best->val.*value))) best = &epoch;

@@ -12,19 +12,27 @@
 namespace gnntrain::html {
 
 struct SplitScores {
-  Figure loss, accuracy, f1_macro, f1_micro;
+  Figure loss, accuracy, f1_macro, f1_micro, auc, average_precision, rmse, mae, r2;
 };
 
 // A column of scores, by its name in the run's files.
 struct Measure {
   const char* name;
   Figure SplitScores::*value;
+  bool more_is_better = true;
 };
 
-inline constexpr Measure kLoss = {"loss", &SplitScores::loss};
+inline constexpr Measure kLoss = {"loss", &SplitScores::loss, false};
 inline constexpr Measure kAccuracy = {"accuracy", &SplitScores::accuracy};
-inline constexpr Measure kMeasures[] = {
-    kLoss, kAccuracy, {"f1_macro", &SplitScores::f1_macro}, {"f1_micro", &SplitScores::f1_micro}};
+inline constexpr Measure kMeasures[] = {kLoss,
+                                        kAccuracy,
+                                        {"f1_macro", &SplitScores::f1_macro},
+                                        {"f1_micro", &SplitScores::f1_micro},
+                                        {"auc", &SplitScores::auc},
+                                        {"average_precision", &SplitScores::average_precision},
+                                        {"rmse", &SplitScores::rmse, false},
+                                        {"mae", &SplitScores::mae, false},
+                                        {"r2", &SplitScores::r2}};
 
 struct Epoch {
   double number = 0;

@@ -1,0 +1,85 @@
+#include "task/problem.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/suggest.h"
+
+namespace gnntrain {
+namespace {
+
+std::size_t find_class(const TaskConfig& task, std::string_view key, const std::string& name,
+                       const std::vector<std::string>& classes) {
+  const auto found = std::ranges::find(classes, name);
+  if (found != classes.end()) return static_cast<std::size_t>(found - classes.begin());
+  const std::optional<std::string> near = config::nearest(name, classes);
+  throw ConfigError(task.origin.of(key),
+                    fmt::format("task.{} names `{}`, which is no class of the labels", key, name),
+                    near ? fmt::format("did you mean {}?", *near)
+                         : fmt::format("spell it as the data do, such as `{}`", classes.back()));
+}
+
+// How many training nodes have each class.
+std::vector<double> training_counts(const Dataset& dataset) {
+  std::vector<double> counts(dataset.classes.size());
+  for (const NodeId node : dataset.split.train) ++counts[static_cast<std::size_t>(dataset.labels[node])];
+  return counts;
+}
+
+}  // namespace
+
+Problem problem_of(const Dataset& dataset) {
+  return dataset.classes.size() == 2 ? Problem::two_classes : Problem::many_classes;
+}
+
+void resolve(TaskConfig& task, const Dataset& dataset) {
+  const Problem problem = problem_of(dataset);
+  task.metric = task.metric.value_or(metrics_of(problem).front());
+  check_metric(*task.metric, problem, "task.metric", task.origin.of("metric"));
+  if (task.positive_class && problem != Problem::two_classes) {
+    throw ConfigError(task.origin.of("positive_class"),
+                      fmt::format("task.positive_class does not apply to {}", name_of(problem)), "remove it");
+  }
+  positive_class(task, dataset);
+  loss_weights(task, dataset);
+}
+
+void check_metric(Metric metric, Problem problem, std::string_view key, const Place& place) {
+  if (applies(metric, problem)) return;
+  std::string names;
+  for (const Metric each : metrics_of(problem)) names += fmt::format("{}, ", name_of(each));
+  throw ConfigError(
+      place, fmt::format("{} names {}, which does not apply to {}", key, name_of(metric), name_of(problem)),
+      fmt::format("use one of {}loss", names));
+}
+
+std::size_t positive_class(const TaskConfig& task, const Dataset& dataset) {
+  return task.positive_class ? find_class(task, "positive_class", *task.positive_class, dataset.classes) : 1;
+}
+
+std::vector<float> loss_weights(const TaskConfig& task, const Dataset& dataset) {
+  if (task.class_weights && task.class_weights->empty()) return {};
+  const std::vector<double> counts = training_counts(dataset);
+  const auto nodes = static_cast<double>(dataset.split.train.size());
+  std::vector<double> weights(counts.size(), 1);
+  if (task.class_weights) {
+    for (const auto& [name, weight] : *task.class_weights)
+      weights[find_class(task, "class_weights", name, dataset.classes)] = weight;
+  } else {
+    for (std::size_t at = 0; at < counts.size(); ++at) {
+      if (counts[at] > 0) weights[at] = 1 / counts[at];
+    }
+  }
+  double mean = 0;
+  for (std::size_t at = 0; at < counts.size(); ++at) mean += weights[at] * counts[at] / nodes;
+  if (mean == 0 && nodes > 0) {
+    throw ConfigError(task.origin.of("class_weights"),
+                      "task.class_weights gives every training node a weight of 0",
+                      "raise the weight of a class that they have");
+  }
+  for (double& weight : weights) weight /= mean;
+  return {weights.begin(), weights.end()};
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,100 @@
+// The settings of a task and of its optimizer, through whole runs.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "doctor/numbers.h"
+#include "support/errors.h"
+#include "support/graphs.h"
+#include "support/log_capture.h"
+#include "task/problem.h"
+#include "train/run.h"
+
+namespace gnntrain::testing {
+namespace {
+
+// Every tenth node is rare, whatever its features.
+Dataset lopsided() {
+  Dataset dataset = random_dataset({.nodes = 400, .edges = 1200, .classes = 2});
+  std::vector<std::int32_t> labels(400);
+  for (std::size_t at = 0; at < dataset.split.train.size(); at += 10) labels[dataset.split.train[at]] = 1;
+  for (std::size_t at = 0; at < dataset.split.val.size(); at += 10) labels[dataset.split.val[at]] = 1;
+  dataset.labels = shared(labels);
+  dataset.classes = {"common", "rare"};
+  return dataset;
+}
+
+std::string refusal(TaskConfig task, const Dataset& dataset) {
+  return error_text<ConfigError>([&] { resolve(task, dataset); });
+}
+
+}  // namespace
+
+TEST_CASE("class weights have a mean of 1 over the training nodes") {
+  Dataset dataset = lopsided();
+  dataset.split.train.resize(20);
+  CHECK(loss_weights({}, dataset).empty());
+  CHECK(loss_weights({.class_weights = std::nullopt}, dataset) == std::vector{20.0F / 36, 5.0F});
+  CHECK(loss_weights({.class_weights = {{{"rare", 11}}}}, dataset) == std::vector{0.5F, 5.5F});
+}
+
+TEST_CASE("a task's settings must fit the labels") {
+  const Dataset three = random_dataset({.classes = 3});
+  CHECK(contains(refusal({.metric = Metric::auc}, three), "use one of accuracy, f1_macro, f1_micro, loss"));
+  CHECK(contains(refusal({.positive_class = "1"}, three), "exactly two classes"));
+  CHECK(contains(refusal({.metric = Metric::rmse}, lopsided()), "does not apply to two classes"));
+  CHECK(contains(refusal({.positive_class = "rar"}, lopsided()), "did you mean rare?"));
+  CHECK(contains(refusal({.class_weights = {{{"other", 2}}}}, lopsided()), "`other`, which is no class"));
+  CHECK(contains(refusal({.class_weights = {{{"common", 0}, {"rare", 0}}}}, lopsided()), "a weight of 0"));
+}
+
+TEST_CASE("a heavy class is predicted, and an AUC without it is undefined") {
+  Experiment experiment = small_experiment();
+  CHECK(Run(experiment, lopsided()).epochs.back().val.value()[Metric::accuracy] > 0.8);
+  experiment.task.class_weights = {{{"rare", 1000}}};
+  const Run run(experiment, lopsided());
+  CHECK(run.epochs.back().val.value()[Metric::accuracy] < 0.3);
+  CHECK(run.epochs.back().val.value()[Metric::auc].has_value());
+  CHECK_FALSE(run.outcome.test.value()[Metric::auc].has_value());
+}
+
+TEST_CASE("the learning rate warms up in a line, then decays") {
+  const auto rates = [](RateDecay decay) {
+    Experiment experiment = small_experiment();
+    experiment.train = {.epochs = 9,
+                        .max_steps = 5,
+                        .batch_size = {},
+                        .lr = 0.5,
+                        .lr_schedule = decay,
+                        .warmup_steps = 2,
+                        .min_lr = 0.1};
+    std::vector<double> seen;
+    for (const Run run(experiment, lopsided()); const EpochRecord& epoch : run.epochs)
+      seen.push_back(epoch.learning_rate);
+    return seen;
+  };
+  CHECK(rates(RateDecay::constant) == std::vector{0.25, 0.5, 0.5, 0.5, 0.5});
+  CHECK(worst_error(rates(RateDecay::cosine), std::vector{0.25, 0.5, 0.5, 0.4, 0.2}) < 1e-12);
+  CHECK(worst_error(rates(RateDecay::linear), std::vector{0.25, 0.5, 0.5, 1.1 / 3, 0.7 / 3}) < 1e-12);
+}
+
+TEST_CASE("a clipped step of SGD moves the weights by the scheduled rate times the limit") {
+  const auto weights = [](double rate) {
+    Experiment experiment = small_experiment();
+    experiment.train = {
+        .max_steps = 1, .optimizer = OptimizerType::sgd, .lr = rate, .warmup_steps = 4, .clip_norm = 0.01};
+    const Run run(experiment, lopsided());
+    std::vector<float> all;
+    for (const auto& [name, tensor] : read_safetensors(run.scratch.path() / "model.safetensors"))
+      std::ranges::copy(std::get<std::vector<float>>(tensor.values), std::back_inserter(all));
+    return all;
+  };
+  const LogCapture quiet;
+  const std::vector<float> before = weights(0);
+  const std::vector<float> after = weights(8);
+  double squares = 0;
+  for (std::size_t at = 0; at < before.size(); ++at) squares += std::pow(after[at] - before[at], 2);
+  CHECK(std::sqrt(squares) / (8.0 / 4 * 0.01) == doctest::Approx(1).epsilon(1e-4));
+}
+
+}  // namespace gnntrain::testing
