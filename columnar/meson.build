@@ -7,6 +7,7 @@ endif
 runnables += shared_module(
   'gnntrain-columnar',
   'cells.cpp',
+  'encoder.cpp',
   'module.cpp',
   '../src/io/list_text.cpp',
   name_prefix: '',

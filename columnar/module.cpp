@@ -10,26 +10,14 @@
 #include <utility>
 
 #include "cells.h"
+#include "encoder.h"
+#include "status.h"
 
 namespace gnntrain {
 namespace {
 
 using Rows = std::shared_ptr<arrow::ChunkedArray>;
 using Input = std::shared_ptr<arrow::io::BufferReader>;
-
-void check(const arrow::Status& status) {
-  if (status.IsOutOfMemory()) throw std::bad_alloc();
-  if (!status.ok()) throw std::runtime_error(status.message());
-}
-
-template <class T>
-T checked(arrow::Result<T> result) {
-  check(result.status());
-  return result.MoveValueUnsafe();
-}
-
-// Arrow's own allocator would keep what the import frees from the training that follows.
-arrow::MemoryPool* pool() { return arrow::system_memory_pool(); }
 
 // `Next` gives the next so many rows.
 template <class Next>
@@ -147,4 +135,4 @@ std::unique_ptr<ColumnarFile> open_file(std::string_view bytes) {
 }  // namespace gnntrain
 
 extern "C" [[gnu::visibility("default")]] const gnntrain::ColumnarModule gnntrain_columnar_module{
-    GNNTRAIN_VERSION, gnntrain::open_file};
+    GNNTRAIN_VERSION, gnntrain::open_file, gnntrain::make_parquet_encoder};

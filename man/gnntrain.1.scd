@@ -12,6 +12,8 @@ gnntrain - train graph neural networks
 
 *gnntrain eval* _RUN_ [_KEY_=_VALUE_ ...] [*--json*]
 
+*gnntrain predict* _RUN_ [_KEY_=_VALUE_ ...] *--out* _FILE_ [_options_]
+
 *gnntrain sweep* _CONFIG_ [*--grid* _KEY_=_A_,_B_]... [*--seeds* _N_] *--out* _DIR_
 
 *gnntrain tune* _CONFIG_ [_KEY_=_VALUE_ ...]
@@ -56,6 +58,10 @@ on a terminal only. Nothing ever prompts.
 	Replace an earlier run in the run folder. Its files wait in _previous-run/_
 	until the new run is complete, so a run that fails loses nothing.
 
+*--warm-start* _RUN_
+	Start from that finished run's weights, matching ids, categories and classes
+	by value.
+
 *--print-config*
 	Print the config with every default and override filled in, and exit.
 
@@ -79,6 +85,14 @@ on a terminal only. Nothing ever prompts.
 
 *eval* _RUN_
 	Score the saved model on the validation and test nodes again.
+
+*predict* _RUN_ *--out* _FILE_
+	Write each node's id, prediction and score to a _.csv_, _.tsv_, _.parquet_ or
+	_.npy_ file. Overrides such as *data.nodes.path=new.csv* apply the model to
+	new tables, which need no labels. *--top-k* _K_ lists several classes,
+	*--scores* adds the probability of each, and *--embeddings* writes what the
+	output layer is given. *--spreadsheet* defuses text that a spreadsheet would
+	run as a formula.
 
 *sweep* _CONFIG_ *--out* _DIR_
 	Train every combination of the *--grid* values with *--seeds* seeds each, and

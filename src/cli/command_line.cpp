@@ -9,6 +9,7 @@
 #include "cli/doctor_command.h"
 #include "cli/eval_command.h"
 #include "cli/generate_command.h"
+#include "cli/predict_command.h"
 #include "cli/report_command.h"
 #include "cli/sweep_command.h"
 #include "cli/train_command.h"
@@ -46,6 +47,10 @@ CLI::App* add_train(CLI::App& app, TrainOptions& options) {
       command->add_flag("--resume", options.resume, "Go on from the run folder's checkpoint, if it has one");
   command->add_flag("--overwrite", options.overwrite, "Replace an earlier run in the run folder")
       ->excludes(resume);
+  command
+      ->add_option("--warm-start", options.warm_start,
+                   "Start from another run's weights, matching ids and categories by value")
+      ->type_name("RUN");
   command->add_flag("--print-config", options.print_config, "Print the resolved config and exit");
   return command;
 }
@@ -55,6 +60,31 @@ CLI::App* add_eval(CLI::App& app, EvalOptions& options) {
   command->add_option("RUN", options.words, "A run folder; then any KEY=VALUE overrides")
       ->type_name("[KEY=VALUE]");
   command->add_flag("--json", options.json, "Print the scores as JSON");
+  return command;
+}
+
+CLI::App* add_predict(CLI::App& app, PredictOptions& options) {
+  CLI::App* command =
+      app.add_subcommand("predict", "Write a saved model's predictions, for its own data or new");
+  command
+      ->add_option("RUN", options.words,
+                   "A run folder; then any KEY=VALUE overrides, such as data.nodes.path=new.csv")
+      ->type_name("[KEY=VALUE]");
+  PredictionFileOptions& file = options.file;
+  command->add_option("--out", file.path, "A .csv, .tsv, .parquet or .npy file")
+      ->required()
+      ->type_name("FILE");
+  CLI::Option* embeddings = command->add_flag(
+      "--embeddings", file.embeddings, "Write what the output layer is given, in place of predictions");
+  command
+      ->add_option("--top-k", file.request.top_k, "List this many classes for each node, the likeliest first")
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->type_name("K")
+      ->excludes(embeddings);
+  command->add_flag("--scores", file.request.all_scores, "Add a column for each class, with its probability")
+      ->excludes(embeddings);
+  command->add_flag("--spreadsheet", file.spreadsheet,
+                    "Defuse text that a spreadsheet would run as a formula");
   return command;
 }
 
@@ -122,6 +152,9 @@ void run_command_line(std::vector<std::string> arguments) {
   EvalOptions eval_options;
   CLI::App* eval = add_eval(app, eval_options);
   add_verbosity(*eval, verbosity);
+  PredictOptions predict_options;
+  CLI::App* predict = add_predict(app, predict_options);
+  add_verbosity(*predict, verbosity);
   SweepOptions sweep_options;
   CLI::App* sweep = add_sweep(app, sweep_options);
   add_verbosity(*sweep, verbosity);
@@ -158,6 +191,7 @@ void run_command_line(std::vector<std::string> arguments) {
   if (doctor->parsed()) return run_doctor();
   if (train->parsed()) return run_train(train_options);
   if (eval->parsed()) return run_eval(eval_options);
+  if (predict->parsed()) return run_predict(predict_options);
   if (sweep->parsed()) return run_sweep(sweep_options);
   if (tune->parsed()) return run_tune(tune_words);
   if (generate->parsed()) return run_generate(generate_options);

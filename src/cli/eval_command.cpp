@@ -8,27 +8,20 @@
 #include "report/text_reports.h"
 #include "train/learner.h"
 #include "train/open_backend.h"
-#include "train/run_folder.h"
+#include "train/saved_run.h"
 
 namespace gnntrain {
 
 void run_eval(const EvalOptions& options) {
-  config::Source source = source_of(options.words, "run folder");
-  const SavedModel saved = read_saved_model(source.file);
-  source.file = saved.config.string();
-  Experiment experiment = read_experiment(source);
+  const config::Source source = source_of(options.words, "run folder");
+  const TrainedModel trained = read_trained_model(source.file);
+  Experiment experiment = read_saved_experiment(source);
   const std::unique_ptr<Backend> backend = open_backend(experiment);
   with_threads(experiment.runtime.thread_count(available_cpus()), [&] {
-    const Dataset dataset = load_data(experiment);
-    if (dataset.encoding != saved.encoding) {
-      throw DataError(
-          {source.file},
-          "the data's columns, vocabularies, scaling or classes are not those of the training run",
-          "evaluate on the files and the data settings that the model was trained with");
-    }
+    const Dataset dataset = load_data(experiment, &trained.encoding);
     resolve(experiment, dataset, *backend);
     Learner learner(experiment, dataset, *backend);
-    learner.parameters().values().write(0, learner.parameters().flatten(saved.weights));
+    learner.parameters().values().write(0, weights_from(trained, experiment, dataset, CarryFor::prediction));
     const auto score = [&](const std::vector<NodeId>& nodes) {
       return nodes.empty() ? std::nullopt : std::optional(learner.make_evaluator(nodes, 0).run());
     };

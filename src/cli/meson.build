@@ -5,6 +5,8 @@ sources += files(
   'doctor_command.cpp',
   'eval_command.cpp',
   'generate_command.cpp',
+  'predict_command.cpp',
+  'prediction_file.cpp',
   'progress_bar.cpp',
   'report_command.cpp',
   'sweep_command.cpp',

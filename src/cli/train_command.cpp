@@ -16,8 +16,10 @@
 #include "report/number_text.h"
 #include "report/saved_result.h"
 #include "report/text_reports.h"
+#include "train/graph_checks.h"
 #include "train/open_backend.h"
 #include "train/same_run.h"
+#include "train/saved_run.h"
 #include "train/stop_signals.h"
 #include "train/trainer.h"
 
@@ -65,15 +67,7 @@ void log_settings(const Experiment& experiment, const Dataset& dataset, const Ba
       (dataset.split.val.empty() || experiment.train.eval_every.when != EvalEvery::When::epochs)) {
     spdlog::warn("train.patience has no effect, since nothing is validated before the last epoch");
   }
-  if (experiment.model.hops() == 0) return;
-  const Adjacency adjacency = dataset.graph.adjacency(0);
-  const std::vector<NodeId>& targets = dataset.split.train;
-  if (std::none_of(targets.begin(), targets.end(), [&](NodeId node) { return adjacency.degree(node) > 0; })) {
-    spdlog::warn(
-        "no edge reaches a training node, so the model learns from their own features alone; messages flow "
-        "from "
-        "source to target, and data.undirected adds the reverse edges");
-  }
+  warn_of_idle_edges(experiment, dataset);
 }
 
 // The report's timeline needs only the first steps.
@@ -99,6 +93,8 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
                     const Stopwatch& program) {
   const std::optional<Checkpoint> checkpoint = options.resume ? load_checkpoint(folder) : std::nullopt;
   if (checkpoint) continue_run(experiment, folder.config_path(), false);
+  std::optional<TrainedModel> earlier;
+  if (!checkpoint && !options.warm_start.empty()) earlier = read_trained_model(options.warm_start);
   const std::unique_ptr<Backend> opened = open_backend(experiment);
   Backend& backend = *opened;
 
@@ -107,10 +103,14 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
   RunSummary run = {.device = backend.name(),
                     .seed = experiment.seed,
                     .data = DataCounts(dataset),
+                    .evaluation_is_exact = experiment.eval.is_exact() || experiment.model.hops() == 0,
                     .load_seconds = loading.seconds()};
   spdlog::info("loaded {}", data_line(run.data));
   resolve(experiment, dataset, backend);
   log_settings(experiment, dataset, backend);
+  std::vector<float> first_weights;
+  if (earlier)
+    first_weights = weights_from(*std::exchange(earlier, {}), experiment, dataset, CarryFor::warm_start);
 
   if (checkpoint) {
     check_same_data(*checkpoint, dataset, folder);
@@ -123,7 +123,7 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
   const Trace trace(trace_capacity(options));
   {
     Narrator narrator(folder, program);
-    run.outcome = train(experiment, dataset, backend, folder, narrator, checkpoint, program);
+    run.outcome = train(experiment, dataset, backend, folder, narrator, checkpoint, program, first_weights);
   }
   run.total_seconds = program.seconds();
   run.peak_memory_bytes = peak_memory_bytes();

@@ -31,9 +31,9 @@ bool has_columnar_module() { return find_module().has_value(); }
 const ColumnarModule& load_columnar_module(const std::string& file) {
   const std::optional<fs::path> path = find_module();
   if (!path) {
-    throw ResourceError({file},
-                        "this build of gnntrain cannot read Parquet or Feather, as it lacks Apache Arrow",
-                        "build it with scripts/build, which provides Arrow, or export the table as CSV");
+    throw ResourceError(
+        {file}, "this build of gnntrain cannot read or write Parquet or Feather, as it lacks Apache Arrow",
+        "build it with scripts/build, which provides Arrow, or use CSV");
   }
   void* library = dlopen(path->c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {

@@ -4,9 +4,12 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "io/output_column.h"
 
 namespace gnntrain {
 
@@ -51,10 +54,20 @@ class ColumnarFile {
   virtual std::unique_ptr<ColumnCursor> read(std::size_t column) const = 0;
 };
 
+// Makes a Parquet file. Each call returns the next of its bytes, which may be none.
+class ParquetEncoder {
+ public:
+  virtual ~ParquetEncoder() = default;
+
+  virtual std::string add(std::span<const OutputColumn> rows) = 0;
+  virtual std::string finish() = 0;
+};
+
 struct ColumnarModule {
   const char* version;
   // `bytes` must outlive the file.
   std::unique_ptr<ColumnarFile> (*open)(std::string_view bytes);
+  std::unique_ptr<ParquetEncoder> (*make_encoder)();
 };
 
 bool has_columnar_module();

@@ -16,6 +16,7 @@ sources += files(
   'table.cpp',
   'table_files.cpp',
   'table_format.cpp',
+  'table_writer.cpp',
   'text_file.cpp',
   'text_layout.cpp',
   'text_table.cpp',

@@ -61,6 +61,7 @@ std::string result_json(const RunSummary& run) {
                        {"train", json_of(outcome.best.train)},
                        {"val", json_of(outcome.best.val)},
                        {"test", json_of(outcome.test)},
+                       {"evaluation", run.evaluation_is_exact ? "exact" : "sampled"},
                        {"seconds",
                         {{"load", run.load_seconds},
                          {"train", run.train_seconds()},

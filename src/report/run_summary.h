@@ -34,6 +34,7 @@ struct RunSummary {
   std::uint64_t seed = 0;
   DataCounts data;
   Outcome outcome;
+  bool evaluation_is_exact = true;
   double load_seconds = 0;
   double total_seconds = 0;
   std::size_t peak_memory_bytes = 0;

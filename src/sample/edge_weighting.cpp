@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -10,6 +11,28 @@ namespace gnntrain {
 namespace {
 
 constexpr std::size_t kRows = 4096;
+
+// That of the edges from `source` to `node`; if there are several, their mean, which keeps their sum.
+std::optional<double> weight_of(const Adjacency& adjacency, NodeId source, NodeId node) {
+  const std::span<const NodeId> row = adjacency.neighbors(node);
+  const auto [first, last] = std::equal_range(row.data(), row.data() + row.size(), source);
+  if (first == last) return std::nullopt;
+  const float* weights = adjacency.weights + (first - adjacency.sources);
+  return std::accumulate(weights, weights + (last - first), 0.0) / static_cast<double>(last - first);
+}
+
+double degree_of(const Adjacency& adjacency, NodeId node, bool with_one_loop) {
+  const std::span<const NodeId> row = adjacency.neighbors(node);
+  if (adjacency.weights == nullptr) {
+    const auto [first, last] = std::equal_range(row.begin(), row.end(), node);
+    return static_cast<double>(std::ssize(row) + (with_one_loop ? 1 - (last - first) : 0));
+  }
+  double sum = with_one_loop ? weight_of(adjacency, node, node).value_or(1) : 0;
+  for (const NodeId& source : row) {
+    if (!with_one_loop || source != node) sum += adjacency.weights[&source - adjacency.sources];
+  }
+  return sum;
+}
 
 }  // namespace
 
@@ -20,13 +43,8 @@ EdgeWeighting::EdgeWeighting(const Graph& graph, Reduction reduction) : reductio
   inverse_roots_.reset(graph.node_count());
   parallel_ranges(graph.node_count(), kRows, [&](std::size_t begin, std::size_t end) {
     for (NodeId node = low_word(begin); node < end; ++node) {
-      const std::span<const NodeId> neighbors = adjacency.neighbors(node);
-      std::size_t degree = neighbors.size();
-      if (reduction == Reduction::symmetric_with_loops) {
-        const auto [first, last] = std::equal_range(neighbors.begin(), neighbors.end(), node);
-        degree = degree - static_cast<std::size_t>(last - first) + 1;
-      }
-      inverse_roots_[node] = degree == 0 ? 0 : static_cast<float>(1 / std::sqrt(static_cast<double>(degree)));
+      const double degree = degree_of(adjacency, node, reduction == Reduction::symmetric_with_loops);
+      inverse_roots_[node] = degree == 0 ? 0 : static_cast<float>(1 / std::sqrt(degree));
     }
   });
 }
@@ -62,6 +80,15 @@ void EdgeWeighting::weigh_symmetric(const Draw& draw, SampledEdges& edges, std::
   if (adds_loop) {
     edges.sources[end] = node;
     edges.weights[end] = own * own;
+  }
+  if (draw.adjacency.weights == nullptr) return;
+  for (std::size_t entry = edges.offsets[row]; entry < edges.offsets[row + 1]; ++entry) {
+    if (entry > edges.offsets[row] && entry < end && edges.sources[entry] == edges.sources[entry - 1]) {
+      edges.weights[entry] = edges.weights[entry - 1];
+    } else {
+      edges.weights[entry] *=
+          static_cast<float>(weight_of(draw.adjacency, edges.sources[entry], node).value_or(1));
+    }
   }
 }
 

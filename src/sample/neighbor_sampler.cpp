@@ -60,7 +60,8 @@ void NeighborSampler::draw_edges(std::size_t level, std::size_t relation, std::u
   const Draw draw = {
       .adjacency = sampling_.graph->adjacency(relation),
       .nodes = result_.nodes[sampling_.graph->relations()[relation].target_type],
-      .fanout = low_word(config.fanout_at(level).value_or(Draw::kAll)),
+      .fanout =
+          low_word(config.fanout_at(level, sampling_.graph->relations()[relation].name).value_or(Draw::kAll)),
       .replace = config.replace,
       .stream = random_stream(sampling_.seed, Purpose::neighbors, step, low_word(level), low_word(relation)),
       .spare = sampling_.weighting->spare()};

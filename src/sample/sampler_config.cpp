@@ -6,9 +6,13 @@
 
 namespace gnntrain {
 
+void RelationSampling::describe(config::Section& section) {
+  section.help("How one type of edge is drawn.").origin(origin).shorthand("fanout");
+  section.field("fanout", fanout).at_least(1).at_most(1e9).none_is("all").help("In place of sampler.fanout.");
+}
+
 void SamplerConfig::describe(config::Section& section) {
-  section.help("How the neighbourhood of each batch is drawn. Evaluation always uses every neighbour.")
-      .origin(origin);
+  section.help("How the neighbourhood of each training batch is drawn.").origin(origin);
   section.choice("type", type, {{"uniform", SamplerType::uniform}, {"labor", SamplerType::labor}})
       .help(
           "`uniform` draws each node's neighbours independently. `labor` keeps as many on average, but lets "
@@ -19,17 +23,38 @@ void SamplerConfig::describe(config::Section& section) {
       .none_is("all")
       .help(
           "The most neighbours kept for a node, one entry per layer, the targets' hop first. An entry may be "
-          "`all`. One value serves every layer.");
+          "`all`. One value serves every layer. It applies to each type of edge by itself.");
   section.field("replace", replace)
       .help("Draw with replacement: a node with any neighbours gets exactly `fanout`, some more than once.");
+  section.entries("edge_types", edge_types).help("Other fan-outs for some types of edge, by name.");
+}
+
+Fanout SamplerConfig::fanout_at(std::size_t hop, const std::string& relation) const {
+  for (const auto& [name, own] : edge_types) {
+    if (name == relation) return own.fanout[own.fanout.size() == 1 ? 0 : hop];
+  }
+  return fanout_at(hop);
+}
+
+bool SamplerConfig::takes_all(std::size_t hop) const {
+  for (const auto& [name, own] : edge_types) {
+    if (fanout_at(hop, name)) return false;
+  }
+  return !fanout_at(hop);
+}
+
+void check_fanout(const std::vector<Fanout>& fanout, std::size_t layers, const std::string& key,
+                  const config::Origin& origin) {
+  if (fanout.size() == 1 || fanout.size() == layers) return;
+  throw ConfigError(origin.of("fanout"),
+                    fmt::format("{} has length {}, but model.layers is {}", key, fanout.size(), layers),
+                    "list one fan-out per layer, give one value for all layers, or change model.layers");
 }
 
 void validate(const SamplerConfig& sampler, std::size_t layers) {
-  if (sampler.fanout.size() != 1 && sampler.fanout.size() != layers) {
-    throw ConfigError(
-        sampler.origin.of("fanout"),
-        fmt::format("sampler.fanout has length {}, but model.layers is {}", sampler.fanout.size(), layers),
-        "list one fan-out per layer, give one value for all layers, or change model.layers");
+  check_fanout(sampler.fanout, layers, "sampler.fanout", sampler.origin);
+  for (const auto& [name, own] : sampler.edge_types) {
+    check_fanout(own.fanout, layers, fmt::format("sampler.edge_types.{}.fanout", name), own.origin);
   }
   if (sampler.replace && sampler.type == SamplerType::labor) {
     throw ConfigError(sampler.origin.of("replace"), "the labor sampler cannot draw with replacement",

@@ -17,19 +17,33 @@ enum class SamplerType { uniform, labor };
 // The most neighbours kept for a node in one relation. None stands for all of them.
 using Fanout = std::optional<std::uint64_t>;
 
+struct RelationSampling {
+  std::vector<Fanout> fanout = {10};
+  config::Origin origin;
+
+  void describe(config::Section& section);
+};
+
 struct SamplerConfig {
   SamplerType type = SamplerType::uniform;
   std::vector<Fanout> fanout = {10};
   bool replace = false;
+  std::vector<std::pair<std::string, RelationSampling>> edge_types;
   config::Origin origin;
 
   void describe(config::Section& section);
 
   // Hop 0 leads from the targets to their neighbours.
   Fanout fanout_at(std::size_t hop) const { return fanout[fanout.size() == 1 ? 0 : hop]; }
+  Fanout fanout_at(std::size_t hop, const std::string& relation) const;
+  // In every relation.
+  bool takes_all(std::size_t hop) const;
 };
 
 // Throws ConfigError unless the settings fit one another and a model of `layers` layers.
 void validate(const SamplerConfig& sampler, std::size_t layers);
+// The same for one list, the key `fanout` of `origin`.
+void check_fanout(const std::vector<Fanout>& fanout, std::size_t layers, const std::string& key,
+                  const config::Origin& origin);
 
 }  // namespace gnntrain

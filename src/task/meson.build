@@ -1,6 +1,7 @@
 sources += files(
   'metric.cpp',
   'node_classification.cpp',
+  'predictions.cpp',
   'problem.cpp',
   'ranking.cpp',
   'schedule.cpp',

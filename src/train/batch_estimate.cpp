@@ -58,7 +58,7 @@ std::size_t estimate_evaluation_bytes(const Experiment& experiment, const Datase
 
 bool batches_repeat(const Experiment& experiment, const Dataset& dataset) {
   for (std::size_t hop = 0; hop < experiment.model.hops(); ++hop) {
-    if (experiment.sampler.fanout_at(hop)) return false;
+    if (!experiment.sampler.takes_all(hop)) return false;
   }
   return schedule_of(experiment, dataset).steps_per_epoch() == 1;
 }

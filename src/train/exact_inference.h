@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "base/function_ref.h"
 #include "nn/network.h"
 #include "sample/full_neighborhood.h"
+#include "train/inference.h"
 
 namespace gnntrain {
 
@@ -21,15 +21,14 @@ struct GraphInputs {
   std::size_t target_type = 0;
 };
 
-class ExactInference {
+class ExactInference final : public Inference {
  public:
   // `network` runs a list from inference_ops. The leading chunks that fit in `cache_bytes` are kept for
   // the next run.
   ExactInference(Backend& backend, Network& network, const GraphInputs& inputs,
                  std::span<const NodeId> targets, std::size_t cache_bytes = 0, ChunkLimits limits = {});
 
-  // Calls `consume(first, outputs)` for the targets from `first` on, in order.
-  void run(FunctionRef<void(std::size_t, ConstMatrix)> consume);
+  void run(FunctionRef<void(std::size_t, ConstMatrix)> consume) override;
 
  private:
   const Batch& chunk_batch(std::size_t number, const Chunk& chunk);

@@ -4,6 +4,7 @@
 #include "dataset/load.h"
 #include "task/problem.h"
 #include "train/feature_placement.h"
+#include "train/graph_checks.h"
 
 namespace gnntrain {
 
@@ -16,6 +17,7 @@ void Experiment::describe(config::Section& section) {
   section.section("model", model);
   section.section("sampler", sampler);
   section.section("train", train);
+  section.section("eval", eval);
   section.section("runtime", runtime);
   section.section("output", output);
 }
@@ -35,6 +37,7 @@ Experiment read_experiment(const config::Source& source) {
   validate(experiment.data);
   settle(experiment.task);
   if (experiment.model.hops() > 0) validate(sampler, experiment.model.layers);
+  if (experiment.model.hops() > 0) validate(experiment.eval, experiment.model.layers);
   validate(experiment.train);
   validate(experiment.runtime);
   validate(experiment.output, experiment.train.eval_every.when != EvalEvery::When::never);
@@ -52,7 +55,8 @@ ModelShape model_shape(const Dataset& dataset) {
                       .outputs = dataset.classes.size()};
   for (const NodeType& type : dataset.graph.types()) {
     const NodeFeatures& features = dataset.features[shape.inputs.size()];
-    shape.inputs.push_back({type.name, type.count, features.dense.width, features.sparse.width});
+    shape.inputs.push_back(
+        {type.name, type.count, features.dense.width, features.sparse.width, features.embedding});
   }
   return shape;
 }
@@ -60,6 +64,7 @@ ModelShape model_shape(const Dataset& dataset) {
 void resolve(Experiment& experiment, const Dataset& dataset, const Backend& backend) {
   resolve(experiment.task, dataset);
   validate(experiment.output, problem_of(dataset));
+  check_graph(experiment, dataset);
   RuntimeConfig& runtime = experiment.runtime;
   runtime.device = backend.name();
   const bool possible = can_push_down(experiment.model, model_shape(dataset));

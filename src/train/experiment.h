@@ -11,6 +11,7 @@
 #include "nn/model.h"
 #include "sample/sampler_config.h"
 #include "task/task_config.h"
+#include "train/eval_config.h"
 #include "train/output_config.h"
 #include "train/runtime_config.h"
 #include "train/train_config.h"
@@ -24,6 +25,7 @@ struct Experiment {
   ModelConfig model;
   SamplerConfig sampler;
   TrainConfig train;
+  EvalConfig eval;
   RuntimeConfig runtime;
   OutputConfig output;
 

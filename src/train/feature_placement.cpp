@@ -84,6 +84,8 @@ void fill_cache(ResidentFeatures& resident, const Experiment& experiment, const 
 std::string obstacle_to_drawing(const Experiment& experiment, const Dataset& dataset, const GpuInfo& gpu,
                                 std::uint64_t fanout) {
   if (experiment.sampler.type != SamplerType::uniform) return "the GPU has only the uniform sampler";
+  if (experiment.model.type == ModelType::gcn && !dataset.graph.weights().empty())
+    return "the edges have weights";
   if (fanout > NeighborDraw::kMostFanout)
     return fmt::format("its fan-out is over {}", NeighborDraw::kMostFanout);
   const std::size_t bytes = dataset.graph.node_count() * (sizeof(EdgeOffset) + sizeof(float)) +
@@ -98,9 +100,10 @@ std::string obstacle_to_drawing(const Experiment& experiment, const Dataset& dat
 void choose_placement(Experiment& experiment, const Dataset& dataset, const GpuInfo& gpu,
                       bool may_push_down) {
   RuntimeConfig& runtime = experiment.runtime;
-  if (model_shape(dataset).dense_width() == 0) {
+  if (model_shape(dataset).dense_width() == 0 || !dataset.graph.is_plain()) {
     spdlog::log(runtime.features == FeaturePlace::device ? spdlog::level::warn : spdlog::level::info,
-                "runtime.features is host: sparse features travel with each batch");
+                "runtime.features is host: {} travel with each batch",
+                dataset.graph.is_plain() ? "sparse features" : "the features of a graph with several types");
     runtime.features = FeaturePlace::host;
     runtime.gpu_cache = CacheSize{};
     return;
@@ -119,7 +122,7 @@ void choose_placement(Experiment& experiment, const Dataset& dataset, const GpuI
 bool features_fit(const Experiment& experiment, const Dataset& dataset, const GpuInfo& gpu) {
   const bool pushdown = can_push_down(experiment.model, model_shape(dataset));
   const std::size_t bytes = resident_bytes(experiment, dataset, pushdown);
-  return bytes > 0 && bytes <= room_on(gpu, experiment, dataset, pushdown);
+  return dataset.graph.is_plain() && bytes > 0 && bytes <= room_on(gpu, experiment, dataset, pushdown);
 }
 
 void fill_resident(ResidentFeatures& resident, const Experiment& experiment, const Dataset& dataset,

@@ -28,15 +28,24 @@ std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed) {
 
 Fingerprint fingerprint_of(const Dataset& dataset) {
   const Graph& graph = dataset.graph;
-  const Adjacency adjacency = graph.adjacency(0);
-  const auto& [dense, sparse, embedding] = dataset.features[0];
-  const Split& split = dataset.split;
+  std::uint64_t edges = hash_all<EdgeOffset, NodeId>(graph.offsets(), graph.sources());
+  if (!graph.weights().empty()) edges = hash_bytes(bytes_of<float>(graph.weights()), edges);
+  std::uint64_t features = 0;
+  for (std::size_t type = 0; type < dataset.features.size(); ++type) {
+    const auto& [dense, sparse, embedding] = dataset.features[type];
+    constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
+    features =
+        features * kOdd + hash_all<float, Half, std::uint64_t, std::uint32_t, float>(
+                              dense.floats, dense.halves, sparse.offsets, sparse.columns, sparse.values);
+    if (embedding > 0 && type < dataset.ids.size()) {
+      features += hash_all<char, std::uint64_t>(dataset.ids[type].bytes, dataset.ids[type].ends);
+    }
+  }
   std::uint64_t labels = hash_all<std::int32_t>(dataset.labels);
   for (const std::string& name : dataset.classes) labels = hash_bytes(name, labels);
-  return {{"edges", hash_all<EdgeOffset, NodeId>({adjacency.offsets, graph.node_count() + 1},
-                                                 {adjacency.sources, graph.edge_count()})},
-          {"features", hash_all<float, Half, std::uint64_t, std::uint32_t, float>(
-                           dense.floats, dense.halves, sparse.offsets, sparse.columns, sparse.values)},
+  const Split& split = dataset.split;
+  return {{"edges", edges},
+          {"features", features},
           {"labels", labels},
           {"split", hash_all<NodeId, NodeId, NodeId>(split.train, split.val, split.test)}};
 }

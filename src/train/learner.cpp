@@ -2,7 +2,9 @@
 
 #include "base/parallel.h"
 #include "train/batch_estimate.h"
+#include "train/exact_inference.h"
 #include "train/feature_placement.h"
+#include "train/sampled_inference.h"
 #include "train/step_plan.h"
 
 namespace gnntrain {
@@ -25,7 +27,7 @@ Optimizer initialized_optimizer(const Experiment& experiment, const Schedule& sc
 }  // namespace
 
 Scores Evaluator::run() {
-  inference_.run([&](std::size_t first, ConstMatrix logits) { scorer_.add(first, logits); });
+  inference_->run([&](std::size_t first, ConstMatrix logits) { scorer_.add(first, logits); });
   return scorer_.finish();
 }
 
@@ -41,13 +43,15 @@ Learner::Learner(const Experiment& experiment, const Dataset& dataset, Backend& 
       training_(training_ops(experiment.model, model_shape(dataset), training_options(experiment, dataset),
                              backend, parameters_)),
       inference_(inference_ops(experiment.model, model_shape(dataset), backend, parameters_)),
+      embedding_(inference_ops(experiment.model, model_shape(dataset), backend, parameters_,
+                               ModelOutput::embeddings)),
       optimizer_(initialized_optimizer(experiment, schedule_, backend, parameters_)),
       loss_(backend, dataset, experiment.task),
       op_clock_(backend.make_op_clock()) {
   training_.time_with(*op_clock_);
   if (training_.plan().back().reduced && can_reduce_once(experiment, dataset))
     gatherer_.reduce_all(weighting_);
-  if (!backend.gpu()) return;
+  if (!backend.gpu() || !dataset.graph.is_plain()) return;
   fill_resident(resident_, experiment, dataset, backend, weighting_, gatherer_);
   gatherer_.rely_on(resident_);
 }
@@ -68,11 +72,24 @@ std::unique_ptr<BatchFeed> Learner::make_feed(std::uint64_t steps, std::uint64_t
       done);
 }
 
+std::unique_ptr<Inference> Learner::make_inference(std::span<const NodeId> nodes, ModelOutput output,
+                                                   std::size_t cache_bytes) {
+  Network& network = output == ModelOutput::scores ? inference_ : embedding_;
+  if (experiment_->eval.is_exact() || experiment_->model.hops() == 0) {
+    const GraphInputs inputs = {dataset_->graph, weighting_, gatherer_, dataset_->labelled_type};
+    return std::make_unique<ExactInference>(*backend_, network, inputs, nodes, cache_bytes);
+  }
+  const Sampling sampling = {
+      &dataset_->graph, &weighting_, {.fanout = experiment_->eval.fanout}, network.plan(), experiment_->seed};
+  return std::make_unique<SampledInference>(
+      *backend_, network, *dataset_, sampling, nodes,
+      experiment_->train.batch_size.value_or(TrainConfig().batch_size.value()),
+      experiment_->runtime.pipeline_limits(thread_budget(), backend_->gpu().has_value()));
+}
+
 Evaluator Learner::make_evaluator(std::span<const NodeId> nodes, std::size_t cache_bytes) {
-  return {
-      ExactInference(*backend_, inference_, {dataset_->graph, weighting_, gatherer_, dataset_->labelled_type},
-                     nodes, cache_bytes),
-      Scorer(*backend_, *dataset_, nodes, experiment_->task)};
+  return {make_inference(nodes, ModelOutput::scores, cache_bytes),
+          Scorer(*backend_, *dataset_, nodes, experiment_->task)};
 }
 
 void Learner::train_on(const Batch& batch, std::uint64_t step) {

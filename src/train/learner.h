@@ -7,21 +7,21 @@
 
 #include "nn/optimizer.h"
 #include "train/batch_feed.h"
-#include "train/exact_inference.h"
 #include "train/experiment.h"
+#include "train/inference.h"
 
 namespace gnntrain {
 
 // Scores one fixed list of nodes, as often as it is asked.
 class Evaluator {
  public:
-  Evaluator(ExactInference inference, Scorer scorer)
+  Evaluator(std::unique_ptr<Inference> inference, Scorer scorer)
       : inference_(std::move(inference)), scorer_(std::move(scorer)) {}
 
   Scores run();
 
  private:
-  ExactInference inference_;
+  std::unique_ptr<Inference> inference_;
   Scorer scorer_;
 };
 
@@ -41,6 +41,9 @@ class Learner {
 
   // For `steps` steps, after those `done`.
   std::unique_ptr<BatchFeed> make_feed(std::uint64_t steps, std::uint64_t done = 0) const;
+  // Exact or sampled, as eval.fanout says. Exact inference keeps up to `cache_bytes` of its batches.
+  std::unique_ptr<Inference> make_inference(std::span<const NodeId> nodes, ModelOutput output,
+                                            std::size_t cache_bytes = 0);
   Evaluator make_evaluator(std::span<const NodeId> nodes, std::size_t cache_bytes);
 
   // `step` counts from 1.
@@ -62,6 +65,7 @@ class Learner {
   Parameters parameters_;
   Network training_;
   Network inference_;
+  Network embedding_;
   Optimizer optimizer_;
   TrainingLoss loss_;
   std::unique_ptr<OpClock> op_clock_;

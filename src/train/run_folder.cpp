@@ -173,14 +173,13 @@ fs::path RunFolder::save_last_good(const Tensors& weights) const {
 
 fs::path result_path(const fs::path& folder) { return folder / kResult; }
 
-SavedModel read_saved_model(const fs::path& folder) {
+SavedFiles find_saved_files(const fs::path& folder) {
   if (!is_there(folder / kResult)) {
     const bool has_begun = is_there(folder / kConfig);
     throw DataError({folder.string()}, has_begun ? "this run is not finished" : "this is not a run folder",
                     has_begun ? "finish it with --resume" : "name the output.dir of a training run");
   }
-  return {folder / kConfig, std::string(MappedFile(folder / kEncoding).text()),
-          read_safetensors(folder / kModel)};
+  return {folder / kConfig, folder / kEncoding, folder / kModel};
 }
 
 }  // namespace gnntrain

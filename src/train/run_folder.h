@@ -52,13 +52,13 @@ class RunFolder {
 
 std::filesystem::path result_path(const std::filesystem::path& folder);
 
-struct SavedModel {
+struct SavedFiles {
   std::filesystem::path config;
-  std::string encoding;
-  Tensors weights;
+  std::filesystem::path encoding;
+  std::filesystem::path model;
 };
 
 // Throws DataError unless the folder holds a finished run.
-SavedModel read_saved_model(const std::filesystem::path& folder);
+SavedFiles find_saved_files(const std::filesystem::path& folder);
 
 }  // namespace gnntrain

@@ -23,13 +23,15 @@ BatchShape trial_shape(const Experiment& experiment, const Dataset& dataset) {
   for (std::uint64_t step = 0; step < kBatches; ++step) {
     schedule.examples_of(step, targets);
     for (NodeId& target : targets) target = dataset.split.train[target];
-    const Neighborhood& batch = sampler.sample(0, targets, step);
+    const Neighborhood& batch = sampler.sample(dataset.labelled_type, targets, step);
     for (std::size_t level = 0; level < plan.size(); ++level) {
-      shape.nodes[level] =
-          shape.nodes[level].value_or(0) + static_cast<double>(batch.counts[level][0]) / kBatches;
+      for (const std::size_t count : batch.counts[level])
+        shape.nodes[level] = shape.nodes[level].value_or(0) + static_cast<double>(count) / kBatches;
     }
-    for (std::size_t hop = 0; hop < hops; ++hop)
-      shape.edges[hop] += static_cast<double>(batch.hops[hop][0].drawn) / kBatches;
+    for (std::size_t hop = 0; hop < hops; ++hop) {
+      for (const SampledEdges& edges : batch.hops[hop])
+        shape.edges[hop] += static_cast<double>(edges.drawn) / kBatches;
+    }
   }
   return shape;
 }
@@ -47,7 +49,8 @@ std::vector<OpLabel> step_ops(const Experiment& experiment, const Dataset& datas
   for (const std::unique_ptr<Op>& op : list.ops) {
     OpLabel& label = ops.emplace_back(op->label());
     if (label.kind != OpLabel::Kind::bag) continue;
-    label.in = divide_up(dataset.features[0].sparse.values.size(), dataset.graph.node_count());
+    label.in =
+        divide_up(dataset.features[label.type].sparse.values.size(), dataset.graph.types()[label.type].count);
   }
   ops.push_back({.kind = OpLabel::Kind::features, .level = list.plan.size() - 1, .out = shape.dense_width()});
   ops.push_back({.kind = OpLabel::Kind::loss, .out = shape.outputs});

@@ -257,9 +257,11 @@ class Trainer {
 }  // namespace
 
 Outcome train(const Experiment& experiment, const Dataset& dataset, Backend& backend, RunFolder& folder,
-              Observer& observer, const std::optional<Checkpoint>& resumed, const Stopwatch& program) {
+              Observer& observer, const std::optional<Checkpoint>& resumed, const Stopwatch& program,
+              std::span<const float> first_weights) {
   const Stopwatch setup;
   Learner learner(experiment, dataset, backend);
+  if (!first_weights.empty()) learner.parameters().values().write(0, first_weights);
   const double setup_seconds = setup.seconds();
 
   Outcome outcome = Trainer(experiment, dataset, learner, folder, observer, resumed, program).run();

@@ -30,9 +30,9 @@ class Observer {
 // Trains within the caller's thread budget, and saves the best weights in `folder`. `experiment` has been
 // resolved. If the loss or a weight stops being finite it throws TrainingError, having saved the last
 // weights that are known to be good. On a stop signal or at train.max_time by `program`, it saves a
-// checkpoint and throws StoppedError.
+// checkpoint and throws StoppedError. `first_weights`, a flat buffer, take the place of random ones.
 Outcome train(const Experiment& experiment, const Dataset& dataset, Backend& backend, RunFolder& folder,
               Observer& observer, const std::optional<Checkpoint>& resumed = {},
-              const Stopwatch& program = {});
+              const Stopwatch& program = {}, std::span<const float> first_weights = {});
 
 }  // namespace gnntrain

@@ -11,6 +11,7 @@ test_sources += files(
   'numpy_folder_test.cpp',
   'synthetic_test.cpp',
   'table_forms_test.cpp',
+  'typed_tables_test.cpp',
 )
 
 subdir('layouts')

@@ -1,0 +1,42 @@
+// The file that `predict` writes, in the format that its name asks for.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "io/file.h"
+#include "io/table_writer.h"
+#include "task/predictions.h"
+
+namespace gnntrain {
+
+struct PredictionFileOptions {
+  std::filesystem::path path;
+  PredictionRequest request;
+  bool embeddings = false;
+  bool spreadsheet = false;
+};
+
+// Throws ConfigError for a name of no known format.
+void check_file_options(const PredictionFileOptions& options);
+
+// Nothing appears before `commit`. A .npy file holds a bare matrix, so the ids go to NAME.ids.csv beside it.
+class PredictionFile {
+ public:
+  // Both must outlive it.
+  PredictionFile(const PredictionFileOptions& options, const Dataset& dataset);
+
+  // The model's outputs for the next nodes, which it may change.
+  void add(std::span<float> outputs, std::size_t width);
+  void commit();
+
+ private:
+  const PredictionFileOptions& options_;
+  const Dataset& dataset_;
+  std::optional<AtomicFile> matrix_;
+  std::unique_ptr<TableWriter> table_;
+  NodeId next_ = 0;
+};
+
+}  // namespace gnntrain

@@ -1,0 +1,132 @@
+#include "io/table_writer.h"
+
+#include <spdlog/spdlog.h>
+
+#include <charconv>
+
+#include "base/parallel.h"
+#include "io/cell_text.h"
+#include "io/columnar_module.h"
+#include "io/file.h"
+
+namespace gnntrain {
+namespace {
+
+bool is_like_formula(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(' ');
+  if (first == std::string_view::npos ||
+      std::string_view("=+-@\t\r").find(text[first]) == std::string_view::npos)
+    return false;
+  const bool is_signed_number = (text[0] == '-' || text[0] == '+') && text.size() > 1 &&
+                                text.find_first_not_of("0123456789.", 1) == std::string_view::npos;
+  return !is_signed_number;
+}
+
+class DelimitedWriter final : public TableWriter {
+ public:
+  DelimitedWriter(const std::filesystem::path& path, char separator, bool defuse)
+      : name_(path.string()), file_(path), separator_(separator), defuse_(defuse) {}
+
+  void add(std::span<const OutputColumn> columns) override {
+    constexpr std::size_t kRows = 256;
+    if (!std::exchange(has_header_, true)) write_header(columns);
+    if (!defuse_) look_for_formula(columns);
+    std::vector<std::string> pieces(divide_up(columns[0].rows(), kRows));
+    parallel_ranges(columns[0].rows(), kRows, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t row = begin; row < end; ++row) add_row(columns, row, pieces[begin / kRows]);
+    });
+    for (const std::string& piece : pieces) file_.write(piece);
+  }
+
+  void commit() override {
+    file_.commit();
+    if (!formula_) return;
+    spdlog::warn(
+        "{}: a spreadsheet would run text such as {} as a formula; add --spreadsheet if one is to open it",
+        name_, quote(*formula_));
+  }
+
+ private:
+  void write_header(std::span<const OutputColumn> columns) {
+    std::string line;
+    for (const OutputColumn& column : columns) {
+      const bool is_vector = column.kind == OutputColumn::Kind::vector;
+      for (std::size_t index = 0; index < column.width; ++index) {
+        add_text(is_vector ? fmt::format("{}_{}", column.name, index) : column.name, line);
+      }
+    }
+    line.back() = '\n';
+    file_.write(line);
+  }
+
+  void look_for_formula(std::span<const OutputColumn> columns) {
+    for (const OutputColumn& column : columns) {
+      for (const std::string& text : column.texts) {
+        if (!formula_ && is_like_formula(text)) formula_ = text;
+      }
+    }
+  }
+
+  void add_row(std::span<const OutputColumn> columns, std::size_t row, std::string& out) const {
+    for (const OutputColumn& column : columns) {
+      if (column.kind == OutputColumn::Kind::text) {
+        add_text(column.texts[row], out);
+        continue;
+      }
+      for (const float value : std::span(column.numbers).subspan(row * column.width, column.width)) {
+        std::array<char, 32> digits = {};
+        out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+        out += separator_;
+      }
+    }
+    out.back() = '\n';
+  }
+
+  // Quotes also keep what readers would otherwise trim, skip as a comment, or take for another separator.
+  void add_text(std::string_view text, std::string& out) const {
+    const bool is_defused = defuse_ && is_like_formula(text);
+    const bool is_quoted =
+        is_defused || text.empty() || text.find_first_of("\",;\t\r\n") != std::string_view::npos ||
+        text.front() == ' ' || text.back() == ' ' || text.front() == '#' || text.front() == '%';
+    if (is_quoted) out += '"';
+    if (is_defused) out += '\'';
+    for (const char each : text) out.append(each == '"' ? 2 : 1, each);
+    if (is_quoted) out += '"';
+    out += separator_;
+  }
+
+  std::string name_;
+  AtomicFile file_;
+  char separator_;
+  bool defuse_;
+  bool has_header_ = false;
+  std::optional<std::string> formula_;
+};
+
+class ParquetWriter final : public TableWriter {
+ public:
+  explicit ParquetWriter(const std::filesystem::path& path)
+      : encoder_(load_columnar_module(path.string()).make_encoder()), file_(path) {}
+
+  void add(std::span<const OutputColumn> columns) override { file_.write(encoder_->add(columns)); }
+  void commit() override {
+    file_.write(encoder_->finish());
+    file_.commit();
+  }
+
+ private:
+  std::unique_ptr<ParquetEncoder> encoder_;
+  AtomicFile file_;
+};
+
+}  // namespace
+
+std::unique_ptr<TableWriter> write_delimited(const std::filesystem::path& path, char separator, bool defuse) {
+  return std::make_unique<DelimitedWriter>(path, separator, defuse);
+}
+
+std::unique_ptr<TableWriter> write_parquet(const std::filesystem::path& path) {
+  return std::make_unique<ParquetWriter>(path);
+}
+
+}  // namespace gnntrain

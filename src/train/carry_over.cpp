@@ -1,0 +1,200 @@
+#include "train/carry_over.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "compute/cpu/cpu_backend.h"
+#include "dataset/string_index.h"
+
+namespace gnntrain {
+namespace {
+
+using Keys = std::vector<std::string>;
+using Shapes = std::map<std::string, std::vector<std::size_t>>;
+constexpr std::uint32_t kNew = StringIndex::kAbsent;
+
+// One of the data's dimensions, such as a type's inputs.
+struct Dimension {
+  std::string what;
+  ModelShape longer;  // The model's shape, if this dimension had one more place.
+  std::size_t old_length = 0;
+  std::vector<std::uint32_t> old_places;  // For each place, where it was, or kNew.
+  bool is_nodes = false;
+};
+
+Dimension match(std::string what, ModelShape longer, const Keys& old_keys, const Keys& keys) {
+  Dimension dimension = {std::move(what), std::move(longer), old_keys.size()};
+  StringIndex index;
+  std::vector<std::uint32_t> places;
+  for (std::uint32_t place = 0; place < old_keys.size(); ++place) {
+    if (index.add(old_keys[place]) == places.size()) places.push_back(place);
+  }
+  for (const std::string& key : keys) {
+    const std::size_t place = dimension.old_places.size();
+    const std::uint32_t found = index.find(key);
+    const bool has_stayed = place < old_keys.size() && old_keys[place] == key;
+    dimension.old_places.push_back(has_stayed      ? static_cast<std::uint32_t>(place)
+                                   : found == kNew ? kNew
+                                                   : places[found]);
+  }
+  return dimension;
+}
+
+Keys input_keys(const TypeEncoding& type) {
+  Keys keys(type.width());
+  for (std::size_t index = 0; index < type.embedding; ++index)
+    keys[type.dense_width() + index] = fmt::format("learned {}", index);
+  for (const auto& [recipe, first, width, sparse] : type.parts) {
+    for (std::size_t index = 0; index < width; ++index) {
+      const bool is_flag = recipe.kind == PartKind::flags;
+      const std::string column = recipe.columns.empty() ? "" : recipe.columns[is_flag ? index : 0];
+      keys[first + index] = recipe.values.empty()
+                                ? fmt::format("{}\n{} of {}", column, is_flag ? 0 : index, recipe.buckets)
+                                : fmt::format("{}\n={}", column, recipe.values[index]);
+    }
+  }
+  return keys;
+}
+
+Keys node_keys(const TypeEncoding& type) {
+  Keys keys = type.ids;
+  while (keys.size() < type.nodes) keys.push_back(std::to_string(keys.size()));
+  return keys;
+}
+
+std::vector<Dimension> match_dimensions(const Encoding& old, const Encoding& now, const ModelShape& shape) {
+  ModelShape longer = shape;
+  ++longer.outputs;
+  std::vector<Dimension> dimensions = {match("classes", longer, old.classes, now.classes)};
+  for (std::size_t index = 0; index < now.types.size(); ++index) {
+    const TypeEncoding& type = now.types[index];
+    const auto before = std::ranges::find(old.types, type.name, &TypeEncoding::name);
+    if (before == old.types.end()) continue;
+    const std::string of_type = type.name.empty() ? "" : " of type " + type.name;
+    longer = shape;
+    ++longer.inputs[index].dense_width;
+    dimensions.push_back(match("inputs" + of_type, longer, input_keys(*before), input_keys(type)));
+    if (type.embedding == 0) continue;
+    longer = shape;
+    ++longer.inputs[index].nodes;
+    dimensions.push_back(match("nodes" + of_type, longer, node_keys(*before), node_keys(type)));
+    dimensions.back().is_nodes = true;
+  }
+  return dimensions;
+}
+
+Shapes shapes_of(const ModelConfig& config, const ModelShape& shape) {
+  const std::unique_ptr<Backend> backend = make_cpu_backend();
+  Parameters parameters(*backend);
+  inference_ops(config, shape, *backend, parameters);
+  return parameters.shapes();
+}
+
+using Axes = std::vector<const Dimension*>;  // Null for an axis that does not depend on the data.
+
+// An axis belongs to a dimension if it grows with it. So no layer has to say what its axes mean.
+std::map<std::string, Axes> find_axes(const Tensors& fresh, const ModelConfig& config,
+                                      std::span<const Dimension> dimensions) {
+  std::map<std::string, Axes> found;
+  for (const auto& [name, tensor] : fresh) found[name].resize(tensor.shape.size());
+  for (const Dimension& dimension : dimensions) {
+    for (const auto& [name, shape] : shapes_of(config, dimension.longer)) {
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        if (shape[axis] == fresh.at(name).shape[axis]) continue;
+        require(shape[axis] == dimension.old_places.size() + 1, "an axis is not as long as its dimension");
+        found[name][axis] = &dimension;
+      }
+    }
+  }
+  return found;
+}
+
+bool fits(const Tensor& old, const Tensor& tensor, const Axes& axes) {
+  if (old.values.index() != tensor.values.index() || old.shape.size() != axes.size()) return false;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (old.shape[axis] != (axes[axis] != nullptr ? axes[axis]->old_length : tensor.shape[axis]))
+      return false;
+  }
+  return true;
+}
+
+void copy_matched(const Tensor& old, Tensor& tensor, const Axes& axes, std::size_t axis = 0,
+                  std::size_t from = 0, std::size_t to = 0) {
+  if (axis == axes.size()) {
+    std::get<std::vector<float>>(tensor.values)[to] = std::get<std::vector<float>>(old.values)[from];
+    return;
+  }
+  for (std::size_t place = 0; place < tensor.shape[axis]; ++place) {
+    const std::size_t was = axes[axis] != nullptr ? axes[axis]->old_places[place] : place;
+    if (was != kNew)
+      copy_matched(old, tensor, axes, axis + 1, from * old.shape[axis] + was,
+                   to * tensor.shape[axis] + place);
+  }
+}
+
+void fill_with_mean_row(const Tensor& old, Tensor& tensor) {
+  const std::size_t width = tensor.shape[1];
+  const auto& learned = std::get<std::vector<float>>(old.values);
+  std::vector<double> sums(width);
+  for (std::size_t at = 0; at < learned.size(); ++at) sums[at % width] += learned[at];
+  auto& values = std::get<std::vector<float>>(tensor.values);
+  for (std::size_t at = 0; at < values.size(); ++at)
+    values[at] = static_cast<float>(sums[at % width] / static_cast<double>(old.shape[0]));
+}
+
+void report_new_places(std::span<const Dimension> dimensions, CarryFor purpose) {
+  for (const Dimension& dimension : dimensions) {
+    const auto added = std::ranges::count(dimension.old_places, kNew);
+    if (added == 0) continue;
+    if (purpose == CarryFor::prediction) {
+      spdlog::warn("{} of the {} {} were not in training, and get the mean of the learned vectors", added,
+                   dimension.old_places.size(), dimension.what);
+    } else {
+      spdlog::info("warm start: {} of the {} {} are new", added, dimension.old_places.size(), dimension.what);
+    }
+  }
+}
+
+}  // namespace
+
+Tensors carry_over(const TrainedModel& trained, Tensors fresh, const Experiment& experiment,
+                   const Dataset& dataset, CarryFor purpose) {
+  const std::vector<Dimension> dimensions =
+      match_dimensions(trained.encoding, parse_encoding(dataset.encoding, ""), model_shape(dataset));
+  const std::map<std::string, Axes> all_axes = find_axes(fresh, experiment.model, dimensions);
+  const char* fix = "use the model settings of that run, which are in its config.yaml";
+  std::vector<std::string> missing;
+  for (auto& [name, tensor] : fresh) {
+    const auto old = trained.weights.find(name);
+    if (old == trained.weights.end()) {
+      missing.push_back(name);
+      continue;
+    }
+    const Axes& axes = all_axes.at(name);
+    if (!fits(old->second, tensor, axes)) {
+      throw DataError({trained.file},
+                      fmt::format("{} has the shape [{}] here, but [{}] in this model", name,
+                                  fmt::join(old->second.shape, ", "), fmt::join(tensor.shape, ", ")),
+                      fix);
+    }
+    if (!std::holds_alternative<std::vector<float>>(tensor.values)) continue;
+    if (purpose == CarryFor::prediction && axes.size() == 2 && axes[0] != nullptr && axes[0]->is_nodes)
+      fill_with_mean_row(old->second, tensor);
+    copy_matched(old->second, tensor, axes);
+  }
+  if (missing.size() == fresh.size() || (purpose == CarryFor::prediction && !missing.empty())) {
+    throw DataError({trained.file},
+                    fmt::format("these are another model's weights: there is no {}", missing.front()), fix);
+  }
+  if (!missing.empty())
+    spdlog::warn("warm start: {} has no {}, which start afresh", trained.file, fmt::join(missing, ", "));
+  if (purpose == CarryFor::prediction && fresh.size() < trained.weights.size()) {
+    throw DataError({trained.file}, "these are the weights of a model with more layers or parts", fix);
+  }
+  report_new_places(dimensions, purpose);
+  return fresh;
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,27 @@
+// Moves trained weights to a model of other data, matching what they stand for and not where they lie.
+#pragma once
+
+#include "dataset/encoding.h"
+#include "io/safetensors.h"
+#include "train/experiment.h"
+
+namespace gnntrain {
+
+struct TrainedModel {
+  std::string file;  // Of the weights, for messages.
+  Encoding encoding;
+  Tensors weights;
+};
+
+enum class CarryFor {
+  prediction,  // Every weight must be there. A new node gets the mean of the learned vectors.
+  warm_start   // What is new keeps its value in `fresh`.
+};
+
+// `fresh` are the weights of the experiment's model on `dataset`. Features are matched by column and value,
+// learned vectors by id, and outputs by class. Throws DataError if the two models differ in another
+// dimension.
+Tensors carry_over(const TrainedModel& trained, Tensors fresh, const Experiment& experiment,
+                   const Dataset& dataset, CarryFor purpose);
+
+}  // namespace gnntrain

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "train/experiment.h"
+
+namespace gnntrain {
+
+// Throws ConfigError if the model or the sampler cannot work on the graph's types and relations.
+void check_graph(const Experiment& experiment, const Dataset& dataset);
+
+// Warns of edges and weights that the model will not learn from.
+void warn_of_idle_edges(const Experiment& experiment, const Dataset& dataset);
+
+}  // namespace gnntrain
