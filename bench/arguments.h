@@ -20,7 +20,7 @@ class Arguments {
 
   Dataset dataset() const {
     if (words_.empty()) throw ConfigError("no graph was given", "name a NumPy folder first");
-    return load_dataset({.path = words_.front()}, 0);
+    return load_dataset({.path = words_.front(), .cache = false}, 0);
   }
 
   // Separated by commas.

@@ -77,6 +77,8 @@ class Programs:
     def train(self, config: Path, data: Path, *settings: str) -> Finished:
         places = [f"data.path={json.dumps(str(data))}", f"output.dir={json.dumps(str(self.run_folder))}"]
         runtime = ["runtime.device=cpu", f"runtime.threads={self.cores}"]
+        if not any(setting.startswith("data.cache") for setting in settings):
+            places.append("data.cache=false")
         return execute(self.build / "gnntrain", config, *places, *runtime, *settings, "--overwrite", "--json")
 
     def part(self, name: str, data: Path, *arguments: object) -> Finished:

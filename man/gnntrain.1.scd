@@ -8,6 +8,10 @@ gnntrain - train graph neural networks
 
 *gnntrain* [*train*] _CONFIG_ [_KEY_=_VALUE_ ...] [_options_]
 
+*gnntrain init* _PATH_...
+
+*gnntrain check*|*prepare* _CONFIG_ [_KEY_=_VALUE_ ...]
+
 *gnntrain generate* [_PRESET_] *--out* _DIR_ [_options_]
 
 *gnntrain eval* _RUN_ [_KEY_=_VALUE_ ...] [*--json*]
@@ -75,6 +79,19 @@ on a terminal only. Nothing ever prompts.
 	Print help or the version, and exit.
 
 # OTHER COMMANDS
+
+*init* _PATH_...
+	Print a commented config for these tables, folders of tables, data set or
+	archive, and then import the data with it. The label is a guess.
+
+*check* _CONFIG_
+	Print the data's counts, degrees and classes and the memory plan, and warn of
+	leaks and dirty rows. Nothing is trained. The status is 4 if the plan is above
+	*runtime.memory_limit*, the cgroup's limit or the machine's memory.
+
+*prepare* _CONFIG_
+	Import the data into the cache, or verify it there. Other commands import it
+	when they need to.
 
 *generate* [_PRESET_] *--out* _DIR_
 	Write a synthetic graph for node classification as a NumPy folder. _PRESET_
@@ -172,6 +189,13 @@ _checkpoint/last-good.safetensors_
 *NO_COLOR*
 	If set and not empty, warnings have no colour.
 
+*XDG_CACHE_HOME*
+	Imported data is kept in _gnntrain/data_ below it, or below _~/.cache_, unless
+	*data.cache_dir* is set. The folder may be deleted at any time.
+
+*TMPDIR*
+	Where an archive is unpacked while it is imported.
+
 *CUDA_VISIBLE_DEVICES*
 	The GPUs that *runtime.device* counts among.
 
@@ -186,6 +210,13 @@ A config may read any variable as *${NAME}* or *${NAME:-default}*.
 Train on the graph that ships with the source, and see where the time went:
 
 	gnntrain configs/quickstart.yaml --report-utilization
+
+Start from your own tables:
+
+```
+gnntrain init my-data/ > experiment.yaml
+gnntrain check experiment.yaml
+```
 
 See what the features alone can do:
 

@@ -15,6 +15,7 @@ folders = [
   'doctor',
   'tune',
   'report',
+  'inspect',
   'sweep',
   'cli',
 ]

@@ -5,57 +5,14 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
-#include <sstream>
 #include <string>
-#include <vector>
+
+#include "base/cgroup.h"
 
 namespace gnntrain {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool lists_cpu(const std::string& controllers) {
-  return ("," + controllers + ",").find(",cpu,") != std::string::npos;
-}
-
-// This process's group in the v2 hierarchy, or in the v1 hierarchy that has the cpu controller.
-std::optional<fs::path> own_group(const fs::path& root, bool v2) {
-  std::ifstream file(root / "proc/self/cgroup");
-  std::string id;
-  std::string controllers;
-  std::string group;
-  while (std::getline(file, id, ':') && std::getline(file, controllers, ':') && std::getline(file, group)) {
-    if (v2 ? controllers.empty() : lists_cpu(controllers)) return group;
-  }
-  return std::nullopt;
-}
-
-// The folders of this process's groups and of their visible ancestors.
-std::vector<fs::path> group_folders(const fs::path& root) {
-  std::vector<fs::path> folders;
-  std::ifstream mounts(root / "proc/self/mountinfo");
-  for (std::string line; std::getline(mounts, line);) {
-    const std::size_t dash = line.find(" - ");
-    if (dash == std::string::npos) continue;
-    std::string skipped;
-    std::string mounted_group;
-    std::string mount_point;
-    std::string type;
-    std::string options;
-    std::istringstream(line) >> skipped >> skipped >> skipped >> mounted_group >> mount_point;
-    std::istringstream(line.substr(dash)) >> skipped >> type >> skipped >> options;
-    const bool v2 = type == "cgroup2";
-    if (!v2 && !(type == "cgroup" && lists_cpu(options))) continue;
-    const std::optional<fs::path> group = own_group(root, v2);
-    if (!group) continue;
-    folders.push_back(root / fs::path(mount_point).relative_path());
-    for (const fs::path& name : group->lexically_relative(mounted_group)) {
-      if (name == "." || name == "..") break;
-      folders.push_back(folders.back() / name);
-    }
-  }
-  return folders;
-}
 
 // No quota is written as "max" in v2, which fails to parse, and as -1 in v1.
 std::optional<double> quota_of(const fs::path& folder) {
@@ -79,7 +36,7 @@ std::size_t affinity_cpus() {
 
 std::optional<double> cgroup_cpu_quota(const fs::path& root) {
   std::optional<double> tightest;
-  for (const fs::path& folder : group_folders(root)) {
+  for (const fs::path& folder : cgroup_folders("cpu", root)) {
     const std::optional<double> quota = quota_of(folder);
     if (quota && (!tightest || *quota < *tightest)) tightest = quota;
   }
@@ -88,7 +45,7 @@ std::optional<double> cgroup_cpu_quota(const fs::path& root) {
 
 std::optional<double> cgroup_throttled_seconds(const fs::path& root) {
   std::optional<double> seconds;
-  for (const fs::path& folder : group_folders(root)) {
+  for (const fs::path& folder : cgroup_folders("cpu", root)) {
     if (!quota_of(folder)) continue;
     std::ifstream file(folder / "cpu.stat");
     std::string key;

@@ -1,12 +1,15 @@
 sources += files(
+  'cgroup.cpp',
   'clocks.cpp',
   'cpu_limits.cpp',
   'error.cpp',
   'formatter.cpp',
   'memory.cpp',
+  'memory_limits.cpp',
   'parallel.cpp',
   'stage_clock.cpp',
   'trace.cpp',
   'unicode.cpp',
   'vector_unit.cpp',
+  'warning_log.cpp',
 )

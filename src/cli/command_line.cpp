@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cli/console.h"
+#include "cli/data_commands.h"
 #include "cli/doctor_command.h"
 #include "cli/eval_command.h"
 #include "cli/generate_command.h"
@@ -128,6 +129,14 @@ CLI::App* add_report(CLI::App& app, ReportOptions& options) {
   return command;
 }
 
+CLI::App* add_on_config(CLI::App& app, const char* name, const char* help, std::vector<std::string>& words,
+                        int& verbosity) {
+  CLI::App* command = app.add_subcommand(name, help);
+  add_config(*command, words);
+  add_verbosity(*command, verbosity);
+  return command;
+}
+
 // The command is the first word that is no option. Where that names none, it is `train`.
 void put_command_first(std::vector<std::string>& arguments, CLI::App& app) {
   const auto is_word = [](const std::string& text) { return text == "-" || !text.starts_with('-'); };
@@ -149,6 +158,16 @@ void run_command_line(std::vector<std::string> arguments) {
   TrainOptions train_options;
   CLI::App* train = add_train(app, train_options);
   add_verbosity(*train, verbosity);
+  std::vector<std::string> data_words;
+  CLI::App* init = app.add_subcommand("init", "Look at your files, and print a commented config for them");
+  init->add_option("PATH", data_words, "Tables, folders of tables, a data set, or an archive")
+      ->required()
+      ->type_name("");
+  add_verbosity(*init, verbosity);
+  CLI::App* check = add_on_config(app, "check", "Describe the data and the memory plan, and warn of leaks",
+                                  data_words, verbosity);
+  CLI::App* prepare =
+      add_on_config(app, "prepare", "Import the data into the cache now", data_words, verbosity);
   EvalOptions eval_options;
   CLI::App* eval = add_eval(app, eval_options);
   add_verbosity(*eval, verbosity);
@@ -190,6 +209,9 @@ void run_command_line(std::vector<std::string> arguments) {
   start_logging(doctor->parsed() ? -1 : verbosity);
   if (doctor->parsed()) return run_doctor();
   if (train->parsed()) return run_train(train_options);
+  if (init->parsed()) return run_init(data_words);
+  if (check->parsed()) return run_check(data_words);
+  if (prepare->parsed()) return run_prepare(data_words);
   if (eval->parsed()) return run_eval(eval_options);
   if (predict->parsed()) return run_predict(predict_options);
   if (sweep->parsed()) return run_sweep(sweep_options);

@@ -2,6 +2,7 @@ sources += files(
   'command_line.cpp',
   'config_words.cpp',
   'console.cpp',
+  'data_commands.cpp',
   'doctor_command.cpp',
   'eval_command.cpp',
   'generate_command.cpp',

@@ -17,6 +17,7 @@
 #include "report/saved_result.h"
 #include "report/text_reports.h"
 #include "train/graph_checks.h"
+#include "train/memory_limit.h"
 #include "train/open_backend.h"
 #include "train/same_run.h"
 #include "train/saved_run.h"
@@ -107,6 +108,7 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
                     .load_seconds = loading.seconds()};
   spdlog::info("loaded {}", data_line(run.data));
   resolve(experiment, dataset, backend);
+  check_memory(experiment, dataset);
   log_settings(experiment, dataset, backend);
   std::vector<float> first_weights;
   if (earlier)

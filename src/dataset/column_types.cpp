@@ -73,14 +73,12 @@ class ColumnTyper {
     };
     std::vector<Survey> surveys(columns.size());
     if (std::ranges::none_of(columns, is_open)) return surveys;
-    table_.scan([&](const RowBlock& block) {
-      for (std::size_t i = 0; i < columns.size(); ++i) {
-        const FeatureType type = columns[i].config.type;
-        if (!is_open(columns[i]) || (type == FeatureType::number && surveys[i].mark)) continue;
-        std::size_t row = block.first_row();
-        for (const std::string_view text : block.texts(columns[i].index)) {
-          surveys[i].add(text, row++, type == FeatureType::number);
-        }
+    table_.scan_with(columns.size(), [&](std::size_t i, const RowBlock& block) {
+      const FeatureType type = columns[i].config.type;
+      if (!is_open(columns[i]) || (type == FeatureType::number && surveys[i].mark)) return;
+      std::size_t row = block.first_row();
+      for (const std::string_view text : block.texts(columns[i].index)) {
+        surveys[i].add(text, row++, type == FeatureType::number);
       }
     });
     return surveys;

@@ -68,6 +68,12 @@ void DataConfig::describe(config::Section& section) {
   section.section("split", split)
       .none_is("auto")
       .help("With auto, the data's own split, or a random one with the default shares if it has none.");
+  section.field("cache", cache).help("Import the data once, and map it from `cache_dir` until it changes.");
+  section.field("cache_dir", cache_dir)
+      .none_is("auto")
+      .help(
+          "The cache's folder, which jobs may share. auto is gnntrain/data in XDG_CACHE_HOME or in "
+          "~/.cache.");
   section.section("nodes", nodes).help("The node table, in place of path.");
   section.section("edges", edges).help("The edge table, which goes with the node table.");
   section.entries("node_types", node_types)

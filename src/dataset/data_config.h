@@ -32,6 +32,8 @@ struct DataConfig {
   std::optional<EdgeTableConfig> edges;
   std::optional<std::vector<std::pair<std::string, NodeTableConfig>>> node_types;
   std::optional<std::vector<std::pair<std::string, EdgeTypeConfig>>> edge_types;
+  bool cache = true;
+  std::optional<std::filesystem::path> cache_dir;  // Empty: under XDG_CACHE_HOME.
   config::Origin origin;
 
   void describe(config::Section& section);

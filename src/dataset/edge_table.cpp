@@ -8,7 +8,9 @@
 #include <optional>
 #include <utility>
 
+#include "base/parallel.h"
 #include "dataset/first_row.h"
+#include "dataset/id_finder.h"
 #include "dataset/open_table.h"
 #include "dataset/weight_reader.h"
 
@@ -60,7 +62,9 @@ class EdgeReader {
         rule_(config.unknown_nodes),
         section_(section),
         source_{sources, sources.ids.size(), find_column(table, config.source, section, "source")},
-        target_{targets, targets.ids.size(), find_column(table, config.target, section, "target")} {
+        target_{targets, targets.ids.size(), find_column(table, config.target, section, "target")},
+        source_finder_(sources.ids) {
+    if (&targets.ids != &sources.ids) target_finder_.emplace(targets.ids);
     if (config.weight) weights_.emplace(table, find_column(table, *config.weight, section, "weight"));
     if (source_.column == target_.column) {
       throw DataError({table.file()},
@@ -70,33 +74,23 @@ class EdgeReader {
     check_default_columns(table, config, section);
     spdlog::info("{}: edges run from {} to {}", table.file(), table.describe(source_.column),
                  table.describe(target_.column));
+    resize(table.expected_rows());
+    resize(0);
   }
 
-  void add(const RowBlock& block) {
-    const std::size_t first = edges_.sources.size();
-    resize(first + block.size());
-    const std::span<NodeId> sources(&edges_.sources[first], block.size());
-    const std::span<NodeId> targets(&edges_.targets[first], block.size());
-    source_.ids.find(block.texts(source_.column), sources);
-    target_.ids.find(block.texts(target_.column), targets);
-    const std::span<float> weights(edges_.weights.data() + (weights_ ? first : 0),
-                                   weights_ ? block.size() : 0);
-    if (weights_) weights_->read(block, weights);
-    if (block.first_row() == 0 && table_.names()[source_.column].empty()) {
-      may_have_read_header_ = sources[0] == StringIndex::kAbsent && targets[0] == StringIndex::kAbsent;
+  // Threads look the ids up. What is left to do for a block depends on those before it, so it is done in
+  // order.
+  void add(Wave wave) {
+    const std::size_t shift = left_out_;
+    resize(end_row(wave) - shift);
+    std::vector<std::uint8_t> is_clean(wave.size());
+    parallel_for(wave.size(), [&](std::size_t i) {
+      is_clean[i] = look_up(*wave[i], wave[i]->first_row() - shift) ? 1 : 0;
+    });
+    for (std::size_t i = 0; i < wave.size(); ++i) {
+      if (is_clean[i] == 0 || left_out_ > shift) settle(*wave[i], wave[i]->first_row() - shift);
     }
-
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < block.size(); ++i) {
-      if (sources[i] == StringIndex::kAbsent) sources[i] = meet_unknown(block, i, source_);
-      if (targets[i] == StringIndex::kAbsent) targets[i] = meet_unknown(block, i, target_);
-      if (sources[i] == StringIndex::kAbsent || targets[i] == StringIndex::kAbsent) continue;
-      if (weights_) weights[kept] = weights[i];
-      sources[kept] = sources[i];
-      targets[kept++] = targets[i];
-    }
-    resize(first + kept);
-    left_out_ += block.size() - kept;
+    resize(end_row(wave) - left_out_);
   }
 
   EdgeList finish() {
@@ -144,6 +138,46 @@ class EdgeReader {
     if (weights_) edges_.weights.resize(size);
   }
 
+  // Puts the block's edges at `first`. Returns whether they have neither an unknown id nor a fault.
+  bool look_up(const RowBlock& block, std::size_t first) {
+    const std::span<NodeId> sources(&edges_.sources[first], block.size());
+    const std::span<NodeId> targets(&edges_.targets[first], block.size());
+    source_finder_.find(block.texts(source_.column), sources);
+    (target_finder_ ? *target_finder_ : source_finder_).find(block.texts(target_.column), targets);
+    try {
+      if (weights_) weights_->read(block, {&edges_.weights[first], block.size()});
+    } catch (const DataError&) {
+      return false;
+    }
+    return std::ranges::count(sources, StringIndex::kAbsent) +
+               std::ranges::count(targets, StringIndex::kAbsent) ==
+           0;
+  }
+
+  // Meets the faults and unknown ids of the edges at `first`, and moves those that stay up to the ones
+  // before.
+  void settle(const RowBlock& block, std::size_t first) {
+    if (weights_) weights_->read(block, {&edges_.weights[first], block.size()});
+    if (block.first_row() == 0 && table_.names()[source_.column].empty()) {
+      may_have_read_header_ =
+          edges_.sources[0] == StringIndex::kAbsent && edges_.targets[0] == StringIndex::kAbsent;
+    }
+    for (std::size_t i = 0; i < block.size(); ++i) {
+      NodeId source = edges_.sources[first + i];
+      NodeId target = edges_.targets[first + i];
+      if (source == StringIndex::kAbsent) source = meet_unknown(block, i, source_);
+      if (target == StringIndex::kAbsent) target = meet_unknown(block, i, target_);
+      if (source == StringIndex::kAbsent || target == StringIndex::kAbsent) {
+        ++left_out_;
+        continue;
+      }
+      const std::size_t place = block.first_row() + i - left_out_;
+      edges_.sources[place] = source;
+      edges_.targets[place] = target;
+      if (weights_) edges_.weights[place] = edges_.weights[first + i];
+    }
+  }
+
   NodeId meet_unknown(const RowBlock& block, std::size_t i, const End& end) {
     const std::string_view id = block.texts(end.column)[i];
     if (id.empty() && rule_ != UnknownNodes::drop) {
@@ -184,6 +218,8 @@ class EdgeReader {
   const std::string& section_;
   End source_;
   End target_;
+  IdFinder source_finder_;
+  std::optional<IdFinder> target_finder_;  // Unless both ends have one type.
   std::optional<WeightReader> weights_;
   EdgeList edges_;
   std::size_t left_out_ = 0;
@@ -207,7 +243,7 @@ EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, 
   EdgeList edges;
   if (!table->names().empty()) {
     EdgeReader reader(*table, config, sources, targets, section);
-    table->scan([&](const RowBlock& block) { reader.add(block); });
+    table->scan_waves([&](Wave wave) { reader.add(wave); });
     edges = reader.finish();
   }
   if (edges.sources.empty()) spdlog::warn("{}: there are no edges", table->file());

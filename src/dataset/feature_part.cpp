@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "io/spill.h"
 
 namespace gnntrain {
 namespace {
@@ -35,7 +36,7 @@ DenseFeatures join_dense(std::span<const DenseFeatures> parts, std::size_t nodes
   if (parts.size() == 1 && row_count(parts[0]) == nodes) return parts[0];
   std::size_t width = 0;
   for (const DenseFeatures& part : parts) width += part.width;
-  Array<float> floats(nodes * width);
+  const SpillArray<float> floats(nodes * width);
   parallel_ranges(nodes, kTileRows, [&](std::size_t begin, std::size_t end) {
     std::size_t first = 0;
     for (const DenseFeatures& part : parts) {
@@ -44,7 +45,7 @@ DenseFeatures join_dense(std::span<const DenseFeatures> parts, std::size_t nodes
       first += part.width;
     }
   });
-  return {width, std::move(floats)};
+  return {width, floats.share()};
 }
 
 SparseFeatures join_sparse(std::span<const SparseFeatures> parts, std::size_t nodes) {

@@ -1,19 +1,24 @@
 #include "dataset/load.h"
 
-#include "dataset/import.h"
+#include "dataset/cache.h"
 #include "dataset/random_split.h"
 
 namespace gnntrain {
 
 Dataset load_dataset(const DataConfig& data, std::uint64_t seed, const DataUse& use) {
-  Dataset dataset = import_data({data, use});
+  const DataRequest request = {data, use};
+  Dataset dataset = import_cached(request, CacheCheck::header).dataset;
+  add_split(dataset, request, seed);
+  return dataset;
+}
+
+void add_split(Dataset& dataset, const DataRequest& data, std::uint64_t seed) {
   Split& split = dataset.split;
-  if (use.needs_labels && split.train.empty() && split.val.empty() && split.test.empty()) {
+  if (data.use.needs_labels && split.train.empty() && split.val.empty() && split.test.empty()) {
     const NodeIds& ids = dataset.ids[dataset.labelled_type];
     split = random_split(dataset.labels, data.split.value_or(SplitConfig()), seed,
                          [&](NodeId node) { return ids[node]; });
   }
-  return dataset;
 }
 
 }  // namespace gnntrain

@@ -7,8 +7,11 @@
 
 namespace gnntrain {
 
-// What `import_data` gives, with a random split if it has none of its own; `seed` changes only that. Where
+// What `import_cached` gives, with a random split if it has none of its own; `seed` changes only that. Where
 // labels are needed, at least one node is for training.
 Dataset load_dataset(const DataConfig& data, std::uint64_t seed, const DataUse& use = {});
+
+// Its second step, after `import_cached`.
+void add_split(Dataset& dataset, const DataRequest& data, std::uint64_t seed);
 
 }  // namespace gnntrain

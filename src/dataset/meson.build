@@ -1,6 +1,8 @@
 sources += files(
   'as_trained.cpp',
   'block_model.cpp',
+  'cache.cpp',
+  'cache_folder.cpp',
   'column_encoder.cpp',
   'column_survey.cpp',
   'column_types.cpp',
@@ -10,6 +12,7 @@ sources += files(
   'feature_file.cpp',
   'feature_part.cpp',
   'first_row.cpp',
+  'id_finder.cpp',
   'import.cpp',
   'load.cpp',
   'lookalikes.cpp',

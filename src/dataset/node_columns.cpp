@@ -36,13 +36,16 @@ void warn_of_doubtful_classes(const std::vector<std::string>& classes, const Tab
 }  // namespace
 
 void IdReader::add(const RowBlock& block) {
-  for (const std::string_view id : block.texts(column_)) {
-    const std::size_t row = ids_.size();
+  std::vector<std::uint32_t> numbers(block.size());
+  ids_.add(block.texts(column_), numbers);
+  for (std::size_t i = 0; i < block.size(); ++i) {
+    const std::string_view id = block.texts(column_)[i];
+    const std::size_t row = block.first_row() + i;
     if (id.empty()) {
       throw DataError(table_.place(row), fmt::format("{} has no id", table_.describe(column_)),
                       "give the node an id, or remove the row");
     }
-    if (const std::size_t earlier = ids_.add(id); earlier != row) {
+    if (const std::size_t earlier = numbers[i]; earlier != row) {
       const Place first = table_.place(earlier);
       throw DataError(table_.place(row),
                       fmt::format("the id {} in {} is repeated; it is first at {}:{}", quote(id),

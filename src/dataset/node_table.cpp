@@ -153,11 +153,12 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
   const auto encoders = make_encoders(*table, choose_features(*table, claims, config, reading, section),
                                       reading.normalize, section);
 
-  table->scan([&](const RowBlock& block) {
-    ids.add(block);
-    if (labels) labels->add(block);
-    if (split) split->add(block);
-    for (const auto& encoder : encoders) encoder->add(block);
+  constexpr std::size_t kOtherReaders = 3;
+  table->scan_with(kOtherReaders + encoders.size(), [&](std::size_t reader, const RowBlock& block) {
+    if (reader == 0) ids.add(block);
+    if (reader == 1 && labels) labels->add(block);
+    if (reader == 2 && split) split->add(block);
+    if (reader >= kOtherReaders) encoders[reader - kOtherReaders]->add(block);
   });
 
   NodeTable nodes{ids.finish(section)};

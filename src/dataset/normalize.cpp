@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "io/file.h"
+#include "io/spill.h"
 
 namespace gnntrain {
 namespace {
@@ -55,7 +56,7 @@ void rewrite_rows(NodeFeatures& features, const Change& change) {
   const std::size_t rows = row_count(features);
   const std::size_t width = features.dense.width;
   const SparseFeatures& sparse = features.sparse;
-  Array<float> floats(rows * width);
+  const SpillArray<float> floats(rows * width);
   Array<float> values = Array<float>::copy_of(sparse.values);
   for_each_tile(features.dense, rows, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
@@ -66,7 +67,7 @@ void rewrite_rows(NodeFeatures& features, const Change& change) {
              sparse.columns.subspan(first, count));
     }
   });
-  features.dense = {width, std::move(floats)};
+  features.dense = {width, floats.share()};
   features.sparse.values = std::move(values);
 }
 
@@ -174,7 +175,7 @@ Scaling normalize(NodeFeatures& features, Normalize method) {
 void store_as_half(DenseFeatures& dense) {
   if (dense.floats.empty()) return;
   const std::size_t width = dense.width;
-  Array<Half> halves(dense.floats.size());
+  const SpillArray<Half> halves(dense.floats.size());
   for_each_tile(dense, halves.size() / width, [&](std::size_t begin, std::size_t end) {
     for (std::size_t index = begin * width; index < end * width; ++index) {
       halves[index] = to_half(dense.floats[index]);
@@ -184,7 +185,7 @@ void store_as_half(DenseFeatures& dense) {
                       "set data.normalize to standard, or data.feature_dtype to float32");
     }
   });
-  dense = {width, {}, std::move(halves)};
+  dense = {width, {}, halves.share()};
 }
 
 }  // namespace gnntrain

@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "graph/graph.h"
+#include "io/spill.h"
 
 namespace gnntrain {
 namespace {
@@ -64,8 +65,8 @@ void check_finite(std::span<const T> values, const NpyArray& array, FeatureUse u
   });
 }
 
-Array<float> convert_to_rows(const NpyArray& array, std::size_t rows, std::size_t width) {
-  Array<float> values(array.size());
+SharedArray<float> convert_to_rows(const NpyArray& array, std::size_t rows, std::size_t width) {
+  const SpillArray<float> values(array.size());
   parallel_ranges(rows, kRowGrain, [&](std::size_t begin, std::size_t end) {
     if (!array.header().fortran_order) {
       return array.read<float>(begin * width, {&values[begin * width], (end - begin) * width});
@@ -76,7 +77,7 @@ Array<float> convert_to_rows(const NpyArray& array, std::size_t rows, std::size_
       for (std::size_t row = begin; row < end; ++row) values[row * width + column] = run[row - begin];
     }
   });
-  return values;
+  return values.share();
 }
 
 [[noreturn]] void fail_sparse(const NpyArray& array, const std::string& cause) {

@@ -32,17 +32,22 @@ class StringIndex {
   std::uint32_t find(std::string_view text) const;
 
   // The same for many, with their cache misses overlapped.
+  void add(std::span<const std::string_view> texts, std::span<std::uint32_t> numbers);
   void find(std::span<const std::string_view> texts, std::span<std::uint32_t> numbers) const;
 
  private:
   struct Slot {
-    std::uint64_t key = 0;  // 0 in a free slot.
+    std::uint64_t key = 0;
+    std::uint32_t shape = 0;  // More of the key, and its kind. 0 in a free slot.
     std::uint32_t number = 0;
   };
 
-  std::size_t home(std::uint64_t key) const;
-  std::size_t probe(std::uint64_t key, std::string_view text) const;
-  std::uint32_t find(std::uint64_t key, std::string_view text) const;
+  static Slot slot_for(std::string_view text);
+  std::size_t home(const Slot& wanted) const;
+  std::size_t probe(const Slot& wanted, std::string_view text) const;
+  std::uint32_t match_in_line(const Slot& wanted) const;
+  void look_ahead(std::span<const std::string_view> texts, Slot* wanted) const;
+  std::uint32_t add(Slot wanted, std::string_view text);
   void grow();
 
   Array<Slot> slots_{16};  // A power of two, at most half full.

@@ -93,7 +93,8 @@ void TableConfig::describe_files(config::Section& section) {
   section.origin(origin).shorthand("path");
   section.field("path", path)
       .help(
-          "Delimited text, JSON Lines, Parquet or Feather, possibly compressed: a file, a glob, a folder, or "
+          "Delimited text, JSON Lines, Parquet or Feather, possibly compressed: a file, one in an archive as "
+          "in data.zip/nodes.csv, a glob, a folder, or "
           "a list of these.");
   section.field("header", format.header).none_is("auto").help("Whether the first row names the columns.");
   section
@@ -104,6 +105,8 @@ void TableConfig::describe_files(config::Section& section) {
       .help(
           "The text's encoding, as iconv names it. auto tells UTF-8, UTF-16, UTF-32 and Windows-1252 apart.");
   section.field("skip_rows", format.skip_rows).help("Lines to pass over at the top of each file.");
+  section.choice("absent_columns", format.allows_absent_columns, {{"error", false}, {"empty", true}})
+      .help("What it means if a file lacks a column that another of the table's files has.");
 }
 
 void NodeTableConfig::describe(config::Section& section) {

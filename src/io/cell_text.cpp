@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdint>
 #include <cstdlib>
 #include <limits>
 
@@ -34,7 +35,14 @@ std::size_t leading_digits(std::string_view text) {
 
 // The spelling of programs: no grouping, a decimal point.
 std::optional<double> parse_plain(std::string_view text) {
-  if (text.size() == 1 && is_digit(text[0])) return text[0] - '0';
+  constexpr std::size_t kMostExactDigits = 15;
+  if (!text.empty() && text.size() <= kMostExactDigits) {
+    std::int64_t whole = 0;
+    std::size_t digits = 0;
+    for (; digits < text.size() && is_digit(text[digits]); ++digits)
+      whole = 10 * whole + (text[digits] - '0');
+    if (digits == text.size()) return static_cast<double>(whole);
+  }
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;

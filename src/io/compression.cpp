@@ -17,6 +17,7 @@
 #include "base/error.h"
 #include "io/cell_text.h"
 #include "io/file.h"
+#include "io/utf8_locale.h"
 
 namespace gnntrain {
 namespace {
@@ -103,12 +104,17 @@ Array<char> expand_other(std::string_view input, const std::filesystem::path& pa
   return read_entry(reader, path, enough);
 }
 
-SharedArray<char> expand(const std::filesystem::path& path, std::size_t enough) {
-  const auto file = std::make_shared<const MappedFile>(path);
-  const std::string_view input = file->text();
+SharedArray<char> map_file(const std::filesystem::path& path) {
+  const MappedFile file(path);
+  return file.view<char>(0, file.size());
+}
+
+SharedArray<char> expand(const SharedArray<char>& bytes, const std::filesystem::path& path,
+                         std::size_t enough) {
+  const std::string_view input(bytes.data(), bytes.size());
   if (input.starts_with("\x1F\x8B")) return expand_gzip(input, path, enough);
   if (has_other_signature(input)) return expand_other(input, path, enough);
-  return {input, file};
+  return bytes;
 }
 
 bool is_archive(std::string_view input) {
@@ -125,7 +131,10 @@ bool is_own_file(archive_entry* entry) {
          (name == nullptr || !std::filesystem::path(name).filename().string().starts_with('.'));
 }
 
-Array<char> only_member(std::string_view input, const std::filesystem::path& path, std::size_t enough) {
+// Calls `visit(reader, entry)` on each member.
+template <class Visit>
+void for_each_member(std::string_view input, const std::filesystem::path& path, const Visit& visit) {
+  const Utf8Locale locale;
   const Reader owner = new_reader();
   archive* reader = owner.get();
   archive_read_support_format_zip(reader);
@@ -133,28 +142,63 @@ Array<char> only_member(std::string_view input, const std::filesystem::path& pat
   if (archive_read_open_memory(reader, input.data(), input.size()) != ARCHIVE_OK) {
     fail(path, archive_error_string(reader));
   }
-  Array<char> content;
-  std::size_t files = 0;
   archive_entry* entry = nullptr;
   for (int status = 0; (status = archive_read_next_header(reader, &entry)) != ARCHIVE_EOF;) {
     if (status < ARCHIVE_WARN) fail(path, archive_error_string(reader));
-    if (is_own_file(entry) && files++ == 0) content = read_entry(reader, path, enough);
+    visit(reader, entry);
   }
+}
+
+Array<char> named_member(const std::filesystem::path& path, const std::filesystem::path& name) {
+  const SharedArray<char> bytes = read_expanded(path);
+  const std::string_view input(bytes.data(), bytes.size());
+  const Place place = {(path / name).string()};
+  if (!is_archive(input)) {
+    throw DataError(place, fmt::format("{} is neither a folder nor an archive", path.filename().string()),
+                    "check the path");
+  }
+  std::optional<Array<char>> content;
+  for_each_member(input, path, [&](archive* reader, archive_entry* entry) {
+    const char* own = archive_entry_pathname(entry);
+    if (is_own_file(entry) && own != nullptr && std::filesystem::path(own).lexically_normal() == name)
+      content = read_entry(reader, path, SIZE_MAX);
+  });
+  if (content) return *std::move(content);
+  throw DataError(place, "the archive has no such file", "give the file's whole path within the archive");
+}
+
+Array<char> only_member(std::string_view input, const std::filesystem::path& path, std::size_t enough) {
+  Array<char> content;
+  std::size_t files = 0;
+  for_each_member(input, path, [&](archive* reader, archive_entry* entry) {
+    if (is_own_file(entry) && files++ == 0) content = read_entry(reader, path, enough);
+  });
   if (files == 1) return content;
   const std::string ending = fold_name(path.extension().string());
   if (ending == ".xlsx" || ending == ".xlsm" || ending == ".ods") {
     throw DataError({path.string()}, "this is a workbook, not a text file", "save the sheet as CSV");
   }
   throw DataError({path.string()}, fmt::format("this archive holds {} files, where one is expected", files),
-                  "unpack it, and name the file that is meant");
+                  fmt::format("name the one that is meant, as in {}/NAME", path.filename().string()));
 }
 
 }  // namespace
 
-SharedArray<char> read_expanded(const std::filesystem::path& path) { return expand(path, SIZE_MAX); }
+SharedArray<char> read_expanded(const std::filesystem::path& path) {
+  return expand(map_file(path), path, SIZE_MAX);
+}
+
+std::optional<std::filesystem::path> archive_of(const std::filesystem::path& path) {
+  std::error_code ignored;
+  std::filesystem::path outer = path.parent_path();
+  while (outer.has_relative_path() && !std::filesystem::exists(outer, ignored)) outer = outer.parent_path();
+  return std::filesystem::is_regular_file(outer, ignored) ? std::optional(outer) : std::nullopt;
+}
 
 SharedArray<char> read_unpacked(const std::filesystem::path& path, std::size_t enough) {
-  SharedArray<char> bytes = expand(path, enough);
+  if (const auto outer = archive_of(path))
+    return expand(named_member(*outer, path.lexically_relative(*outer)), path, enough);
+  SharedArray<char> bytes = expand(map_file(path), path, enough);
   if (!is_archive({bytes.data(), bytes.size()})) return bytes;
   if (enough != SIZE_MAX) bytes = read_expanded(path);
   return only_member({bytes.data(), bytes.size()}, path, enough);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 
 #include "base/array.h"
 
@@ -12,7 +13,11 @@ namespace gnntrain {
 // A plain file is mapped and not copied. Throws DataError if the file is unreadable or damaged.
 SharedArray<char> read_expanded(const std::filesystem::path& path);
 
-// The same, but a zip or tar archive stands for the one file in it. It may stop once it has `enough` bytes.
+// For a path that leads through a file, as data.zip/nodes.csv does, that file.
+std::optional<std::filesystem::path> archive_of(const std::filesystem::path& path);
+
+// As `read_expanded`, but a zip or tar archive stands for the one file in it, and a path may name a member.
+// It may stop once it has `enough` bytes.
 SharedArray<char> read_unpacked(const std::filesystem::path& path, std::size_t enough = SIZE_MAX);
 
 }  // namespace gnntrain

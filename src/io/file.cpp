@@ -8,12 +8,13 @@
 
 #include <cerrno>
 #include <cstdint>
-#include <map>
-#include <mutex>
 #include <random>
 #include <string>
 #include <system_error>
 #include <utility>
+
+#include "io/input_log.h"
+#include "io/mappings.h"
 
 namespace gnntrain {
 namespace {
@@ -46,6 +47,12 @@ int write_all(const Descriptor& descriptor, std::string_view bytes) {
   return 0;
 }
 
+// O_NONBLOCK, so that a pipe with no writer is refused and not waited for.
+int open_to_read(const fs::path& path) {
+  InputLog::note(InputKind::file, path);
+  return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
 int open_to_write(const fs::path& path, int flags, const fs::path& shown) {
   const int number = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, kFileMode);
   if (number < 0) fail_to_write(shown, errno);
@@ -68,46 +75,13 @@ void sync_folder_of(const fs::path& path) {
   if (descriptor.number() >= 0) fsync(descriptor.number());
 }
 
-// The live mappings. Dropping the pages of any other memory would erase it.
-class Mappings {
- public:
-  static Mappings& instance() {
-    static Mappings mappings;
-    return mappings;
-  }
-
-  void add(const char* start, std::size_t size) {
-    const std::lock_guard lock(mutex_);
-    ends_[address(start)] = address(start) + size;
-  }
-
-  void remove(const char* start) {
-    const std::lock_guard lock(mutex_);
-    ends_.erase(address(start));
-  }
-
-  bool hold(std::string_view bytes) {
-    const std::lock_guard lock(mutex_);
-    const auto after = ends_.upper_bound(address(bytes.data()));
-    return after != ends_.begin() && address(bytes.data()) + bytes.size() <= std::prev(after)->second;
-  }
-
-  static std::uintptr_t address(const char* byte) { return reinterpret_cast<std::uintptr_t>(byte); }
-
- private:
-  std::mutex mutex_;
-  std::map<std::uintptr_t, std::uintptr_t> ends_;
-};
-
 }  // namespace
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
-// O_NONBLOCK, so that a pipe with no writer is refused and not waited for.
-InputFile::InputFile(fs::path path)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+InputFile::InputFile(fs::path path) : path_(std::move(path)), descriptor_(open_to_read(path_)) {
   struct stat status {};
   if (descriptor_.number() < 0 || fstat(descriptor_.number(), &status) != 0) fail_to_read(path_, errno);
   if (S_ISDIR(status.st_mode)) fail_to_read(path_, EISDIR);
@@ -140,18 +114,15 @@ MappedFile::MappedFile(const InputFile& file) : size_(file.size()) {
                         "raise the job's limit on virtual memory (ulimit -v)");
   }
   if (start == MAP_FAILED) fail_to_read(file.path(), errno);
-  data_.reset(static_cast<const char*>(start), [start, size = size_](const char* data) {
-    Mappings::instance().remove(data);
-    munmap(start, size);
-  });
-  Mappings::instance().add(data_.get(), size_);
+  data_ = own_mapping(start, size_, file.path());
 }
 
 void MappedFile::prefer_huge_pages() const { madvise(const_cast<char*>(data_.get()), size_, MADV_HUGEPAGE); }
 
 void release_mapped_pages(std::string_view bytes) {
-  if (!Mappings::instance().hold(bytes)) return;
-  const std::size_t lead = Mappings::address(bytes.data()) % static_cast<std::size_t>(getpagesize());
+  if (!mapped_from(bytes)) return;  // Dropping the pages of any other memory would erase it.
+  const std::size_t lead =
+      reinterpret_cast<std::uintptr_t>(bytes.data()) % static_cast<std::size_t>(getpagesize());
   madvise(const_cast<char*>(bytes.data() - lead), lead + bytes.size(), MADV_DONTNEED);
 }
 

@@ -18,6 +18,7 @@ RecordScanner::RecordScanner(NamedText source, std::size_t offset, char separato
       separator_(separator),
       at_(source.text.data() + offset),
       end_(source.text.data() + source.text.size()),
+      stop_(end_),
       record_(at_),
       cell_end_(separator == kWhitespace ? Role::padding : Role::separator) {
   roles_[' '] = roles_['\t'] = Role::padding;
@@ -26,7 +27,7 @@ RecordScanner::RecordScanner(NamedText source, std::size_t offset, char separato
 }
 
 bool RecordScanner::next(std::vector<std::string_view>& cells) {
-  while (at_ != end_) {
+  while (at_ < stop_) {
     cells.clear();
     record_ = at_;
     bool is_blank = true;

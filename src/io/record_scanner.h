@@ -46,8 +46,8 @@ class RecordScanner {
   std::size_t record_offset() const { return offset_of(record_); }
   std::size_t offset() const { return offset_of(at_); }
 
-  // Frees the cells that point into the scanner.
-  void forget_cells() { unescaped_.clear(); }
+  // From now on, a record that starts at `offset` or later counts as the end.
+  void stop_at(std::size_t offset) { stop_ = source_.text.data() + offset; }
 
  private:
   enum class Role : unsigned char { text, padding, separator, line_end };
@@ -69,6 +69,7 @@ class RecordScanner {
   char separator_;
   const char* at_;
   const char* end_;
+  const char* stop_;
   const char* record_;
   std::array<Role, 256> roles_{};
   Role cell_end_;  // This role and those after it end a cell.

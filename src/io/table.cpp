@@ -3,7 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
+#include <exception>
+#include <mutex>
 #include <numeric>
+
+#include "base/parallel.h"
 
 namespace gnntrain {
 namespace {
@@ -33,6 +38,38 @@ std::size_t RowBlock::parse_numbers(std::size_t column, DecimalMark mark, std::s
     values[count++] = *value;
   }
   return count;
+}
+
+void Table::scan_waves(FunctionRef<void(Wave)> visit) const {
+  scan([&](const RowBlock& block) {
+    const RowBlock* only = &block;
+    visit({&only, 1});
+  });
+}
+
+void Table::scan_with(std::size_t readers, FunctionRef<void(std::size_t, const RowBlock&)> visit) const {
+  scan_waves([&](Wave wave) {
+    if (wave.size() == 1) {
+      for (std::size_t reader = 0; reader < readers; ++reader) visit(reader, *wave[0]);
+      return;
+    }
+    std::atomic<std::size_t> failed_turn = SIZE_MAX;  // Turns are numbered as one thread would take them.
+    std::exception_ptr error;
+    std::mutex mutex;
+    parallel_for(readers, [&](std::size_t reader) {
+      std::size_t turn = reader;
+      try {
+        for (; turn < wave.size() * readers && turn < failed_turn; turn += readers)
+          visit(reader, *wave[turn / readers]);
+      } catch (...) {
+        const std::lock_guard lock(mutex);
+        if (turn > failed_turn) return;
+        failed_turn = turn;
+        error = std::current_exception();
+      }
+    });
+    if (error) std::rethrow_exception(error);
+  });
 }
 
 std::optional<std::size_t> Table::find(std::string_view name) const {
@@ -80,7 +117,9 @@ std::vector<std::size_t> Table::match_columns(const std::vector<std::string>& ow
   std::vector<std::size_t> columns(own.size());
   std::iota(columns.begin(), columns.end(), 0);
   if (own.empty() || own == names()) return columns;
-  const std::string fix = "give all files of a table the same columns, or leave this file out";
+  const std::string fix =
+      "give all files of a table the same columns, leave this file out, or set the table's absent_columns to "
+      "empty";
   if (own.size() != names().size()) {
     throw DataError(
         {own_file},

@@ -45,6 +45,13 @@ class RowBlock {
   std::size_t parse_numbers(std::size_t column, DecimalMark mark, std::span<double> values) const;
 };
 
+// Consecutive blocks, at least one. Where there are several, any number of threads may read them at once.
+using Wave = std::span<const RowBlock* const>;
+
+// The row after the wave's last.
+inline std::size_t end_row(Wave wave) { return wave.back()->first_row() + wave.back()->size(); }
+
+// The thread budget changes the length of waves, but neither the blocks nor which fault is met first.
 class Table {
  public:
   virtual ~Table() = default;
@@ -62,6 +69,16 @@ class Table {
 
   // Visits all rows in order. May be called again, also from within a visit.
   virtual void scan(FunctionRef<void(const RowBlock&)> visit) const = 0;
+
+  // The same, with as many blocks at a time as keep the threads busy.
+  virtual void scan_waves(FunctionRef<void(Wave)> visit) const;
+
+  // Shows all blocks in order to each of `readers`, which work side by side. Of their errors, that of the
+  // first block is thrown, and there that of the first reader.
+  void scan_with(std::size_t readers, FunctionRef<void(std::size_t reader, const RowBlock&)> visit) const;
+
+  // A guess on the high side, for reserving room; 0 if there is none.
+  virtual std::size_t expected_rows() const { return 0; }
 
   // May read the table up to that row, so it is for messages only.
   virtual Place place(std::size_t row) const = 0;

@@ -9,6 +9,8 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "io/compression.h"
+#include "io/input_log.h"
 
 namespace gnntrain {
 namespace {
@@ -77,8 +79,9 @@ const char* why_empty(const fs::path& path) {
 std::vector<fs::path> table_files(std::span<const fs::path> paths) {
   std::vector<fs::path> files;
   for (const fs::path& path : paths) {
+    InputLog::note(InputKind::table, path);
     const std::size_t before = files.size();
-    for (const fs::path& match : is_present(path) ? std::vector{path} : matches(path))
+    for (const fs::path& match : is_present(path) || archive_of(path) ? std::vector{path} : matches(path))
       add_files(match, files);
     if (files.size() == before) {
       throw DataError({path.string()}, why_empty(path),

@@ -9,6 +9,7 @@
 #include "io/columnar_table.h"
 #include "io/compression.h"
 #include "io/json_table.h"
+#include "io/stacked_table.h"
 #include "io/text_table.h"
 
 namespace gnntrain {
@@ -56,6 +57,11 @@ Format format_of(const fs::path& path, const TextFormat& format) {
 
 std::unique_ptr<Table> open_table_files(std::span<const fs::path> files, const TextFormat& format,
                                         const TableHints& hints) {
+  if (format.allows_absent_columns && files.size() > 1) {
+    std::vector<std::unique_ptr<Table>> parts;
+    for (const fs::path& path : files) parts.push_back(open_table_files({&path, 1}, format, hints));
+    return stack_tables(std::move(parts));
+  }
   std::vector<fs::path> filled;
   Format common = Format::text;
   for (const fs::path& path : files) {

@@ -6,11 +6,14 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/unicode.h"
 #include "io/cell_text.h"
 #include "io/compression.h"
+#include "io/file.h"
 
 namespace gnntrain {
 namespace {
@@ -37,10 +40,33 @@ std::string encoding_advice(std::string_view key) {
                      key);
 }
 
+// Tiles end before a byte that continues no character, so they find what one pass would.
+Utf8Survey survey_in_tiles(std::string_view bytes) {
+  constexpr std::size_t kTileBytes = std::size_t{4} << 20;
+  const auto start_of = [&](std::size_t tile) {
+    std::size_t at = std::min(tile * kTileBytes, bytes.size());
+    while (at > 0 && at < bytes.size() && (bytes[at] & 0xC0) == 0x80) ++at;
+    return at;
+  };
+  std::vector<Utf8Survey> tiles(divide_up(bytes.size(), kTileBytes));
+  parallel_for(tiles.size(), [&](std::size_t tile) {
+    const std::string_view text = bytes.substr(start_of(tile), start_of(tile + 1) - start_of(tile));
+    tiles[tile] = survey_utf8(text);
+    if (tiles[tile].first_invalid) *tiles[tile].first_invalid += start_of(tile);
+    if (tile > 0) release_mapped_pages(text);
+  });
+  Utf8Survey all;
+  for (const Utf8Survey& tile : tiles) {
+    all.has_sequences |= tile.has_sequences;
+    if (!all.first_invalid) all.first_invalid = tile.first_invalid;
+  }
+  return all;
+}
+
 std::string detect_encoding(std::string_view bytes, const std::filesystem::path& path, std::string_view key) {
   if (auto wide = wide_encoding(bytes)) return *std::move(wide);
   reject_binary(bytes, path);
-  const Utf8Survey survey = survey_utf8(bytes);
+  const Utf8Survey survey = survey_in_tiles(bytes);
   if (!survey.first_invalid) return std::string(kUtf8);
   const std::size_t line = line_number(bytes, *survey.first_invalid);
   if (survey.has_sequences) {
@@ -70,9 +96,18 @@ bool is_known_encoding(const std::string& name) { return name == kDetectEncoding
 
 SharedArray<char> read_text(const std::filesystem::path& path, const std::string& encoding,
                             std::string_view key) {
-  SharedArray<char> bytes = read_unpacked(path);
-  const std::string name =
-      fold_name(encoding == kDetectEncoding ? detect_encoding(view(bytes), path, key) : encoding);
+  const SharedArray<char> bytes = read_unpacked(path);
+  return decode_text(bytes, path, choose_encoding(view(bytes), path, encoding, key), key);
+}
+
+std::string choose_encoding(std::string_view bytes, const std::filesystem::path& path,
+                            const std::string& encoding, std::string_view key) {
+  return encoding == kDetectEncoding ? detect_encoding(bytes, path, key) : encoding;
+}
+
+SharedArray<char> decode_text(SharedArray<char> bytes, const std::filesystem::path& path,
+                              const std::string& encoding, std::string_view key) {
+  const std::string name = fold_name(encoding);
   if (name != kUtf8 && name != "utf8") bytes = convert(view(bytes), name, path, key);
 
   std::string_view text = view(bytes);

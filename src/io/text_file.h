@@ -19,6 +19,12 @@ bool is_known_encoding(const std::string& name);
 SharedArray<char> read_text(const std::filesystem::path& path, const std::string& encoding,
                             std::string_view key);
 
+// The two steps of `read_text`, for the `bytes` that `read_unpacked` gives. The first replaces "auto".
+std::string choose_encoding(std::string_view bytes, const std::filesystem::path& path,
+                            const std::string& encoding, std::string_view key);
+SharedArray<char> decode_text(SharedArray<char> bytes, const std::filesystem::path& path,
+                              const std::string& encoding, std::string_view key);
+
 bool is_utf8(std::string_view text);
 
 // The line, counted from 1, that holds `text[offset]`. Lines end in LF, CRLF or CR.

@@ -21,6 +21,7 @@ struct TextFormat {
   char separator = kDetectSeparator;
   std::string encoding{kDetectEncoding};
   std::size_t skip_rows = 0;
+  bool allows_absent_columns = false;  // A file may lack columns that others have.
 };
 
 using TextRow = std::vector<std::string>;

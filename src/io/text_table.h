@@ -11,7 +11,7 @@ namespace gnntrain {
 
 // Opens delimited text files as one table. Empty files are passed over. If the first file has a header,
 // each must have one with the same names, in any order. Besides the first file's text, a scan holds
-// that of one file at a time.
+// that of a few files at a time, which are expanded side by side.
 std::unique_ptr<Table> open_text_table(std::vector<std::filesystem::path> files, const TextFormat& format,
                                        const TableHints& hints);
 

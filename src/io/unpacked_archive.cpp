@@ -7,10 +7,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <climits>
-#include <clocale>
-#include <cstdlib>
 #include <memory>
 #include <new>
 #include <string_view>
@@ -20,6 +17,8 @@
 #include "io/cell_text.h"
 #include "io/compression.h"
 #include "io/file.h"
+#include "io/input_log.h"
+#include "io/utf8_locale.h"
 
 namespace gnntrain {
 namespace {
@@ -27,23 +26,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kChunk = std::size_t{1} << 20;
-constexpr const char* kUseAnotherDisk = "set TMPDIR to a folder with room for it, or unpack it yourself";
-
-// libarchive gives a member no name at all if the thread's locale cannot spell it.
-class Utf8Locale {
- public:
-  Utf8Locale() : own_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)), former_(uselocale(own_)) {}
-  ~Utf8Locale() {
-    uselocale(former_);
-    if (own_ != nullptr) freelocale(own_);
-  }
-  Utf8Locale(const Utf8Locale&) = delete;
-  Utf8Locale& operator=(const Utf8Locale&) = delete;
-
- private:
-  locale_t own_;
-  locale_t former_;
-};
 
 class Unpacker {
  public:
@@ -136,29 +118,14 @@ bool is_archive_name(const fs::path& path) {
   return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
 }
 
-UnpackedArchive::PrivateFolder::PrivateFolder() {
-  const char* chosen = std::getenv("TMPDIR");
-  const fs::path parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  std::string name = (parent / "gnntrain-XXXXXX").string();
-  if (mkdtemp(name.data()) == nullptr) {
-    const std::string reason = std::generic_category().message(errno);
-    throw ResourceError({parent.string()}, "cannot unpack an archive here: " + reason, kUseAnotherDisk);
-  }
-  path = name;
-}
-
-UnpackedArchive::PrivateFolder::~PrivateFolder() {
-  std::error_code ignored;
-  fs::remove_all(path, ignored);
-}
-
 UnpackedArchive::UnpackedArchive(const fs::path& path)
-    : archive_(path), folder_(private_.path / path.filename()) {
+    : archive_(path), folder_(private_.path() / path.filename()) {
+  InputLog::ignore(private_.path());
   try {
     Unpacker(archive_, folder_).run();
   } catch (const ResourceError& error) {
     if (!error.place().file.starts_with(folder_.string())) throw;
-    throw ResourceError({private_.path.parent_path().string()},
+    throw ResourceError({private_.path().parent_path().string()},
                         fmt::format("while unpacking {}: {}", path.string(), error.what()), kUseAnotherDisk);
   }
 }

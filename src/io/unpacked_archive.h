@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <string>
 
+#include "io/private_folder.h"
+
 namespace gnntrain {
 
 // Whether the name is that of a zip or a tar archive, which may be compressed.
@@ -23,15 +25,6 @@ class UnpackedArchive {
   std::string with_archive_path(std::string text) const;
 
  private:
-  struct PrivateFolder {
-    PrivateFolder();
-    ~PrivateFolder();
-    PrivateFolder(const PrivateFolder&) = delete;
-    PrivateFolder& operator=(const PrivateFolder&) = delete;
-
-    std::filesystem::path path;
-  };
-
   std::filesystem::path archive_;
   PrivateFolder private_;
   std::filesystem::path folder_;  // Named after the archive, which makes log lines recognisable.

@@ -5,6 +5,7 @@
 #include "task/problem.h"
 #include "train/feature_placement.h"
 #include "train/graph_checks.h"
+#include "train/memory_limit.h"
 
 namespace gnntrain {
 
@@ -44,9 +45,16 @@ Experiment read_experiment(const config::Source& source) {
   return experiment;
 }
 
+DataUse data_use(const Experiment& experiment) {
+  return {experiment.task.target, experiment.data.origin.of("node_types")};
+}
+
 Dataset load_data(const Experiment& experiment, const Encoding* saved, bool needs_labels) {
-  return load_dataset(experiment.data, experiment.seed,
-                      {experiment.task.target, experiment.data.origin.of("node_types"), saved, needs_labels});
+  DataUse use = data_use(experiment);
+  use.saved = saved;
+  use.needs_labels = needs_labels;
+  const auto spill = spill_large_tables(experiment);
+  return load_dataset(experiment.data, experiment.seed, use);
 }
 
 ModelShape model_shape(const Dataset& dataset) {

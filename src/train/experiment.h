@@ -36,7 +36,11 @@ struct Experiment {
 // without the data. Throws ConfigError.
 Experiment read_experiment(const config::Source& source);
 
+struct DataUse;
 struct Encoding;
+
+// What training asks of the data.
+DataUse data_use(const Experiment& experiment);
 
 // The experiment's data. With `saved`, a trained model's encoding is applied to it, and labels may be done
 // without.

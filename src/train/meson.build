@@ -13,6 +13,8 @@ sources += files(
   'hot_rows.cpp',
   'interval.cpp',
   'learner.cpp',
+  'memory_limit.cpp',
+  'memory_plan.cpp',
   'open_backend.cpp',
   'outcome.cpp',
   'output_config.cpp',

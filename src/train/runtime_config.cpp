@@ -34,29 +34,40 @@ struct ByteUnit {
   unsigned shift;
 };
 
-constexpr ByteUnit kByteUnits[] = {{"GB", 30}, {"MB", 20}, {"KB", 10}, {"", 0}};
+constexpr ByteUnit kByteUnits[] = {{"TB", 40}, {"GB", 30}, {"MB", 20}, {"KB", 10}, {"", 0}};
 
-std::optional<CacheSize> parse_cache(std::string_view text) {
-  if (text.ends_with('%')) {
-    const auto share = whole_number(text.substr(0, text.size() - 1), 0, 100);
-    return share ? std::optional(CacheSize{*share, true}) : std::nullopt;
-  }
+std::optional<std::uint64_t> parse_bytes(std::string_view text) {
   for (const auto& [name, shift] : kByteUnits) {
     if (!text.ends_with(name)) continue;
     if (const auto count = whole_number(text.substr(0, text.size() - name.size()), 0, UINT64_MAX >> shift)) {
-      return CacheSize{*count << shift};
+      return *count << shift;
     }
   }
   return std::nullopt;
 }
 
-std::string print_cache(const CacheSize& size) {
-  if (size.is_percentage) return fmt::format("{}%", size.amount);
+std::string print_bytes(std::uint64_t bytes) {
   for (const auto& [name, shift] : kByteUnits) {
-    if (size.amount > 0 && size.amount >> shift << shift == size.amount)
-      return fmt::format("{}{}", size.amount >> shift, name);
+    if (bytes > 0 && bytes >> shift << shift == bytes) return fmt::format("{}{}", bytes >> shift, name);
   }
   return "0";
+}
+
+// A bare number such as 16 was surely meant to have a unit.
+std::optional<std::uint64_t> parse_limit(std::string_view text) {
+  const auto bytes = parse_bytes(text);
+  return bytes >= std::uint64_t{1} << 20 ? bytes : std::nullopt;
+}
+
+std::optional<CacheSize> parse_cache(std::string_view text) {
+  const bool is_percentage = text.ends_with('%');
+  const auto amount =
+      is_percentage ? whole_number(text.substr(0, text.size() - 1), 0, 100) : parse_bytes(text);
+  return amount ? std::optional(CacheSize{*amount, is_percentage}) : std::nullopt;
+}
+
+std::string print_cache(const CacheSize& size) {
+  return size.is_percentage ? fmt::format("{}%", size.amount) : print_bytes(size.amount);
 }
 
 }  // namespace
@@ -126,6 +137,12 @@ void RuntimeConfig::describe(config::Section& section) {
           "Reduce the first layer's neighbours straight out of the feature table, so that the largest hop is "
           "never "
           "copied. It needs dense features and no model.input_dropout; `auto` is true wherever it can be.");
+  section.custom("memory_limit", memory_limit, "a size such as 512MB or 16GB", parse_limit, print_bytes)
+      .none_is("auto")
+      .help(
+          "A run whose memory plan is larger ends with status 4 before it trains; `gnntrain check` prints "
+          "the "
+          "plan. Mapped files do not count. The cgroup's limit and the machine's memory apply in any case.");
 }
 
 PipelineLimits RuntimeConfig::pipeline_limits(std::size_t thread_count, bool on_gpu) const {

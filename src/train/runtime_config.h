@@ -42,6 +42,7 @@ struct RuntimeConfig {
   std::optional<FeaturePlace> features;
   std::optional<CacheSize> gpu_cache;
   std::optional<bool> pushdown;
+  std::optional<std::uint64_t> memory_limit;  // In bytes.
   config::Origin origin;
 
   void describe(config::Section& section);

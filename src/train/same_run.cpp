@@ -46,6 +46,8 @@ void continue_run(Experiment& given, const std::filesystem::path& saved_path, bo
   saved.runtime = given.runtime;
   saved.output = given.output;
   saved.train.max_time = given.train.max_time;
+  saved.data.cache = given.data.cache;
+  saved.data.cache_dir = given.data.cache_dir;
   if (!with_data) saved.data = given.data;
 
   auto before = values_of(saved);

@@ -1,4 +1,5 @@
 test_sources += files(
+  'memory_limits_test.cpp',
   'random_test.cpp',
   'storage_test.cpp',
   'threads_test.cpp',

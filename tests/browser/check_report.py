@@ -89,6 +89,7 @@ def write_pages(program, folder):
         "train.epochs=2",
         "model.hidden=16",
         "runtime.device=cpu",
+        "data.cache=false",
         "output.dir=real",
         "--report-utilization",
     )

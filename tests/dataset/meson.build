@@ -1,4 +1,5 @@
 test_sources += files(
+  'cache_test.cpp',
   'columnar_test.cpp',
   'data_config_test.cpp',
   'data_files.cpp',
@@ -9,6 +10,7 @@ test_sources += files(
   'normalize_test.cpp',
   'numpy_features_test.cpp',
   'numpy_folder_test.cpp',
+  'parallel_import_test.cpp',
   'synthetic_test.cpp',
   'table_forms_test.cpp',
   'typed_tables_test.cpp',

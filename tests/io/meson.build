@@ -4,6 +4,7 @@ test_sources += files(
   'file_test.cpp',
   'npy_test.cpp',
   'npz_test.cpp',
+  'parallel_scan_test.cpp',
   'parquet_samples_test.cpp',
   'safetensors_test.cpp',
   'text_table_test.cpp',

@@ -1,7 +1,10 @@
 #include "io/unpacked_archive.h"
 
 #include <doctest/doctest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <optional>
 
@@ -47,6 +50,35 @@ TEST_CASE_FIXTURE(Unpacking, "an archive's files are private, and a mapping outl
     archive.reset();
     CHECK(file.text() == "text");
   }
+}
+
+TEST_CASE_FIXTURE(Unpacking, "a signal removes the unpacked files, and then has its usual effect") {
+  const fs::path path = write("data.tar", archive_bytes(ArchiveKind::tar, {{"a/b/c", "1"}, {"a/d", "2"}}));
+  for (const int number : {SIGTERM, SIGUSR1}) {
+    const pid_t child = fork();
+    if (child == 0) {
+      std::signal(SIGTERM, SIG_DFL);
+      std::signal(SIGUSR1, [](int) { _exit(75); });
+      const UnpackedArchive archive(path);
+      std::raise(number);
+      _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    CHECK((number == SIGTERM ? WTERMSIG(status) == SIGTERM : WEXITSTATUS(status) == 75));
+    CHECK(fs::is_empty(*this / "tmp"));
+  }
+}
+
+TEST_CASE_FIXTURE(Unpacking, "what a killed process left is removed by a later one, but no folder in use") {
+  const fs::path left = write("tmp/gnntrain-unpacked-abcdef/a/b", "1").parent_path().parent_path();
+  const PrivateFolder in_use;
+  CHECK(fs::exists(left));
+  for (const fs::path& folder : {left, in_use.path()})
+    fs::last_write_time(folder, fs::file_time_type::clock::now() - std::chrono::hours(24));
+  const PrivateFolder later;
+  CHECK(!fs::exists(left));
+  CHECK(fs::exists(in_use.path()));
 }
 
 TEST_CASE_FIXTURE(Unpacking, "no member is written outside the archive's folder") {

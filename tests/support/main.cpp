@@ -1,8 +1,10 @@
 #define DOCTEST_CONFIG_IMPLEMENT
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <doctest/doctest.h>
 
+#include <cstdlib>
 #include <ostream>
+
+#include "support/scratch_folder.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -39,3 +41,10 @@ REGISTER_LISTENER("skipped", 1, SkipListener);
 
 }  // namespace
 }  // namespace gnntrain::testing
+
+// No test, nor any program that one starts, may use the user's own cache.
+int main(int argc, char** argv) {
+  const gnntrain::testing::ScratchFolder cache;
+  setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
+  return doctest::Context(argc, argv).run();
+}

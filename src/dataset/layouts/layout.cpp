@@ -15,6 +15,7 @@
 #include "dataset/layouts/npz_graph.h"
 #include "dataset/layouts/ogb.h"
 #include "dataset/numpy_folder.h"
+#include "io/input_log.h"
 #include "io/unpacked_archive.h"
 
 namespace gnntrain {
@@ -73,7 +74,8 @@ std::optional<Found> find_file_of(const Layout& layout, const fs::path& folder) 
                   "set data.path to one of them, after unpacking it if it is in an archive");
 }
 
-std::optional<Found> find_in_folder(const fs::path& folder, int depth) {
+std::optional<Found> find_in_folder(const fs::path& folder, int depth, bool takes_text) {
+  InputLog::note(InputKind::folder, folder);
   for (const Layout& layout : kFolderLayouts) {
     if (layout.matches(folder)) return Found{&layout, folder};
   }
@@ -83,19 +85,22 @@ std::optional<Found> find_in_folder(const fs::path& folder, int depth) {
   std::vector<fs::path> inner = list_folder(folder);
   std::erase_if(inner, [](const fs::path& entry) { return !is_folder(entry); });
   if (inner.size() == 1 && depth < kDeepest) {
-    if (auto found = find_in_folder(inner[0], depth + 1)) return found;
+    if (auto found = find_in_folder(inner[0], depth + 1, takes_text)) return found;
   }
-  return find_file_of(kSnap, folder);  // Last, since any notes may be named *.txt.
+  return takes_text ? find_file_of(kSnap, folder)
+                    : std::nullopt;  // Last, since any notes may be named *.txt.
+}
+
+std::optional<Found> find_at(const fs::path& path, bool takes_text_in_folders) {
+  if (is_folder(path)) return find_in_folder(path, 0, takes_text_in_folders);
+  for (const Layout* layout : {&kNpz, &kMatrixMarket, &kSnap}) {
+    if (layout->matches(path)) return Found{layout, path};
+  }
+  return std::nullopt;
 }
 
 Found find_layout_of(const fs::path& path) {
-  if (is_folder(path)) {
-    if (auto found = find_in_folder(path, 0)) return *std::move(found);
-  } else {
-    for (const Layout* layout : {&kNpz, &kMatrixMarket, &kSnap}) {
-      if (layout->matches(path)) return {layout, path};
-    }
-  }
+  if (auto found = find_at(path, true)) return *std::move(found);
   throw DataError({path.string()},
                   "this is in no known layout: not a folder with edge_index.npy (NumPy), raw/ (OGB), "
                   "meta.yaml (DGL) or edge_table (graph-learn), nor a graph in a .npz, .mtx or .txt file",
@@ -118,6 +123,11 @@ StoredGraph read_path(const fs::path& path, const DataRequest& data) {
 }
 
 }  // namespace
+
+const char* layout_name(const fs::path& path) {
+  const std::optional<Found> found = find_at(path, false);
+  return found ? found->layout->name : nullptr;
+}
 
 StoredGraph read_layout(const DataRequest& data) {
   const fs::path& path = data.path.value();

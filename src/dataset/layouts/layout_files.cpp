@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "io/input_log.h"
 
 namespace gnntrain {
 
@@ -28,6 +29,7 @@ bool is_folder(const fs::path& path) {
 }
 
 std::vector<fs::path> list_folder(const fs::path& folder) {
+  InputLog::note(InputKind::folder, folder);
   if (!is_folder(folder)) return {};
   std::vector<fs::path> entries;
   std::error_code error;

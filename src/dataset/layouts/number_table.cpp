@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/parallel.h"
 #include "dataset/open_table.h"
 
 namespace gnntrain {
@@ -26,6 +27,27 @@ void read_column(const Table& table, const RowBlock& block, std::size_t column,
   }
 }
 
+void read_numbers(const Table& table, const RowBlock& block, std::size_t column, std::size_t limit,
+                  std::uint32_t* out) {
+  const auto wanted = [&] { return fmt::format("a whole number from 0 to {}", limit - 1); };
+  read_column(table, block, column, wanted, [&](std::size_t i, double value) {
+    if (!(value >= 0 && value < static_cast<double>(limit))) return false;
+    out[i] = static_cast<std::uint32_t>(value);
+    return out[i] == value;
+  });
+}
+
+// Calls `resize(rows)` to make room, and then `read(block)` on several threads at once.
+void read_blocks(const Table& table, FunctionRef<void(std::size_t)> resize,
+                 FunctionRef<void(const RowBlock&)> read) {
+  resize(table.expected_rows());
+  resize(0);
+  table.scan_waves([&](Wave wave) {
+    resize(end_row(wave));
+    parallel_for(wave.size(), [&](std::size_t i) { read(*wave[i]); });
+  });
+}
+
 }  // namespace
 
 std::unique_ptr<Table> open_layout_table(const std::filesystem::path& path, bool has_header, char separator) {
@@ -40,22 +62,30 @@ std::unique_ptr<Table> open_layout_table(const std::filesystem::path& path, bool
 
 void append_numbers(const Table& table, const RowBlock& block, std::size_t column, std::size_t limit,
                     Array<std::uint32_t>& out) {
-  const std::size_t first = out.size();
-  out.resize(first + block.size());
-  const auto wanted = [&] { return fmt::format("a whole number from 0 to {}", limit - 1); };
-  read_column(table, block, column, wanted, [&](std::size_t i, double value) {
-    if (!(value >= 0 && value < static_cast<double>(limit))) return false;
-    out[first + i] = static_cast<std::uint32_t>(value);
-    return out[first + i] == value;
+  out.resize(out.size() + block.size());
+  read_numbers(table, block, column, limit, out.end() - block.size());
+}
+
+EdgeList read_edge_columns(const Table& table, std::size_t source_count, std::size_t target_count) {
+  EdgeList edges;
+  const auto resize = [&](std::size_t rows) {
+    edges.sources.resize(rows);
+    edges.targets.resize(rows);
+  };
+  read_blocks(table, resize, [&](const RowBlock& block) {
+    read_numbers(table, block, 0, source_count, &edges.sources[block.first_row()]);
+    read_numbers(table, block, 1, target_count, &edges.targets[block.first_row()]);
   });
+  return edges;
 }
 
 ClassLabels read_class_column(const Table& table, std::size_t column) {
   Array<double> values;
   const auto wanted = [] { return std::string("a class number"); };
-  table.scan([&](const RowBlock& block) {
-    read_column(table, block, column, wanted, [&](std::size_t /*i*/, double value) {
-      values.push_back(value);
+  const auto resize = [&](std::size_t rows) { values.resize(rows); };
+  read_blocks(table, resize, [&](const RowBlock& block) {
+    read_column(table, block, column, wanted, [&](std::size_t i, double value) {
+      values[block.first_row() + i] = value;
       return std::isnan(value) || (std::isfinite(value) && value == std::floor(value));
     });
   });
@@ -66,12 +96,12 @@ DenseFeatures read_matrix(const Table& table) {
   const std::size_t width = table.names().size();
   Array<float> floats;
   const auto wanted = [] { return std::string("a finite float32"); };
-  table.scan([&](const RowBlock& block) {
-    const std::size_t first = floats.size();
-    floats.resize(first + block.size() * width);
+  const auto resize = [&](std::size_t rows) { floats.resize(rows * width); };
+  read_blocks(table, resize, [&](const RowBlock& block) {
+    float* out = &floats[block.first_row() * width];
     for (std::size_t column = 0; column < width; ++column) {
       read_column(table, block, column, wanted, [&](std::size_t i, double value) {
-        return std::isfinite(floats[first + i * width + column] = static_cast<float>(value));
+        return std::isfinite(out[i * width + column] = static_cast<float>(value));
       });
     }
   });

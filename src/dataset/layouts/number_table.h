@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "dataset/numpy_labels.h"
+#include "graph/builder.h"
 #include "graph/features.h"
 #include "io/table.h"
 
@@ -17,6 +18,10 @@ std::unique_ptr<Table> open_layout_table(const std::filesystem::path& path, bool
 // Adds a column of the block to `out`. Each cell must be a whole number below `limit`.
 void append_numbers(const Table& table, const RowBlock& block, std::size_t column, std::size_t limit,
                     Array<std::uint32_t>& out);
+
+// The first two columns, as the sources and the targets of edges between `source_count` and `target_count`
+// nodes.
+EdgeList read_edge_columns(const Table& table, std::size_t source_count, std::size_t target_count);
 
 // A column of class numbers, where a negative or missing one means unlabelled.
 ClassLabels read_class_column(const Table& table, std::size_t column);

@@ -82,12 +82,7 @@ void read_labels(const NpyArray& labels, std::size_t nodes, StoredGraph& stored)
 
 EdgeList read_edges(const fs::path& folder, std::size_t sources, std::size_t targets) {
   const fs::path path = require_file(folder, "edge.csv");
-  EdgeList edges;
-  const auto table = open_csv(path, 2);
-  table->scan([&](const RowBlock& block) {
-    append_numbers(*table, block, 0, sources, edges.sources);
-    append_numbers(*table, block, 1, targets, edges.targets);
-  });
+  EdgeList edges = read_edge_columns(*open_csv(path, 2), sources, targets);
   if (const auto listed = find_file(folder, "num-edge-list.csv")) {
     check_count(path.string(), edges.sources.size(), read_count(*listed), "edges");
   }

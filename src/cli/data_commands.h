@@ -1,0 +1,15 @@
+// The commands that look at data and train nothing.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gnntrain {
+
+void run_init(const std::vector<std::string>& paths);
+
+// `words` are the config and the KEY=VALUE overrides, in any order.
+void run_check(const std::vector<std::string>& words);
+void run_prepare(const std::vector<std::string>& words);
+
+}  // namespace gnntrain

@@ -1,0 +1,138 @@
+#include "dataset/cache.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "base/warning_log.h"
+#include "config/config.h"
+#include "config/section.h"
+#include "dataset/cache_folder.h"
+#include "dataset/dataset_fields.h"
+#include "dataset/import.h"
+#include "io/pack_file.h"
+
+namespace gnntrain {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Entry {
+  std::vector<InputStamp> stamps;
+  std::vector<std::string> warnings;
+  Dataset dataset;
+};
+
+// All that the import of data for training depends on, beside its inputs.
+std::string settings_of(const DataRequest& request) {
+  DataConfig data = static_cast<const DataConfig&>(request);
+  data.cache_dir.reset();
+  if (data.split) data.split = SplitConfig{.index = data.split->index};
+  // A member that DataUse gains stops this from compiling; add it to the text if the import reads it.
+  const auto& [target, target_place, saved, needs_labels] = request.use;
+  return config::to_yaml(std::move(data)) + target.value_or("");
+}
+
+// Says why, at `level`, if there is an entry that cannot be used.
+std::optional<Entry> read_entry(const fs::path& path, CacheCheck check, spdlog::level::level_enum level) {
+  if (std::error_code ignored; !fs::exists(path, ignored)) return std::nullopt;
+  try {
+    PackReader pack(path, check == CacheCheck::everything);
+    Entry entry;
+    pack_stamps(pack, entry.stamps);
+    const auto changed = std::ranges::find_if_not(entry.stamps, &InputStamp::is_current);
+    if (changed != entry.stamps.end()) {
+      spdlog::log(level, "{} has changed, so the data is imported again", changed->path);
+      return std::nullopt;
+    }
+    pack.each(entry.warnings, [&](std::string& warning) { pack.value(warning); });
+    pack_dataset(pack, entry.dataset);
+    return entry;
+  } catch (const DataError& error) {
+    spdlog::log(level, "{} is imported again: {}", path.string(), error.what());
+    return std::nullopt;
+  }
+}
+
+void write_entry(const fs::path& path, const Entry& entry) {
+  std::set<std::string> inputs;
+  for (const InputStamp& stamp : entry.stamps) inputs.insert(stamp.path);
+  PackWriter pack(std::move(inputs));
+  pack_stamps(pack, entry.stamps);
+  pack.each(entry.warnings, [&](const std::string& warning) { pack.value(warning); });
+  pack_dataset(pack, entry.dataset);
+  pack.save(path);
+}
+
+Entry import_entry(const DataRequest& data) {
+  const InputLog inputs;
+  const WarningLog log;
+  Dataset dataset = import_data(data);
+  return {inputs.stamps(), log.warnings(), std::move(dataset)};
+}
+
+CachedData use_entry(const CacheSlot& slot, Entry entry) {
+  slot.mark_used();
+  spdlog::info("the data is mapped from the cache in {}", slot.entry().parent_path().string());
+  for (const std::string& warning : entry.warnings) spdlog::warn("{}", warning);
+  return {std::move(entry.dataset), slot.entry()};
+}
+
+CachedData import_for_model(const DataRequest& data, const CacheSlot& slot, CacheCheck check) {
+  std::optional<Entry> entry = read_entry(slot.entry(), check, spdlog::level::debug);
+  if (!entry || data.use.saved == nullptr || entry->dataset.encoding != encoding_json(*data.use.saved))
+    return {import_data(data), {}, true};
+  if (!data.use.needs_labels) {
+    entry->dataset.labels = {};
+    entry->dataset.split = {};
+  }
+  return use_entry(slot, *std::move(entry));
+}
+
+void warn_of_unusable(const fs::path& root, const Error& error) {
+  spdlog::warn(
+      "{}: {}, so the data is not cached; set data.cache_dir to another folder, or data.cache to false",
+      root.string(), error.what());
+}
+
+}  // namespace
+
+CachedData import_cached(const DataRequest& data, CacheCheck check) {
+  validate(data);
+  const std::optional<fs::path> root = cache_root(data);
+  if (!root) return {import_data(data), {}, true};
+  CacheSlot slot(*root, settings_of(data));
+  if (data.use.saved != nullptr || !data.use.needs_labels) return import_for_model(data, slot, check);
+  if (auto entry = read_entry(slot.entry(), check, spdlog::level::info))
+    return use_entry(slot, *std::move(entry));
+  try {
+    slot.lock();
+  } catch (const ResourceError& error) {
+    warn_of_unusable(*root, error);
+    return {import_data(data), {}, true};
+  }
+  if (auto entry = read_entry(slot.entry(), check, spdlog::level::debug))
+    return use_entry(slot, *std::move(entry));
+
+  slot.remove_superseded();
+  Entry entry = import_entry(data);
+  if (const auto changed = std::ranges::find_if_not(entry.stamps, &InputStamp::is_current);
+      changed != entry.stamps.end()) {
+    spdlog::warn("{} changed while it was imported, so the data is not cached", changed->path);
+    return {std::move(entry.dataset), {}, true};
+  }
+  try {
+    write_entry(slot.entry(), entry);
+  } catch (const ResourceError& error) {
+    warn_of_unusable(*root, error);
+    return {std::move(entry.dataset), {}, true};
+  }
+  slot.mark_used();
+  // The mapping takes the place of the imported arrays, so that this run needs no more memory than later
+  // ones.
+  std::optional<Entry> mapped = read_entry(slot.entry(), CacheCheck::header, spdlog::level::debug);
+  return {std::move(mapped ? mapped->dataset : entry.dataset), slot.entry(), true};
+}
+
+}  // namespace gnntrain

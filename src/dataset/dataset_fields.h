@@ -1,0 +1,60 @@
+// Names every value of a Dataset to a PackWriter, a PackReader or anything with their members. Each struct is
+// taken apart by a structured binding, so a member that is added to it cannot be forgotten here.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "dataset/dataset.h"
+
+namespace gnntrain {
+
+template <class Pack, class... Values>
+void pack_values(Pack& pack, Values&... values) {
+  (pack.value(values), ...);
+}
+
+template <class Pack, class AnyGraph>
+void pack_graph(Pack& pack, AnyGraph& graph) {
+  std::vector<NodeType> types = graph.types();
+  std::vector<Relation> relations = graph.relations();
+  SharedArray<EdgeOffset> offsets = graph.offsets();
+  SharedArray<NodeId> sources = graph.sources();
+  SharedArray<float> weights = graph.weights();
+  pack.each(types, [&](auto& type) {
+    auto& [name, count] = type;
+    pack_values(pack, name, count);
+  });
+  pack.each(relations, [&](auto& relation) {
+    auto& [name, source_type, target_type] = relation;
+    pack_values(pack, name, source_type, target_type);
+  });
+  pack_values(pack, offsets, sources, weights);
+  if constexpr (!std::is_const_v<AnyGraph>)
+    graph = {std::move(types), std::move(relations), std::move(offsets), std::move(sources),
+             std::move(weights)};
+}
+
+template <class Pack, class Features>
+void pack_features(Pack& pack, Features& features) {
+  auto& [dense, sparse, embedding] = features;
+  auto& [dense_width, floats, halves] = dense;
+  auto& [sparse_width, offsets, columns, values] = sparse;
+  pack_values(pack, dense_width, floats, halves, sparse_width, offsets, columns, values, embedding);
+}
+
+template <class Pack, class AnyDataset>
+void pack_dataset(Pack& pack, AnyDataset& dataset) {
+  auto& [graph, features, labelled_type, labels, classes, split, encoding, ids] = dataset;
+  auto& [train, val, test] = split;
+  pack_graph(pack, graph);
+  pack.each(features, [&](auto& own) { pack_features(pack, own); });
+  pack.each(ids, [&](auto& own) {
+    auto& [bytes, ends] = own;
+    pack_values(pack, bytes, ends);
+  });
+  pack.each(classes, [&](auto& name) { pack.value(name); });
+  pack_values(pack, labelled_type, labels, train, val, test, encoding);
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,32 @@
+// Guesses what each column of a node table is for, from its name and its cells.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "inspect/table_profile.h"
+
+namespace gnntrain {
+
+struct LabelGuess {
+  double score = 0;  // The higher, the likelier that this is the column to predict.
+  bool is_regression = false;
+  bool is_skewed = false;
+  std::string content;  // Such as "4 classes".
+};
+
+// Nothing if the column cannot be predicted.
+std::optional<LabelGuess> guess_label(const TableProfile& table, std::size_t column);
+
+bool is_split(const ColumnProfile& column);
+
+struct FeatureGuess {
+  std::optional<FeatureConfig> config;  // Empty: leave the column out.
+  std::string remark;
+  bool suits_auto = false;  // `features: auto` would do no harm with this column.
+  bool is_dirty = false;    // It is left out for a few cells that are unlike the rest.
+};
+
+FeatureGuess guess_feature(const TableProfile& table, std::size_t column);
+
+}  // namespace gnntrain

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace gnntrain {
+
+// YAML with comments, a line at a time.
+class ConfigText {
+ public:
+  // `depth` counts the sections around the line. A remark follows it as a comment.
+  void add(std::size_t depth, std::string_view line, std::string_view remark = {});
+
+  // Wrapped onto as many lines as it takes.
+  void comment(std::size_t depth, std::string_view sentence);
+
+  // From now on, a path below `folder` is written as if it were below `archive`.
+  void rename(std::filesystem::path folder, std::filesystem::path archive);
+  std::string path_of(const std::filesystem::path& file) const;
+  bool is_in_archive() const { return !archive_.empty(); }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+  std::filesystem::path folder_;
+  std::filesystem::path archive_;
+};
+
+// A YAML scalar that a config reads back as this text.
+std::string yaml_text(std::string_view text);
+
+}  // namespace gnntrain

@@ -1,0 +1,15 @@
+sources += files(
+  'column_roles.cpp',
+  'config_text.cpp',
+  'data_section.cpp',
+  'feature_groups.cpp',
+  'label_view.cpp',
+  'leaks.cpp',
+  'node_section.cpp',
+  'starter_config.cpp',
+  'survey_graph.cpp',
+  'survey_labels.cpp',
+  'table_profile.cpp',
+  'table_roles.cpp',
+  'user_files.cpp',
+)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace gnntrain {
+
+// A commented config for the data at these paths, which it names by their absolute paths. Throws DataError if
+// they hold no graph with labels.
+std::string starter_config(std::vector<std::filesystem::path> paths);
+
+}  // namespace gnntrain

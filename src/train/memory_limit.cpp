@@ -1,0 +1,56 @@
+#include "train/memory_limit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/memory_limits.h"
+#include "dataset/cache_folder.h"
+
+namespace gnntrain {
+
+MemoryLimit memory_limit(const RuntimeConfig& runtime, const std::filesystem::path& root) {
+  return std::ranges::min(
+      {MemoryLimit{machine_memory(root).value_or(SIZE_MAX), "the machine's memory", "use a larger machine"},
+       MemoryLimit{cgroup_memory_limit(root).value_or(SIZE_MAX), "the cgroup's limit",
+                   "give the job more memory"},
+       MemoryLimit{runtime.memory_limit.value_or(SIZE_MAX), "runtime.memory_limit",
+                   "raise runtime.memory_limit"}},
+      {}, &MemoryLimit::bytes);
+}
+
+void check_fits(const MemoryPlan& plan, const MemoryLimit& limit) {
+  if (plan.total() <= limit.bytes) return;
+  std::vector<MemoryPart> parts = plan.parts;
+  std::ranges::stable_sort(parts, std::greater(), &MemoryPart::bytes);
+  std::string fix = limit.remedy;
+  std::size_t left = plan.total();
+  for (const MemoryPart& part : parts) {
+    if (left <= limit.bytes || part.remedy.empty()) break;
+    fix += fmt::format("; or for {} ({}), {}", part.name, bytes_text(part.bytes), part.remedy);
+    left -= part.bytes;
+  }
+  throw ResourceError(fmt::format("this run needs at least {} of memory, but {} is {}",
+                                  bytes_text(plan.total()), limit.name, bytes_text(limit.bytes)),
+                      fix);
+}
+
+void check_memory(const Experiment& experiment, const Dataset& dataset) {
+  const MemoryLimit limit = memory_limit(experiment.runtime);
+  if (plan_memory(experiment, dataset, Reach::bounded).total() <= limit.bytes) return;
+  check_fits(plan_memory(experiment, dataset, Reach::counted), limit);
+}
+
+std::unique_ptr<SpillScope> spill_large_tables(const Experiment& experiment) {
+  const std::optional<std::filesystem::path> root = cache_root(experiment.data);
+  return root ? std::make_unique<SpillScope>(*root, memory_limit(experiment.runtime).bytes / 4) : nullptr;
+}
+
+std::string bytes_text(std::size_t bytes) {
+  const double megabytes = static_cast<double>(bytes) / (1 << 20);
+  if (megabytes < 1) return fmt::format("{:.0f} KB", megabytes * 1024);
+  return megabytes < 10'000 ? fmt::format("{:.0f} MB", megabytes)
+                            : fmt::format("{:.1f} GB", megabytes / 1024);
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,215 @@
+#include "train/memory_plan.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "compute/cpu/cpu_backend.h"
+#include "dataset/dataset_fields.h"
+#include "io/file.h"
+#include "io/mappings.h"
+#include "sample/full_neighborhood.h"
+#include "sample/neighbor_sampler.h"
+#include "task/schedule.h"
+#include "train/batch_estimate.h"
+
+namespace gnntrain {
+namespace {
+
+constexpr std::size_t kProgramBytes = std::size_t{8} << 20;
+constexpr std::size_t kEdgeBytes = sizeof(NodeId) + sizeof(float);
+
+using Counts = std::vector<std::vector<std::size_t>>;  // [level][type]
+
+struct ByteCounter {
+  std::size_t held = 0;
+  std::size_t mapped = 0;
+
+  template <class T>
+  void value(const T& /*small*/) {}
+
+  template <class T>
+  void value(const std::vector<T>& values) {
+    held += values.size() * sizeof(T);
+  }
+
+  template <class T>
+  void value(const SharedArray<T>& values) {
+    (mapped_from(bytes_of<T>(values)) ? mapped : held) += values.size_bytes();
+  }
+
+  template <class T, class Fields>
+  void each(const std::vector<T>& items, const Fields& fields) {
+    std::ranges::for_each(items, fields);
+  }
+};
+
+class Planner {
+ public:
+  Planner(const Experiment& experiment, const Dataset& dataset)
+      : experiment_(experiment),
+        dataset_(dataset),
+        on_gpu_(experiment.runtime.device != "cpu"),
+        schedule_(dataset.split.train.size(), experiment.train.batch_size, experiment.seed),
+        steps_(std::min(experiment.train.epochs * schedule_.steps_per_epoch(),
+                        experiment.train.max_steps.value_or(UINT64_MAX))),
+        weighting_(dataset.graph, Reduction::sum),
+        parameters_(*backend_),
+        training_(training_ops(experiment.model, model_shape(dataset), training_options(experiment, dataset),
+                               *backend_, parameters_)) {}
+
+  MemoryPlan run(Reach reach) {
+    ByteCounter data;
+    pack_dataset(data, dataset_);
+    plan_.mapped_bytes = data.mapped;
+    add("program", kProgramBytes, "");
+    add("data", data.held,
+        "let the data be mapped, with data.cache on and room in data.cache_dir, or set data.feature_dtype to "
+        "float16");
+    add_weights();
+    add_reduced_features();
+    const std::size_t lasting = plan_.total();
+    add_batches_and_step();
+    if (!on_gpu_ && experiment_.eval.is_exact()) add_evaluation(reach, plan_.total() - lasting);
+    return std::move(plan_);
+  }
+
+ private:
+  void add(std::string name, std::size_t bytes, std::string remedy) {
+    if (bytes > 0) plan_.parts.push_back({std::move(name), bytes, std::move(remedy)});
+  }
+
+  // The host keeps the first, the latest and the best weights; the device has the gradients and moments too.
+  void add_weights() {
+    const std::size_t on_device = experiment_.train.optimizer == OptimizerType::sgd ? 3 : 4;
+    add("weights", parameters_.count() * sizeof(float) * (3 + (on_gpu_ ? 0 : on_device)),
+        "lower model.hidden or an embedding's width, or hash large categories into fewer buckets");
+  }
+
+  void add_reduced_features() {
+    if (!training_.plan.back().reduced || !can_reduce_once(experiment_, dataset_)) return;
+    add("reduced features", dataset_.graph.node_count() * dataset_.features[0].dense.width * sizeof(float),
+        "give the outermost hop a number in sampler.fanout, or set runtime.pushdown to false");
+  }
+
+  std::size_t feature_bytes(const BatchPlan& plan, const Counts& counts, std::size_t type) const {
+    const NodeFeatures& features = dataset_.features[type];
+    const std::size_t nodes = std::max<std::size_t>(dataset_.graph.types()[type].count, 1);
+    const bool travels =
+        !on_gpu_ || (experiment_.runtime.features == FeaturePlace::host && !experiment_.runtime.has_cache());
+    const std::size_t row_bytes = travels ? features.dense.width * sizeof(float) : 0;
+    const std::size_t bag_bytes = features.sparse.values.size() * kEdgeBytes / nodes;
+    std::size_t dense = 0;
+    std::size_t bags = 0;
+    std::size_t others = 0;
+    for (std::size_t level = 0; level < plan.size(); ++level) {
+      const std::size_t rows = counts[level][type];
+      if (plan[level].dense) dense = rows * row_bytes;
+      if (plan[level].bags) bags = rows * bag_bytes;
+      if (plan[level].reduced) others += rows * row_bytes;
+      if (plan[level].transposed_bags)
+        others += rows * bag_bytes + features.sparse.width * sizeof(std::uint32_t);
+    }
+    return dense + bags + others;
+  }
+
+  void add_batches_and_step() {
+    const BatchPlan& plan = training_.plan;
+    NeighborSampler sampler(
+        {&dataset_.graph, &weighting_, experiment_.sampler, plan, experiment_.seed, true});
+    std::vector<NodeId> targets;
+    schedule_.examples_of(0, targets);
+    for (NodeId& target : targets) target = dataset_.split.train[target];
+    const Neighborhood& batch = sampler.sample(dataset_.labelled_type, targets, 0);
+
+    std::size_t batch_bytes = 0;
+    std::size_t sampler_bytes = 0;
+    for (std::size_t level = 0; level < batch.hops.size(); ++level) {
+      for (const SampledEdges& edges : batch.hops[level]) {
+        if (plan[level].edges)
+          batch_bytes += edges.drawn * kEdgeBytes * (plan[level].transposed_edges ? 2 : 1);
+        if (plan[level].edges || (!on_gpu_ && !can_reduce_once(experiment_, dataset_)))
+          sampler_bytes += edges.drawn * kEdgeBytes;
+      }
+    }
+    for (std::size_t type = 0; type < batch.nodes.size(); ++type) {
+      batch_bytes += batch.nodes[type].size_bytes() + feature_bytes(plan, batch.counts, type);
+      const std::size_t nodes = dataset_.graph.types()[type].count;
+      if (IdMap::kind_for(nodes) == IdMap::Kind::dense) sampler_bytes += nodes * sizeof(NodeId);
+    }
+    const PipelineLimits limits = experiment_.runtime.pipeline_limits(thread_budget(), on_gpu_);
+    const bool repeats = batches_repeat(experiment_, dataset_);
+    const std::size_t slots = repeats ? 1 : std::min<std::size_t>(limits.slots_for(batch_bytes), steps_);
+    add("batches", slots * batch_bytes + (repeats ? 0 : sampler_bytes),
+        slots > 1 ? "lower runtime.prefetch, train.batch_size or sampler.fanout"
+                  : "lower train.batch_size or sampler.fanout");
+
+    std::size_t floats = 0;
+    for (const Value& value : training_.values) {
+      if (value.source != Value::Source::computed || on_gpu_) continue;
+      floats += batch.counts[value.level][value.type] * value.width * (value.has_gradient ? 2 : 1);
+    }
+    add("a step", floats * sizeof(float), "lower train.batch_size, sampler.fanout or model.hidden");
+  }
+
+  // The most that is held at one level: the tables that it reads and writes, and a chunk of each other value.
+  std::size_t evaluation_bytes(const OpList& list, std::span<const NodeId> nodes, Reach reach) const {
+    if (nodes.empty()) return 0;
+    Counts counts(list.plan.size());
+    for (const NodeType& type : dataset_.graph.types()) {
+      for (std::vector<std::size_t>& level : counts) level.push_back(type.count);
+    }
+    if (reach == Reach::counted) {
+      const FeatureGatherer gatherer(dataset_.graph, dataset_.features);
+      counts =
+          FullNeighborhood(dataset_.graph, weighting_, gatherer, list.plan, nodes, {}, dataset_.labelled_type)
+              .counts();
+    }
+    std::size_t most = 0;
+    for (std::size_t level = 0; level < counts.size(); ++level) {
+      std::size_t floats = 0;
+      for (const Value& value : list.values) {
+        if (value.level < level || value.level >= counts.size() || value.last_level > level) continue;
+        const std::size_t rows = counts[value.level][value.type];
+        const bool is_table = value.source == Value::Source::computed && value.last_level < value.level;
+        floats += (is_table ? rows : std::min(rows, ChunkLimits().rows)) * value.width;
+      }
+      most = std::max(most, floats);
+    }
+    return most * sizeof(float);
+  }
+
+  // The memory for steps is still held during validation, and free for the test.
+  void add_evaluation(Reach reach, std::size_t for_steps) {
+    if (experiment_.train.eval_every.when == EvalEvery::When::never) return;
+    const OpList list = inference_ops(experiment_.model, model_shape(dataset_), *backend_, parameters_);
+    const std::size_t test = evaluation_bytes(list, dataset_.split.test, reach);
+    add("evaluation",
+        std::max(evaluation_bytes(list, dataset_.split.val, reach), test - std::min(test, for_steps)),
+        "sample it with eval.fanout, or lower model.hidden");
+  }
+
+  const Experiment& experiment_;
+  const Dataset& dataset_;
+  bool on_gpu_;
+  Schedule schedule_;
+  std::uint64_t steps_;
+  EdgeWeighting weighting_;
+  std::unique_ptr<Backend> backend_ = make_cpu_backend();
+  Parameters parameters_;
+  OpList training_;
+  MemoryPlan plan_;
+};
+
+}  // namespace
+
+std::size_t MemoryPlan::total() const {
+  std::size_t bytes = 0;
+  for (const MemoryPart& part : parts) bytes += part.bytes;
+  return bytes;
+}
+
+MemoryPlan plan_memory(const Experiment& experiment, const Dataset& dataset, Reach reach) {
+  return Planner(experiment, dataset).run(reach);
+}
+
+}  // namespace gnntrain

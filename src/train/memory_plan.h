@@ -1,0 +1,32 @@
+// The host memory that a run will hold, from its op lists and a trial batch. It errs on the low side.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "train/experiment.h"
+
+namespace gnntrain {
+
+struct MemoryPart {
+  std::string name;
+  std::size_t bytes = 0;
+  std::string remedy;  // What makes it smaller, if anything does.
+};
+
+struct MemoryPlan {
+  std::vector<MemoryPart> parts;
+  std::size_t mapped_bytes = 0;  // Of the data. They are in no part.
+
+  std::size_t total() const;
+};
+
+// Finding the nodes that exact evaluation reaches takes a pass over the edges. `bounded` assumes that it
+// reaches all.
+enum class Reach { counted, bounded };
+
+// `experiment` has been resolved, and its thread budget is in force.
+MemoryPlan plan_memory(const Experiment& experiment, const Dataset& dataset, Reach reach);
+
+}  // namespace gnntrain

@@ -1,0 +1,69 @@
+#include <filesystem>
+
+#include "cli/workplace.h"
+#include "train/memory_limit.h"
+
+namespace gnntrain::testing {
+namespace {
+
+TEST_CASE_FIXTURE(Workplace,
+                  "a plan above the limit stops the run before it trains, and says what to change") {
+  const std::string wide = "small.yaml runtime.memory_limit=64MB model.layers=3 model.hidden=2048";
+  expect_failure(wide, 4, "runtime.memory_limit is 64 MB");
+  CHECK(contains(read("err"), "for weights"));
+  CHECK(!std::filesystem::exists(*this / "runs/small/config.yaml"));
+  const Reply checked = run("check " + wide);
+  CHECK(checked.status == 4);
+  CHECK(contains(checked.out, "weights"));
+  CHECK(run("small.yaml runtime.memory_limit=64MB").status == 0);
+  expect_failure("small.yaml runtime.memory_limit=16", 2, "a size such as");
+}
+
+TEST_CASE("the cgroup's limit applies unless runtime.memory_limit is lower") {
+  const ScratchFolder root;
+  root.write("proc/self/cgroup", "0::/\n");
+  root.write("proc/self/mountinfo", "30 20 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n");
+  root.write("sys/fs/cgroup/memory.max", "10485760\n");
+  const MemoryPlan plan = {{{"weights", 1 << 20, "shrink"}, {"batches", 20 << 20, "lower"}}, 1 << 30};
+  const auto refusal = [&](std::uint64_t set) {
+    return error_text<ResourceError>(
+        [&] { check_fits(plan, memory_limit({.memory_limit = set}, root.path())); });
+  };
+  CHECK(contains(refusal(1 << 30), "at least 21 MB of memory, but the cgroup's limit is 10 MB"));
+  CHECK(contains(refusal(1 << 30), "for batches (20 MB), lower\n"));
+  CHECK(contains(refusal(5 << 20), "runtime.memory_limit is 5 MB"));
+}
+
+TEST_CASE_FIXTURE(Workplace, "a run is not refused at the memory that it was measured to use") {
+  REQUIRE(run("generate --nodes 30000 --edges 600000 --features 32 --classes 4 --out large").status == 0);
+  for (const std::string keys :
+       {"model.hidden=256 model.layers=3", "model.hidden=128 model.type=gcn train.batch_size=all"}) {
+    const std::string arguments = "small.yaml data.path=large train.max_steps=2 --overwrite --json " + keys;
+    const std::string result = run(arguments).out;
+    const std::size_t peak = std::stoul(result.substr(result.find(':', result.find("peak_memory_mb")) + 1));
+    CHECK(run(arguments + " runtime.memory_limit=" + std::to_string(peak) + "MB").status == 0);
+#ifndef __SANITIZE_ADDRESS__
+    CHECK(run(arguments + " runtime.memory_limit=" + std::to_string(peak / 3) + "MB").status == 4);
+#endif
+  }
+}
+
+#ifndef __SANITIZE_ADDRESS__
+// The limit on the data segment counts all memory that the process can write but for shared files. It is 64
+// MB, as is a container's /dev/shm, and the features take 122 MB.
+TEST_CASE_FIXTURE(Workplace, "features larger than memory train, in the importing run too") {
+  REQUIRE(run("generate --nodes 40000 --edges 200000 --features 800 --classes 4 --out wide").status == 0);
+  const std::string arguments =
+      "small.yaml data.path=wide data.cache_dir=cache runtime.memory_limit=64MB runtime.threads=1 "
+      "train.max_steps=3 train.eval_every=never --overwrite ";
+  for (const char* keys : {"data.cache=false", "", "", "data.normalize=standard", "data.normalize=standard",
+                           "data.normalize=row data.feature_dtype=float16"}) {
+    const Reply reply = run(arguments + keys, "ulimit -d 65536;");
+    CHECK_MESSAGE(reply.status == 0, std::string(keys), ": ", reply.err);
+  }
+  expect_failure(arguments + "data.normalize=standard data.cache=false", 4, "let the data be mapped");
+}
+#endif
+
+}  // namespace
+}  // namespace gnntrain::testing
