@@ -53,17 +53,32 @@ Blas::Blas(Queue& queue, Precision precision) : queue_(queue), workspace_(alloca
 Blas::~Blas() { queue_.stream.drain_quietly(); }
 
 // cuBLAS reads by columns, so it sees each matrix transposed: it is asked for output' = right' * left'.
-void Blas::multiply(Factor left, Factor right, Result result, DeviceMatrix output) {
+void Blas::multiply(Factor left, Factor right, Result result, DeviceMatrix output, std::size_t heads) {
+  const int left_stride = stride(left.stored);
+  const int right_stride = stride(right.stored);
+  const int output_stride = stride(output);
+  left.stored.cols /= heads;
+  right.stored.cols /= heads;
+  output.cols /= heads;
   require(left.rows() == output.rows && left.cols() == right.rows() && right.cols() == output.cols,
           "the shapes of a matrix product do not fit");
   if (output.size() == 0) return;
   const float alpha = 1;
   const float beta = result == Result::adds ? 1 : 0;
-  check_blas(cublasSgemm(handle_.get(), operation(right), operation(left), side(output.cols),
-                         side(output.rows), side(left.cols()), &alpha, right.stored.data.address(),
-                         stride(right.stored), left.stored.data.address(), stride(left.stored), &beta,
-                         output.data.address(), stride(output)),
-             "cublasSgemm");
+  if (heads == 1) {
+    check_blas(
+        cublasSgemm(handle_.get(), operation(right), operation(left), side(output.cols), side(output.rows),
+                    side(left.cols()), &alpha, right.stored.data.address(), right_stride,
+                    left.stored.data.address(), left_stride, &beta, output.data.address(), output_stride),
+        "cublasSgemm");
+  } else {
+    check_blas(cublasSgemmStridedBatched(
+                   handle_.get(), operation(right), operation(left), side(output.cols), side(output.rows),
+                   side(left.cols()), &alpha, right.stored.data.address(), right_stride,
+                   side(right.stored.cols), left.stored.data.address(), left_stride, side(left.stored.cols),
+                   &beta, output.data.address(), output_stride, side(output.cols), side(heads)),
+               "cublasSgemmStridedBatched");
+  }
   ++queue_.launches;
 }
 

@@ -96,6 +96,20 @@ class CudaBackend final : public Backend {
   void run(const DrawAndReduce& op) override { cuda::run(op, queue_); }
   void run(const DropEntries& op) override { cuda::run(op, queue_); }
   void run(const Reorder& op) override { cuda::run(op, queue_); }
+  void run(const EdgeSoftmax& op) override { cuda::run(op, queue_); }
+  void run(const EdgeSoftmaxBackward& op) override { cuda::run(op, queue_); }
+  void run(const SumEntries& op) override { cuda::run(op, queue_); }
+  void run(const HeadAggregate& op) override { cuda::run(op, queue_); }
+  void run(const EdgeDots& op) override { cuda::run(op, queue_); }
+  void run(const PairScores& op) override { cuda::run(op, queue_); }
+  void run(const PairScoresBackward& op) override { cuda::run(op, queue_); }
+  void run(const Normalize& op) override { cuda::run(op, queue_); }
+  void run(const NormalizeBackward& op) override { cuda::run(op, queue_); }
+  void run(const AggregateMax& op) override { cuda::run(op, queue_); }
+  void run(const AggregateMaxBackward& op) override { cuda::run(op, queue_); }
+  void run(const ScaleRows& op) override { cuda::run(op, queue_); }
+  void run(const Dot& op) override { cuda::run(op, queue_); }
+  void run(const JoinColumns& op) override { cuda::run(op, queue_); }
   void run(const SoftmaxLoss& op) override { cuda::run(op, queue_); }
   void run(const PointwiseLoss& op) override { cuda::run(op, queue_); }
   void run(const ClipGradients& op) override { cuda::run(op, queue_); }

@@ -35,6 +35,7 @@ struct Queue {
   Stream stream;
   Scratch partial_sums{stream};
   Scratch gated_gradient{stream};
+  Scratch row_totals{stream};
   std::uint64_t launches = 0;
 };
 

@@ -1,20 +1,12 @@
 // Sparse rows times a table: aggregation, its backward pass, and embedding bags. Rows are summed straight out
 // of the table, a warp to each row and strip.
-//
-// A hub would keep one warp busy long after the rest, so its whole pieces of kPiece entries are summed first,
-// a warp to each. No list of hubs is needed. A piece holds exactly one entry (p + 1) * kPiece - 1, so warp p
-// looks up that entry's row, and a row that starts at entry s finds its pieces' sums from s / kPiece on.
+// A hub's pieces, as walk.cuh lays them out, get a warp each.
 #include "kernels/epilogue.cuh"
 #include "kernels/kernels.h"
+#include "kernels/walk.cuh"
 
 namespace gnntrain::cuda {
 namespace {
-
-constexpr std::uint32_t kPiece = 128;
-
-constexpr std::uint32_t piece_count(std::uint32_t entries) {
-  return entries < 2 * kPiece ? 0 : entries / kPiece;
-}
 
 template <bool Aligned, class Element>
 __device__ __forceinline__ void add_entries(Quad& sum, const SparseRows& sparse, std::size_t first,

@@ -2,7 +2,9 @@
 // alone fix, so a result has the same bits each time.
 #pragma once
 
+#include "compute/attention_ops.h"
 #include "compute/ops.h"
+#include "compute/row_ops.h"
 #include "queue.h"
 
 namespace gnntrain::cuda {
@@ -19,6 +21,20 @@ void run(const ReduceRows& op, Queue& queue);
 void run(const DrawAndReduce& op, Queue& queue);
 void run(const DropEntries& op, Queue& queue);
 void run(const Reorder& op, Queue& queue);
+void run(const EdgeSoftmax& op, Queue& queue);
+void run(const EdgeSoftmaxBackward& op, Queue& queue);
+void run(const SumEntries& op, Queue& queue);
+void run(const HeadAggregate& op, Queue& queue);
+void run(const EdgeDots& op, Queue& queue);
+void run(const PairScores& op, Queue& queue);
+void run(const PairScoresBackward& op, Queue& queue);
+void run(const Normalize& op, Queue& queue);
+void run(const NormalizeBackward& op, Queue& queue);
+void run(const AggregateMax& op, Queue& queue);
+void run(const AggregateMaxBackward& op, Queue& queue);
+void run(const ScaleRows& op, Queue& queue);
+void run(const Dot& op, Queue& queue);
+void run(const JoinColumns& op, Queue& queue);
 void run(const SoftmaxLoss& op, Queue& queue);
 void run(const PointwiseLoss& op, Queue& queue);
 void run(const ClipGradients& op, Queue& queue);

@@ -13,8 +13,10 @@
 #include <vector>
 
 #include "base/clocks.h"
+#include "compute/attention_ops.h"
 #include "compute/op_clock.h"
 #include "compute/ops.h"
+#include "compute/row_ops.h"
 
 namespace gnntrain {
 
@@ -116,6 +118,20 @@ class Backend {
   virtual void run(const DrawAndReduce& op) = 0;
   virtual void run(const DropEntries& op) = 0;
   virtual void run(const Reorder& op) = 0;
+  virtual void run(const EdgeSoftmax& op) = 0;
+  virtual void run(const EdgeSoftmaxBackward& op) = 0;
+  virtual void run(const SumEntries& op) = 0;
+  virtual void run(const HeadAggregate& op) = 0;
+  virtual void run(const EdgeDots& op) = 0;
+  virtual void run(const PairScores& op) = 0;
+  virtual void run(const PairScoresBackward& op) = 0;
+  virtual void run(const Normalize& op) = 0;
+  virtual void run(const NormalizeBackward& op) = 0;
+  virtual void run(const AggregateMax& op) = 0;
+  virtual void run(const AggregateMaxBackward& op) = 0;
+  virtual void run(const ScaleRows& op) = 0;
+  virtual void run(const Dot& op) = 0;
+  virtual void run(const JoinColumns& op) = 0;
   virtual void run(const SoftmaxLoss& op) = 0;
   virtual void run(const PointwiseLoss& op) = 0;
   virtual void run(const ClipGradients& op) = 0;

@@ -34,6 +34,14 @@ struct Epilogue {
   DevicePtr<BitWord> gate;  // Clear where dropout or ReLU stops the gradient.
   DevicePtr<float> slope;   // The derivative of ELU or GELU.
 
+  // For a kernel that adds to `output` itself: takes out an addend that is already there, and returns its
+  // rows.
+  std::size_t take_addend_in(DeviceMatrix output) {
+    const std::size_t rows = addend.data.address() == output.data.address() ? addend.rows : 0;
+    if (rows > 0) addend = {};
+    return rows;
+  }
+
   bool changes_nothing() const {
     return !bias && addend.rows == 0 && activation == Activation::none && !dropout.active() && !gate;
   }
@@ -69,6 +77,10 @@ struct LinearTerm {
   DeviceMatrix weight_gradient;
   DeviceMatrix input_gradient;  // Not computed if it has no rows.
   std::size_t rows_to_add = 0;  // These leading rows of it are added to; the rest are overwritten.
+
+  // With several, the input is [rows, heads * in], and each head's part of it gives that head's columns of
+  // the output alone.
+  std::size_t heads = 1;
 };
 
 // output = epilogue(sum of input * weight over the terms).

@@ -1,8 +1,10 @@
 sources += files(
+  'attention_cases.cpp',
   'feature_cases.cpp',
   'loss_cases.cpp',
   'op_cases.cpp',
   'random_dataset.cpp',
+  'row_cases.cpp',
   'training_cases.cpp',
   'trial.cpp',
 )

@@ -4,9 +4,11 @@
 
 #include <array>
 
+#include "doctor/attention_cases.h"
 #include "doctor/feature_cases.h"
 #include "doctor/loss_cases.h"
 #include "doctor/operands.h"
+#include "doctor/row_cases.h"
 
 namespace gnntrain {
 namespace {
@@ -184,6 +186,32 @@ constexpr std::array kCases = {
            }},
     OpCase{"drop entries", drop_entries},
     OpCase{"reorder", reorder},
+    OpCase{"linear with heads", [](Trial& trial) { head_linear_case(trial, false); }},
+    OpCase{"linear with heads of whole words", [](Trial& trial) { head_linear_case(trial, true); }},
+    OpCase{"edge softmax", [](Trial& trial) { edge_softmax_case(trial, false); }},
+    OpCase{"edge softmax of node scores", [](Trial& trial) { edge_softmax_case(trial, true); }},
+    OpCase{"edge softmax backward", [](Trial& trial) { edge_softmax_backward_case(trial, false); }},
+    OpCase{"edge softmax backward, node scores",
+           [](Trial& trial) { edge_softmax_backward_case(trial, true); }},
+    OpCase{"sum entries", sum_entries_case},
+    OpCase{"head aggregate", [](Trial& trial) { head_aggregate_case(trial, kAllSplit); }},
+    OpCase{"head aggregate, shared input", [](Trial& trial) { head_aggregate_case(trial, kSharedOthers); }},
+    OpCase{"head aggregate, shared output", [](Trial& trial) { head_aggregate_case(trial, kSharedOwn); }},
+    OpCase{"edge dots, shared sources", [](Trial& trial) { edge_dots_case(trial, kSharedOthers); }},
+    OpCase{"edge dots, shared rows", [](Trial& trial) { edge_dots_case(trial, kSharedOwn); }},
+    OpCase{"pair scores", pair_scores_case},
+    OpCase{"pair scores backward", [](Trial& trial) { pair_scores_backward_case(trial, false); }},
+    OpCase{"pair scores backward, vector", [](Trial& trial) { pair_scores_backward_case(trial, true); }},
+    OpCase{"layer norm", [](Trial& trial) { normalize_case(trial, Norm::layer, true); }},
+    OpCase{"batch norm", [](Trial& trial) { normalize_case(trial, Norm::batch, true); }},
+    OpCase{"batch norm in evaluation", [](Trial& trial) { normalize_case(trial, Norm::batch, false); }},
+    OpCase{"layer norm backward", [](Trial& trial) { normalize_backward_case(trial, Norm::layer); }},
+    OpCase{"batch norm backward", [](Trial& trial) { normalize_backward_case(trial, Norm::batch); }},
+    OpCase{"aggregate max", aggregate_max_case},
+    OpCase{"aggregate max backward", aggregate_max_backward_case},
+    OpCase{"scale rows", scale_rows_case},
+    OpCase{"dot", dot_case},
+    OpCase{"join columns", join_columns_case},
     OpCase{"softmax loss", [](Trial& trial) { softmax_case(trial, false); }},
     OpCase{"softmax loss, weighted", [](Trial& trial) { softmax_case(trial, true); }},
     OpCase{"sigmoid loss", [](Trial& trial) { sigmoid_case(trial, false); }},

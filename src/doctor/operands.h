@@ -10,6 +10,13 @@ namespace gnntrain {
 
 using Doubles = std::vector<double>;
 
+// What is left of a gradient that is added to in its first `rows` rows, before anything is added.
+inline Doubles leading_rows(const Operand& earlier, std::size_t rows) {
+  Doubles values(earlier.host.size());
+  std::copy_n(earlier.host.begin(), rows * earlier.device.cols, values.begin());
+  return values;
+}
+
 struct DropoutOperands {
   DropoutOperands(Trial& trial, double rate) {
     for (std::size_t row = 0; row < trial.shape.rows; ++row) nodes.push_back(trial.numbers.below(UINT32_MAX));

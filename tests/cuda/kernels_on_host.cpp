@@ -1,7 +1,11 @@
 // The kernels, as C++ for the stand-in.
 #include "kernels/aggregate.cu"
+#include "kernels/edge_softmax.cu"
 #include "kernels/entries.cu"
 #include "kernels/epilogue.cu"
 #include "kernels/gather.cu"
+#include "kernels/head_rows.cu"
 #include "kernels/loss.cu"
+#include "kernels/norm.cu"
 #include "kernels/optimizer.cu"
+#include "kernels/rows.cu"

@@ -51,6 +51,20 @@ class WatchedBackend final : public Backend {
   void run(const DrawAndReduce& op) override { cpu_->run(op); }
   void run(const DropEntries& op) override { cpu_->run(op); }
   void run(const Reorder& op) override { cpu_->run(op); }
+  void run(const EdgeSoftmax& op) override { cpu_->run(op); }
+  void run(const EdgeSoftmaxBackward& op) override { cpu_->run(op); }
+  void run(const SumEntries& op) override { cpu_->run(op); }
+  void run(const HeadAggregate& op) override { cpu_->run(op); }
+  void run(const EdgeDots& op) override { cpu_->run(op); }
+  void run(const PairScores& op) override { cpu_->run(op); }
+  void run(const PairScoresBackward& op) override { cpu_->run(op); }
+  void run(const Normalize& op) override { cpu_->run(op); }
+  void run(const NormalizeBackward& op) override { cpu_->run(op); }
+  void run(const AggregateMax& op) override { cpu_->run(op); }
+  void run(const AggregateMaxBackward& op) override { cpu_->run(op); }
+  void run(const ScaleRows& op) override { cpu_->run(op); }
+  void run(const Dot& op) override { cpu_->run(op); }
+  void run(const JoinColumns& op) override { cpu_->run(op); }
   void run(const ClipGradients& op) override { cpu_->run(op); }
   void run(const OptimizerStep& op) override {
     if (!skips_optimizer) cpu_->run(op);

@@ -12,10 +12,6 @@
 
 namespace gnntrain::cpu {
 
-// A row of at least twice this many entries is a hub. It is summed in pieces of this length, by as
-// many threads as are free, and the pieces are added in order.
-inline constexpr std::size_t kHubPiece = 1024;
-
 // Rewrites all of `op.output`, reading `table` in place of `op.input`.
 void aggregate(const Table& table, const Aggregate& op, Array<float>& scratch);
 

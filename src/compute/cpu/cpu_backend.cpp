@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "compute/cpu/aggregate.h"
+#include "compute/cpu/attention.h"
 #include "compute/cpu/dropout.h"
 #include "compute/cpu/epilogue.h"
 #include "compute/cpu/feature_rows.h"
@@ -11,6 +12,7 @@
 #include "compute/cpu/linear.h"
 #include "compute/cpu/loss.h"
 #include "compute/cpu/optimizer.h"
+#include "compute/cpu/rows.h"
 
 namespace gnntrain {
 namespace {
@@ -73,6 +75,20 @@ class CpuBackend final : public Backend {
   void run(const DrawAndReduce& op) override { cpu::run(op); }
   void run(const DropEntries& op) override { cpu::run(op); }
   void run(const Reorder& op) override { cpu::run(op); }
+  void run(const EdgeSoftmax& op) override { cpu::run(op, scratch_, row_scratch_); }
+  void run(const EdgeSoftmaxBackward& op) override { cpu::run(op, scratch_, row_scratch_); }
+  void run(const SumEntries& op) override { cpu::run(op, scratch_); }
+  void run(const HeadAggregate& op) override { cpu::run(op, scratch_); }
+  void run(const EdgeDots& op) override { cpu::run(op); }
+  void run(const PairScores& op) override { cpu::run(op); }
+  void run(const PairScoresBackward& op) override { cpu::run(op, scratch_); }
+  void run(const Normalize& op) override { cpu::run(op, scratch_); }
+  void run(const NormalizeBackward& op) override { cpu::run(op, scratch_); }
+  void run(const AggregateMax& op) override { cpu::run(op, scratch_); }
+  void run(const AggregateMaxBackward& op) override { cpu::run(op, scratch_); }
+  void run(const ScaleRows& op) override { cpu::run(op); }
+  void run(const Dot& op) override { cpu::run(op, scratch_); }
+  void run(const JoinColumns& op) override { cpu::run(op); }
   void run(const SoftmaxLoss& op) override { cpu::run(op, loss_scratch_); }
   void run(const PointwiseLoss& op) override { cpu::run(op, loss_scratch_); }
   void run(const ClipGradients& op) override { cpu::run(op, norm_scratch_); }
@@ -80,6 +96,7 @@ class CpuBackend final : public Backend {
 
  private:
   Array<float> scratch_;
+  Array<float> row_scratch_;
   Array<LossTotals> loss_scratch_;
   Array<double> norm_scratch_;
 };

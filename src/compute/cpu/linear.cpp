@@ -18,7 +18,7 @@ constexpr std::size_t kTileRows = 16 * kStripRows;
 thread_local Array<float> result_storage;
 thread_local Array<float> gradient_storage;
 
-// The weights of all terms, or their transposes, packed one after another in blocks of depth.
+// The weights of all terms and heads, or their transposes, packed one after another in blocks of depth.
 class PackedWeights {
  public:
   PackedWeights(std::span<const LinearTerm> terms, bool transposed, Kernel kernel, Array<float>& storage)
@@ -36,24 +36,30 @@ class PackedWeights {
     });
   }
 
-  // Completes `product`, whose left operand and masks span the whole depth, and runs it.
-  void multiply_by(std::size_t term, Product product, Lookahead& lookahead) const {
-    const Operand left = product.left;
-    const BitWord* masks = product.masks;
+  // Completes `whole`, whose left operand and masks span the whole depth, and runs it. A head's last vector
+  // may put zeros in the columns of the next, which comes after it, or in the tile's padding.
+  void multiply_by(std::size_t term, const Product& whole, Lookahead& lookahead) const {
+    const std::size_t rows = right(term).rows;
+    Product product = whole;
     product.kernel = kernel_;
     product.cols = right(term).cols;
-    for (std::size_t depth = 0; depth < left.cols; depth += block_depth(kernel_)) {
-      product.left = left.col_block(depth, std::min(block_depth(kernel_), left.cols - depth));
-      if (masks != nullptr) product.masks = masks + depth / kWordBits;
-      product.packed = block(term, depth);
-      multiply(product, lookahead);
-      product.add = true;
+    for (std::size_t head = 0; head < terms_[term].heads; ++head) {
+      product.out.data = whole.out.data + head * product.cols;
+      for (std::size_t depth = 0; depth < rows; depth += block_depth(kernel_)) {
+        product.left =
+            whole.left.col_block(head * rows + depth, std::min(block_depth(kernel_), rows - depth));
+        if (whole.masks != nullptr) product.masks = whole.masks + (head * rows + depth) / kWordBits;
+        product.packed = block(term, head, depth);
+        product.add = whole.add || depth > 0;
+        multiply(product, lookahead);
+      }
     }
   }
 
  private:
-  Operand right(std::size_t term) const {
-    const Operand weight = operand(terms_[term].weight);
+  Operand right(std::size_t term, std::size_t head = 0) const {
+    const std::size_t cols = terms_[term].weight.cols / terms_[term].heads;
+    const Operand weight = operand(terms_[term].weight).col_block(head * cols, cols);
     if (!transposed_) return weight;
     return terms_[term].input_gradient.rows > 0 ? weight.transposed() : Operand{};
   }
@@ -61,19 +67,20 @@ class PackedWeights {
   std::size_t start(std::size_t term) const {
     std::size_t size = 0;
     for (std::size_t before = 0; before < term; ++before)
-      size += packed_size(right(before).rows, right(before).cols);
+      size += packed_size(terms_[before].heads * right(before).rows, right(before).cols);
     return size;
   }
 
-  float* block(std::size_t term, std::size_t depth) const {
-    return data_ + start(term) + packed_size(depth, right(term).cols);
+  float* block(std::size_t term, std::size_t head, std::size_t depth) const {
+    return data_ + start(term) + packed_size(head * right(term).rows + depth, right(term).cols);
   }
 
   void pack_block(std::size_t term, std::size_t depth) const {
-    const Operand whole = right(term);
-    if (depth >= whole.rows) return;
-    pack(kernel_, whole.row_block(depth, std::min(block_depth(kernel_), whole.rows - depth)),
-         block(term, depth));
+    if (depth >= right(term).rows) return;
+    const std::size_t rows = std::min(block_depth(kernel_), right(term).rows - depth);
+    for (std::size_t head = 0; head < terms_[term].heads; ++head) {
+      pack(kernel_, right(term, head).row_block(depth, rows), block(term, head, depth));
+    }
   }
 
   std::span<const LinearTerm> terms_;
@@ -100,6 +107,9 @@ void for_each_tile(std::size_t rows, std::span<const LinearTerm> terms,
     }
   });
 }
+
+// With room for the last vector of a head that starts anywhere.
+Tile result_tile(std::size_t cols) { return scratch_tile(result_storage, kTileRows, cols + kLineFloats); }
 
 void add_rows(Lookahead& lookahead, ConstMatrix matrix, RowRange rows) {
   lookahead.add(matrix.row(rows.first).address(), rows.count * matrix.cols);
@@ -132,7 +142,7 @@ void input_gradients(const LinearBackward& op, Kernel kernel, Array<float>& scra
       Lookahead lookahead;
       add_rows(lookahead, term.input_gradient, rows);
       add_rows(lookahead, values, next);
-      const Tile result = scratch_tile(result_storage, kTileRows, term.input_gradient.cols);
+      const Tile result = result_tile(term.input_gradient.cols);
       const BitWord* masks =
           kernel == Kernel::masked ? op.gradient.gate.address() + rows.first * words : nullptr;
       const Operand left = {gated.data, rows.count, values.cols, gated.stride};
@@ -152,7 +162,7 @@ void run(const Linear& op, Array<float>& scratch) {
     Lookahead lookahead;
     add_rows(lookahead, op.output, rows);
     for (const LinearTerm& term : op.terms) add_rows(lookahead, term.input, next);
-    const Tile result = scratch_tile(result_storage, kTileRows, op.output.cols);
+    const Tile result = result_tile(op.output.cols);
     for (std::size_t index = 0; index < op.terms.size(); ++index) {
       const Operand left = operand(op.terms[index].input.slice(rows.first, rows.count));
       weights.multiply_by(index, {.left = left, .out = result, .add = index > 0}, lookahead);
@@ -165,7 +175,11 @@ void run(const LinearBackward& op, Array<float>& scratch) {
   const Kernel kernel = kernel_for(op.gradient);
   weight_gradients(op, kernel, scratch);
   const auto wanted = [](const LinearTerm& term) { return term.input_gradient.rows > 0; };
-  if (std::any_of(op.terms.begin(), op.terms.end(), wanted)) input_gradients(op, kernel, scratch);
+  if (std::ranges::none_of(op.terms, wanted)) return;
+  const auto heads_start_words = [](const LinearTerm& term) {
+    return term.heads == 1 || term.weight.cols / term.heads % kWordBits == 0;
+  };
+  input_gradients(op, std::ranges::all_of(op.terms, heads_start_words) ? kernel : Kernel::dense, scratch);
 }
 
 }  // namespace gnntrain::cpu

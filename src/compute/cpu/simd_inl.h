@@ -52,6 +52,20 @@ HWY_INLINE void store(Floats values, float* to, std::size_t count = kLanes) {
 #endif
 }
 
+// The sum over `width` columns, to which `add_term(col, count, sums)` adds a vector of them at a time.
+template <class AddTerm>
+HWY_INLINE float sum_columns(std::size_t width, const AddTerm& add_term) {
+  Floats even = splat(0);
+  Floats odd = splat(0);
+  std::size_t col = 0;
+  for (; col + 4 * kLanes <= width; col += 4 * kLanes) {
+    even = add_term(col + 2 * kLanes, kLanes, add_term(col, kLanes, even));
+    odd = add_term(col + 3 * kLanes, kLanes, add_term(col + kLanes, kLanes, odd));
+  }
+  for (; col < width; col += kLanes) even = add_term(col, width - col, even);
+  return hn::GetLane(hn::SumOfLanes(kFloats, hn::Add(even, odd)));
+}
+
 // Lane i goes with bit i.
 HWY_INLINE FloatMask mask_from_bits(std::uint64_t bits) {
   std::uint8_t bytes[sizeof(bits)];

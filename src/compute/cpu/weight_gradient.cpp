@@ -51,6 +51,7 @@ const BitWord* column_masks(const GatedGradient& gradient, RowRange rows, Column
 }
 
 // A task's partial result is its column sums, then each term's gradient transposed: [out, in].
+// Each head's rows are followed by a strip's worth of padding.
 class PartialSums {
  public:
   PartialSums(const LinearBackward& op, Kernel kernel, Array<float>& storage)
@@ -94,15 +95,19 @@ class PartialSums {
   std::size_t term_start(std::size_t term) const {
     std::size_t start = round_up(group_cols_, kLineFloats);
     for (const LinearTerm& before : op_.terms.first(term)) {
-      start += round_up(group_cols_, kStripRows) * padded_stride(before.input.cols);
+      start += (group_cols_ + before.heads * kStripRows) * padded_stride(before.weight.rows);
     }
     return start;
   }
 
   float* column_sums(std::size_t task) const { return data_ + task * task_size_; }
 
-  Tile partial(std::size_t task, std::size_t term) const {
-    return {column_sums(task) + term_start(term), padded_stride(op_.terms[term].input.cols)};
+  std::size_t head_cols(std::size_t term) const { return cols_ / op_.terms[term].heads; }
+
+  // From the row of the output `col` on.
+  Tile partial(std::size_t task, std::size_t term, std::size_t col) const {
+    const Tile all = {column_sums(task) + term_start(term), padded_stride(op_.terms[term].weight.rows)};
+    return {all.row(col % group_cols_ + col / head_cols(term) * kStripRows), all.stride};
   }
 
   void add_block(std::size_t task, RowRange rows, RowRange next, bool add) const {
@@ -116,18 +121,26 @@ class PartialSums {
     for (const LinearTerm& term : op_.terms) {
       lookahead.add(term.input.row(next.first).address(), next.count * term.input.cols);
     }
-    Product product = {.kernel = kernel_,
-                       .left = Operand{gated.data, rows.count, columns.count, gated.stride}.transposed(),
-                       .add = add};
-    if (kernel_ == Kernel::masked) product.masks = column_masks(op_.gradient, rows, columns);
+    const Operand left = Operand{gated.data, rows.count, columns.count, gated.stride}.transposed();
+    const BitWord* masks = kernel_ == Kernel::masked ? column_masks(op_.gradient, rows, columns) : nullptr;
     for (std::size_t term = 0; term < op_.terms.size(); ++term) {
-      const ConstMatrix input = op_.terms[term].input.slice(rows.first, rows.count);
-      packed_storage.reset(packed_size(input.rows, input.cols));
-      pack(kernel_, operand(input), packed_storage.data());
-      product.packed = packed_storage.data();
-      product.cols = input.cols;
-      product.out = partial(task, term);
-      multiply(product, lookahead);
+      const Operand input = operand(op_.terms[term].input.slice(rows.first, rows.count));
+      const std::size_t in = op_.terms[term].weight.rows;
+      packed_storage.reset(packed_size(rows.count, in));
+      for (std::size_t done = 0; done < columns.count;) {
+        const std::size_t head = (first_col + done) / head_cols(term);
+        const std::size_t end = std::min(columns.count, (head + 1) * head_cols(term) - first_col);
+        pack(kernel_, input.col_block(head * in, in), packed_storage.data());
+        multiply({.kernel = kernel_,
+                  .left = left.row_block(done, end - done),
+                  .masks = masks != nullptr ? masks + done : nullptr,
+                  .packed = packed_storage.data(),
+                  .cols = in,
+                  .out = partial(task, term, first_col + done),
+                  .add = add},
+                 lookahead);
+        done = end;
+      }
     }
   }
 
@@ -137,7 +150,7 @@ class PartialSums {
     std::fill_n(sums.data, (end - begin) * sums.stride, 0.0F);
     for (std::size_t chunk = 0; chunk < chunks_; ++chunk) {
       for (std::size_t col = begin; col < end; ++col) {
-        const float* part = partial(chunk * groups_ + col / group_cols_, term).row(col % group_cols_);
+        const float* part = partial(chunk * groups_ + col / group_cols_, term, col).data;
         float* sum = sums.row(col - begin);
         for (std::size_t in = 0; in < gradient.rows; ++in) sum[in] += part[in];
       }

@@ -145,6 +145,20 @@ cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t transa, cubl
   });
 }
 
+// It counts as a launch for each product.
+cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_t transa,
+                                         cublasOperation_t transb, int m, int n, int k, const float* alpha,
+                                         const float* A, int lda, long long strideA, const float* B, int ldb,
+                                         long long strideB, const float* beta, float* C, int ldc,
+                                         long long strideC, int batchCount) {
+  cublasStatus_t status = batchCount < 0 ? CUBLAS_STATUS_INVALID_VALUE : CUBLAS_STATUS_SUCCESS;
+  for (int each = 0; each < batchCount && status == CUBLAS_STATUS_SUCCESS; ++each) {
+    status = cublasSgemm(handle, transa, transb, m, n, k, alpha, A + each * strideA, lda, B + each * strideB,
+                         ldb, beta, C + each * strideC, ldc);
+  }
+  return status;
+}
+
 const char* cublasGetStatusString(cublasStatus_t status) {
   switch (status) {
     case CUBLAS_STATUS_SUCCESS:
