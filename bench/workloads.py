@@ -53,20 +53,20 @@ def check_same_work(edges: float, reports: Reports) -> None:
     if abs(edges / theirs - 1) > SAME_WORK:
         raise BenchError(
             f"gnntrain aggregated {edges:.0f} edges a batch and DGL {theirs}, so the work was not the same",
-            "make bench/configs/sage.yaml agree with bench/peers/options.py",
+            "make the config in bench/configs agree with bench/peers/options.py",
         )
 
 
-def training_step(programs: Programs, preset: str, steps: int, pyg: str) -> list[Comparison]:
+def training_step(programs: Programs, preset: str, model: str, steps: int, pyg: str) -> list[Comparison]:
     """The difference of two whole runs leaves out start-up, and counts all of the producers' work."""
     _, short, long = (  # The first run fills the page cache.
-        programs.train(BENCH / "configs/sage.yaml", programs.graph(preset), f"train.max_steps={count}")
+        programs.train(BENCH / f"configs/{model}.yaml", programs.graph(preset), f"train.max_steps={count}")
         for count in (1, steps, 3 * steps)
     )
     batch = long.report["batch"]
     to_full_batch = BATCH_SIZE / batch["nodes"][0]
     seconds = (long.seconds - short.seconds) / (2 * steps) * to_full_batch
-    reports = run_peers(programs, preset, [pyg, "dgl"], "train", "--batches", steps)
+    reports = run_peers(programs, preset, [pyg, "dgl"], "train", "--model", model, "--batches", steps)
     check_same_work(sum(batch["edges"]) * to_full_batch, reports)
     return [
         Comparison("a step", "ms", 1000 * seconds, column(reports, "seconds", 1000)),
@@ -122,8 +122,9 @@ def time_to_accuracy(programs: Programs) -> list[Comparison]:
 
 # PyG's number of sampler processes is the best on two cores.
 WORKLOADS: dict[str, Callable[[Programs], list[Comparison]]] = {
-    "sage-arxiv": partial(training_step, preset="arxiv-like", steps=25, pyg="pyg"),
-    "sage-products": partial(training_step, preset="products-like", steps=15, pyg="pyg --workers 1"),
+    "sage-arxiv": partial(training_step, preset="arxiv-like", model="sage", steps=25, pyg="pyg"),
+    "sage-products": partial(training_step, preset="products-like", model="sage", steps=15, pyg="pyg --workers 1"),
+    "gat-arxiv": partial(training_step, preset="arxiv-like", model="gat", steps=8, pyg="pyg --impl edge"),
     "cora": cora,
     "sampler": sampler,
     "inference": inference,

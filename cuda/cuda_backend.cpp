@@ -103,8 +103,8 @@ class CudaBackend final : public Backend {
   void run(const EdgeDots& op) override { cuda::run(op, queue_); }
   void run(const PairScores& op) override { cuda::run(op, queue_); }
   void run(const PairScoresBackward& op) override { cuda::run(op, queue_); }
-  void run(const Normalize& op) override { cuda::run(op, queue_); }
-  void run(const NormalizeBackward& op) override { cuda::run(op, queue_); }
+  void run(const ApplyNorm& op) override { cuda::run(op, queue_); }
+  void run(const ApplyNormBackward& op) override { cuda::run(op, queue_); }
   void run(const AggregateMax& op) override { cuda::run(op, queue_); }
   void run(const AggregateMaxBackward& op) override { cuda::run(op, queue_); }
   void run(const ScaleRows& op) override { cuda::run(op, queue_); }

@@ -22,7 +22,7 @@ __device__ __forceinline__ float row_mean(std::size_t cols, const Term& term) {
   return __shfl_sync(kAllLanes, sum_of_lanes(sum), 0) / static_cast<float>(cols);
 }
 
-__global__ void __launch_bounds__(kBlockThreads) row_statistics_kernel(const Normalize op) {
+__global__ void __launch_bounds__(kBlockThreads) row_statistics_kernel(const ApplyNorm op) {
   const std::size_t row = warp_item();
   if (row >= op.input.rows) return;
   const float* values = op.input.row(row).address();
@@ -42,7 +42,7 @@ struct ColumnMeans {
     op.statistics.means.address()[col] = sum / static_cast<float>(op.input.rows);
   }
 
-  Normalize op;
+  ApplyNorm op;
 };
 
 struct ColumnScales {
@@ -58,17 +58,17 @@ struct ColumnScales {
     move_towards(op.running_variances.address()[col], squares / (count - 1));
   }
 
-  Normalize op;
+  ApplyNorm op;
 };
 
-__global__ void __launch_bounds__(kBlockThreads) running_statistics_kernel(const Normalize op) {
+__global__ void __launch_bounds__(kBlockThreads) running_statistics_kernel(const ApplyNorm op) {
   const std::size_t col = thread_item();
   if (col >= op.input.cols) return;
   op.statistics.means.address()[col] = op.running_means.address()[col];
   op.statistics.scales.address()[col] = 1 / sqrtf(op.running_variances.address()[col] + kNormEpsilon);
 }
 
-__global__ void __launch_bounds__(kBlockThreads) normalize_kernel(const Normalize op) {
+__global__ void __launch_bounds__(kBlockThreads) normalize_kernel(const ApplyNorm op) {
   const std::size_t row = warp_item();
   if (row >= op.input.rows) return;
   const Columns columns(op.input.cols, blockIdx.y);
@@ -87,12 +87,12 @@ struct NormWeightGradient {
     op.weight_gradient.address()[col] = sum;
   }
 
-  NormalizeBackward op;
+  ApplyNormBackward op;
 };
 
 // With d = gradient * weight and s the standardised input, it is scale * (d - mean(d) - s * mean(d * s)), for
 // means over what was standardised together.
-__global__ void __launch_bounds__(kBlockThreads) norm_input_gradient_kernel(const NormalizeBackward op) {
+__global__ void __launch_bounds__(kBlockThreads) norm_input_gradient_kernel(const ApplyNormBackward op) {
   const std::size_t row = warp_item();
   if (row >= op.input.rows) return;
   const std::size_t cols = op.input.cols;
@@ -120,7 +120,7 @@ __global__ void __launch_bounds__(kBlockThreads) norm_input_gradient_kernel(cons
 
 }  // namespace
 
-void run(const Normalize& op, Queue& queue) {
+void run(const ApplyNorm& op, Queue& queue) {
   const std::size_t rows = op.input.rows;
   const std::size_t cols = op.input.cols;
   if (rows == 0) return;
@@ -135,7 +135,7 @@ void run(const Normalize& op, Queue& queue) {
   launch(queue, normalize_kernel, a_warp_each_strip(rows, cols), op);
 }
 
-void run(const NormalizeBackward& op, Queue& queue) {
+void run(const ApplyNormBackward& op, Queue& queue) {
   sum_columns(queue, op.input.rows, op.input.cols, NormWeightGradient{op});
   launch(queue, norm_input_gradient_kernel, a_warp_each(op.input.rows), op);
 }

@@ -68,6 +68,7 @@ struct HeadShape {
   std::size_t heads = 1;
   std::size_t width = 0;
 
+  constexpr std::size_t columns() const { return heads * width; }
   // The columns from one head's part to the next, in a row of `cols`.
   constexpr std::size_t step(std::size_t cols) const { return cols > width ? width : 0; }
 };

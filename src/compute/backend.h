@@ -125,8 +125,8 @@ class Backend {
   virtual void run(const EdgeDots& op) = 0;
   virtual void run(const PairScores& op) = 0;
   virtual void run(const PairScoresBackward& op) = 0;
-  virtual void run(const Normalize& op) = 0;
-  virtual void run(const NormalizeBackward& op) = 0;
+  virtual void run(const ApplyNorm& op) = 0;
+  virtual void run(const ApplyNormBackward& op) = 0;
   virtual void run(const AggregateMax& op) = 0;
   virtual void run(const AggregateMaxBackward& op) = 0;
   virtual void run(const ScaleRows& op) = 0;

@@ -18,6 +18,10 @@ enum class Reduction {
   symmetric,
   // The same, as if every node had exactly one self loop. The loop is never left to chance.
   symmetric_with_loops,
+
+  // These two are never pushed down.
+  max,             // Its edges weigh 1.
+  sum_with_loops,  // For attention. The loop that is added weighs 1, and any that were drawn 0.
 };
 
 struct NeighborDraw {

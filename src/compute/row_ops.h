@@ -17,7 +17,7 @@ struct NormStatistics {
 };
 
 // output = epilogue((input - mean) * scale * weight), with a weight for each column.
-struct Normalize {
+struct ApplyNorm {
   Norm norm = Norm::layer;
   ConstMatrix input;
   DevicePtr<const float> weight;
@@ -32,8 +32,8 @@ struct Normalize {
   DevicePtr<float> running_variances;
 };
 
-// Of a Normalize in training, from the gradient of its result before the epilogue.
-struct NormalizeBackward {
+// Of an ApplyNorm in training, from the gradient of its result before the epilogue.
+struct ApplyNormBackward {
   Norm norm = Norm::layer;
   ConstMatrix input;
   DevicePtr<const float> weight;

@@ -45,7 +45,7 @@ void normalize_case(Trial& trial, Norm norm, bool training) {
   const Operand weight = trial.random(1, cols);
   const Operand running_means = trial.random(1, cols);
   const FullEpilogue epilogue(trial, Activation::gelu);
-  const Normalize op = {
+  const ApplyNorm op = {
       norm,
       input.device,
       weight.device.data,
@@ -102,7 +102,7 @@ void normalize_backward_case(Trial& trial, Norm norm) {
     bias_gradient[at % cols] += gradient.host[at];
     weight_gradient[at % cols] += gradient.host[at] * standard(at);
   }
-  const NormalizeBackward op = {norm,
+  const ApplyNormBackward op = {norm,
                                 input.device,
                                 weight.device.data,
                                 {means.device.data, scales.device.data},

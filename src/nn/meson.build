@@ -1,9 +1,6 @@
 sources += files(
   'inputs.cpp',
-  'layers/gcn.cpp',
   'layers/layer.cpp',
-  'layers/mlp.cpp',
-  'layers/sage.cpp',
   'layers/typed.cpp',
   'model.cpp',
   'model_config.cpp',
@@ -11,12 +8,19 @@ sources += files(
   'op.cpp',
   'op_list.cpp',
   'ops/aggregate.cpp',
+  'ops/aggregate_max.cpp',
+  'ops/attention.cpp',
   'ops/bag.cpp',
   'ops/derived_weights.cpp',
   'ops/input_dropout.cpp',
+  'ops/join.cpp',
   'ops/linear.cpp',
+  'ops/norm.cpp',
+  'ops/scaled_sum.cpp',
   'ops/sum.cpp',
   'optimizer.cpp',
   'parameters.cpp',
   'pass.cpp',
 )
+
+subdir('layers')

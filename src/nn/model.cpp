@@ -2,25 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <utility>
 
 #include "base/error.h"
 #include "nn/layers/typed.h"
 
 namespace gnntrain {
 namespace {
-
-ValueId add_layer(OpList& list, ModelType type, const Layer& layer) {
-  switch (type) {
-    case ModelType::sage:
-      return add_sage_layer(list, layer);
-    case ModelType::gcn:
-      return add_gcn_layer(list, layer);
-    case ModelType::mlp:
-      break;
-  }
-  return add_mlp_layer(list, layer);
-}
 
 // For each level, the types that have nodes at it.
 std::vector<std::vector<bool>> types_by_level(const ModelShape& shape, std::size_t hops) {
@@ -54,14 +42,6 @@ LayerInput add_input(OpList& list, const ModelConfig& config, const InputShape& 
   return input;
 }
 
-LayerInput add_encoder(OpList& list, const std::string& name, std::size_t level, const LayerInput& input,
-                       std::size_t width) {
-  const double bound = 1 / std::sqrt(static_cast<double>(input.width()));
-  const Weight weight = list.parameters->matrix(name + ".weight", input.width(), width, bound);
-  const Finish finish = {.bias = list.parameters->bias(name + ".bias", width, bound)};
-  return {.dense = add_transform(list, level, input, weight, finish), .dense_width = width};
-}
-
 // What the first layer is given, for the types that it needs.
 TypedInputs add_inputs(OpList& list, const ModelConfig& config, const ModelShape& shape, std::size_t level,
                        const std::vector<bool>& needed, const TrainingOptions& options) {
@@ -70,66 +50,106 @@ TypedInputs add_inputs(OpList& list, const ModelConfig& config, const ModelShape
     if (!needed[type]) continue;
     list.scope = {.type = type};
     LayerInput& input = inputs[type] = add_input(list, config, shape.inputs[type], level, options);
-    if (inputs.size() > 1) {
-      input = add_encoder(list, "encoders." + shape.inputs[type].name, level, input, config.hidden);
-    } else if (!list.training && level > 0 && !input.reduced && input.dense && input.sparse_width == 0 &&
-               list.values[*input.dense].source == Value::Source::features) {
-      // No chunk carries all the features that its edges lead to.
+    if (inputs.size() > 1 || config.residual) {
+      const std::string name = inputs.size() > 1 ? "encoders." + shape.inputs[type].name : "encoder";
+      input = {.dense = add_affine(list, name, level, input, config.hidden, {}),
+               .dense_width = config.hidden};
+    } else if (!list.training && level > 0 && !input.reduced && !layer_type(config).attends && input.dense &&
+               input.sparse_width == 0 && list.values[*input.dense].source == Value::Source::features) {
+      // No chunk carries all the features that its edges lead to. Attention transforms them first.
       input.dense = add_sum(list, level, {*input.dense}, {});
     }
   }
   return inputs;
 }
 
-// Only the first `layers` layers are added.
-OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape, std::size_t layers,
+// The model's norm number `index`, if it has norms, for the nodes of the list's scope.
+ValueId add_norm_if_any(OpList& list, const ModelConfig& config, const ModelShape& shape, std::size_t index,
+                        ValueId input, const Finish& finish = {}) {
+  if (config.norm == Norm::none) return input;
+  std::string name = fmt::format("norms.{}", index);
+  if (shape.inputs.size() > 1) name += '.' + shape.inputs[list.scope.type].name;
+  return add_norm(list, config.norm, name, input, finish);
+}
+
+// One layer with its norm, or one residual block, for the types that are `needed`.
+TypedInputs add_block(OpList& list, const ModelShape& shape, const TypedInputs& inputs,
+                      const std::vector<bool>& needed, Layer layer) {
+  const ModelConfig& config = *layer.config;
+  TypedInputs given = inputs;
+  for (std::size_t type = 0; type < given.size() && config.residual; ++type) {
+    list.scope = {.type = type};
+    if (std::optional<ValueId>& rows = given[type].dense)
+      rows = add_norm_if_any(list, config, shape, layer.index, *rows);
+  }
+  const bool norm_follows = config.norm != Norm::none && !config.residual && !layer.is_output;
+  const Finish after_norm = norm_follows ? std::exchange(layer.finish, {}) : Finish{};
+  const auto add_one = [&](const Layer& part) { return layer_type(config).add(list, part); };
+  TypedInputs outputs(inputs.size());
+  for (std::size_t type = 0; type < inputs.size(); ++type) {
+    if (!needed[type]) continue;
+    list.scope = {.type = type};
+    layer.input = layer.own = given[type];
+    const bool is_plain = shape.is_plain() || config.hops() == 0;
+    ValueId output = is_plain ? add_one(layer) : add_for_each_relation(list, shape, given, layer, add_one);
+    if (norm_follows) output = add_norm_if_any(list, config, shape, layer.index, output, after_norm);
+    if (config.residual) output = add_sum(list, layer.level, {inputs[type].dense.value(), output}, {});
+    outputs[type] = {.dense = output, .dense_width = layer.width};
+  }
+  return outputs;
+}
+
+OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape,
                  const TrainingOptions& options) {
   require(!options.pushdown || (can_push_down(config, shape) && !options.feature_gradient),
           "this model cannot be pushed down");
+  const bool embeds = options.output == ModelOutput::embeddings;
+  const std::size_t layers = config.layers - (embeds && !config.residual && config.layers > 1 ? 1 : 0);
   const std::size_t hops = std::min(config.hops(), layers);
   const std::vector<std::vector<bool>> needed = types_by_level(shape, hops);
   TypedInputs inputs = add_inputs(list, config, shape, hops, needed[hops], options);
-  const auto add_one = [&](const Layer& layer) { return add_layer(list, config.type, layer); };
   for (std::size_t index = 0; index < layers; ++index) {
     list.layer = index + 1;
-    Layer layer = {.index = index, .name = fmt::format("convs.{}", index), .width = shape.outputs};
+    Layer layer = {.config = &config,
+                   .index = index,
+                   .name = fmt::format("convs.{}", index),
+                   .width = shape.outputs,
+                   .is_output = index + 1 == config.layers && !config.residual};
     if (hops > 0) {
       layer.level = hops - 1 - index;
       layer.hop = options.hops.at(layer.level);
     }
-    if (index + 1 < config.layers) {
+    if (!layer.is_output) {
       layer.width = config.hidden;
       layer.finish = {.activation = config.activation,
                       .keep = keep_for_rate(config.dropout),
                       .dropout_layer = low_word(index + 1)};
     }
-    TypedInputs outputs(inputs.size());
-    for (std::size_t type = 0; type < inputs.size(); ++type) {
-      if (!needed[layer.level][type]) continue;
-      list.scope = {.type = type};
-      layer.input = layer.own = inputs[type];
-      const bool is_plain = shape.is_plain() || hops == 0;
-      outputs[type] = {
-          .dense = is_plain ? add_one(layer) : add_for_each_relation(list, shape, inputs, layer, add_one),
-          .dense_width = layer.width};
-    }
-    inputs = std::move(outputs);
+    inputs = add_block(list, shape, inputs, needed[layer.level], layer);
   }
-  require(inputs[shape.target].dense == list.values.size() - 1, "a model's output must be its last value");
+  LayerInput& result = inputs[shape.target];
+  if (config.residual) {
+    list.layer = 0;
+    list.scope = {.type = shape.target};
+    result.dense = add_norm_if_any(list, config, shape, layers, result.dense.value());
+    if (!embeds) result.dense = add_affine(list, "head", 0, result, shape.outputs, {});
+  }
+  require(result.dense == list.values.size() - 1, "a model's output must be its last value");
   return list;
 }
 
 }  // namespace
 
 bool can_push_down(const ModelConfig& config, const ModelShape& shape) {
-  return config.hops() > 0 && shape.is_plain() && shape.inputs[0].sparse_width == 0 &&
-         shape.inputs[0].embedding == 0 && config.input_dropout == 0;
+  return layer_type(config).pushes_down && config.reduction() != Reduction::max && !config.residual &&
+         shape.is_plain() && shape.inputs[0].sparse_width == 0 && shape.inputs[0].embedding == 0 &&
+         config.input_dropout == 0;
 }
 
 OpList training_ops(const ModelConfig& config, const ModelShape& shape, const TrainingOptions& options,
                     Backend& backend, Parameters& parameters) {
   return add_model({.backend = &backend, .parameters = &parameters, .training = true}, config, shape,
-                   config.layers, options);
+                   options);
 }
 
 // The order of ops follows the widths alone, so a node's output has the same bits whoever is asked about
@@ -138,10 +158,9 @@ OpList inference_ops(ModelConfig config, const ModelShape& shape, Backend& backe
                      ModelOutput output) {
   config.dropout = config.input_dropout = 0;
   const TrainingOptions options = {.hops = std::vector<HopShape>(config.hops()),
-                                   .pushdown = can_push_down(config, shape)};
-  const bool stops_short = output == ModelOutput::embeddings && config.layers > 1;
-  return add_model({.backend = &backend, .parameters = &parameters}, config, shape,
-                   config.layers - (stops_short ? 1 : 0), options);
+                                   .pushdown = can_push_down(config, shape),
+                                   .output = output};
+  return add_model({.backend = &backend, .parameters = &parameters}, config, shape, options);
 }
 
 }  // namespace gnntrain

@@ -10,15 +10,16 @@
 
 namespace gnntrain {
 
+enum class ModelOutput {
+  scores,
+  embeddings  // What the output layer or the head is given. A model of one layer has only its scores.
+};
+
 struct TrainingOptions {
   std::vector<HopShape> hops;  // The targets' first.
   bool pushdown = false;
   bool feature_gradient = false;  // Also find the gradient of the dense features, which are value 0.
-};
-
-enum class ModelOutput {
-  scores,
-  embeddings  // What the output layer is given. A model of one layer has only its scores.
+  ModelOutput output = ModelOutput::scores;
 };
 
 // Whether the first layer does no more with its neighbours' features than reduce them.

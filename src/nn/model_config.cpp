@@ -1,27 +1,57 @@
 #include "nn/model_config.h"
 
+#include <fmt/core.h>
+
 #include "config/section.h"
+#include "nn/layers/layer.h"
 
 namespace gnntrain {
 
 void ModelConfig::describe(config::Section& section) {
   section.help("The network. Layers have the definitions, initialisation and parameter names of PyG's.")
       .origin(origin);
-  section.choice("type", type, {{"sage", ModelType::sage}, {"gcn", ModelType::gcn}, {"mlp", ModelType::mlp}})
-      .help("GraphSAGE, a graph convolutional network, or a perceptron that ignores the edges.");
+  std::string types;
+  for (const auto& [name, value] : kModelTypes) {
+    types +=
+        fmt::format("{}`{}` is {}.", types.empty() ? "" : " ", name, layer_type({.type = value}).summary);
+  }
+  section.choice("type", type, kModelTypes).help(types);
   section.field("layers", layers)
       .at_least(1)
       .at_most(1000)
       .default_text("the length of sampler.fanout if that is a list, else 2")
-      .help("The number of layers, the output layer included.");
-  section.field("hidden", hidden).at_least(1).at_most(1 << 20).help("The width of the hidden layers.");
-  section.choice("aggregator", aggregator, {{"mean", Reduction::mean}, {"sum", Reduction::sum}})
-      .help("How `sage` reduces a node's neighbours.");
-  section.field("self_loops", self_loops).help("Whether `gcn` gives every node exactly one edge to itself.");
+      .help("The number of layers, the output layer included; in a residual model, of blocks.");
+  section.field("hidden", hidden)
+      .at_least(1)
+      .at_most(1 << 20)
+      .help("The width of the hidden layers; with attention, of all heads together.");
+  section.field("heads", heads)
+      .at_least(1)
+      .at_most(1024)
+      .help("The attention heads of a hidden layer. They share model.hidden equally.");
+  section.field("output_heads", output_heads)
+      .at_least(1)
+      .at_most(1024)
+      .help(
+          "The attention heads of the output layer, which are averaged. A residual model has no such layer.");
+  section
+      .choice("aggregator", aggregator,
+              {{"mean", Reduction::mean}, {"sum", Reduction::sum}, {"max", Reduction::max}})
+      .help("How `sage` reduces a node's neighbours. `max` rules out runtime.pushdown.");
+  section.field("self_loops", self_loops)
+      .help("Whether `gcn`, `gat` and `gatv2` give every node exactly one edge to itself.");
   section
       .choice("activation", activation,
               {{"relu", Activation::relu}, {"elu", Activation::elu}, {"gelu", Activation::gelu}})
-      .help("Follows every layer but the last.");
+      .help("Follows every hidden layer.");
+  section.choice("norm", norm, {{"none", Norm::none}, {"layer", Norm::layer}, {"batch", Norm::batch}})
+      .help(
+          "Standardises each node's vector, or each column over the nodes of a batch: before the activation, "
+          "or in a residual model before each layer and the head.");
+  section.field("residual", residual)
+      .help(
+          "Makes the model a linear encoder, model.layers blocks of h + dropout(activation(layer(norm(h)))), "
+          "a last norm and a linear head. It rules out runtime.pushdown.");
   section.field("dropout", dropout)
       .at_least(0)
       .below(1)
@@ -30,11 +60,27 @@ void ModelConfig::describe(config::Section& section) {
       .at_least(0)
       .below(1)
       .help("The share of the features dropped in training. Above 0 it rules out runtime.pushdown.");
+  section.field("attention_dropout", attention_dropout)
+      .at_least(0)
+      .below(1)
+      .help("The share of the attention weights dropped in training.");
 }
 
-Reduction ModelConfig::reduction() const {
-  if (type != ModelType::gcn) return aggregator;
-  return self_loops ? Reduction::symmetric_with_loops : Reduction::symmetric;
+std::size_t ModelConfig::hops() const { return layer_type(*this).reads_edges ? layers : 0; }
+
+Reduction ModelConfig::reduction() const { return layer_type(*this).reduction(*this); }
+
+bool ModelConfig::allows_hidden(std::uint64_t width) const {
+  return !layer_type(*this).attends || (layers == 1 && !residual) || width % heads == 0;
+}
+
+void validate(const ModelConfig& model) {
+  if (model.allows_hidden(model.hidden)) return;
+  throw ConfigError(
+      model.origin.of(model.origin.has("heads") ? "heads" : "hidden"),
+      fmt::format("model.hidden is {}, which {} heads cannot share equally", model.hidden, model.heads),
+      fmt::format("set model.hidden, the width of all heads together, to {}, or change model.heads",
+                  round_up(model.hidden, model.heads)));
 }
 
 }  // namespace gnntrain

@@ -2,8 +2,9 @@
 
 #include <cstdint>
 
-#include "compute/ops.h"
+#include "compute/row_ops.h"
 #include "config/origin.h"
+#include "nn/layers/table.h"
 #include "sample/edge_weighting.h"
 
 namespace gnntrain {
@@ -12,24 +13,32 @@ namespace config {
 class Section;
 }
 
-enum class ModelType { sage, gcn, mlp };
-
 struct ModelConfig {
   ModelType type = ModelType::sage;
   std::uint64_t layers = 2;
   std::uint64_t hidden = 128;
+  std::uint64_t heads = 4;
+  std::uint64_t output_heads = 1;
   Reduction aggregator = Reduction::mean;
   bool self_loops = true;
   Activation activation = Activation::relu;
+  Norm norm = Norm::none;
+  bool residual = false;
   double dropout = 0.5;
   double input_dropout = 0;
+  double attention_dropout = 0;
   config::Origin origin;
 
   void describe(config::Section& section);
 
   // How far from a target the model looks.
-  std::size_t hops() const { return type == ModelType::mlp ? 0 : layers; }
+  std::size_t hops() const;
   Reduction reduction() const;
+  // Whether model.hidden may be `width`: the heads must share it equally.
+  bool allows_hidden(std::uint64_t width) const;
 };
+
+// Throws ConfigError for keys that do not go together.
+void validate(const ModelConfig& model);
 
 }  // namespace gnntrain

@@ -13,11 +13,12 @@ Optimizer::Optimizer(Backend& backend, Parameters& parameters, const OptimizerSt
       schedule_(schedule),
       peak_rate_(settings.learning_rate) {
   next_.step = 1;
-  next_.count = parameters.values().size();
+  next_.count = parameters.learned_size();
   next_.weights = parameters.values().data();
   next_.gradients = parameters.gradients().data();
-  next_.first_moments = first_moments_.reset_to_zeros(next_.count);
-  if (next_.type != OptimizerType::sgd) next_.second_moments = second_moments_.reset_to_zeros(next_.count);
+  next_.first_moments = first_moments_.reset_to_zeros(parameters.values().size());
+  if (next_.type != OptimizerType::sgd)
+    next_.second_moments = second_moments_.reset_to_zeros(parameters.values().size());
   if (clip_norm) clip_ = {*clip_norm, next_.count, parameters.gradients().data()};
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -46,6 +47,19 @@ Weight Parameters::vectors(const std::string& name, std::size_t rows, std::size_
   return declare({name, {rows, width}, {size_, rows, width}, deviation, false, true});
 }
 
+Weight Parameters::head_vectors(const std::string& name, std::size_t heads, std::size_t width, double bound) {
+  return declare({name, {1, heads, width}, {size_, width, heads}, bound});
+}
+
+Weight Parameters::ones(const std::string& name, std::size_t width) {
+  return declare({.name = name, .shape = {width}, .weight = {size_, 1, width}, .center = 1});
+}
+
+Weight Parameters::statistic(const std::string& name, std::size_t width, float start) {
+  const Weight weight = {.offset = running_size_, .rows = 1, .cols = width, .running = true};
+  return declare({.name = name, .shape = {width}, .weight = weight, .center = start});
+}
+
 Weight Parameters::derived(std::size_t rows, std::size_t cols) {
   require(values_.size() == 0, "a derived weight was declared too late");
   derived_size_ += padded(rows * cols);
@@ -65,19 +79,20 @@ Weight Parameters::declare(Entry entry) {
     return earlier.weight;
   }
   require(values_.size() == 0, "a parameter was declared too late");
-  size_ += padded(entry.weight.rows * entry.weight.cols);
+  (entry.weight.running ? running_size_ : size_) += padded(entry.weight.rows * entry.weight.cols);
   return entries_.emplace_back(std::move(entry)).weight;
 }
 
 void Parameters::initialize(std::uint64_t seed) {
-  gradients_.reset_to_zeros(size_);
+  gradients_.reset_to_zeros(size_ + running_size_);
   if (derived_size_ > 0) {
     derived_.reset_to_zeros(derived_size_);
     derived_gradients_.reset_to_zeros(derived_size_);
   }
-  std::vector<float> flat(size_);
+  std::vector<float> flat(size_ + running_size_);
   for (std::size_t index = 0; index < entries_.size(); ++index) {
-    const auto& [name, shape, weight, bound, transposed, normal] = entries_[index];
+    const auto& [name, shape, weight, bound, transposed, normal, center] = entries_[index];
+    if (center != 0) std::fill_n(flat.data() + start_of(weight), weight.rows * weight.cols, center);
     if (bound == 0) continue;
     const RandomKey stream = random_stream(seed, Purpose::weights, 0, 0, low_word(index));
     for (std::size_t row = 0; row < weight.rows; ++row) {
@@ -94,7 +109,8 @@ void Parameters::initialize(std::uint64_t seed) {
 
 std::size_t Parameters::count() const {
   std::size_t count = 0;
-  for (const Entry& entry : entries_) count += entry.weight.rows * entry.weight.cols;
+  for (const Entry& entry : entries_)
+    count += entry.weight.running ? 0 : entry.weight.rows * entry.weight.cols;
   return count;
 }
 
@@ -103,14 +119,14 @@ Tensors Parameters::name(std::span<const float> flat) const {
   for (const Entry& entry : entries_) {
     std::vector<float> values(entry.weight.rows * entry.weight.cols);
     const std::size_t rows = entry.transposed ? entry.weight.rows : 1;
-    transpose(flat.data() + entry.weight.offset, rows, values.size() / rows, values.data());
+    transpose(flat.data() + start_of(entry.weight), rows, values.size() / rows, values.data());
     tensors[entry.name] = {entry.shape, std::move(values)};
   }
   return tensors;
 }
 
 std::vector<float> Parameters::flatten(const Tensors& tensors) const {
-  std::vector<float> flat(size_);
+  std::vector<float> flat(size_ + running_size_);
   for (const Entry& entry : entries_) {
     const auto found = tensors.find(entry.name);
     const auto* values =
@@ -121,7 +137,7 @@ std::vector<float> Parameters::flatten(const Tensors& tensors) const {
                       "use the model settings and the features that they were trained with");
     }
     const std::size_t cols = entry.transposed ? entry.weight.rows : 1;
-    transpose(values->data(), values->size() / cols, cols, flat.data() + entry.weight.offset);
+    transpose(values->data(), values->size() / cols, cols, flat.data() + start_of(entry.weight));
   }
   return flat;
 }

@@ -20,6 +20,8 @@ struct Weight {
 
   bool derived = false;  // Not learned: an op works it out from other weights.
 
+  bool running = false;  // Saved, but not learned: a statistic, which lies after all that is learned.
+
   Weight slice(std::size_t first, std::size_t count) const {
     return {offset + first * cols, count, cols, derived};
   }
@@ -39,6 +41,12 @@ class Parameters {
   Weight tensor(const std::string& name, std::vector<std::size_t> shape, double bound);
   // A row for each node, which starts normal with this deviation.
   Weight vectors(const std::string& name, std::size_t rows, std::size_t width, double deviation);
+  // A column for each head, saved as [1, heads, width].
+  Weight head_vectors(const std::string& name, std::size_t heads, std::size_t width, double bound);
+  // A row that starts at one.
+  Weight ones(const std::string& name, std::size_t width);
+  // A row that an op keeps up, and that is saved with the weights.
+  Weight statistic(const std::string& name, std::size_t width, float start);
   // Room for a weight that is not learned or saved, and for its gradient.
   Weight derived(std::size_t rows, std::size_t cols);
 
@@ -48,11 +56,14 @@ class Parameters {
   // The number of values to learn. The buffers are longer, by padding that stays zero.
   std::size_t count() const;
 
+  // The length of the leading part of the buffers that an optimizer updates.
+  std::size_t learned_size() const { return size_; }
+
   DeviceArray<float>& values() { return values_; }
   const DeviceArray<float>& gradients() const { return gradients_; }
-  // Ops may write only those that are derived.
+  // Ops may write only those that are derived or running.
   DeviceMatrix value(Weight weight) const {
-    return {(weight.derived ? derived_ : values_).data() + weight.offset, weight.rows, weight.cols};
+    return {(weight.derived ? derived_ : values_).data() + start_of(weight), weight.rows, weight.cols};
   }
   DeviceMatrix gradient(Weight weight) const {
     return {(weight.derived ? derived_gradients_ : gradients_).data() + weight.offset, weight.rows,
@@ -75,12 +86,15 @@ class Parameters {
     double bound = 0;
     bool transposed = true;
     bool normal = false;  // `bound` is then the deviation.
+    float center = 0;
   };
 
   Weight declare(Entry entry);
+  std::size_t start_of(Weight weight) const { return weight.offset + (weight.running ? size_ : 0); }
 
   std::vector<Entry> entries_;
   std::size_t size_ = 0;
+  std::size_t running_size_ = 0;
   DeviceArray<float> values_;
   DeviceArray<float> gradients_;
   std::size_t derived_size_ = 0;

@@ -51,12 +51,17 @@ DeviceMatrix Pass::whole_gradient(ValueId id) const {
   return total;
 }
 
+Pass::Claim Pass::claim_gradient(ValueId id, std::size_t rows) const {
+  DeviceMatrix total = gradient(id);
+  total.rows = std::min(total.rows, rows);
+  std::size_t& set = values[id].gradient_rows;
+  return {total, std::min(std::exchange(set, std::max(set, total.rows)), total.rows)};
+}
+
 void Pass::add_gradient(ValueId id, ConstMatrix part) const {
-  Value& value = values[id];
-  if (!value.has_gradient) return;
-  const DeviceMatrix total = gradient(id).slice(0, part.rows);
-  backend.run(Elementwise{part, {.addend = total.slice(0, std::min(value.gradient_rows, part.rows))}, total});
-  value.gradient_rows = std::max(value.gradient_rows, part.rows);
+  if (!values[id].has_gradient) return;
+  const auto [total, rows_to_add] = claim_gradient(id, part.rows);
+  backend.run(Elementwise{part, {.addend = total.slice(0, rows_to_add)}, total});
 }
 
 Dropout Pass::dropout(std::uint32_t keep, std::uint32_t layer, std::uint32_t part) const {

@@ -70,6 +70,12 @@ struct Pass {
   DeviceMatrix gradient(ValueId id) const;
   // For the op that wrote the value: the same, with zeros in the rows that no reader has set.
   DeviceMatrix whole_gradient(ValueId id) const;
+  // For a reader that is about to write the gradient's first `rows` rows, or all of them.
+  struct Claim {
+    DeviceMatrix total;
+    std::size_t rows_to_add;  // Those that other readers have set.
+  };
+  Claim claim_gradient(ValueId id, std::size_t rows = SIZE_MAX) const;
   // Adds `part` to the leading rows of the gradient, if the value has one.
   void add_gradient(ValueId id, ConstMatrix part) const;
 

@@ -160,8 +160,9 @@ class Adviser {
 
   void try_sizes() {
     constexpr std::uint64_t kNarrowest = 16;
-    const std::uint64_t hidden = experiment_.model.hidden / 2;
-    if (hidden >= kNarrowest && experiment_.model.layers > 1) {
+    const ModelConfig& model = experiment_.model;
+    const std::uint64_t hidden = model.hidden / 2;
+    if (hidden >= kNarrowest && (model.layers > 1 || model.residual) && model.allows_hidden(hidden)) {
       advice_.push_back(predict({fmt::format("model.hidden={}", hidden)}, Changes::training,
                                 "A narrower model has less to compute.",
                                 [&](Workload& after) { after.experiment.model.hidden = hidden; }));

@@ -19,6 +19,15 @@ OpWork work_of(const OpLabel& op, const BatchShape& batch) {
       const double back = op.passes_gradient ? edges + batch.nodes[op.level + 1].value_or(0) : 0;
       return {.bytes = (edges + rows + back) * row_bytes};
     }
+    case OpLabel::Kind::attention: {
+      // The sources are read for the sums, and again for the weights' gradient.
+      const double source_bytes = in * sizeof(float);
+      const double back =
+          op.passes_gradient ? edges * row_bytes + batch.nodes[op.level + 1].value_or(0) * source_bytes : 0;
+      return {.bytes = 2 * (edges * source_bytes + rows * row_bytes) + back};
+    }
+    case OpLabel::Kind::norm:
+      return {.bytes = 8 * rows * row_bytes};
     case OpLabel::Kind::bag:
       return {.bytes = (2 * in + 1) * rows * row_bytes + weight_bytes};
     case OpLabel::Kind::features:

@@ -17,7 +17,8 @@ struct SparseSlices {
   Slice<float> weights;
 };
 
-// Sparse features by column. The weights change under dropout, so it says where each comes from.
+// Sparse features by column, or edges by source. Dropout or attention changes the weights, so it says where
+// each comes from.
 struct TransposedBags {
   SparseSlices entries;  // Without weights.
   Slice<std::uint32_t> order;
@@ -54,6 +55,7 @@ struct Block {
   std::size_t drawn = 0;
   SparseSlices edges;
   SparseSlices transposed;
+  TransposedBags by_source;
   Slice<float> reduced;
   std::optional<DeviceReduction> on_device;  // In place of `reduced`.
 };

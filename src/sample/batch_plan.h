@@ -14,6 +14,7 @@ struct LevelNeeds {
   bool transposed_bags = false;   // and those by column, for the backward pass.
   bool edges = false;             // Their in-edges, as places in the next level,
   bool transposed_edges = false;  // and those by source.
+  bool edges_by_source = false;   // The same, with each one's place among `edges` and no weight.
   bool reduced = false;  // Their neighbours' dense features, already reduced. Only at the last level.
 };
 

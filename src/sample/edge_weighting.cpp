@@ -34,10 +34,18 @@ double degree_of(const Adjacency& adjacency, NodeId node, bool with_one_loop) {
   return sum;
 }
 
+void weigh_with_loop(NodeId node, SampledEdges& edges, std::size_t row) {
+  const std::size_t loop = edges.offsets[row + 1] - 1;
+  for (std::size_t entry = edges.offsets[row]; entry < loop; ++entry)
+    edges.weights[entry] = edges.sources[entry] == node ? 0 : 1;
+  edges.sources[loop] = node;
+  edges.weights[loop] = 1;
+}
+
 }  // namespace
 
 EdgeWeighting::EdgeWeighting(const Graph& graph, Reduction reduction) : reduction_(reduction) {
-  if (reduction == Reduction::sum || reduction == Reduction::mean) return;
+  if (reduction != Reduction::symmetric && reduction != Reduction::symmetric_with_loops) return;
   require(graph.types().size() == 1 && graph.relations().size() == 1, "symmetric weights need a plain graph");
   const Adjacency adjacency = graph.adjacency(0);
   inverse_roots_.reset(graph.node_count());
@@ -55,7 +63,9 @@ void EdgeWeighting::apply(const Draw& draw, SampledEdges& edges) const {
     for (std::size_t row = begin; row < end; ++row) {
       const std::uint32_t count = edges.offsets[row + 1] - edges.offsets[row];
       if (count == 0) continue;
-      if (inverse_roots_.empty()) {
+      if (reduction_ == Reduction::sum_with_loops) {
+        weigh_with_loop(draw.nodes[row], edges, row);
+      } else if (inverse_roots_.empty()) {
         const float weight = reduction_ == Reduction::mean ? 1 / static_cast<float>(count) : 1;
         std::fill_n(edges.weights.data() + edges.offsets[row], count, weight);
       } else {

@@ -14,7 +14,9 @@ class EdgeWeighting {
   EdgeWeighting(const Graph& graph, Reduction reduction);
 
   // The places that a draw must leave at the end of each row.
-  std::size_t spare() const { return reduction_ == Reduction::symmetric_with_loops ? 1 : 0; }
+  std::size_t spare() const {
+    return reduction_ == Reduction::symmetric_with_loops || reduction_ == Reduction::sum_with_loops ? 1 : 0;
+  }
 
   Reduction reduction() const { return reduction_; }
   std::span<const float> inverse_roots() const { return {inverse_roots_.data(), inverse_roots_.size()}; }

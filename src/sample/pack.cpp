@@ -31,9 +31,11 @@ void pack_structure(const Graph& graph, const BatchPlan& plan, const Neighborhoo
       block = {.drawn = edges.drawn};
       if (!plan[level].edges) continue;
       block.edges = add_edges(buffer, edges);
-      if (!plan[level].transposed_edges) continue;
+      if (!plan[level].transposed_edges && !plan[level].edges_by_source) continue;
       const std::size_t sources = neighborhood.counts[level + 1][graph.relations()[relation].source_type];
-      block.transposed = add_transposed(buffer, block.edges, sources);
+      if (plan[level].transposed_edges) block.transposed = add_transposed(buffer, block.edges, sources);
+      if (plan[level].edges_by_source)
+        block.by_source = add_transposed_bags(buffer, block.edges, edges.rows(), sources);
     }
   }
 }

@@ -1,6 +1,7 @@
 #include "train/batch_estimate.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "task/schedule.h"
 
@@ -9,6 +10,29 @@ namespace {
 
 Schedule schedule_of(const Experiment& experiment, const Dataset& dataset) {
   return {dataset.split.train.size(), experiment.train.batch_size, experiment.seed};
+}
+
+// What a layer holds beyond its input, aggregate and output, in floats for each node that it computes.
+// `in` is the width of its input.
+double extra_floats(const ModelConfig& model, const HopShape& hop, double in) {
+  constexpr double kWithGradient = 2.25;  // And with the headroom of both.
+  const auto hidden = static_cast<double>(model.hidden);
+  const auto heads = static_cast<double>(model.heads);
+  double floats = 0;
+  if (layer_type(model).attends) {
+    floats += 4 * heads * (hop.edges + 1) + kWithGradient * std::max(hop.sources * hidden, heads * in);
+  }
+  if (model.type == ModelType::gin) floats += kWithGradient * (in + hidden);
+  if (model.reduction() == Reduction::max) floats += kWithGradient * in;
+  if (model.norm != Norm::none) floats += kWithGradient * hidden * (model.residual ? hop.sources : 1);
+  if (model.residual) floats += kWithGradient * hidden;
+  return floats;
+}
+
+// The sparse columns that the first layer writes out in full.
+std::size_t joined_width(const ModelConfig& model, const ModelShape& shape) {
+  const bool joins = model.reduction() == Reduction::max && !model.residual && shape.inputs.size() == 1;
+  return joins ? shape.inputs[0].sparse_width : 0;
 }
 
 }  // namespace
@@ -21,7 +45,10 @@ std::vector<HopShape> estimate_hops(const Experiment& experiment, const Dataset&
   for (std::size_t hop = 0; hop < experiment.model.hops(); ++hop) {
     const double edges =
         std::min(degree, static_cast<double>(experiment.sampler.fanout_at(hop).value_or(UINT64_MAX)));
-    const double sources = std::min(all_nodes, nodes * (1 + edges));
+    // Attention's cheaper order hangs on this, so it allows for nodes that are drawn more than once.
+    const double sources = layer_type(experiment.model).attends
+                               ? all_nodes - (all_nodes - nodes) * std::exp(-nodes * edges / all_nodes)
+                               : std::min(all_nodes, nodes * (1 + edges));
     hops.push_back({edges, sources / nodes});
     nodes = sources;
   }
@@ -36,13 +63,16 @@ TrainingOptions training_options(const Experiment& experiment, const Dataset& da
 std::size_t estimate_working_bytes(const Experiment& experiment, const Dataset& dataset, bool pushdown) {
   // A layer's input, aggregate and output, their gradients, and the headroom of each.
   constexpr double kMatricesInALayer = 7;
+  const ModelShape shape = model_shape(dataset);
   const auto hidden = static_cast<double>(experiment.model.hidden);
-  const auto width = static_cast<double>(model_shape(dataset).dense_width());
+  const auto width = static_cast<double>(shape.dense_width() + joined_width(experiment.model, shape));
   auto nodes = static_cast<double>(schedule_of(experiment, dataset).largest_batch());
   double inner_nodes = nodes;
   double floats = 0;
-  for (const HopShape& hop : estimate_hops(experiment, dataset)) {
-    floats += nodes * hidden * kMatricesInALayer;
+  const std::vector<HopShape> hops = estimate_hops(experiment, dataset);
+  for (const HopShape& hop : hops) {
+    const double in = &hop == &hops.back() && !experiment.model.residual ? width : hidden;
+    floats += nodes * (hidden * kMatricesInALayer + extra_floats(experiment.model, hop, in));
     inner_nodes = nodes;
     nodes *= hop.sources;
   }
@@ -52,8 +82,11 @@ std::size_t estimate_working_bytes(const Experiment& experiment, const Dataset& 
 
 std::size_t estimate_evaluation_bytes(const Experiment& experiment, const Dataset& dataset) {
   if (experiment.train.eval_every.when == EvalEvery::When::never) return 0;
-  const std::size_t tables = std::min<std::size_t>(experiment.model.hops(), 2);
-  return tables * dataset.graph.node_count() * experiment.model.hidden * sizeof(float);
+  const ModelConfig& model = experiment.model;
+  // A residual block reads both its input and that input's norm.
+  const std::size_t tables = std::min<std::size_t>(model.hops(), 2) * (model.residual ? 2 : 1);
+  const std::size_t width = tables * model.hidden + joined_width(model, model_shape(dataset));
+  return dataset.graph.node_count() * width * sizeof(float);
 }
 
 bool batches_repeat(const Experiment& experiment, const Dataset& dataset) {

@@ -36,6 +36,7 @@ Experiment read_experiment(const config::Source& source) {
     experiment.output.dir = std::filesystem::absolute("runs" / name);
   }
   validate(experiment.data);
+  validate(experiment.model);
   settle(experiment.task);
   if (experiment.model.hops() > 0) validate(sampler, experiment.model.layers);
   if (experiment.model.hops() > 0) validate(experiment.eval, experiment.model.layers);
@@ -79,7 +80,8 @@ void resolve(Experiment& experiment, const Dataset& dataset, const Backend& back
   if (runtime.pushdown.value_or(false) && !possible) {
     throw ConfigError(
         runtime.origin.of("pushdown"),
-        "runtime.pushdown needs a model that reads edges, dense features and no model.input_dropout",
+        "runtime.pushdown needs a model that reads edges, dense features and no model.input_dropout; its "
+        "first layer must sum or average those, which attention, `max` and model.residual do not",
         "set runtime.pushdown to auto");
   }
   if (const std::optional<GpuInfo> gpu = backend.gpu()) {

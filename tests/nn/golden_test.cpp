@@ -8,6 +8,7 @@
 #include "support/numbers.h"
 #include "support/paths.h"
 #include "task/node_classification.h"
+#include "train/experiment.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -80,13 +81,18 @@ std::vector<Way> ways(std::size_t hops) {
           {"sparse features", {.hops = transforming_first(hops)}, true}};
 }
 
+// The first layer of the model, alone.
 void check_layer(const std::string& name, const ModelConfig& config) {
   const Golden golden(name);
   for_each_backend([&](Backend& backend) {
-    for (const Way& way : ways(1)) {
+    for (Way& way : ways(config.layers)) {
+      if (way.options.pushdown && !can_push_down(config, model_shape(golden.dataset()))) continue;
+      way.options.output = ModelOutput::embeddings;
       INFO(name, ", ", way.name);
       ModelRig rig(backend, golden.dataset(way.sparse), config, way.options);
       golden.load_weights(rig.parameters);
+      CHECK(worst_error(rig.infer(first_nodes(kNodes), {.rows = 16}), golden.get<double>("out")) <
+            kTolerance);
       rig.sample(first_nodes(kNodes));
       const Network::Output output = rig.training.forward(rig.batch, 0, 1);
       CHECK(worst_error(rig.download(output.values), golden.get<double>("out")) < kTolerance);
@@ -140,7 +146,24 @@ void check_trajectories(const std::string& name, ModelType type) {
 TEST_CASE("a layer's outputs and gradients are PyG's, whichever way they are computed") {
   check_layer("sage_mean", {.layers = 1});
   check_layer("sage_sum", {.layers = 1, .aggregator = Reduction::sum});
+  check_layer("sage_max", {.layers = 1, .aggregator = Reduction::max});
+  check_layer("gin", {.type = ModelType::gin, .layers = 1, .hidden = 11});
   check_layer("gcn", {.type = ModelType::gcn, .layers = 1});
+}
+
+TEST_CASE("attention's outputs and gradients are PyG's, whichever way they are computed") {
+  const auto joined = [](ModelType type, bool self_loops) {
+    return ModelConfig{.type = type,
+                       .hidden = 21,
+                       .heads = 3,
+                       .self_loops = self_loops,
+                       .activation = Activation::none,
+                       .dropout = 0};
+  };
+  check_layer("gat", joined(ModelType::gat, true));
+  check_layer("gat_no_self_loops", joined(ModelType::gat, false));
+  check_layer("gatv2", joined(ModelType::gatv2, true));
+  check_layer("gat_mean_heads", {.type = ModelType::gat, .layers = 1, .output_heads = 3});
 }
 
 TEST_CASE("twenty steps of training follow PyG's") {

@@ -1,4 +1,6 @@
 // Finite differences through whole models, which between them hold every op in every position.
+#include <limits>
+
 #include "support/backends.h"
 #include "support/graphs.h"
 #include "support/model_rig.h"
@@ -49,6 +51,29 @@ void check_gradients(ModelRig& rig, double step, double tolerance) {
   }
 }
 
+// Attention and the largest neighbour have kinks under any activation, and some of their tensors hardly move
+// the loss at all. So here the size of the move is fixed, and the loss's own rounding is allowed for.
+void check_small_moves(ModelRig& rig) {
+  constexpr float kMove = 2e-4F;
+  rig.sample(std::vector<NodeId>{3, 0, 39, 3, 11, 25, 8}, 3);
+  const Tensors weights = rig.parameters.name(rig.parameters.values().download());
+  const double rounding = 2 * std::numeric_limits<float>::epsilon() * loss_at(rig, weights);
+  rig.training.backward(rig.batch);
+  for (const auto& entry : rig.parameters.name(rig.parameters.gradients().download())) {
+    INFO(entry.first);
+    const auto& gradient = std::get<std::vector<float>>(entry.second.values);
+    const auto moved = [&](float move) {
+      Tensors other = weights;
+      auto& values = std::get<std::vector<float>>(other[entry.first].values);
+      for (std::size_t at = 0; at < values.size(); ++at) values[at] += gradient[at] < 0 ? -move : move;
+      return loss_at(rig, other);
+    };
+    double expected = 0;
+    for (const float slope : gradient) expected += 2 * kMove * std::abs(slope);
+    CHECK(std::abs(moved(kMove) - moved(-kMove) - expected) < 2e-2 * expected + rounding);
+  }
+}
+
 void check_model(Backend& backend, const DatasetShape& shape, ModelConfig config) {
   const std::size_t hops = config.hops();
   // ReLU needs a step so small that few units cross the kink, at which rounding weighs more.
@@ -86,21 +111,19 @@ TEST_CASE("gradients match finite differences, at odd widths and with dropout") 
   });
 }
 
-TEST_CASE("nodes without edges give finite outputs and gradients") {
+TEST_CASE("every model's gradients match finite differences") {
   const std::unique_ptr<Backend> backend = make_cpu_backend();
-  Dataset dataset = random_dataset({});
-  dataset.graph = plain_graph(40, {{1, 2}});
-  const auto finite = [](const std::vector<float>& values) { return worst_error(values, values) == 0; };
-  for (const ModelConfig& config :
-       {ModelConfig{}, {.type = ModelType::gcn}, {.type = ModelType::gcn, .self_loops = false}}) {
-    for (const bool pushdown : {false, true}) {
-      for (const std::vector<NodeId>& targets : {std::vector<NodeId>{0}, {1, 2}}) {
-        ModelRig rig(*backend, dataset, config, {.hops = aggregating_first(2), .pushdown = pushdown});
-        rig.sample(targets, 5);
-        CHECK(std::isfinite(loss_at(rig, rig.parameters.name(rig.parameters.values().download()))));
-        rig.training.backward(rig.batch);
-        CHECK(finite(rig.parameters.gradients().download()));
-        CHECK(finite(rig.infer(targets)));
+  for (const NamedModel& model : model_variants({.hidden = 15,
+                                 .activation = Activation::gelu,
+                                 .dropout = 0.3,
+                                 .input_dropout = 0.2,
+                                 .attention_dropout = 0.2})) {
+    for (const DatasetShape& shape :
+         {DatasetShape{.dense_width = 13, .classes = 5}, {.dense_width = 3, .sparse_width = 9}}) {
+      for (const std::vector<HopShape>& order : {aggregating_first(2), transforming_first(2)}) {
+        INFO(model.name, ", dense width ", shape.dense_width);
+        ModelRig rig(*backend, random_dataset(shape), model.config, {.hops = order});
+        check_small_moves(rig);
       }
     }
   }

@@ -1,5 +1,6 @@
 test_sources += files(
   'golden_test.cpp',
   'gradient_test.cpp',
+  'models_test.cpp',
   'parameters_test.cpp',
 )

@@ -20,11 +20,12 @@ double step_of(const Outcome& outcome) {
 
 // A simulated run and what the report makes of it.
 struct Case {
-  Case(const Machine& made_up, RuntimeConfig runtime, bool features_would_fit = false)
+  Case(const Machine& made_up, RuntimeConfig runtime, bool features_would_fit = false,
+       const ModelConfig& model = {})
       : machine(made_up), outcome(simulate(machine, runtime)) {
     runtime.pushdown = runtime.pushdown.value_or(true);
     const Experiment experiment = {
-        .sampler = {.fanout = {6, 8}}, .train = {.batch_size = 64}, .runtime = runtime};
+        .model = model, .sampler = {.fanout = {6, 8}}, .train = {.batch_size = 64}, .runtime = runtime};
     bottleneck = judge(outcome.settled(), outcome.cores()).bottleneck;
     for (const Finding& finding : find_all(outcome, runtime, 0)) findings += finding.kind + ' ';
     advice = advise({outcome, experiment, model_shape(wide_dataset()), false, features_would_fit,
@@ -132,6 +133,20 @@ TEST_CASE("a host that cannot launch fast enough is told to double the batch, an
   CHECK(run.first() == "train.batch_size=128");
   CHECK(run.advice.size() == 1);
   CHECK(run.advice[0].speedup == doctest::Approx(2).epsilon(0.02));
+}
+
+TEST_CASE("attention is told neither to push down nor to take a width that its heads cannot share") {
+  const auto advised = [](const ModelConfig& model) {
+    const Case run({.cpus = 2, .sample = 1, .gather = 10, .compute = 40}, {.pushdown = false}, false, model);
+    std::string keys;
+    for (const Advice& advice : run.advice) keys += fmt::format("{} ", fmt::join(advice.set, " "));
+    return keys;
+  };
+  CHECK(contains(advised({}), "runtime.pushdown"));
+  CHECK(contains(advised({.type = ModelType::gat, .hidden = 512}), "model.hidden=256"));
+  const std::string odd = advised({.type = ModelType::gat, .hidden = 516});
+  CHECK_FALSE(contains(odd, "runtime.pushdown"));
+  CHECK_FALSE(contains(odd, "model.hidden"));
 }
 
 TEST_CASE("a busy GPU is the bottleneck, and no free setting is advised") {

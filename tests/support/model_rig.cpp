@@ -9,6 +9,30 @@ namespace gnntrain::testing {
 std::vector<HopShape> aggregating_first(std::size_t hops) { return {hops, {.edges = 0, .sources = 1e9}}; }
 std::vector<HopShape> transforming_first(std::size_t hops) { return {hops, {.edges = 0, .sources = 0}}; }
 
+std::vector<NamedModel> model_variants(ModelConfig base) {
+  base.heads = 3;
+  std::vector<NamedModel> models;
+  const auto add = [&](std::string name, ModelType type) -> ModelConfig& {
+    base.type = type;
+    return models.emplace_back(NamedModel{std::move(name), base}).config;
+  };
+  for (const auto& [name, type] : kModelTypes) {
+    add(std::string(name), type);
+    ModelConfig& residual = add(std::string(name) + ", residual with layer norm", type);
+    residual.residual = true;
+    residual.norm = Norm::layer;
+  }
+  add("sage, max", ModelType::sage).aggregator = Reduction::max;
+  add("sage, layer norm", ModelType::sage).norm = Norm::layer;
+  add("gin, residual", ModelType::gin).residual = true;
+  add("gcn, no loops", ModelType::gcn).self_loops = false;
+  add("gat, no loops", ModelType::gat).self_loops = false;
+  add("gatv2, no loops", ModelType::gatv2).self_loops = false;
+  add("gatv2, averaged heads", ModelType::gatv2).output_heads = 2;
+  add("gcn, batch norm", ModelType::gcn).norm = Norm::batch;
+  return models;
+}
+
 ModelRig::ModelRig(Backend& device, Dataset data, const ModelConfig& config, const TrainingOptions& options)
     : backend(device),
       dataset(std::move(data)),
@@ -16,7 +40,7 @@ ModelRig::ModelRig(Backend& device, Dataset data, const ModelConfig& config, con
       gatherer(dataset.graph, dataset.features),
       parameters(backend),
       training(training_ops(config, model_shape(dataset), options, backend, parameters)),
-      inference(inference_ops(config, model_shape(dataset), backend, parameters)),
+      inference(inference_ops(config, model_shape(dataset), backend, parameters, options.output)),
       batch(backend) {
   parameters.initialize(1);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "dataset/dataset.h"
@@ -14,6 +15,15 @@ namespace gnntrain::testing {
 // Hop shapes that make each layer take that order, if it has a choice.
 std::vector<HopShape> aggregating_first(std::size_t hops);
 std::vector<HopShape> transforming_first(std::size_t hops);
+
+struct NamedModel {
+  std::string name;
+  ModelConfig config;
+};
+
+// `base`, whose width three heads must be able to share, with each layer type and each option that changes
+// the ops.
+std::vector<NamedModel> model_variants(ModelConfig base);
 
 struct ModelRig {
   ModelRig(Backend& device, Dataset data, const ModelConfig& config, const TrainingOptions& options);

@@ -45,8 +45,9 @@ struct Stuttering final : Observer {
 
 TEST_CASE("a run that stops after every step ends as an unbroken one does, patience included") {
   const LogCapture quiet;
-  const auto check = [](Backend& backend, OptimizerType optimizer) {
+  const auto check = [](Backend& backend, OptimizerType optimizer, Norm norm = Norm::none) {
     Experiment experiment = small_experiment();
+    experiment.model.norm = norm;
     experiment.train = {
         .epochs = 50, .batch_size = 25, .optimizer = optimizer, .lr = 0.05, .momentum = 0.5, .patience = 2};
     if (optimizer == OptimizerType::adamw) {
@@ -73,6 +74,7 @@ TEST_CASE("a run that stops after every step ends as an unbroken one does, patie
   check(*make_cpu_backend(), OptimizerType::adam);
   check(*make_cpu_backend(), OptimizerType::adamw);
   check(*make_cpu_backend(), OptimizerType::sgd);
+  check(*make_cpu_backend(), OptimizerType::adam, Norm::batch);
   for_each_gpu([&](Backend& gpu) { check(gpu, OptimizerType::adam); });
 }
 

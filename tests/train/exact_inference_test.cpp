@@ -12,13 +12,14 @@ constexpr std::size_t kNodes = 200;
 constexpr std::size_t kClasses = 3;
 
 template <class Test>
-void for_each_model(const Test& test) {
+void for_each_model(const Test& test, bool with_batch_norm = true) {
   const std::unique_ptr<Backend> backend = make_cpu_backend();
-  for (const ModelType type : {ModelType::sage, ModelType::gcn, ModelType::mlp}) {
+  for (const NamedModel& model : model_variants({.layers = 3, .hidden = 9, .dropout = 0})) {
+    if (model.config.norm == Norm::batch && !with_batch_norm) continue;
     for (const auto& widths : {std::pair(5U, 0U), {0U, 11U}, {4U, 7U}}) {
-      INFO("model ", static_cast<int>(type), ", dense width ", widths.first);
+      INFO(model.name, ", dense width ", widths.first);
       ModelRig rig(*backend, random_dataset({kNodes, 500, widths.first, widths.second, kClasses}),
-                   {.type = type, .layers = 3, .hidden = 9, .dropout = 0}, {.hops = aggregating_first(3)});
+                   model.config, {.hops = aggregating_first(3)});
       test(rig);
     }
   }
@@ -34,14 +35,17 @@ std::vector<float> rows_of(const std::vector<float>& outputs, const std::vector<
 }  // namespace
 
 TEST_CASE("at full fan-out, a mini-batch of any size gives the outputs of the whole graph") {
-  for_each_model([](ModelRig& rig) {
-    const std::vector<float> whole = rig.infer(first_nodes(kNodes));
-    for (const std::vector<NodeId>& targets : {std::vector<NodeId>{17}, {5, 0, 199, 5}, first_nodes(64)}) {
-      rig.sample(targets);
-      CHECK(worst_error(rig.download(rig.training.forward(rig.batch, 0, 1).values), rows_of(whole, targets)) <
-            2e-6);
-    }
-  });
+  for_each_model(
+      [](ModelRig& rig) {
+        const std::vector<float> whole = rig.infer(first_nodes(kNodes));
+        for (const std::vector<NodeId>& targets :
+             {std::vector<NodeId>{17}, {5, 0, 199, 5}, first_nodes(64)}) {
+          rig.sample(targets);
+          CHECK(worst_error(rig.download(rig.training.forward(rig.batch, 0, 1).values),
+                            rows_of(whole, targets)) < 2e-6);
+        }
+      },
+      false);
 }
 
 TEST_CASE("a node's exact output has the same bits whatever the other targets and the chunks") {

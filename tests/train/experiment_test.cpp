@@ -34,6 +34,9 @@ TEST_CASE("settings that contradict each other are refused where they were writt
                  "trial.yaml:3:19: error: sampler.fanout has length 2, but model.layers is 3"));
   CHECK(contains(refusal("sampler: {fanout: []}"), "has length 0"));
   CHECK(contains(refusal("sampler: {type: labor, replace: true}"), "cannot draw with replacement"));
+  CHECK(contains(refusal("model: {type: gat, heads: 3}"),
+                 "trial.yaml:2:27: error: model.hidden is 128, which 3 heads cannot share equally"));
+  CHECK(read("model: {type: gat, heads: 3, layers: 1}").model.hidden == 128);
   CHECK(contains(refusal("train: {momentum: 0.9}"), "sgd only"));
   CHECK(contains(refusal("runtime: {gpu_cache: 1GB, features: device}"), "for features on the host"));
   CHECK(contains(refusal("runtime: {gpu_cache: 5%, pushdown: true}"), "rule each other out"));
@@ -91,6 +94,8 @@ TEST_CASE("pushdown is chosen where it is possible, and refused where it is not"
   CHECK(pushdown("", {}));
   CHECK_FALSE(pushdown("", {.sparse_width = 3}));
   CHECK_FALSE(pushdown("model: {input_dropout: 0.1}", {}));
+  CHECK_FALSE(pushdown("model: {type: gat}", {}));
+  CHECK_THROWS_AS(pushdown("runtime: {pushdown: true}\nmodel: {aggregator: max}", {}), ConfigError);
   CHECK_THROWS_AS(pushdown("runtime: {pushdown: true}", {.sparse_width = 3}), ConfigError);
 }
 

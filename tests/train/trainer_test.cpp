@@ -28,7 +28,9 @@ TEST_CASE("the saved model has the same bytes for any threads and prefetch") {
   Experiment gcn = sage;
   gcn.model = {.type = ModelType::gcn, .hidden = 70, .activation = Activation::gelu, .input_dropout = 0.1};
   gcn.sampler.type = SamplerType::labor;
-  for (auto [experiment, dataset] : {std::pair(sage, &dense), {gcn, &mixed}}) {
+  Experiment gat = sage;
+  gat.model = {.type = ModelType::gat, .hidden = 40, .norm = Norm::batch, .attention_dropout = 0.2};
+  for (auto [experiment, dataset] : {std::pair(sage, &dense), {gcn, &mixed}, {gat, &dense}}) {
     const Run alone(experiment, *dataset, 1);
     for (const auto& [threads, prefetch] : {std::pair(1U, 8U), {2U, 0U}, {2U, 8U}, {5U, 0U}, {5U, 8U}}) {
       experiment.runtime.prefetch = prefetch;
@@ -42,7 +44,7 @@ TEST_CASE("the saved model has the same bytes for any threads and prefetch") {
 }
 
 TEST_CASE("every model and optimizer learns") {
-  for (const ModelType type : {ModelType::sage, ModelType::gcn, ModelType::mlp}) {
+  for (const auto& [name, type] : kModelTypes) {
     for (const OptimizerType optimizer : {OptimizerType::adam, OptimizerType::adamw, OptimizerType::sgd}) {
       Experiment experiment = small_experiment();
       experiment.model.type = type;

@@ -58,8 +58,8 @@ class WatchedBackend final : public Backend {
   void run(const EdgeDots& op) override { cpu_->run(op); }
   void run(const PairScores& op) override { cpu_->run(op); }
   void run(const PairScoresBackward& op) override { cpu_->run(op); }
-  void run(const Normalize& op) override { cpu_->run(op); }
-  void run(const NormalizeBackward& op) override { cpu_->run(op); }
+  void run(const ApplyNorm& op) override { cpu_->run(op); }
+  void run(const ApplyNormBackward& op) override { cpu_->run(op); }
   void run(const AggregateMax& op) override { cpu_->run(op); }
   void run(const AggregateMaxBackward& op) override { cpu_->run(op); }
   void run(const ScaleRows& op) override { cpu_->run(op); }

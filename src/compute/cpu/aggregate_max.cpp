@@ -99,16 +99,20 @@ void cpu::run(const AggregateMax& op, Array<float>& scratch) {
   };
   reduce_segments(
       op.sparse, 2 * cols,
-      [&](Segments segments, Tile out) { HWY_DYNAMIC_DISPATCH(find_largest)
-                                         (op, segments, out); }, merge,
-      finish, scratch);
+      [&](Segments segments, Tile out) {
+        HWY_DYNAMIC_DISPATCH(find_largest)
+        (op, segments, out);
+      },
+      merge, finish, scratch);
 }
 
 void cpu::run(const AggregateMaxBackward& op, Array<float>& scratch) {
   sum_segments(
       op.transposed,
-      [&](Segments segments, Tile out) { HWY_DYNAMIC_DISPATCH(sum_won_gradients)
-                                         (op, segments, out); },
+      [&](Segments segments, Tile out) {
+        HWY_DYNAMIC_DISPATCH(sum_won_gradients)
+        (op, segments, out);
+      },
       {.addend = op.input_gradient.slice(0, op.rows_to_add)}, op.input_gradient, scratch);
 }
 

@@ -82,8 +82,8 @@ class CpuBackend final : public Backend {
   void run(const EdgeDots& op) override { cpu::run(op); }
   void run(const PairScores& op) override { cpu::run(op); }
   void run(const PairScoresBackward& op) override { cpu::run(op, scratch_); }
-  void run(const Normalize& op) override { cpu::run(op, scratch_); }
-  void run(const NormalizeBackward& op) override { cpu::run(op, scratch_); }
+  void run(const ApplyNorm& op) override { cpu::run(op, scratch_); }
+  void run(const ApplyNormBackward& op) override { cpu::run(op, scratch_); }
   void run(const AggregateMax& op) override { cpu::run(op, scratch_); }
   void run(const AggregateMaxBackward& op) override { cpu::run(op, scratch_); }
   void run(const ScaleRows& op) override { cpu::run(op); }

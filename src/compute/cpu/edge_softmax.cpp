@@ -199,8 +199,10 @@ void cpu::run(const EdgeSoftmax& op, Array<float>& scratch, Array<float>& row_sc
   float* const sums = largest + size;
   reduce_segments(
       op.sparse, heads,
-      [&](Segments segments, Tile out) { HWY_DYNAMIC_DISPATCH(find_scores)
-                                         (op, segments, out); },
+      [&](Segments segments, Tile out) {
+        HWY_DYNAMIC_DISPATCH(find_scores)
+        (op, segments, out);
+      },
       [&](const float* piece, float* total) {
         for (std::size_t head = 0; head < heads; ++head) total[head] = std::max(total[head], piece[head]);
       },
@@ -212,9 +214,11 @@ void cpu::run(const EdgeSoftmax& op, Array<float>& scratch, Array<float>& row_sc
       scratch);
   sum_segments(
       op.sparse,
-      [&](Segments segments, Tile out) { HWY_DYNAMIC_DISPATCH(find_powers)
-                                         (op, largest, segments, out); }, {},
-      {DevicePtr(sums), op.sparse.rows, heads}, scratch);
+      [&](Segments segments, Tile out) {
+        HWY_DYNAMIC_DISPATCH(find_powers)
+        (op, largest, segments, out);
+      },
+      {}, {DevicePtr(sums), op.sparse.rows, heads}, scratch);
   for_each_segment(op.sparse, heads, [&](Segments segments) {
     HWY_DYNAMIC_DISPATCH(find_shares)(op, sums, segments);
     if (op.dropout.active()) drop_weights(op, segments);
@@ -226,9 +230,11 @@ void cpu::run(const EdgeSoftmaxBackward& op, Array<float>& scratch, Array<float>
   row_scratch.reset(op.sparse.rows * heads);
   sum_segments(
       op.sparse,
-      [&](Segments segments, Tile out) { HWY_DYNAMIC_DISPATCH(weigh_gradient)
-                                         (op, segments, out); }, {},
-      {DevicePtr(row_scratch.data()), op.sparse.rows, heads}, scratch);
+      [&](Segments segments, Tile out) {
+        HWY_DYNAMIC_DISPATCH(weigh_gradient)
+        (op, segments, out);
+      },
+      {}, {DevicePtr(row_scratch.data()), op.sparse.rows, heads}, scratch);
   for_each_segment(op.sparse, heads, [&](Segments segments) {
     HWY_DYNAMIC_DISPATCH(center_gradient)(op, row_scratch.data(), segments);
   });
@@ -237,9 +243,11 @@ void cpu::run(const EdgeSoftmaxBackward& op, Array<float>& scratch, Array<float>
 void cpu::run(const SumEntries& op, Array<float>& scratch) {
   sum_segments(
       op.edges.sparse,
-      [&](Segments segments, Tile out) { HWY_DYNAMIC_DISPATCH(sum_entries)
-                                         (op, segments, out); }, {},
-      op.output, scratch);
+      [&](Segments segments, Tile out) {
+        HWY_DYNAMIC_DISPATCH(sum_entries)
+        (op, segments, out);
+      },
+      {}, op.output, scratch);
 }
 
 }  // namespace gnntrain

@@ -1,5 +1,7 @@
 // Attention's work on the rows that edges lead to. They lie anywhere in memory, so each entry asks for the
 // row of one some way ahead.
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
 #include "compute/cpu/attention.h"
@@ -53,6 +55,7 @@ struct PartSum {
   const float* weights;
   std::size_t heads;
   std::size_t input_step;
+  bool streams;  // The output goes past the caches.
   std::size_t begin = 0;
   std::size_t end = 0;
   std::size_t first_head = 0;
@@ -84,7 +87,9 @@ HWY_INLINE void sum_stretch(const PartSum& part, std::size_t first, std::size_t 
   }
   HWY_UNROLL(8)
   for (std::size_t v = 0; v < Vectors; ++v) {
-    store(sums[v], part.out + first + v * kLanes, v + 1 < Vectors ? kLanes : last_count);
+    float* to = part.out + first + v * kLanes;
+    part.streams ? hn::Stream(sums[v], kFloats, to)
+                 : store(sums[v], to, v + 1 < Vectors ? kLanes : last_count);
   }
 }
 
@@ -96,11 +101,19 @@ HWY_INLINE void sum_part(const PartSum& part, std::size_t width) {
   for (; first < width; first += kLanes) sum_stretch<1>(part, first, width - first);
 }
 
+// An output that no cache could hold need not be read before it is written.
+bool should_stream(const HeadAggregate& op) {
+  constexpr std::size_t kCachedFloats = std::size_t{1} << 22;
+  return op.output.size() > kCachedFloats && op.epilogue.changes_nothing() &&
+         op.shape.width % kLineFloats == 0 &&
+         reinterpret_cast<std::uintptr_t>(op.output.data.address()) % kCacheLine == 0;
+}
+
 void sum_heads(const HeadAggregate& op, Segments segments, Tile out) {
   const auto [heads, width] = op.shape;
   const std::size_t parts = op.output.cols / width;
   PartSum part = {NamedRows(op.edges.sparse, op.input), op.edges.order.address(), op.weights.address(), heads,
-                  op.shape.step(op.input.cols)};
+                  op.shape.step(op.input.cols),         should_stream(op)};
   for (std::size_t index = 0; index < segments.rows.count; ++index) {
     part.begin = segments.begin(index);
     part.end = segments.end(index);
@@ -110,6 +123,7 @@ void sum_heads(const HeadAggregate& op, Segments segments, Tile out) {
       sum_part(part, width);
     }
   }
+  if (part.streams) hwy::FlushStream();
 }
 
 // Sets `op.output` to `find(head, own, other)` for each entry, from the head's parts of the two rows.
@@ -200,9 +214,11 @@ HWY_EXPORT(sum_pair_gradients);
 void cpu::run(const HeadAggregate& op, Array<float>& scratch) {
   sum_segments(
       op.edges.sparse,
-      [&](Segments segments, Tile out) { HWY_DYNAMIC_DISPATCH(sum_heads)
-                                         (op, segments, out); }, op.epilogue,
-      op.output, scratch);
+      [&](Segments segments, Tile out) {
+        HWY_DYNAMIC_DISPATCH(sum_heads)
+        (op, segments, out);
+      },
+      op.epilogue, op.output, scratch);
 }
 
 void cpu::run(const EdgeDots& op) {
@@ -220,8 +236,10 @@ void cpu::run(const PairScores& op) {
 void cpu::run(const PairScoresBackward& op, Array<float>& scratch) {
   sum_segments(
       op.edges.sparse,
-      [&](Segments segments, Tile out) { HWY_DYNAMIC_DISPATCH(sum_pair_gradients)
-                                         (op, segments, out); },
+      [&](Segments segments, Tile out) {
+        HWY_DYNAMIC_DISPATCH(sum_pair_gradients)
+        (op, segments, out);
+      },
       {.addend = op.output.slice(0, op.rows_to_add)}, op.output, scratch);
 }
 

@@ -148,6 +148,7 @@ void input_gradients(const LinearBackward& op, Kernel kernel, Array<float>& scra
       const Operand left = {gated.data, rows.count, values.cols, gated.stride};
       weights.multiply_by(index, {.left = left, .masks = masks, .mask_step = words, .out = result},
                           lookahead);
+      lookahead.fetch_rest();
       finish_rows({.addend = term.input_gradient.slice(0, term.rows_to_add)}, result.data, result.stride,
                   rows, term.input_gradient);
     }
@@ -167,6 +168,7 @@ void run(const Linear& op, Array<float>& scratch) {
       const Operand left = operand(op.terms[index].input.slice(rows.first, rows.count));
       weights.multiply_by(index, {.left = left, .out = result, .add = index > 0}, lookahead);
     }
+    lookahead.fetch_rest();
     finish_rows(op.epilogue, result.data, result.stride, rows, op.output);
   });
 }

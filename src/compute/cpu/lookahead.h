@@ -32,6 +32,10 @@ class Lookahead {
     }
   }
 
+  void fetch_rest() {
+    while (current_ < added_) fetch(ranges_[current_].lines);
+  }
+
  private:
   struct Range {
     const char* next;

@@ -46,7 +46,7 @@ class StandardRow {
   const float* scales_;
 };
 
-HWY_INLINE void find_row_statistics(const Normalize& op, std::size_t row) {
+HWY_INLINE void find_row_statistics(const ApplyNorm& op, std::size_t row) {
   const float* values = op.input.row(row).address();
   const auto size = static_cast<float>(op.input.cols);
   const float mean =
@@ -63,7 +63,7 @@ HWY_INLINE void find_row_statistics(const Normalize& op, std::size_t row) {
   op.statistics.scales.address()[row] = 1 / std::sqrt(squares / size + kNormEpsilon);
 }
 
-void normalize_rows(const Normalize& op, RowRange rows, Tile out) {
+void normalize_rows(const ApplyNorm& op, RowRange rows, Tile out) {
   const std::size_t cols = op.input.cols;
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
     if (op.norm == Norm::layer) find_row_statistics(op, row);
@@ -76,7 +76,7 @@ void normalize_rows(const Normalize& op, RowRange rows, Tile out) {
 }
 
 // Adds up the input, or else its squares about the means.
-void add_moments(const Normalize& op, bool squares, RowRange rows, float* sums) {
+void add_moments(const ApplyNorm& op, bool squares, RowRange rows, float* sums) {
   const std::size_t cols = op.input.cols;
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
     const StandardRow standard(op, row);
@@ -89,7 +89,7 @@ void add_moments(const Normalize& op, bool squares, RowRange rows, float* sums) 
   }
 }
 
-void add_weight_gradient(const NormalizeBackward& op, RowRange rows, float* sums) {
+void add_weight_gradient(const ApplyNormBackward& op, RowRange rows, float* sums) {
   const std::size_t cols = op.input.cols;
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
     const StandardRow standard(op, row);
@@ -104,7 +104,7 @@ void add_weight_gradient(const NormalizeBackward& op, RowRange rows, float* sums
 
 // With d = gradient * weight and s the standardised input, it is scale * (d - mean(d) - s * mean(d * s)), for
 // means over what was standardised together.
-void find_input_gradient(const NormalizeBackward& op, RowRange rows, Tile out) {
+void find_input_gradient(const ApplyNormBackward& op, RowRange rows, Tile out) {
   const std::size_t cols = op.input.cols;
   const bool by_column = op.norm == Norm::batch;
   const Floats share = splat(1 / static_cast<float>(by_column ? op.input.rows : cols));
@@ -150,7 +150,7 @@ HWY_EXPORT(add_moments);
 HWY_EXPORT(add_weight_gradient);
 HWY_EXPORT(find_input_gradient);
 
-void find_column_statistics(const Normalize& op, Array<float>& scratch) {
+void find_column_statistics(const ApplyNorm& op, Array<float>& scratch) {
   const std::size_t cols = op.input.cols;
   const auto count = static_cast<float>(op.input.rows);
   const auto moments = [&](bool squares) {
@@ -171,7 +171,7 @@ void find_column_statistics(const Normalize& op, Array<float>& scratch) {
   }
 }
 
-void use_running_statistics(const Normalize& op) {
+void use_running_statistics(const ApplyNorm& op) {
   for (std::size_t col = 0; col < op.input.cols; ++col) {
     op.statistics.means.address()[col] = op.running_means.address()[col];
     op.statistics.scales.address()[col] = 1 / std::sqrt(op.running_variances.address()[col] + kNormEpsilon);
@@ -180,23 +180,29 @@ void use_running_statistics(const Normalize& op) {
 
 }  // namespace
 
-void cpu::run(const Normalize& op, Array<float>& scratch) {
+void cpu::run(const ApplyNorm& op, Array<float>& scratch) {
   if (op.input.rows == 0) return;
   if (op.norm == Norm::batch) op.training ? find_column_statistics(op, scratch) : use_running_statistics(op);
-  map_rows([&](RowRange rows, Tile out) { HWY_DYNAMIC_DISPATCH(normalize_rows)
-                                          (op, rows, out); }, op.epilogue,
-           op.output);
+  map_rows(
+      [&](RowRange rows, Tile out) {
+        HWY_DYNAMIC_DISPATCH(normalize_rows)
+        (op, rows, out);
+      },
+      op.epilogue, op.output);
 }
 
-void cpu::run(const NormalizeBackward& op, Array<float>& scratch) {
+void cpu::run(const ApplyNormBackward& op, Array<float>& scratch) {
   const auto add = [&](RowRange rows, float* sums) {
     HWY_DYNAMIC_DISPATCH(add_weight_gradient)(op, rows, sums);
   };
   std::copy_n(sum_over_rows(op.input.rows, op.input.cols, add, scratch), op.input.cols,
               op.weight_gradient.address());
-  map_rows([&](RowRange rows, Tile out) { HWY_DYNAMIC_DISPATCH(find_input_gradient)
-                                          (op, rows, out); },
-           {.addend = op.input_gradient.slice(0, op.rows_to_add)}, op.input_gradient);
+  map_rows(
+      [&](RowRange rows, Tile out) {
+        HWY_DYNAMIC_DISPATCH(find_input_gradient)
+        (op, rows, out);
+      },
+      {.addend = op.input_gradient.slice(0, op.rows_to_add)}, op.input_gradient);
 }
 
 }  // namespace gnntrain

@@ -7,8 +7,8 @@
 namespace gnntrain::cpu {
 
 // In norm.cpp.
-void run(const Normalize& op, Array<float>& scratch);
-void run(const NormalizeBackward& op, Array<float>& scratch);
+void run(const ApplyNorm& op, Array<float>& scratch);
+void run(const ApplyNormBackward& op, Array<float>& scratch);
 
 // In aggregate_max.cpp.
 void run(const AggregateMax& op, Array<float>& scratch);

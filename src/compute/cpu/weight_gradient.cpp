@@ -142,6 +142,9 @@ class PartialSums {
         done = end;
       }
     }
+    // A narrow product ends before the next block has arrived, and packing would fetch that against the
+    // grain.
+    lookahead.fetch_rest();
   }
 
   void reduce_term(std::size_t term, std::size_t begin, std::size_t end) const {

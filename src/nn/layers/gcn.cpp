@@ -1,15 +1,14 @@
 // Graph convolution (Kipf and Welling, ICLR 2017): the sum of lin(x_j) / sqrt(d_i d_j), plus a bias.
 // The degrees and the self loops are in the edges' weights.
-#include <cmath>
-
 #include "nn/layers/layer.h"
 
 namespace gnntrain {
+namespace {
 
-ValueId add_gcn_layer(OpList& list, Layer layer) {
+ValueId add_gcn(OpList& list, Layer layer) {
   const std::size_t in = layer.input.width();
-  const double glorot = std::sqrt(6 / static_cast<double>(in + layer.width));
-  const Weight weight = list.parameters->matrix(layer.name_of("lin.weight"), in, layer.width, glorot);
+  const Weight weight =
+      list.parameters->matrix(layer.name_of("lin.weight"), in, layer.width, glorot(in, layer.width));
   layer.finish.bias = list.parameters->bias(layer.name_of("bias"), layer.width, 0);
 
   if (const std::optional<ValueId> aggregated = aggregate_first(list, layer)) {
@@ -18,5 +17,14 @@ ValueId add_gcn_layer(OpList& list, Layer layer) {
   return add_aggregate(list, layer.level, add_transform(list, layer.level + 1, layer.input, weight, {}),
                        layer.finish);
 }
+
+Reduction gcn_edges(const ModelConfig& config) {
+  return config.self_loops ? Reduction::symmetric_with_loops : Reduction::symmetric;
+}
+
+}  // namespace
+
+const LayerType gcn_layer = {
+    .summary = "a graph convolutional network", .add = add_gcn, .reduction = gcn_edges, .pushes_down = true};
 
 }  // namespace gnntrain

@@ -1,6 +1,19 @@
 #include "nn/layers/layer.h"
 
+#include <cmath>
+
 namespace gnntrain {
+
+double linear_bound(std::size_t in) { return 1 / std::sqrt(static_cast<double>(in)); }
+double glorot(std::size_t in, std::size_t out) { return std::sqrt(6 / static_cast<double>(in + out)); }
+
+ValueId add_affine(OpList& list, const std::string& name, std::size_t level, const LayerInput& input,
+                   std::size_t width, Finish finish) {
+  const double bound = linear_bound(input.width());
+  const Weight weight = list.parameters->matrix(name + ".weight", input.width(), width, bound);
+  finish.bias = list.parameters->bias(name + ".bias", width, bound);
+  return add_transform(list, level, input, weight, finish);
+}
 
 ValueId add_transform(OpList& list, std::size_t level, const LayerInput& input, Weight weight,
                       const Finish& finish) {
@@ -15,8 +28,6 @@ ValueId add_transform(OpList& list, std::size_t level, const LayerInput& input, 
 }
 
 std::optional<ValueId> aggregate_first(OpList& list, const Layer& layer) {
-  // Fetching a value along an edge takes about as long as this many multiply-adds in a matrix product.
-  constexpr double kGatherCost = 16;
   if (layer.input.reduced) return layer.input.reduced;
   if (!layer.input.dense || layer.input.sparse_width > 0) return std::nullopt;
   const auto in = static_cast<double>(layer.input.width());

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "nn/model_config.h"
 #include "nn/ops/ops.h"
 
 namespace gnntrain {
@@ -16,6 +17,9 @@ struct HopShape {
   double edges = 1;
   double sources = 1;
 };
+
+// Fetching a value along an edge takes about as long as this many multiply-adds in a matrix product.
+inline constexpr double kGatherCost = 16;
 
 // Dense columns, then sparse ones. Only a first layer has sparse columns or reduced features.
 struct LayerInput {
@@ -29,6 +33,7 @@ struct LayerInput {
 };
 
 struct Layer {
+  const ModelConfig* config = nullptr;
   std::size_t index = 0;
   std::string name;        // What its parameters' names start with, such as convs.0.
   std::size_t level = 0;   // Of its output.
@@ -36,15 +41,37 @@ struct Layer {
   LayerInput own;          // Of the nodes that it computes, which is the same unless `bipartite`.
   bool bipartite = false;  // The two are of different types, and so no node can have a self loop.
   std::size_t width = 0;
+  bool is_output = false;  // Of the model. Any other layer is model.hidden wide.
   HopShape hop;
   Finish finish;  // The layer adds its bias.
 
   std::string name_of(std::string_view parameter) const { return name + '.' + std::string(parameter); }
 };
 
-ValueId add_sage_layer(OpList& list, Layer layer);
-ValueId add_gcn_layer(OpList& list, Layer layer);
-ValueId add_mlp_layer(OpList& list, Layer layer);
+// What the rest of the program knows of a value of model.type. The list in meson.build names them all.
+struct LayerType {
+  const char* summary = "";  // For the manual.
+  // Adds one layer, which ends with `layer.finish`, and returns its output.
+  ValueId (*add)(OpList& list, Layer layer) = nullptr;
+  // The weights that its edges carry.
+  Reduction (*reduction)(const ModelConfig& config) = [](const ModelConfig&) { return Reduction::sum; };
+  bool reads_edges = true;
+  bool pushes_down =
+      false;             // It reads its neighbours through `aggregate_first`, unless it takes their largest.
+  bool attends = false;  // It has heads.
+};
+
+inline const LayerType& layer_type(const ModelConfig& config) {
+  return *kLayerTypes[static_cast<std::size_t>(config.type)];
+}
+
+// The bounds of initial weights: those of torch.nn.Linear, and of Glorot and Bengio (AISTATS 2010).
+double linear_bound(std::size_t in);
+double glorot(std::size_t in, std::size_t out);
+
+// A torch.nn.Linear called `name`, for the nodes of `level`.
+ValueId add_affine(OpList& list, const std::string& name, std::size_t level, const LayerInput& input,
+                   std::size_t width, Finish finish);
 
 // input * weight, for the nodes of `level`.
 ValueId add_transform(OpList& list, std::size_t level, const LayerInput& input, Weight weight,

@@ -17,14 +17,12 @@ class AggregateOp final : public Op {
   void backward(const Pass& pass) override {
     if (!pass.values[output_].has_gradient) return;
     const ConstMatrix gradient = finisher_.undo(pass, output_);
-    Value& input = pass.values[input_];
-    if (!input.has_gradient) return;
-    const DeviceMatrix total = pass.gradient(input_);
+    if (!pass.values[input_].has_gradient) return;
+    const auto [total, rows_to_add] = pass.claim_gradient(input_);
     pass.backend.run(Aggregate{pass.batch.on_device(pass.block(level()).transposed),
                                gradient,
-                               {.addend = total.slice(0, input.gradient_rows)},
+                               {.addend = total.slice(0, rows_to_add)},
                                total});
-    input.gradient_rows = total.rows;
   }
 
  private:

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "base/error.h"
 #include "nn/ops/ops.h"
 
@@ -18,23 +16,22 @@ class LinearOp final : public Op {
 
   void forward(const Pass& pass) override {
     for (std::size_t index = 0; index < terms_.size(); ++index) {
-      terms_[index] = {pass.read(factors_[index].input, level()),
-                       pass.parameters.value(factors_[index].weight)};
+      const auto& [input, weight, heads] = factors_[index];
+      terms_[index] = {
+          .input = pass.read(input, level()), .weight = pass.parameters.value(weight), .heads = heads};
     }
     const DeviceMatrix output = pass.write(output_);
     pass.backend.run(Linear{terms_, finisher_.epilogue(pass, output), output});
   }
 
   void backward(const Pass& pass) override {
-    const std::size_t rows = pass.rows(level());
     for (std::size_t index = 0; index < terms_.size(); ++index) {
       LinearTerm& term = terms_[index];
-      Value& input = pass.values[factors_[index].input];
       term.weight_gradient = pass.parameters.gradient(factors_[index].weight);
-      if (!input.has_gradient) continue;
-      term.input_gradient = pass.gradient(factors_[index].input).slice(0, rows);
-      term.rows_to_add = std::min(input.gradient_rows, rows);
-      input.gradient_rows = std::max(input.gradient_rows, rows);
+      if (!pass.values[factors_[index].input].has_gradient) continue;
+      const Pass::Claim claim = pass.claim_gradient(factors_[index].input, pass.rows(level()));
+      term.input_gradient = claim.total;
+      term.rows_to_add = claim.rows_to_add;
     }
     pass.backend.run(LinearBackward{terms_, finisher_.gated(pass, output_), finisher_.bias_gradient(pass)});
   }

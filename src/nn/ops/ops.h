@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "nn/op_list.h"
@@ -13,6 +14,7 @@ namespace gnntrain {
 struct Factors {
   ValueId input = 0;
   Weight weight;
+  std::size_t heads = 1;  // As in LinearTerm.
 };
 
 // The sum of input * weight over the terms, for the nodes of `level`.
@@ -22,6 +24,9 @@ ValueId add_linear(OpList& list, std::size_t level, std::vector<Factors> terms, 
 ValueId add_aggregate(OpList& list, std::size_t level, ValueId input, Finish finish,
                       std::optional<ValueId> onto = {});
 
+// For each node of `level`, the largest of its neighbours' rows of `input`, column by column.
+ValueId add_aggregate_max(OpList& list, std::size_t level, ValueId input);
+
 // For each node of `level`, its sparse features times `table`; added to `onto`, if given. `dropped` says
 // that add_bag_dropout came before.
 ValueId add_bag(OpList& list, std::size_t level, Weight table, bool dropped, Finish finish,
@@ -29,6 +34,17 @@ ValueId add_bag(OpList& list, std::size_t level, Weight table, bool dropped, Fin
 
 // The sum of the terms' rows, for the nodes of `level`. Of one term, it is a copy.
 ValueId add_sum(OpList& list, std::size_t level, std::vector<ValueId> terms, const Finish& finish);
+
+// (1 + excess) * scaled + addend, for the nodes of `level` and a weight of one number.
+ValueId add_scaled_sum(OpList& list, std::size_t level, Weight excess, ValueId scaled, ValueId addend,
+                       const Finish& finish);
+
+// The features of the nodes of `level` as one dense matrix, `width` wide. `dropped` is as for add_bag.
+ValueId add_join(OpList& list, std::size_t level, std::optional<ValueId> dense, bool dropped,
+                 std::size_t width);
+
+// Standardises all rows of `input`, which a learned op wrote, with the weights that PyG's norm `name` has.
+ValueId add_norm(OpList& list, Norm norm, const std::string& name, ValueId input, Finish finish);
 
 // An op sets its weights' gradients, so each of several ops that share a weight takes a copy of its own.
 Weight add_weight_copy(OpList& list, std::size_t level, Weight shared);

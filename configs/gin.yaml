@@ -1,0 +1,16 @@
+# A graph isomorphism network on the quickstart's data. It sums its neighbours, so it can count them.
+extends: quickstart.yaml
+
+model:
+  type: gin
+  hidden: 128   # also the width inside each layer's perceptron
+  norm: layer   # sums grow with the degree, and this evens them out
+
+# Evaluation sums every neighbour, so training should too: a sum of ten says little about a sum of thousands.
+sampler:
+  fanout: all
+
+train:
+  epochs: 40
+  batch_size: all
+  lr: 0.01

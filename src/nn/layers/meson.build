@@ -1,0 +1,28 @@
+# The values of model.type. NAME.cpp defines the LayerType NAME_layer.
+layer_names = [
+  'sage',
+  'gcn',
+  'gat',
+  'gatv2',
+  'gin',
+  'mlp',
+]
+
+layer_choices = []
+layer_types = []
+foreach name : layer_names
+  sources += files(name + '.cpp')
+  layer_choices += '{"@0@", ModelType::@0@}'.format(name)
+  layer_types += name + '_layer'
+endforeach
+
+configure_file(
+  input: 'table.h.in',
+  output: 'table.h',
+  configuration: {
+    'NAMES': ', '.join(layer_names),
+    'CHOICES': ', '.join(layer_choices),
+    'TYPES': ', '.join(layer_types),
+    'ADDRESSES': '&' + ', &'.join(layer_types),
+  },
+)
