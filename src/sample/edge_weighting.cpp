@@ -44,7 +44,8 @@ void weigh_with_loop(NodeId node, SampledEdges& edges, std::size_t row) {
 
 }  // namespace
 
-EdgeWeighting::EdgeWeighting(const Graph& graph, Reduction reduction) : reduction_(reduction) {
+EdgeWeighting::EdgeWeighting(const Graph& graph, Reduction reduction)
+    : reduction_(reduction == Reduction::sum_with_loops && !graph.is_plain() ? Reduction::sum : reduction) {
   if (reduction != Reduction::symmetric && reduction != Reduction::symmetric_with_loops) return;
   require(graph.types().size() == 1 && graph.relations().size() == 1, "symmetric weights need a plain graph");
   const Adjacency adjacency = graph.adjacency(0);
