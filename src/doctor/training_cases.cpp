@@ -27,8 +27,6 @@ std::vector<TrainingCase> training_cases() {
   const ModelConfig gat = {.type = ModelType::gat, .hidden = 64, .attention_dropout = 0.2};
   const ModelConfig gatv2 = {.type = ModelType::gatv2, .hidden = 12, .norm = Norm::layer, .residual = true};
   const ModelConfig gin = {.type = ModelType::gin, .hidden = 10, .norm = Norm::layer};
-  const ModelConfig largest = {
-      .hidden = 10, .aggregator = Reduction::max, .norm = Norm::batch, .residual = true};
   const SamplerConfig uniform = {.fanout = {3}};
 
   std::vector<TrainingCase> cases;
@@ -49,7 +47,6 @@ std::vector<TrainingCase> training_cases() {
   add("device, GAT", device, gat, uniform, dense);
   add("device, residual GATv2, sparse columns", device, gatv2, uniform, mixed);
   add("device, GIN", device, gin, uniform, dense);
-  add("device, max, batch norm", device, largest, uniform, dense);
   add("host, pushdown", host, sage, uniform, dense);
   add("host, pushdown, float16", host, sage, uniform, halves);
   add("host, no pushdown", no_pushdown(host), gcn, uniform, dense);

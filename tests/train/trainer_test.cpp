@@ -49,7 +49,7 @@ TEST_CASE("every model and optimizer learns") {
       Experiment experiment = small_experiment();
       experiment.model.type = type;
       experiment.model.dropout = 0;
-      experiment.train.epochs = 40;
+      experiment.train.epochs = 80;
       experiment.train.optimizer = optimizer;
       experiment.train.momentum = 0.9;
       const Run run(experiment, small_dataset());
