@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa  # type: ignore[import-untyped]
+import pyarrow as pa
 from pyarrow import compute, csv
 from usage import CoreWatch, peak_memory_mb
 
