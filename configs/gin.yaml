@@ -3,8 +3,9 @@ extends: quickstart.yaml
 
 model:
   type: gin
-  hidden: 128   # also the width inside each layer's perceptron
-  norm: layer   # sums grow with the degree, and this evens them out
+  hidden: 64       # also the width inside each layer's perceptron
+  norm: layer      # sums grow with the degree, and this evens them out
+  residual: true   # keeps a package's own words from drowning in those sums
 
 # Evaluation sums every neighbour, so training should too: a sum of ten says little about a sum of thousands.
 sampler:

@@ -123,10 +123,15 @@ class Planner {
 
     std::size_t batch_bytes = 0;
     std::size_t sampler_bytes = 0;
+    std::size_t floats = 0;
     for (std::size_t level = 0; level < batch.hops.size(); ++level) {
       for (const SampledEdges& edges : batch.hops[level]) {
         if (plan[level].edges)
-          batch_bytes += edges.drawn * kEdgeBytes * (plan[level].transposed_edges ? 2 : 1);
+          batch_bytes += edges.drawn * kEdgeBytes *
+                         (plan[level].transposed_edges || plan[level].edges_by_source ? 2 : 1);
+        // Attention keeps shares, weights and their gradient.
+        if (plan[level].edges_by_source && !on_gpu_)
+          floats += 3 * experiment_.model.heads * (edges.drawn + edges.rows());
         if (plan[level].edges || (!on_gpu_ && !can_reduce_once(experiment_, dataset_)))
           sampler_bytes += edges.drawn * kEdgeBytes;
       }
@@ -143,7 +148,6 @@ class Planner {
         slots > 1 ? "lower runtime.prefetch, train.batch_size or sampler.fanout"
                   : "lower train.batch_size or sampler.fanout");
 
-    std::size_t floats = 0;
     for (const Value& value : training_.values) {
       if (value.source != Value::Source::computed || on_gpu_) continue;
       floats += batch.counts[value.level][value.type] * value.width * (value.has_gradient ? 2 : 1);
