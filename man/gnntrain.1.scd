@@ -14,7 +14,7 @@ gnntrain - train graph neural networks
 
 *gnntrain generate* [_PRESET_] *--out* _DIR_ [_options_]
 
-*gnntrain eval* _RUN_ [_KEY_=_VALUE_ ...] [*--json*]
+*gnntrain eval* _RUN_ [_KEY_=_VALUE_ ...] [*--json*] [*--probe*]
 
 *gnntrain predict* _RUN_ [_KEY_=_VALUE_ ...] *--out* _FILE_ [_options_]
 
@@ -101,7 +101,8 @@ on a terminal only. Nothing ever prompts.
 	empty needs *--overwrite*.
 
 *eval* _RUN_
-	Score the saved model on the validation and test nodes again.
+	Score the saved model on the validation and test nodes again. With *--probe*,
+	also score a ridge regression from its embeddings to the labels.
 
 *predict* _RUN_ *--out* _FILE_
 	Write each node's id, prediction and score to a _.csv_, _.tsv_, _.parquet_ or

@@ -61,6 +61,8 @@ CLI::App* add_eval(CLI::App& app, EvalOptions& options) {
   command->add_option("RUN", options.words, "A run folder; then any KEY=VALUE overrides")
       ->type_name("[KEY=VALUE]");
   command->add_flag("--json", options.json, "Print the scores as JSON");
+  command->add_flag("--probe", options.probe,
+                    "Also score a ridge regression from the embeddings to the labels");
   return command;
 }
 

@@ -16,6 +16,7 @@
 #include "report/number_text.h"
 #include "train/memory_limit.h"
 #include "train/open_backend.h"
+#include "train/projections.h"
 
 namespace gnntrain {
 namespace {
@@ -42,12 +43,14 @@ std::string plan_text(const MemoryPlan& plan, const MemoryLimit& limit) {
 
 void check(Experiment& experiment, const Backend& backend) {
   const Dataset dataset = load_verified(experiment);
-  resolve(experiment, dataset, backend);
+  Dataset projected = dataset;
+  project_features(projected, experiment, nullptr, {});
+  resolve(experiment, projected, backend);
   Survey survey = {.warnings = find_leaks(dataset)};
   survey_nodes(dataset, survey);
   survey_edges(dataset, survey);
   survey_labels(dataset, survey);
-  const MemoryPlan plan = plan_memory(experiment, dataset, Reach::counted);
+  const MemoryPlan plan = plan_memory(experiment, projected, Reach::counted);
   const MemoryLimit limit = memory_limit(experiment.runtime);
   std::string text = survey.text + plan_text(plan, limit);
   for (const std::string& warning : survey.warnings) text += fmt::format("warning: {}\n", warning);

@@ -1,5 +1,9 @@
 #include "cli/eval_command.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "base/cpu_limits.h"
 #include "base/parallel.h"
 #include "cli/config_words.h"
@@ -11,6 +15,27 @@
 #include "train/saved_run.h"
 
 namespace gnntrain {
+namespace {
+
+// Sums of their squares must fit in a float.
+constexpr float kLargestEmbedding = 1e14F;
+
+DenseFeatures embeddings_of(Learner& learner, std::span<const NodeId> nodes) {
+  std::size_t width = 0;
+  Array<float> values;
+  learner.make_inference(nodes, ModelOutput::embeddings)->run([&](std::size_t first, ConstMatrix rows) {
+    if (first == 0) values = Array<float>(nodes.size() * (width = rows.cols));
+    learner.backend().download(rows.data.as<const std::byte>(),
+                               std::as_writable_bytes(std::span(&values[first * width], rows.size())));
+  });
+  if (!std::ranges::all_of(values, [](float value) { return std::abs(value) < kLargestEmbedding; })) {
+    throw DataError("some embeddings are too large for a probe",
+                    "look for a feature that is far larger than any in training");
+  }
+  return {width, std::move(values)};
+}
+
+}  // namespace
 
 void run_eval(const EvalOptions& options) {
   const config::Source source = source_of(options.words, "run folder");
@@ -27,7 +52,17 @@ void run_eval(const EvalOptions& options) {
     };
     const std::optional<Scores> val = score(dataset.split.val);
     const std::optional<Scores> test = score(dataset.split.test);
-    print_result(options.json ? scores_json(val, test) : scores_text(std::nullopt, val, test));
+    std::optional<Probe> probe;
+    if (options.probe) {
+      probe = run_probe(*open_strict_backend(experiment), dataset, experiment.task,
+                        [&](std::span<const NodeId> nodes) { return embeddings_of(learner, nodes); });
+    }
+    if (options.json) return print_result(scores_json(val, test, probe));
+    print_result(scores_text(std::nullopt, val, test));
+    if (probe) {
+      print_result(fmt::format("\nA ridge probe of the embeddings, with a penalty of {:.3g}:\n\n{}",
+                               probe->penalty, scores_text(std::nullopt, probe->val, probe->test)));
+    }
   });
 }
 

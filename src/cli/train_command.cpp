@@ -19,6 +19,7 @@
 #include "train/graph_checks.h"
 #include "train/memory_limit.h"
 #include "train/open_backend.h"
+#include "train/projections.h"
 #include "train/same_run.h"
 #include "train/saved_run.h"
 #include "train/stop_signals.h"
@@ -100,7 +101,7 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
   Backend& backend = *opened;
 
   const Stopwatch loading;
-  const Dataset dataset = load_data(experiment);
+  const Dataset dataset = load_data(experiment, nullptr, true, checkpoint ? folder.path() : "");
   RunSummary run = {.device = backend.name(),
                     .seed = experiment.seed,
                     .data = DataCounts(dataset),
@@ -120,6 +121,7 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
     folder.resume(config::to_yaml(experiment), checkpoint->position.epochs);
   } else {
     folder.begin(config::to_yaml(experiment), dataset.encoding);
+    if (dataset.pca) folder.save_pca(dataset.pca->tensors);
   }
   defer_stop_signals();
   const Trace trace(trace_capacity(options));

@@ -10,6 +10,23 @@
 #include "io/cell_text.h"
 
 namespace gnntrain {
+namespace {
+
+std::string describe_labels(LabelKind kind, const std::vector<std::string>& names) {
+  if (kind == LabelKind::flags) return fmt::format("the 0/1 columns {}", fmt::join(names, ", "));
+  return kind == LabelKind::number ? "numbers" : "classes";
+}
+
+void check_same_labels(const Dataset& dataset, const Encoding& saved) {
+  const LabelKind kind = dataset.targets.kind;
+  if (kind == saved.label_kind && (kind != LabelKind::flags || dataset.classes == saved.classes)) return;
+  throw DataError(
+      fmt::format("the labels are {}, but the model was trained on {}",
+                  describe_labels(kind, dataset.classes), describe_labels(saved.label_kind, saved.classes)),
+      "give the task.type and the labels of the training run, in the same order");
+}
+
+}  // namespace
 
 void check_as_trained(const Encoding& found, const Encoding& saved, const std::string& file) {
   if (found.relations != saved.relations || found.types.size() != saved.types.size()) {
@@ -34,6 +51,12 @@ void check_as_trained(const Encoding& found, const Encoding& saved, const std::s
 }
 
 void use_trained_classes(Dataset& dataset, const Encoding& saved) {
+  if (!dataset.labels.empty()) check_same_labels(dataset, saved);
+  dataset.targets.kind = saved.label_kind;
+  if (saved.label_kind != LabelKind::one_class) {
+    dataset.classes = saved.classes;
+    return;
+  }
   StringIndex trained;
   for (const std::string& name : saved.classes) trained.add(name);
   std::vector<std::int32_t> outputs;

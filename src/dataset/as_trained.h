@@ -12,7 +12,7 @@ namespace gnntrain {
 void check_as_trained(const Encoding& found, const Encoding& saved, const std::string& file);
 
 // Numbers the labels as the model's outputs are. A node of a class that it does not have becomes unlabelled,
-// with a warning.
+// with a warning. Throws DataError if the labels are of another kind than in training.
 void use_trained_classes(Dataset& dataset, const Encoding& saved);
 
 }  // namespace gnntrain

@@ -28,10 +28,12 @@ struct Entry {
 std::string settings_of(const DataRequest& request) {
   DataConfig data = static_cast<const DataConfig&>(request);
   data.cache_dir.reset();
+  data.pca.reset();
   if (data.split) data.split = SplitConfig{.index = data.split->index};
   // A member that DataUse gains stops this from compiling; add it to the text if the import reads it.
-  const auto& [target, target_place, saved, needs_labels] = request.use;
-  return config::to_yaml(std::move(data)) + target.value_or("");
+  const auto& [target, target_place, saved, needs_labels, numeric_labels, log_labels, log_place] =
+      request.use;
+  return config::to_yaml(std::move(data)) + target.value_or("") + (numeric_labels ? "\nnumbers" : "");
 }
 
 // Says why, at `level`, if there is an entry that cannot be used.
@@ -79,9 +81,16 @@ CachedData use_entry(const CacheSlot& slot, Entry entry) {
   return {std::move(entry.dataset), slot.entry()};
 }
 
+// Without what is fitted after the import.
+std::string as_imported(Encoding encoding) {
+  encoding.scale = {};
+  for (TypeEncoding& type : encoding.types) type.components = 0;
+  return encoding_json(encoding);
+}
+
 CachedData import_for_model(const DataRequest& data, const CacheSlot& slot, CacheCheck check) {
   std::optional<Entry> entry = read_entry(slot.entry(), check, spdlog::level::debug);
-  if (!entry || data.use.saved == nullptr || entry->dataset.encoding != encoding_json(*data.use.saved))
+  if (!entry || data.use.saved == nullptr || entry->dataset.encoding != as_imported(*data.use.saved))
     return {import_data(data), {}, true};
   if (!data.use.needs_labels) {
     entry->dataset.labels = {};

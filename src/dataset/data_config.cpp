@@ -65,6 +65,12 @@ void DataConfig::describe(config::Section& section) {
       .choice("feature_dtype", feature_dtype,
               {{"float32", FeatureDtype::float32}, {"float16", FeatureDtype::float16}})
       .help("How dense features are stored. float16 halves their memory; arithmetic stays float32.");
+  section.field("pca", pca)
+      .at_least(1)
+      .at_most(4096)
+      .help(
+          "Replace the features by this many of their principal components, fitted on all nodes and saved "
+          "with the model. Node types with fewer features keep theirs.");
   section.section("split", split)
       .none_is("auto")
       .help("With auto, the data's own split, or a random one with the default shares if it has none.");

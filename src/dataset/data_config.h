@@ -27,6 +27,7 @@ struct DataConfig {
   std::optional<bool> undirected;  // Empty: what the layout says.
   Normalize normalize = Normalize::none;
   FeatureDtype feature_dtype = FeatureDtype::float32;
+  std::optional<std::uint64_t> pca;  // Applied once the data set is loaded.
   std::optional<SplitConfig> split;  // Empty: the data's own split, or else a SplitConfig's defaults.
   std::optional<NodeTableConfig> nodes;
   std::optional<EdgeTableConfig> edges;

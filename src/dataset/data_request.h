@@ -15,6 +15,9 @@ struct DataUse {
   Place target_place;
   const Encoding* saved = nullptr;  // A trained model's, to be applied instead of fitting one.
   bool needs_labels = true;         // Otherwise labels and split may be missing, and are not returned.
+  bool numeric_labels = false;      // For regression.
+  bool log_labels = false;
+  Place log_place;
 };
 
 // All that the readers go by.

@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/array.h"
 #include "dataset/node_ids.h"
+#include "dataset/targets.h"
 #include "graph/features.h"
 #include "graph/graph.h"
 
@@ -22,6 +24,8 @@ struct Split {
   std::vector<NodeId> test;
 };
 
+struct Projections;
+
 struct Dataset {
   Graph graph;
   std::vector<NodeFeatures> features;  // For each node type.
@@ -34,6 +38,12 @@ struct Dataset {
   // How the user's columns and labels became the numbers above, as the text of encoding.json.
   std::string encoding;
   std::vector<NodeIds> ids;  // For each node type.
+
+  // Unless its kind is `one_class`, `classes` names the columns of labels, and `labels` is 0 for a labelled
+  // node.
+  Targets targets;
+
+  std::shared_ptr<const Projections> pca;  // Set where principal components have replaced the features.
 };
 
 }  // namespace gnntrain

@@ -45,7 +45,8 @@ void pack_features(Pack& pack, Features& features) {
 
 template <class Pack, class AnyDataset>
 void pack_dataset(Pack& pack, AnyDataset& dataset) {
-  auto& [graph, features, labelled_type, labels, classes, split, encoding, ids] = dataset;
+  auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca] = dataset;
+  auto& [kind, flags, numbers, scale] = targets;  // `scale` and `pca` are set after the import.
   auto& [train, val, test] = split;
   pack_graph(pack, graph);
   pack.each(features, [&](auto& own) { pack_features(pack, own); });
@@ -54,7 +55,7 @@ void pack_dataset(Pack& pack, AnyDataset& dataset) {
     pack_values(pack, bytes, ends);
   });
   pack.each(classes, [&](auto& name) { pack.value(name); });
-  pack_values(pack, labelled_type, labels, train, val, test, encoding);
+  pack_values(pack, labelled_type, labels, train, val, test, encoding, kind, flags, numbers);
 }
 
 }  // namespace gnntrain

@@ -42,12 +42,21 @@ Json describe_part(const PartEncoding& part) {
 void describe_type(const TypeEncoding& type, Json& json) {
   json["features"] = Json::array();
   for (const PartEncoding& part : type.parts) json["features"].push_back(describe_part(part));
+  if (type.components > 0) json["pca"] = {{"components", type.components}, {"hash", type.components_hash}};
   if (type.embedding == 0) return;
   Json& embedding = json["embedding"];
   embedding["first"] = type.dense_width();
   embedding["width"] = type.embedding;
   embedding["nodes"] = type.nodes;
   if (!type.ids.empty()) embedding["ids"] = type.ids;
+}
+
+Json describe_scale(const TargetScale& scale) {
+  Json json = {{"type", "number"}};
+  if (scale.log) json["transform"] = "log";
+  json["mean"] = scale.mean;
+  json["deviation"] = scale.deviation;
+  return json;
 }
 
 void expect(bool holds, const char* what) {
@@ -94,6 +103,10 @@ PartEncoding parse_part(const Json& json) {
 TypeEncoding parse_type(const Json& json, const std::string& name) {
   TypeEncoding type = {name};
   for (const Json& part : json.at("features")) type.parts.push_back(parse_part(part));
+  if (json.contains("pca")) {
+    type.components = json["pca"].at("components");
+    json["pca"].at("hash").get_to(type.components_hash);
+  }
   if (json.contains("embedding")) {
     type.embedding = json["embedding"].at("width");
     type.nodes = json["embedding"].at("nodes");
@@ -104,6 +117,17 @@ TypeEncoding parse_type(const Json& json, const std::string& name) {
     expect(part.first <= type.width() - part.width, "a feature lies outside the input");
   }
   return type;
+}
+
+void parse_labels(const Json& json, Encoding& encoding) {
+  if (json.at("type") == "flags") {
+    encoding.label_kind = LabelKind::flags;
+    return;
+  }
+  expect(json["type"] == "number" && encoding.classes.size() == 1, "the labels have an unknown type");
+  encoding.label_kind = LabelKind::number;
+  encoding.scale = {json.contains("transform"), json.at("mean"), json.at("deviation")};
+  expect(encoding.scale.deviation > 0, "the labels' deviation is not positive");
 }
 
 }  // namespace
@@ -146,6 +170,8 @@ std::string encoding_json(const Encoding& encoding) {
   Json json;
   json["format"] = kFormat;
   json["classes"] = encoding.classes;
+  if (encoding.label_kind == LabelKind::flags) json["labels"] = {{"type", "flags"}};
+  if (encoding.label_kind == LabelKind::number) json["labels"] = describe_scale(encoding.scale);
   if (encoding.relations.empty()) {
     describe_type(encoding.types.front(), json);
   } else {
@@ -166,7 +192,8 @@ Encoding parse_encoding(std::string_view text, const std::string& file) {
     if (json.at("format") != kFormat) {
       throw DataError({file}, "this run was written by a later version of gnntrain", "use that version");
     }
-    Encoding encoding = {.classes = json.at("classes")};
+    Encoding encoding = {.classes = json.at("classes"), .file = file};
+    if (json.contains("labels")) parse_labels(json["labels"], encoding);
     if (!json.contains("node_types")) {
       encoding.types.push_back(parse_type(json, ""));
       return encoding;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "dataset/feature_part.h"
+#include "dataset/targets.h"
 
 namespace gnntrain {
 
@@ -25,6 +26,9 @@ struct TypeEncoding {
   // The nodes that have those vectors, and their ids unless these are their numbers.
   std::size_t nodes = 0;
   std::vector<std::string> ids;
+  // If not 0, the model reads this many principal components of the parts, and then the learned vector.
+  std::size_t components = 0;
+  std::string components_hash;
 
   std::size_t dense_width() const;
   std::size_t width() const;
@@ -35,6 +39,9 @@ struct Encoding {
   std::vector<TypeEncoding> types;
   std::vector<std::string> relations;  // Empty for a plain graph, whose one type has no name either.
   std::string target;
+  LabelKind label_kind = LabelKind::one_class;
+  TargetScale scale;
+  std::string file;  // That it was read from.
 
   // Throws DataError if there is none of that name.
   const TypeEncoding& type(const std::string& name) const;

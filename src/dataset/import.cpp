@@ -90,6 +90,11 @@ Dataset import_data(const DataRequest& data) {
     dataset.split = own_split(stored, data, file);
     dataset.labels = std::move(stored.labels);
     dataset.classes = std::move(stored.classes);
+    dataset.targets = std::move(stored.targets);
+    if (data.use.numeric_labels && dataset.targets.kind != LabelKind::number) {
+      throw DataError({file}, "this layout's labels are classes, but task.type is node_regression",
+                      "name a table with a column of numbers in data.nodes, in place of data.path");
+    }
   }
   Encoding encoding;
   for (std::size_t type = 0; type < stored.types.size(); ++type) {
@@ -104,6 +109,7 @@ Dataset import_data(const DataRequest& data) {
     use_trained_classes(dataset, *data.use.saved);
   }
   encoding.classes = dataset.classes;
+  encoding.label_kind = dataset.targets.kind;
   dataset.encoding = encoding_json(encoding);
   return dataset;
 }

@@ -2,6 +2,7 @@
 
 #include "dataset/cache.h"
 #include "dataset/random_split.h"
+#include "dataset/target_scale.h"
 
 namespace gnntrain {
 
@@ -19,6 +20,7 @@ void add_split(Dataset& dataset, const DataRequest& data, std::uint64_t seed) {
     split = random_split(dataset.labels, data.split.value_or(SplitConfig()), seed,
                          [&](NodeId node) { return ids[node]; });
   }
+  if (dataset.targets.kind == LabelKind::number) scale_targets(dataset, data);
 }
 
 }  // namespace gnntrain

@@ -34,6 +34,8 @@ sources += files(
   'synthetic.cpp',
   'table_config.cpp',
   'table_schema.cpp',
+  'target_labels.cpp',
+  'target_scale.cpp',
   'weight_reader.cpp',
   'word_encoder.cpp',
 )

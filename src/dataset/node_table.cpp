@@ -16,6 +16,7 @@
 #include "dataset/open_table.h"
 #include "dataset/saved_columns.h"
 #include "dataset/saved_part.h"
+#include "dataset/target_labels.h"
 
 namespace gnntrain {
 namespace {
@@ -37,7 +38,7 @@ TableHints hints_for(const NodeTableConfig& config, const NodeReading& reading, 
     }
     return hints;
   }
-  if (config.label) expect_column(hints, *config.label);
+  for (const config::NameOrIndex& label : config.label) expect_column(hints, label);
   if (config.split) expect_column(hints, *config.split);
   if (config.features) {
     for (const auto& [key, feature] : *config.features) {
@@ -141,14 +142,22 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
 
   ColumnClaims claims(*table, section);
   IdReader ids(*table, claims.claim(config.id, "id"), config.id_type);
-  std::optional<LabelReader> labels;
+  std::vector<std::size_t> label_columns;
   std::optional<SplitReader> split;
-  if (reading.with_labels) {
-    labels.emplace(*table, claims.claim(config.label.value(), "label"));
-    if (config.split) split.emplace(*table, claims.claim(*config.split, "split"));
-  } else if (reading.saved == nullptr) {
-    if (config.label) claims.claim(*config.label, "label");
-    if (config.split) claims.claim(*config.split, "split");
+  if (reading.with_labels || reading.saved == nullptr) {
+    for (const config::NameOrIndex& label : config.label)
+      label_columns.push_back(claims.claim(label, "label"));
+    const auto column = config.split ? std::optional(claims.claim(*config.split, "split")) : std::nullopt;
+    if (column && reading.with_labels) split.emplace(*table, *column);
+  }
+  std::optional<LabelReader> labels;
+  std::optional<TargetReader> targets;
+  if (reading.with_labels && (reading.numeric_labels || label_columns.size() > 1)) {
+    check_label_columns(label_columns.size(), reading.numeric_labels, table->file());
+    const FeatureColumn first = {label_columns[0], {FeatureType::number}};
+    targets.emplace(*table, label_columns, type_columns(*table, {first}, config, section)[0].mark);
+  } else if (reading.with_labels) {
+    labels.emplace(*table, label_columns.at(0));
   }
   const auto encoders = make_encoders(*table, choose_features(*table, claims, config, reading, section),
                                       reading.normalize, section);
@@ -157,14 +166,16 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
   table->scan_with(kOtherReaders + encoders.size(), [&](std::size_t reader, const RowBlock& block) {
     if (reader == 0) ids.add(block);
     if (reader == 1 && labels) labels->add(block);
+    if (reader == 1 && targets) targets->add(block);
     if (reader == 2 && split) split->add(block);
     if (reader >= kOtherReaders) encoders[reader - kOtherReaders]->add(block);
   });
 
   NodeTable nodes{ids.finish(section)};
   if (nodes.ids.size() == 0) refuse_empty(*table);
-  if (labels) {
-    ClassLabels classes = labels->finish();
+  if (reading.with_labels) {
+    ClassLabels classes = labels ? labels->finish() : targets.value().finish();
+    nodes.targets = std::move(classes.targets);
     nodes.labels = std::move(classes.labels);
     nodes.classes = std::move(classes.classes);
   }

@@ -18,12 +18,14 @@ struct NodeTable {
   std::vector<std::string> classes;
   Split split;                        // Empty without a split column.
   std::vector<FeaturePart> features;  // They depend on neither labels nor split.
+  Targets targets;
 };
 
 struct NodeReading {
   Normalize normalize = Normalize::none;
   bool with_labels = true;  // And the split. Otherwise their columns are only kept out of the features.
   const TypeEncoding* saved = nullptr;
+  bool numeric_labels = false;
 };
 
 // `config` must be valid; `section` is its dotted key, for messages. Every fault is a DataError.

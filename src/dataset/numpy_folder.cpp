@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "dataset/numpy_edges.h"
-#include "dataset/numpy_labels.h"
+#include "dataset/target_labels.h"
 #include "graph/builder.h"
 
 namespace gnntrain {
@@ -74,8 +74,9 @@ Graph read_graph(const fs::path& path, std::size_t nodes, bool undirected) {
 
 bool is_numpy_folder(const fs::path& path) { return is_listed(path / kEdgeFile); }
 
-Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse use, bool with_labels) {
-  ClassLabels classes = with_labels ? read_class_labels(NpyArray(folder / "y.npy")) : ClassLabels();
+Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse use, bool with_labels,
+                          bool numeric_labels) {
+  ClassLabels classes = with_labels ? read_labels(NpyArray(folder / "y.npy"), numeric_labels) : ClassLabels();
   const std::optional<fs::path> x = find_one(folder, {"x.npy", "x.npz"});
   if (!x) {
     throw DataError({folder.string()}, "there is neither x.npy nor x.npz",
@@ -99,6 +100,7 @@ Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse us
   if (dense) features.dense = read_dense_features(*dense, nodes, use);
   dataset.labels = std::move(classes.labels);
   dataset.classes = std::move(classes.classes);
+  dataset.targets = std::move(classes.targets);
   return dataset;
 }
 

@@ -26,7 +26,7 @@ bool is_label(double value, const NpyArray& array, std::size_t row) {
     throw DataError(
         {array.name()},
         fmt::format("row {} is {}, but a class must be a whole number", row, array.element_text(row)),
-        "number the classes; NaN or -1 means unlabelled");
+        "number the classes; NaN or -1 means unlabelled; or set task.type to node_regression");
   }
   return true;
 }
@@ -149,7 +149,7 @@ ClassLabels read_class_labels(const NpyArray& array) {
   const NpyHeader& header = array.header();
   if (header.is_text() || !is_list(header)) {
     throw DataError({array.name()}, "the labels are " + header.describe(),
-                    "save one class number for each node; for one-hot rows that is y.argmax(axis=1)");
+                    "save one class number for each node");
   }
   if (array.size() > kMaxNodes) {
     throw DataError({array.name()}, fmt::format("there are {} nodes", array.size()),

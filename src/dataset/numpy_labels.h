@@ -16,6 +16,7 @@ namespace gnntrain {
 struct ClassLabels {
   Array<std::int32_t> labels;        // An index into `classes`, or kUnlabelled.
   std::vector<std::string> classes;  // The values that occur, ascending, as text.
+  Targets targets;                   // As in a Dataset.
 };
 
 // Whole numbers of any type, as a list, a column or a row. NaN or a negative number means unlabelled.

@@ -123,7 +123,10 @@ void NodeTableConfig::describe(config::Section& section) {
   section.field("id", id).help("The column of ids. They are compared as text, so 007 is not 7.");
   section.choice("id_type", id_type, {{"auto", IdType::automatic}, {"text", IdType::text}})
       .help("auto refuses ids that look like floating-point numbers, which may have lost digits.");
-  section.field("label", label).help("The column of classes. An empty cell means unlabelled.");
+  section.field("label", label)
+      .help(
+          "The column of classes, or of numbers for regression; or a list of 0/1 columns for multi-label "
+          "classification. An empty cell means unlabelled.");
   section.field("split", split)
       .help("A column that says train, val or test; an empty cell means none of them.");
   section.entries("features", features)
@@ -164,7 +167,7 @@ void EdgeTypeConfig::describe(config::Section& section) {
 
 void validate(const NodeTableConfig& nodes, std::string_view section) {
   const bool lists_columns = nodes.features && !nodes.features->empty();
-  const bool needs_table = nodes.label || nodes.split || lists_columns || nodes.feature_file;
+  const bool needs_table = !nodes.label.empty() || nodes.split || lists_columns || nodes.feature_file;
   if (needs_table || !nodes.path.empty()) validate_files(nodes, section);
   if (!nodes.features) return;
   for (const auto& [name, feature] : *nodes.features) {

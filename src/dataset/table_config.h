@@ -49,7 +49,7 @@ struct NodeTableConfig : TableConfig {
   std::optional<DateOrder> date_order;  // Empty: detect.
   config::NameOrIndex id = 0;
   IdType id_type = IdType::automatic;
-  std::optional<config::NameOrIndex> label;
+  std::vector<config::NameOrIndex> label;  // Several for multi-label.
   std::optional<config::NameOrIndex> split;
   std::optional<std::vector<std::pair<std::string, FeatureConfig>>> features;  // Empty: all other columns.
   std::optional<std::filesystem::path> feature_file;

@@ -97,7 +97,7 @@ TableSchema schema_of(const DataConfig& data) {
 void validate(const TableSchema& schema) {
   for (const TableSchema::Nodes& nodes : schema.nodes) validate(*nodes.config, nodes.section);
   for (const TableSchema::Edges& edges : schema.edges) validate(*edges.config, edges.section);
-  const auto has_label = [](const TableSchema::Nodes& nodes) { return nodes.config->label.has_value(); };
+  const auto has_label = [](const TableSchema::Nodes& nodes) { return !nodes.config->label.empty(); };
   if (std::ranges::none_of(schema.nodes, has_label)) refuse_unlabelled(schema.nodes.front());
 }
 

@@ -70,6 +70,32 @@ void survey_classes(const Dataset& dataset, const Sides& sides, std::size_t node
   add_classes(std::move(classes), nodes, rows, survey);
 }
 
+void survey_flags(const Dataset& dataset, const Sides& sides, std::size_t nodes, Rows& rows, Survey& survey) {
+  std::vector<ClassCount> labels;
+  for (const std::string& name : dataset.classes) labels.push_back({name});
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    for (const NodeId node : *sides[side]) {
+      for (std::size_t at = 0; at < labels.size(); ++at)
+        labels[at].sides[side] += dataset.targets.flags[node * labels.size() + at];
+    }
+  }
+  add_classes(std::move(labels), nodes, rows, survey);
+}
+
+void survey_numbers(const Dataset& dataset, const Sides& sides, Rows& rows) {
+  Rows figures = {{"lowest"}, {"median"}, {"highest"}};
+  for (const std::vector<NodeId>* side : sides) {
+    std::vector<double> numbers;
+    for (const NodeId node : *side) numbers.push_back(dataset.targets.numbers[node]);
+    std::ranges::sort(numbers);
+    for (std::size_t half = 0; half < figures.size(); ++half)
+      figures[half].push_back(
+          numbers.empty() ? "" : fmt::format("{:.6g}", numbers[(numbers.size() - 1) * half / 2]));
+  }
+  rows[0].pop_back();
+  rows.insert(rows.end(), figures.begin(), figures.end());
+}
+
 }  // namespace
 
 void survey_labels(const Dataset& dataset, Survey& survey) {
@@ -79,7 +105,10 @@ void survey_labels(const Dataset& dataset, Survey& survey) {
   Rows rows = {{dataset.graph.types().size() > 1 ? "labels of " + type.name : "labels", "train", "val",
                 "test", "share"},
                {"all", grouped(train.size()), grouped(val.size()), grouped(test.size())}};
-  survey_classes(dataset, {&train, &val, &test}, nodes, rows, survey);
+  const Sides sides = {&train, &val, &test};
+  if (dataset.targets.kind == LabelKind::one_class) survey_classes(dataset, sides, nodes, rows, survey);
+  if (dataset.targets.kind == LabelKind::flags) survey_flags(dataset, sides, nodes, rows, survey);
+  if (dataset.targets.kind == LabelKind::number) survey_numbers(dataset, sides, rows);
   survey.text += text_table(rows);
   if (nodes < type.count)
     survey.text += fmt::format("On no side of the split: {}.\n\n", counted(type.count - nodes, "node"));

@@ -34,8 +34,13 @@ std::string metrics_line(const EpochRecord& record, double seconds) {
       .dump();
 }
 
-std::string scores_json(const std::optional<Scores>& val, const std::optional<Scores>& test) {
-  return Json{{"format", kJsonFormat}, {"val", json_of(val)}, {"test", json_of(test)}}.dump(2) + '\n';
+std::string scores_json(const std::optional<Scores>& val, const std::optional<Scores>& test,
+                        const std::optional<Probe>& probe) {
+  Json json = {{"format", kJsonFormat}, {"val", json_of(val)}, {"test", json_of(test)}};
+  if (probe)
+    json["probe"] = {
+        {"penalty", probe->penalty}, {"val", json_of(probe->val)}, {"test", json_of(probe->test)}};
+  return json.dump(2) + '\n';
 }
 
 std::string result_json(const RunSummary& run) {
@@ -51,7 +56,7 @@ std::string result_json(const RunSummary& run) {
                         {{"nodes", data.nodes},
                          {"edges", data.edges},
                          {"features", data.features},
-                         {"classes", data.classes},
+                         {"classes", data.label_kind == LabelKind::number ? Json() : Json(data.classes)},
                          {"train", data.train},
                          {"val", data.val},
                          {"test", data.test}}},

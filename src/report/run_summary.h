@@ -17,7 +17,8 @@ struct DataCounts {
         classes(dataset.classes.size()),
         train(dataset.split.train.size()),
         val(dataset.split.val.size()),
-        test(dataset.split.test.size()) {}
+        test(dataset.split.test.size()),
+        label_kind(dataset.targets.kind) {}
 
   std::size_t nodes;
   std::size_t edges;
@@ -26,6 +27,7 @@ struct DataCounts {
   std::size_t train;
   std::size_t val;
   std::size_t test;
+  LabelKind label_kind;
 };
 
 // All that is reported of a finished run.

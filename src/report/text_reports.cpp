@@ -38,6 +38,11 @@ std::string scores_row(std::string_view name, const std::optional<Scores>& score
   return row + '\n';
 }
 
+std::string labels_text(const DataCounts& data) {
+  if (data.label_kind == LabelKind::number) return "a number to predict";
+  return counted(data.classes, data.label_kind == LabelKind::flags ? "label" : "class");
+}
+
 std::string validation_text(const Scores& val, Metric picked_by) {
   const Metric shown = picked_by == Metric::loss ? val.metrics.front().metric : picked_by;
   return fmt::format("  val loss {:.4f} {} {}", val.loss, name_of(shown), score_text(val[shown]));
@@ -47,9 +52,8 @@ std::string validation_text(const Scores& val, Metric picked_by) {
 
 std::string data_line(const DataCounts& data) {
   return fmt::format("{}, {}, {}, {}; {} to train, {} to validate, {} to test", counted(data.nodes, "node"),
-                     counted(data.edges, "edge"), counted(data.features, "feature"),
-                     counted(data.classes, "class"), grouped(data.train), grouped(data.val),
-                     grouped(data.test));
+                     counted(data.edges, "edge"), counted(data.features, "feature"), labels_text(data),
+                     grouped(data.train), grouped(data.val), grouped(data.test));
 }
 
 std::string epoch_line(const EpochRecord& record) {

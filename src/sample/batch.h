@@ -73,6 +73,7 @@ struct Batch {
   std::vector<NodeRows> types;
   std::vector<std::vector<Block>> blocks;  // [level][relation]
   Slice<std::int32_t> labels;
+  Slice<float> targets;  // Where a label is no class: a row for each of `labels`.
 };
 
 }  // namespace gnntrain

@@ -20,16 +20,25 @@ std::size_t find_class(const TaskConfig& task, std::string_view key, const std::
                          : fmt::format("spell it as the data do, such as `{}`", classes.back()));
 }
 
-// How many training nodes have each class.
+// How many training nodes have each class, or each of several labels.
 std::vector<double> training_counts(const Dataset& dataset) {
   std::vector<double> counts(dataset.classes.size());
-  for (const NodeId node : dataset.split.train) ++counts[static_cast<std::size_t>(dataset.labels[node])];
+  for (const NodeId node : dataset.split.train) {
+    if (dataset.targets.kind == LabelKind::flags) {
+      for (std::size_t at = 0; at < counts.size(); ++at)
+        counts[at] += dataset.targets.flags[node * counts.size() + at];
+    } else {
+      ++counts[static_cast<std::size_t>(dataset.labels[node])];
+    }
+  }
   return counts;
 }
 
 }  // namespace
 
 Problem problem_of(const Dataset& dataset) {
+  if (dataset.targets.kind == LabelKind::flags) return Problem::multi_label;
+  if (dataset.targets.kind == LabelKind::number) return Problem::regression;
   return dataset.classes.size() == 2 ? Problem::two_classes : Problem::many_classes;
 }
 
@@ -59,21 +68,24 @@ std::size_t positive_class(const TaskConfig& task, const Dataset& dataset) {
 }
 
 std::vector<float> loss_weights(const TaskConfig& task, const Dataset& dataset) {
-  if (task.class_weights && task.class_weights->empty()) return {};
+  if (dataset.labels.empty() || (task.class_weights && task.class_weights->empty())) return {};
   const std::vector<double> counts = training_counts(dataset);
   const auto nodes = static_cast<double>(dataset.split.train.size());
+  const bool are_flags = dataset.targets.kind == LabelKind::flags;
   std::vector<double> weights(counts.size(), 1);
   if (task.class_weights) {
     for (const auto& [name, weight] : *task.class_weights)
       weights[find_class(task, "class_weights", name, dataset.classes)] = weight;
   } else {
     for (std::size_t at = 0; at < counts.size(); ++at) {
-      if (counts[at] > 0) weights[at] = 1 / counts[at];
+      if (counts[at] > 0 && counts[at] < nodes)
+        weights[at] = (are_flags ? nodes - counts[at] : 1) / counts[at];
     }
   }
+  if (are_flags || nodes == 0) return {weights.begin(), weights.end()};
   double mean = 0;
   for (std::size_t at = 0; at < counts.size(); ++at) mean += weights[at] * counts[at] / nodes;
-  if (mean == 0 && nodes > 0) {
+  if (mean == 0) {
     throw ConfigError(task.origin.of("class_weights"),
                       "task.class_weights gives every training node a weight of 0",
                       "raise the weight of a class that they have");

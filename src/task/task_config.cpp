@@ -1,13 +1,21 @@
 #include "task/task_config.h"
 
+#include <fmt/core.h>
+
 #include "config/section.h"
+#include "task/problem.h"
 
 namespace gnntrain {
 
 void TaskConfig::describe(config::Section& section) {
   section.help("What is learned.").origin(origin);
-  section.choice("type", type, {{"node_classification", TaskType::node_classification}})
-      .help("One class for each node, learned by cross-entropy.");
+  section
+      .choice("type", type,
+              {{"node_classification", TaskType::node_classification},
+               {"node_regression", TaskType::node_regression}})
+      .help(
+          "Classification learns one class or several 0/1 labels for each node, by cross-entropy. Regression "
+          "learns a number, standardised on the training nodes, by squared error.");
   section.field("target", target)
       .none_is("auto")
       .help("The node type to predict for. auto is the one that has labels.");
@@ -22,6 +30,10 @@ void TaskConfig::describe(config::Section& section) {
           "The validation figure that picks the best epoch. The earliest wins a tie. `auto` is `accuracy` "
           "for "
           "classes, `f1_micro` for multi-label and `rmse` for regression.");
+  section.choice("label_transform", log_labels, {{"none", false}, {"log", true}})
+      .help(
+          "For regression. With `log` the natural logarithm is learned and scored; predictions are in the "
+          "label's own units.");
   section.field("positive_class", positive_class)
       .default_text("the second in order, such as 1, true or yes")
       .help("Of two classes, the one whose `average_precision` is reported.");
@@ -39,6 +51,22 @@ void TaskConfig::describe(config::Section& section) {
 void settle(TaskConfig& task) {
   // `null` must not be read as `balanced`.
   if (!task.origin.has("class_weights")) task.class_weights.emplace();
+  const bool regresses = task.type == TaskType::node_regression;
+  if (task.log_labels && !regresses) {
+    throw ConfigError(task.origin.of("label_transform"), "task.label_transform applies to regression only",
+                      "remove it, or set task.type to node_regression");
+  }
+  if (regresses && !(task.class_weights && task.class_weights->empty())) {
+    throw ConfigError(task.origin.of("class_weights"), "task.class_weights does not apply to regression",
+                      "remove it");
+  }
+  if (task.metric && regresses)
+    check_metric(*task.metric, Problem::regression, "task.metric", task.origin.of("metric"));
+  if (task.metric && !regresses && !applies(*task.metric, Problem::two_classes)) {
+    throw ConfigError(task.origin.of("metric"),
+                      fmt::format("task.metric names {}, which is for regression", name_of(*task.metric)),
+                      "choose another, or set task.type to node_regression");
+  }
 }
 
 }  // namespace gnntrain

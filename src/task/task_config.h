@@ -14,7 +14,7 @@ namespace config {
 class Section;
 }
 
-enum class TaskType { node_classification };
+enum class TaskType { node_classification, node_regression };
 
 struct TaskConfig {
   using Weights = std::vector<std::pair<std::string, double>>;
@@ -24,6 +24,7 @@ struct TaskConfig {
   std::optional<Metric> metric;  // Chosen once the labels are known.
   std::optional<std::string> positive_class;
   std::optional<Weights> class_weights = Weights();  // None stands for `balanced`.
+  bool log_labels = false;
   config::Origin origin;
 
   void describe(config::Section& section);

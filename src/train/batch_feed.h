@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "pipeline/pipeline.h"
-#include "task/node_classification.h"
+#include "task/node_batches.h"
 #include "train/outcome.h"
 
 namespace gnntrain {

@@ -43,6 +43,14 @@ Dimension match(std::string what, ModelShape longer, const Keys& old_keys, const
 }
 
 Keys input_keys(const TypeEncoding& type) {
+  if (type.components > 0) {
+    Keys keys;
+    for (std::size_t index = 0; index < type.components; ++index)
+      keys.push_back(fmt::format("{} {}", type.components_hash, index));
+    for (std::size_t index = 0; index < type.embedding; ++index)
+      keys.push_back(fmt::format("learned {}", index));
+    return keys;
+  }
   Keys keys(type.width());
   for (std::size_t index = 0; index < type.embedding; ++index)
     keys[type.dense_width() + index] = fmt::format("learned {}", index);

@@ -6,6 +6,7 @@
 #include "train/feature_placement.h"
 #include "train/graph_checks.h"
 #include "train/memory_limit.h"
+#include "train/projections.h"
 
 namespace gnntrain {
 
@@ -47,15 +48,22 @@ Experiment read_experiment(const config::Source& source) {
 }
 
 DataUse data_use(const Experiment& experiment) {
-  return {experiment.task.target, experiment.data.origin.of("node_types")};
+  return {.target = experiment.task.target,
+          .target_place = experiment.data.origin.of("node_types"),
+          .numeric_labels = experiment.task.type == TaskType::node_regression,
+          .log_labels = experiment.task.log_labels,
+          .log_place = experiment.task.origin.of("label_transform")};
 }
 
-Dataset load_data(const Experiment& experiment, const Encoding* saved, bool needs_labels) {
+Dataset load_data(const Experiment& experiment, const Encoding* saved, bool needs_labels,
+                  const std::filesystem::path& resumed) {
   DataUse use = data_use(experiment);
   use.saved = saved;
   use.needs_labels = needs_labels;
   const auto spill = spill_large_tables(experiment);
-  return load_dataset(experiment.data, experiment.seed, use);
+  Dataset dataset = load_dataset(experiment.data, experiment.seed, use);
+  project_features(dataset, experiment, saved, resumed);
+  return dataset;
 }
 
 ModelShape model_shape(const Dataset& dataset) {

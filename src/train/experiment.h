@@ -43,8 +43,9 @@ struct Encoding;
 DataUse data_use(const Experiment& experiment);
 
 // The experiment's data. With `saved`, a trained model's encoding is applied to it, and labels may be done
-// without.
-Dataset load_data(const Experiment& experiment, const Encoding* saved = nullptr, bool needs_labels = true);
+// without. `resumed` is the folder of a run that goes on, which has the principal components.
+Dataset load_data(const Experiment& experiment, const Encoding* saved = nullptr, bool needs_labels = true,
+                  const std::filesystem::path& resumed = {});
 
 ModelShape model_shape(const Dataset& dataset);
 

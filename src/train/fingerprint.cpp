@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "io/file.h"
+#include "train/projections.h"
 
 namespace gnntrain {
 namespace {
@@ -43,9 +44,11 @@ Fingerprint fingerprint_of(const Dataset& dataset) {
   }
   std::uint64_t labels = hash_all<std::int32_t>(dataset.labels);
   for (const std::string& name : dataset.classes) labels = hash_bytes(name, labels);
+  if (const Targets& targets = dataset.targets; targets.kind != LabelKind::one_class)
+    labels ^= hash_all<std::uint8_t, double>(targets.flags, targets.numbers);
   const Split& split = dataset.split;
   return {{"edges", edges},
-          {"features", features},
+          {"features", dataset.pca ? dataset.pca->hash : features},
           {"labels", labels},
           {"split", hash_all<NodeId, NodeId, NodeId>(split.train, split.val, split.test)}};
 }

@@ -6,6 +6,8 @@
 #include <span>
 
 #include "nn/optimizer.h"
+#include "task/scorer.h"
+#include "task/training_loss.h"
 #include "train/batch_feed.h"
 #include "train/experiment.h"
 #include "train/inference.h"

@@ -18,6 +18,7 @@ sources += files(
   'open_backend.cpp',
   'outcome.cpp',
   'output_config.cpp',
+  'projections.cpp',
   'run_folder.cpp',
   'runtime_config.cpp',
   'same_run.cpp',

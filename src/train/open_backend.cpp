@@ -16,7 +16,7 @@ std::unique_ptr<Backend> open_gpu(std::string_view name, Precision precision) {
                                         precision);
 }
 
-std::unique_ptr<Backend> open_best(Precision precision) {
+std::unique_ptr<Backend> open_best(Precision precision, spdlog::level::level_enum level) {
   std::string reason = "the only GPU is an emulation";
   try {
     std::unique_ptr<Backend> gpu = open_gpu("cuda", precision);
@@ -24,7 +24,7 @@ std::unique_ptr<Backend> open_best(Precision precision) {
   } catch (const Error& error) {
     reason = error.what();
   }
-  spdlog::info("runtime.device is cpu: {}", reason);
+  spdlog::log(level, "runtime.device is cpu: {}", reason);
   return make_cpu_backend();
 }
 
@@ -32,7 +32,7 @@ std::unique_ptr<Backend> open_best(Precision precision) {
 
 std::unique_ptr<Backend> open_backend(const Experiment& experiment) {
   const RuntimeConfig& runtime = experiment.runtime;
-  if (!runtime.device) return open_best(experiment.train.precision);
+  if (!runtime.device) return open_best(experiment.train.precision, spdlog::level::info);
   if (*runtime.device == "cpu") return make_cpu_backend();
   try {
     return open_gpu(*runtime.device, experiment.train.precision);
@@ -41,6 +41,12 @@ std::unique_ptr<Backend> open_backend(const Experiment& experiment) {
                         fmt::format("runtime.device is {}, but {}", *runtime.device, error.what()),
                         error.fix() + "; or set runtime.device to cpu or auto");
   }
+}
+
+std::unique_ptr<Backend> open_strict_backend(Experiment experiment) {
+  experiment.train.precision = Precision::fp32;
+  return experiment.runtime.device ? open_backend(experiment)
+                                   : open_best(Precision::fp32, spdlog::level::debug);
 }
 
 }  // namespace gnntrain

@@ -10,4 +10,7 @@ namespace gnntrain {
 // if that can be used, and otherwise the CPU, with the reason in the log.
 std::unique_ptr<Backend> open_backend(const Experiment& experiment);
 
+// The same device once more, with strict matrix products and without a word in the log.
+std::unique_ptr<Backend> open_strict_backend(Experiment experiment);
+
 }  // namespace gnntrain

@@ -19,6 +19,7 @@ constexpr std::string_view kUtilization = "utilization.json";
 constexpr std::string_view kTrace = "trace.json";
 constexpr std::string_view kMetrics = "metrics.jsonl";
 constexpr std::string_view kEncoding = "encoding.json";
+constexpr std::string_view kPca = "pca.safetensors";
 constexpr std::string_view kCheckpoints = "checkpoint";
 constexpr std::string_view kLastGood = "checkpoint/last-good.safetensors";
 constexpr std::array<std::string_view, RunFolder::kCheckpointFiles> kSaves = {"checkpoint/0.safetensors",
@@ -27,8 +28,8 @@ constexpr std::string_view kConfig = "config.yaml";
 constexpr std::string_view kPrevious = "previous-run";
 
 // Checkpoints and the result go first, so that a run that is half gone never looks whole.
-constexpr std::array kFiles = {kSaves[0], kSaves[1], kResult,   kModel,    kUtilization,
-                               kTrace,    kMetrics,  kEncoding, kLastGood, kConfig};
+constexpr std::array kFiles = {kSaves[0], kSaves[1], kResult, kModel,    kUtilization, kTrace,
+                               kMetrics,  kEncoding, kPca,    kLastGood, kConfig};
 
 // Tells a config.yaml that a run wrote from one of the user's own.
 constexpr std::string_view kConfigMark = "# The resolved config of a gnntrain run.";
@@ -151,6 +152,8 @@ void RunFolder::add_metrics(std::string_view line) {
 
 void RunFolder::save_model(const Tensors& weights) const { write_weights(path_ / kModel, weights); }
 
+void RunFolder::save_pca(const Tensors& components) const { write_weights(path_ / kPca, components); }
+
 void RunFolder::save_utilization(std::string_view json) const { write_file(path_ / kUtilization, json); }
 
 void RunFolder::save_trace(std::string_view json) const { write_file(path_ / kTrace, json); }
@@ -171,6 +174,7 @@ fs::path RunFolder::save_last_good(const Tensors& weights) const {
   return path_ / kLastGood;
 }
 
+fs::path pca_path(const fs::path& folder) { return folder / kPca; }
 fs::path result_path(const fs::path& folder) { return folder / kResult; }
 
 SavedFiles find_saved_files(const fs::path& folder) {

@@ -34,6 +34,7 @@ class RunFolder {
   // In this order. `resume` takes the place of `begin`, and drops the metrics of later epochs.
   void begin(std::string_view config, std::string_view encoding);
   void resume(std::string_view config, std::uint64_t epochs);
+  void save_pca(const Tensors& components) const;
   void add_metrics(std::string_view line);
   void save_model(const Tensors& weights) const;
   void save_utilization(std::string_view json) const;
@@ -50,6 +51,7 @@ class RunFolder {
   std::optional<LineFile> metrics_;
 };
 
+std::filesystem::path pca_path(const std::filesystem::path& folder);
 std::filesystem::path result_path(const std::filesystem::path& folder);
 
 struct SavedFiles {

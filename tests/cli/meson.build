@@ -6,4 +6,5 @@ test_sources += files(
   'program_test.cpp',
   'progress_bar_test.cpp',
   'report_command_test.cpp',
+  'tasks_test.cpp',
 )

@@ -14,6 +14,7 @@ test_sources += files(
   'synthetic_test.cpp',
   'table_forms_test.cpp',
   'typed_tables_test.cpp',
+  'targets_test.cpp',
 )
 
 subdir('layouts')

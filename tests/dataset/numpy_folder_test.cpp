@@ -158,10 +158,11 @@ TEST_CASE("a node labelled NaN or -1 stays a neighbour and leaves the split") {
   }
 }
 
-TEST_CASE("labels that are not one class for each node are refused") {
+TEST_CASE("labels that are neither classes nor flags are refused") {
   const PathFolder folder;
   CHECK(contains(folder.refusal_with("y.npy", npy_floats({0, 1, 0.5, 1})), "y.npy: error: row 2 is 0.5"));
-  CHECK(contains(folder.refusal_with("y.npy", npy_integers({0, 1, 1, 0, 0, 1, 1, 0}, {4, 2})), "argmax"));
+  CHECK(contains(folder.refusal_with("y.npy", npy_integers({0, 1, 1, 0, 0, 2, 1, 0}, {4, 2})),
+                 "2 in row 2, column 1 is neither 0 nor 1"));
   CHECK(contains(folder.refusal_with("y.npy", npy_integers({-1, -1, -1, -1})), "no node has a label"));
   CHECK(contains(folder.refusal_with("y.npy", npy_integers({0, 1, 0})), "4 rows of features, but 3 labels"));
 }

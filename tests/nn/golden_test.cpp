@@ -7,7 +7,7 @@
 #include "support/model_rig.h"
 #include "support/numbers.h"
 #include "support/paths.h"
-#include "task/node_classification.h"
+#include "task/training_loss.h"
 #include "train/experiment.h"
 
 namespace gnntrain::testing {

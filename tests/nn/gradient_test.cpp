@@ -5,7 +5,7 @@
 #include "support/graphs.h"
 #include "support/model_rig.h"
 #include "support/numbers.h"
-#include "task/node_classification.h"
+#include "task/training_loss.h"
 
 namespace gnntrain::testing {
 namespace {

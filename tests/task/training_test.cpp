@@ -4,10 +4,11 @@
 #include <algorithm>
 
 #include "doctor/numbers.h"
+#include "support/backends.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 #include "support/log_capture.h"
-#include "task/problem.h"
+#include "task/probe.h"
 #include "train/run.h"
 
 namespace gnntrain::testing {
@@ -21,6 +22,22 @@ Dataset lopsided() {
   for (std::size_t at = 0; at < dataset.split.val.size(); at += 10) labels[dataset.split.val[at]] = 1;
   dataset.labels = shared(labels);
   dataset.classes = {"common", "rare"};
+  return dataset;
+}
+
+// The first feature, or whether each of the first three is positive.
+Dataset with_targets(LabelKind kind) {
+  Dataset dataset = random_dataset({.nodes = 400, .edges = 1200});
+  std::vector<std::uint8_t> flags;
+  std::vector<double> numbers;
+  for (std::size_t node = 0; node < 400; ++node) {
+    const float* row = &dataset.features[0].dense.floats[node * 5];
+    numbers.push_back(50 + 10 * row[0]);
+    for (std::size_t col = 0; col < 3; ++col) flags.push_back(row[col] > 0 ? 1 : 0);
+  }
+  dataset.labels = shared(std::vector<std::int32_t>(400));
+  dataset.classes.resize(kind == LabelKind::flags ? 3 : 1);
+  dataset.targets = {kind, shared(flags), shared(numbers), {false, 50, 10}};
   return dataset;
 }
 
@@ -56,6 +73,55 @@ TEST_CASE("a heavy class is predicted, and an AUC without it is undefined") {
   CHECK(run.epochs.back().val.value()[Metric::accuracy] < 0.3);
   CHECK(run.epochs.back().val.value()[Metric::auc].has_value());
   CHECK_FALSE(run.outcome.test.value()[Metric::auc].has_value());
+}
+
+TEST_CASE("numbers and several labels are learned, alike on any threads and on a GPU") {
+  const LogCapture quiet;
+  for (const auto& [kind, metric] :
+       {std::pair{LabelKind::number, Metric::r2}, {LabelKind::flags, Metric::auc}}) {
+    const Dataset dataset = with_targets(kind);
+    Experiment experiment = small_experiment();
+    experiment.train.clip_norm = 0.5;
+    if (kind == LabelKind::flags) experiment.task.class_weights.reset();
+    const Run run(experiment, dataset);
+    CHECK(run.outcome.test.value()[metric] > 0.8);
+    CHECK_FALSE(run.outcome.best.train.accuracy.has_value());
+    CHECK((Run(experiment, dataset, 5).model() == run.model()));
+
+    experiment.train.max_steps = 5;
+    const double loss = Run(experiment, dataset).outcome.test.value().loss;
+    for_each_gpu([&](Backend& gpu) {
+      CHECK(Run(experiment, dataset, 2, &gpu).outcome.test.value().loss ==
+            doctest::Approx(loss).epsilon(1e-4));
+    });
+  }
+}
+
+TEST_CASE("a balanced label's ones weigh as much as its zeros") {
+  Dataset dataset = with_targets(LabelKind::flags);
+  dataset.split.train = {0, 1, 2};
+  dataset.targets.flags = shared(std::vector<std::uint8_t>{1, 1, 0, 0, 1, 0, 0, 0, 0});
+  CHECK(loss_weights({.class_weights = std::nullopt}, dataset) == std::vector{2.0F, 0.5F, 1.0F});
+}
+
+TEST_CASE("a probe reads out labels that are linear in the embeddings, and no others") {
+  const auto test_score = [](const Dataset& dataset, Metric metric) {
+    const auto embeddings_of = [&](std::span<const NodeId> nodes) {
+      std::vector<float> rows;
+      for (const NodeId node : nodes)
+        std::ranges::copy(dataset.features[0].dense.floats.subspan(node * std::size_t{5}, 5),
+                          std::back_inserter(rows));
+      return DenseFeatures{5, shared(rows)};
+    };
+    return run_probe(*make_cpu_backend(), dataset, {.metric = metric}, embeddings_of).test.value()[metric];
+  };
+  CHECK(test_score(with_targets(LabelKind::number), Metric::r2) > 0.9999);
+  CHECK(test_score(with_targets(LabelKind::flags), Metric::f1_micro) > 0.9);
+  Dataset classes = random_dataset({.nodes = 400});
+  CHECK(test_score(classes, Metric::accuracy) > 0.6);
+  std::vector<std::int32_t> moved(classes.labels.rbegin(), classes.labels.rend());
+  classes.labels = shared(moved);
+  CHECK(test_score(classes, Metric::accuracy) < 0.5);
 }
 
 TEST_CASE("the learning rate warms up in a line, then decays") {

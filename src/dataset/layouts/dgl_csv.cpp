@@ -117,16 +117,17 @@ StoredGraph read_nodes(const DglMeta& meta, const DataRequest& data) {
 
   config.decimal = DecimalMark::point;
   config.id = meta.node_id;
-  if (data.use.needs_labels) config.label = label;
+  if (data.use.needs_labels) config.label = {label};
   config.features = find_features(*table, meta, label);
-  NodeTable nodes =
-      read_node_table(config, {data.normalize, data.use.needs_labels, data.saved_type("")}, "data.nodes");
+  NodeTable nodes = read_node_table(
+      config, {data.normalize, data.use.needs_labels, data.saved_type(""), data.use.numeric_labels},
+      "data.nodes");
   StoredGraph stored;
   stored.nodes() = {std::move(nodes.ids), std::move(nodes.features)};
   if (!data.use.needs_labels) return stored;
-  stored.set_labels({std::move(nodes.labels), std::move(nodes.classes)});
+  stored.set_labels({std::move(nodes.labels), std::move(nodes.classes), std::move(nodes.targets)});
   // DGL's labels are numbers, so a word among them is a damaged cell and no class.
-  if (parse_number(stored.classes.front(), DecimalMark::point))
+  if (!data.use.numeric_labels && parse_number(stored.classes.front(), DecimalMark::point))
     read_class_column(*table, *table->find(label));
   if (wants_split) stored.split = read_masks(*table, masks, stored);
   return stored;

@@ -28,13 +28,14 @@ constexpr int kDeepest = 4;
 
 StoredGraph read_numpy(const fs::path& folder, const DataRequest& data) {
   const bool is_copied = data.normalize != Normalize::none || data.feature_dtype == FeatureDtype::float16;
-  Dataset dataset =
-      read_numpy_folder(folder, data.undirected.value_or(false),
-                        is_copied ? FeatureUse::copied : FeatureUse::in_place, data.use.needs_labels);
+  Dataset dataset = read_numpy_folder(folder, data.undirected.value_or(false),
+                                      is_copied ? FeatureUse::copied : FeatureUse::in_place,
+                                      data.use.needs_labels, data.use.numeric_labels);
   StoredGraph stored{.graph = std::move(dataset.graph),
                      .labels = std::move(dataset.labels),
                      .classes = std::move(dataset.classes),
-                     .split = std::move(dataset.split)};
+                     .split = std::move(dataset.split),
+                     .targets = std::move(dataset.targets)};
   stored.set_features(std::move(dataset.features[0]), data);
   return stored;
 }

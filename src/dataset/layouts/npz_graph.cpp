@@ -10,6 +10,7 @@
 #include "dataset/layouts/layout_files.h"
 #include "dataset/layouts/stored_split.h"
 #include "dataset/numpy_features.h"
+#include "dataset/target_labels.h"
 
 namespace gnntrain {
 namespace {
@@ -130,7 +131,7 @@ void read_masks(const NpzFile& file, const DataRequest& data, StoredGraph& store
 
 StoredGraph read_heterophilous(const NpzFile& file, const DataRequest& data) {
   StoredGraph stored;
-  stored.set_labels(read_class_labels(file.array("node_labels")));
+  stored.set_labels(read_labels(file.array("node_labels"), data.use.numeric_labels));
   const std::size_t nodes = stored.labels.size();
   if (file.has("node_features")) {
     stored.set_features({read_dense_features(file.array("node_features"), nodes, FeatureUse::in_place)},

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 #include <vector>
 
 #include "base/parallel.h"
 #include "dataset/open_table.h"
+#include "dataset/target_labels.h"
 
 namespace gnntrain {
 namespace {
@@ -90,6 +92,16 @@ ClassLabels read_class_column(const Table& table, std::size_t column) {
     });
   });
   return class_labels(values, table.file());
+}
+
+ClassLabels read_label_table(const Table& table, bool numeric) {
+  std::vector<std::size_t> columns(table.names().size());
+  if (!numeric && columns.size() <= 1) return read_class_column(table, 0);
+  check_label_columns(columns.size(), numeric, table.file());
+  std::iota(columns.begin(), columns.end(), std::size_t{0});
+  TargetReader reader(table, std::move(columns), DecimalMark::point);
+  table.scan([&](const RowBlock& block) { reader.add(block); });
+  return reader.finish();
 }
 
 DenseFeatures read_matrix(const Table& table) {

@@ -26,6 +26,9 @@ EdgeList read_edge_columns(const Table& table, std::size_t source_count, std::si
 // A column of class numbers, where a negative or missing one means unlabelled.
 ClassLabels read_class_column(const Table& table, std::size_t column);
 
+// A table of nothing but labels: numbers if `numeric`, else flags if it has several columns, else classes.
+ClassLabels read_label_table(const Table& table, bool numeric);
+
 // All columns, as finite numbers. The table has at least one.
 DenseFeatures read_matrix(const Table& table);
 

@@ -29,7 +29,8 @@ StoredGraph read_csv_files(const fs::path& raw, bool undirected, const DataReque
   const std::size_t nodes =
       ogb::check_node_count(ogb::read_count(require_file(raw, "num-node-list.csv")), raw);
   StoredGraph stored;
-  if (const auto path = find_file(raw, "node-label.csv")) ogb::read_labels(*path, nodes, stored);
+  if (const auto path = find_file(raw, "node-label.csv"))
+    ogb::read_labels(*path, nodes, data.use.numeric_labels, stored);
   {
     EdgeList edges = ogb::read_edges(raw, nodes, nodes);
     edges.undirected = undirected;
@@ -45,7 +46,7 @@ StoredGraph read_binary_files(const fs::path& raw, bool undirected, const DataRe
   const std::size_t nodes = ogb::check_node_count(ogb::read_count(file.array("num_nodes_list")), raw);
   StoredGraph stored;
   if (const auto path = find_file(raw, "node-label.npz"))
-    ogb::read_labels(NpzFile(*path).array("node_label"), nodes, stored);
+    ogb::read_labels(NpzFile(*path).array("node_label"), nodes, data.use.numeric_labels, stored);
   stored.set_edges(nodes, NumpyEdges(file.array("edge_index"), nodes, undirected));
   if (file.has("node_feat")) {
     stored.set_features({read_dense_features(file.array("node_feat"), nodes, FeatureUse::in_place)}, data);

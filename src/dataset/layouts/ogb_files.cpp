@@ -9,6 +9,7 @@
 #include "dataset/layouts/layout_files.h"
 #include "dataset/layouts/number_table.h"
 #include "dataset/layouts/stored_split.h"
+#include "dataset/target_labels.h"
 
 namespace gnntrain::ogb {
 namespace {
@@ -19,12 +20,6 @@ void check_count(const std::string& file, std::size_t found, std::size_t listed,
   if (found == listed) return;
   throw DataError({file}, fmt::format("there are {} rows, but the data set lists {} {}", found, listed, what),
                   "download the data set again, or correct the count");
-}
-
-void check_one_task(const std::string& file, std::size_t tasks) {
-  if (tasks <= 1) return;
-  throw DataError({file}, fmt::format("each node has {} labels, but gnntrain predicts one class", tasks),
-                  "keep the column that you want to predict");
 }
 
 std::size_t only_count(std::span<const std::uint64_t> counts, const std::string& file) {
@@ -67,16 +62,14 @@ std::size_t check_node_count(std::size_t nodes, const fs::path& raw) {
                   fmt::format("use between 1 and {}", kMaxNodes));
 }
 
-void read_labels(const fs::path& path, std::size_t nodes, StoredGraph& stored) {
+void read_labels(const fs::path& path, std::size_t nodes, bool numeric, StoredGraph& stored) {
   const auto table = open_layout_table(path, false, ',');
-  check_one_task(path.string(), table->names().size());
-  stored.set_labels(read_class_column(*table, 0));
+  stored.set_labels(read_label_table(*table, numeric));
   check_count(path.string(), stored.labels.size(), nodes, "nodes");
 }
 
-void read_labels(const NpyArray& labels, std::size_t nodes, StoredGraph& stored) {
-  check_one_task(labels.name(), labels.shape().size() == 2 ? labels.shape()[1] : 1);
-  stored.set_labels(read_class_labels(labels));
+void read_labels(const NpyArray& labels, std::size_t nodes, bool numeric, StoredGraph& stored) {
+  stored.set_labels(gnntrain::read_labels(labels, numeric));
   check_count(labels.name(), stored.labels.size(), nodes, "nodes");
 }
 

@@ -18,8 +18,8 @@ std::size_t read_count(const std::filesystem::path& path);
 std::size_t read_count(const NpyArray& array);
 std::size_t check_node_count(std::size_t nodes, const std::filesystem::path& raw);
 
-void read_labels(const std::filesystem::path& path, std::size_t nodes, StoredGraph& stored);
-void read_labels(const NpyArray& labels, std::size_t nodes, StoredGraph& stored);
+void read_labels(const std::filesystem::path& path, std::size_t nodes, bool numeric, StoredGraph& stored);
+void read_labels(const NpyArray& labels, std::size_t nodes, bool numeric, StoredGraph& stored);
 // From edge.csv in `folder`.
 EdgeList read_edges(const std::filesystem::path& folder, std::size_t sources, std::size_t targets);
 NodeFeatures read_features(const std::filesystem::path& path, std::size_t nodes);

@@ -104,7 +104,8 @@ StoredGraph read_csv_files(const fs::path& raw, const DataRequest& data) {
   };
   StoredGraph stored = read_structure(types, read_keys(list), list.string(), data, read_edges, labels_of);
   const NodeType& target = types[stored.labelled_type];
-  if (const auto path = labels_of(target.name)) ogb::read_labels(*path, target.count, stored);
+  if (const auto path = labels_of(target.name))
+    ogb::read_labels(*path, target.count, data.use.numeric_labels, stored);
   for (std::size_t type = 0; type < types.size(); ++type) {
     if (const auto path = find_file(raw / "node-feat" / types[type].name, "node-feat.csv")) {
       stored.set_features(ogb::read_features(*path, types[type].count), data, type);
@@ -142,7 +143,8 @@ StoredGraph read_binary_files(const fs::path& raw, const DataRequest& data) {
   };
   StoredGraph stored = read_structure(types, edges.keys(), edges.name(), data, read_edges, has_labels);
   const NodeType& target = types[stored.labelled_type];
-  if (has_labels(target.name)) ogb::read_labels(labels->array(target.name), target.count, stored);
+  if (has_labels(target.name))
+    ogb::read_labels(labels->array(target.name), target.count, data.use.numeric_labels, stored);
   for (std::size_t type = 0; features && type < types.size(); ++type) {
     if (!features->has(types[type].name)) continue;
     stored.set_features(

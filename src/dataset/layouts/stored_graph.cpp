@@ -21,6 +21,7 @@ void StoredGraph::set_edges(std::size_t nodes, const NumpyEdges& edges) {
 void StoredGraph::set_labels(ClassLabels read) {
   labels = std::move(read.labels);
   classes = std::move(read.classes);
+  targets = std::move(read.targets);
 }
 
 void StoredGraph::set_features(NodeFeatures values, const DataRequest& data, std::size_t type) {

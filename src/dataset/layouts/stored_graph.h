@@ -31,6 +31,7 @@ struct StoredGraph {
   std::vector<std::string> classes;
   Split split;
   std::size_t split_count = 1;  // Of those that `split` was picked from.
+  Targets targets;
 
   StoredNodes& nodes() { return types[labelled_type]; }
   std::string id(NodeId node) const {

@@ -13,10 +13,11 @@ std::size_t find_labelled_type(const DataRequest& data, const TableSchema& schem
                                const std::vector<NodeType>& types) {
   std::vector<std::size_t> labelled;
   for (std::size_t type = 0; type < types.size(); ++type) {
-    if (schema.nodes[type].config->label) labelled.push_back(type);
+    if (!schema.nodes[type].config->label.empty()) labelled.push_back(type);
   }
   const std::size_t type = choose_target(data, types, labelled);
-  if (!schema.nodes[type].config->label && data.use.needs_labels) refuse_unlabelled(schema.nodes[type]);
+  if (schema.nodes[type].config->label.empty() && data.use.needs_labels)
+    refuse_unlabelled(schema.nodes[type]);
   return type;
 }
 
@@ -43,7 +44,8 @@ StoredGraph read_tables(const DataRequest& data) {
     stored.types[type].embedding = config->embedding;
     if (config->path.empty()) continue;
     const bool with_labels = type == stored.labelled_type && data.use.needs_labels;
-    NodeTable table = read_node_table(*config, {data.normalize, with_labels, data.saved_type(name)}, section);
+    NodeTable table = read_node_table(
+        *config, {data.normalize, with_labels, data.saved_type(name), data.use.numeric_labels}, section);
     if (table.features.empty() && config->embedding == 0U && data.use.saved == nullptr) {
       throw DataError({config->path.front().string()},
                       "the nodes have no features, and no learned vector either",
@@ -51,7 +53,7 @@ StoredGraph read_tables(const DataRequest& data) {
     }
     stored.types[type] = {std::move(table.ids), std::move(table.features), config->embedding};
     if (!with_labels) continue;
-    labels = {std::move(table.labels), std::move(table.classes)};
+    labels = {std::move(table.labels), std::move(table.classes), std::move(table.targets)};
     stored.split = std::move(table.split);
   }
   if (data.normalize != Normalize::none) warn_of_idle_normalize(stored);

@@ -43,6 +43,17 @@ TEST_CASE_FIXTURE(Ogb, "OGB's CSV and binary files give one graph") {
   check_graph(load());
 }
 
+TEST_CASE_FIXTURE(Ogb, "OGB's labels may be rows of flags, or numbers") {
+  write("set/raw/node-label.csv", "1,1\n0,1\nnan,nan\n0,0\n");
+  const Dataset flagged = load();
+  CHECK(values_of(flagged.targets.flags) == std::vector<std::uint8_t>{1, 1, 0, 1, 0, 0, 0, 0});
+  CHECK(flagged.split.val.empty());
+  write("set/raw/node-label.csv", "-1.5\n2.5\n0\n7\n");
+  const Dataset numbered = load_dataset(config(), 0, {.numeric_labels = true});
+  CHECK(values_of(numbered.targets.numbers) == std::vector{-1.5, 2.5, 0.0, 7.0});
+  CHECK(numbered.split.val == Nodes{2});
+}
+
 TEST_CASE_FIXTURE(Ogb, "a layout is found inside an archive, and its faults name the member") {
   files.push_back({"README.txt", "Words."});
   files.push_back({"__MACOSX/set/._raw", ""});
@@ -83,7 +94,7 @@ TEST_CASE_FIXTURE(Ogb, "faults in OGB's files stop at their place") {
 
 TEST_CASE_FIXTURE(Ogb, "OGB's sets for other tasks are refused") {
   CHECK(contains(error_with("set/raw/num-node-list.csv", "2\n2\n"), "several graphs"));
-  CHECK(contains(error_with("set/raw/node-label.csv", "0,1\n1,1\n"), "each node has 2 labels"));
+  CHECK(contains(error_with("set/raw/node-label.csv", "0,1\n1,3\n"), "is neither 0 nor 1"));
   std::filesystem::remove(*this / "set/raw/node-label.csv");
   CHECK(contains(data_error(), "4 nodes and 2 edges has no labels"));
 }

@@ -1,0 +1,60 @@
+#include "task/probe.h"
+
+#include <algorithm>
+
+#include "linalg/ridge.h"
+#include "task/scorer.h"
+
+namespace gnntrain {
+namespace {
+
+// Of the typical penalty. The heavier wins a tie.
+constexpr std::array kPenalties = {10.0, 1.0, 0.1, 1e-2, 1e-3, 1e-4};
+constexpr double kPenaltyWithoutValidation = 1e-2;
+
+std::vector<float> targets_of(const Answers& answers) {
+  if (answers.problem == Problem::regression) return answers.targets;
+  std::vector<float> targets(answers.labels.size() * answers.width, -1);
+  for (std::size_t row = 0; row < answers.labels.size(); ++row)
+    targets[row * answers.width + static_cast<std::size_t>(answers.labels[row])] = 1;
+  for (const float flag : answers.targets) targets.push_back(2 * flag - 1);
+  return targets;
+}
+
+Scores score(const Answers& answers, std::span<const float> outputs) {
+  std::vector<std::int32_t> predictions;
+  for (std::size_t row = 0; row < answers.labels.size(); ++row) {
+    const std::span<const float> own = outputs.subspan(row * answers.width, answers.width);
+    predictions.push_back(static_cast<std::int32_t>(std::ranges::max_element(own) - own.begin()));
+  }
+  const std::vector<float> targets = targets_of(answers);
+  double squares = 0;
+  for (std::size_t at = 0; at < targets.size(); ++at) squares += std::pow(outputs[at] - targets[at], 2);
+  return {squares / static_cast<double>(targets.size()), answers.score(predictions, outputs)};
+}
+
+}  // namespace
+
+Probe run_probe(Backend& backend, const Dataset& dataset, const TaskConfig& task,
+                FunctionRef<DenseFeatures(std::span<const NodeId>)> embeddings_of) {
+  const Split& split = dataset.split;
+  if (split.train.empty()) {
+    throw DataError("the probe has no training nodes to be fitted on", "label some, or set data.split.train");
+  }
+  const Ridge ridge(backend, embeddings_of(split.train), targets_of({dataset, split.train, task}));
+  Probe probe = {kPenaltyWithoutValidation * ridge.typical_penalty()};
+  if (!split.val.empty()) {
+    const DenseFeatures embeddings = embeddings_of(split.val);
+    const Answers answers(dataset, split.val, task);
+    for (const double share : kPenalties) {
+      const double penalty = share * ridge.typical_penalty();
+      Scores scores = score(answers, ridge.predict(embeddings, penalty));
+      if (!probe.val || scores.beats(*probe.val, task.metric.value())) probe = {penalty, std::move(scores)};
+    }
+  }
+  if (!split.test.empty())
+    probe.test = score({dataset, split.test, task}, ridge.predict(embeddings_of(split.test), probe.penalty));
+  return probe;
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,48 @@
+#include "task/training_loss.h"
+
+namespace gnntrain {
+
+std::optional<PointwiseError> pointwise_error(Problem problem) {
+  if (problem == Problem::multi_label) return PointwiseError::sigmoid;
+  if (problem == Problem::regression) return PointwiseError::squared;
+  return std::nullopt;
+}
+
+TrainingLoss::TrainingLoss(Backend& backend) : backend_(&backend), weights_(backend), totals_(backend) {
+  clear();
+}
+
+TrainingLoss::TrainingLoss(Backend& backend, const Dataset& dataset, const TaskConfig& task)
+    : TrainingLoss(backend) {
+  error_ = pointwise_error(problem_of(dataset));
+  if (const std::vector<float> weights = loss_weights(task, dataset); !weights.empty())
+    weights_.upload(weights);
+}
+
+void TrainingLoss::add(const Network::Output& output, const Batch& batch, std::uint64_t step) {
+  if (error_) {
+    backend_->run(PointwiseLoss{.error = *error_,
+                                .outputs = output.values,
+                                .targets = batch.buffer.device(batch.targets),
+                                .step = step,
+                                .totals = totals_.data(),
+                                .gradient = output.gradient.data,
+                                .positive_weights = weights_.data()});
+  } else {
+    backend_->run(SoftmaxLoss{.logits = output.values,
+                              .labels = batch.buffer.device(batch.labels),
+                              .step = step,
+                              .totals = totals_.data(),
+                              .gradient = output.gradient.data,
+                              .class_weights = weights_.data()});
+  }
+}
+
+std::optional<LossTotals> TrainingLoss::recent_totals() const {
+  LossTotals totals;
+  const bool arrived =
+      backend_->peek(totals_.data().as<const std::byte>(), std::as_writable_bytes(std::span(&totals, 1)));
+  return arrived ? std::optional(totals) : std::nullopt;
+}
+
+}  // namespace gnntrain
