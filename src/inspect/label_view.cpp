@@ -13,7 +13,7 @@ LabelView::LabelView(const Dataset& dataset, std::span<const NodeId> nodes) {
   } else if (targets.kind == LabelKind::flags) {
     // Each set of labels counts as a class.
     const std::size_t width = dataset.classes.size();
-    std::map<std::vector<std::uint8_t>, double> sets;
+    std::map<std::string, double> sets;
     for (const NodeId node : nodes) {
       const std::span<const std::uint8_t> row = targets.flags.subspan(node * width, width);
       labels_.push_back(
