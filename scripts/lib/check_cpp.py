@@ -4,8 +4,8 @@ Each file is compiled with the build's own command. ccache answers that at once 
 the optimiser's included, so no second build with -Werror is needed. Headers are checked through the files
 that include them.
 
-A clean run of clang-tidy is remembered under a hash of all that it read, in which the checkout's own path
-plays no part.
+Most of clang-tidy's time goes to library headers, so it reads several files as one. A clean run is
+remembered under a hash of all that it read, in which the checkout's own path plays no part.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -23,8 +24,11 @@ from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gnntrain" / "clang-tidy"
 
+GROUP_SIZE = 16
+
 TIDY_OPTIONS = (
     "--quiet",
+    f"--config-file={Path.cwd() / '.clang-tidy'}",
     # Highway would otherwise parse the same source once for each vector target.
     "--extra-arg=-DHWY_COMPILE_ONLY_STATIC",
     # Warnings are for the build's compiler to give.
@@ -90,25 +94,62 @@ def clean_mark(unit: Unit, inputs: list[Path], clang_tidy: str) -> Path:
 
 def tidy_arguments(unit: Unit) -> list[str]:
     """The compiler's arguments, less the precompiled header, which clang cannot read."""
-    arguments = [word for word in unit.command[1:] if word.startswith(("-I", "-isystem", "-D", "-U", "-std=", "-m"))]
+    arguments = [
+        word for word in unit.command[1:] if word.startswith(("-I", "-isystem", "-D", "-U", "-std=", "-m"))
+    ]
     return [*arguments, "-pthread"]
 
 
-def check(unit: Unit, clang_tidy: str) -> str:
-    """Returns all complaints about `unit`."""
-    complaints, inputs = compile_unit(unit)
-    # clang-tidy sees the kernels through their build for the stand-in.
-    if complaints or unit.source.suffix == ".cu":
-        return complaints
-    mark = clean_mark(unit, inputs, clang_tidy)
-    if mark.exists():
+def tidy(units: list[Unit], clang_tidy: str) -> str:
+    """Returns clang-tidy's complaints about `units`, which have the same arguments, read as one file."""
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp", dir=units[0].directory) as joined:
+        joined.write("".join(f'#include "{unit.source}"\n' for unit in units))
+        joined.flush()
+        source = joined.name if len(units) > 1 else str(units[0].source)
+        command = [clang_tidy, *TIDY_OPTIONS, source, "--", *tidy_arguments(units[0])]
+        done = subprocess.run(command, cwd=units[0].directory, capture_output=True, text=True, check=False)
+    if done.returncode == 0:
         return ""
-    command = [clang_tidy, *TIDY_OPTIONS, str(unit.source), "--", *tidy_arguments(unit)]
-    done = subprocess.run(command, cwd=unit.directory, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        return done.stdout or f"{unit.source}: clang-tidy exited with {done.returncode}\n{done.stderr}"
-    mark.touch()
-    return ""
+    return done.stdout or f"{source}: clang-tidy exited with {done.returncode}\n{done.stderr}"
+
+
+def tidy_group(group: list[Unit], clang_tidy: str) -> dict[Unit, str]:
+    """Files that are blamed, perhaps only for clashing with another, get a reading of their own."""
+    complaints = tidy(group, clang_tidy)
+    if not complaints or len(group) == 1:
+        return dict.fromkeys(group, complaints)
+    blamed = [
+        unit for unit in group if re.search(rf"{re.escape(str(unit.source))}:\d+:\d+: error", complaints)
+    ]
+    rest = [unit for unit in group if blamed and unit not in blamed]
+    verdicts = {unit: tidy([unit], clang_tidy) for unit in blamed or group}
+    return verdicts | (tidy_group(rest, clang_tidy) if rest else {})
+
+
+def own_names(source: Path) -> set[str]:
+    """Roughly, the names that a file defines for itself alone."""
+    parts = re.findall(r"^namespace \{$(.*?)^\}  // namespace$", source.read_text(), re.MULTILINE | re.DOTALL)
+    lines = re.findall(r"^(?!TEST_|namespace|template)\w.*", "".join(parts), re.MULTILINE)
+    return {name[1] for line in lines if (name := re.search(r"(\w+)(?: final)?(?:\(| ?\{| =| :|;|$)", line))}
+
+
+def make_groups(units: list[Unit]) -> list[list[Unit]]:
+    groups: list[tuple[object, set[str], list[Unit]]] = []
+    for unit in units:
+        # Such a file includes itself, or defines what the others may only declare.
+        is_loner = re.search(
+            r"HWY_TARGET_INCLUDE|DOCTEST_CONFIG_IMPLEMENT|\bint main\(", unit.source.read_text()
+        )
+        kind = unit if is_loner else tidy_arguments(unit)
+        names = own_names(unit.source)
+        for other_kind, taken, members in groups:
+            if other_kind == kind and len(members) < GROUP_SIZE and taken.isdisjoint(names):
+                taken |= names
+                members.append(unit)
+                break
+        else:
+            groups.append((kind, names, [unit]))
+    return sorted((members for _, _, members in groups), key=len, reverse=True)
 
 
 def main() -> int:
@@ -123,10 +164,21 @@ def main() -> int:
     units = [unit for unit in read_units(arguments.build) if unit.source in wanted]
     CACHE.mkdir(parents=True, exist_ok=True)
     failures = 0
+    marks: dict[Unit, Path] = {}
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        for complaints in pool.map(lambda unit: check(unit, arguments.clang_tidy), units):
+        for unit, (complaints, inputs) in zip(units, pool.map(compile_unit, units), strict=True):
             print(complaints, end="", flush=True)
             failures += bool(complaints)
+            # clang-tidy sees the kernels through their build for the stand-in.
+            if not complaints and unit.source.suffix != ".cu":
+                marks[unit] = clean_mark(unit, inputs, arguments.clang_tidy)
+        groups = make_groups([unit for unit, mark in marks.items() if not mark.exists()])
+        for verdicts in pool.map(lambda group: tidy_group(group, arguments.clang_tidy), groups):
+            for unit, complaints in verdicts.items():
+                print(complaints, end="", flush=True)
+                failures += bool(complaints)
+                if not complaints:
+                    marks[unit].touch()
     print(f"{len(units) - failures} of {len(units)} files are clean")
     return 1 if failures else 0
 
