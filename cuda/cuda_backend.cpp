@@ -110,6 +110,7 @@ class CudaBackend final : public Backend {
   void run(const ScaleRows& op) override { cuda::run(op, queue_); }
   void run(const Dot& op) override { cuda::run(op, queue_); }
   void run(const JoinColumns& op) override { cuda::run(op, queue_); }
+  void run(const CopyBlock& op) override { cuda::run(op, queue_); }
   void run(const SoftmaxLoss& op) override { cuda::run(op, queue_); }
   void run(const PointwiseLoss& op) override { cuda::run(op, queue_); }
   void run(const ClipGradients& op) override { cuda::run(op, queue_); }

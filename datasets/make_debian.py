@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Make the Debian data set from the package index: nodes.csv.gz, facts.csv.gz and edges.csv.gz.
+"""Make the Debian data set from the package index: nodes.csv.gz, facts.csv.gz, edges.csv.gz and sources.csv.gz.
 
 The nodes are the packages of 16 application sections, labelled with their section, and everything that
 they need, directly or not, without a label. An edge runs from a package to one that it depends on or
@@ -35,6 +35,7 @@ class Package:
     needs: frozenset[str]
     size: str
     interfaces: frozenset[str]
+    source: str
 
 
 def installed_indexes() -> list[Path]:
@@ -70,7 +71,9 @@ def parse_index(text: str) -> Iterator[tuple[str, Package]]:
         section = fields.get("Section", "").rpartition("/")[2]
         words = frozenset(WORD.findall(summary.lower()))
         interfaces = frozenset(re.findall(r"interface::([\w-]+)", fields.get("Tag", "")))
-        yield fields["Package"], Package(section, words, needs, fields.get("Installed-Size", ""), interfaces)
+        size = fields.get("Installed-Size", "")
+        source = fields.get("Source", fields["Package"]).partition(" ")[0]
+        yield fields["Package"], Package(section, words, needs, size, interfaces, source)
 
 
 def choose_nodes(packages: dict[str, Package]) -> list[str]:
@@ -108,6 +111,7 @@ def write_tables(packages: dict[str, Package], folder: Path) -> None:
     write_table(folder / "nodes.csv.gz", ("name", "section", "words"), nodes)
     write_table(folder / "facts.csv.gz", ("name", "words", "size", *INTERFACES), facts)
     write_table(folder / "edges.csv.gz", ("package", "dependency"), edges)
+    write_table(folder / "sources.csv.gz", ("package", "source"), ((n, packages[n].source) for n in names))
     labelled = sum(1 for _, label, _ in nodes if label)
     print(f"{folder}: {len(nodes)} nodes, {labelled} of them labelled, and {len(edges)} edges")
 

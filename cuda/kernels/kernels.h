@@ -35,6 +35,7 @@ void run(const AggregateMaxBackward& op, Queue& queue);
 void run(const ScaleRows& op, Queue& queue);
 void run(const Dot& op, Queue& queue);
 void run(const JoinColumns& op, Queue& queue);
+void run(const CopyBlock& op, Queue& queue);
 void run(const SoftmaxLoss& op, Queue& queue);
 void run(const PointwiseLoss& op, Queue& queue);
 void run(const ClipGradients& op, Queue& queue);

@@ -71,6 +71,11 @@ __global__ void __launch_bounds__(kBlockThreads) join_dense_kernel(const JoinCol
   op.output.data.address()[at] = col < op.dense.cols ? op.dense.row(at / op.output.cols).address()[col] : 0;
 }
 
+__global__ void __launch_bounds__(kBlockThreads) copy_block_kernel(const CopyBlock op) {
+  const std::size_t at = thread_item();
+  if (at < op.rows * op.cols) op.target(at / op.cols)[at % op.cols] = op.source(at / op.cols)[at % op.cols];
+}
+
 // A row may name a column twice, so one thread takes all of it.
 __global__ void __launch_bounds__(kBlockThreads) join_sparse_kernel(const JoinColumns op) {
   const std::size_t row = thread_item();
@@ -100,6 +105,10 @@ void run(const Dot& op, Queue& queue) {
   const DevicePtr sums(queue.row_totals.take<float>(op.left.cols));
   sum_columns(queue, op.left.rows, op.left.cols, ColumnDots{{op.left, op.right, sums}});
   sum_columns(queue, op.left.cols, 1, ColumnDots{{{sums, op.left.cols, 1}, {}, op.output}});
+}
+
+void run(const CopyBlock& op, Queue& queue) {
+  launch(queue, copy_block_kernel, a_thread_each(op.rows * op.cols), op);
 }
 
 void run(const JoinColumns& op, Queue& queue) {

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "base/error.h"
 #include "cli/console.h"
 #include "cli/data_commands.h"
 #include "cli/doctor_command.h"
@@ -12,10 +13,10 @@
 #include "cli/generate_command.h"
 #include "cli/predict_command.h"
 #include "cli/report_command.h"
+#include "cli/schema_command.h"
 #include "cli/sweep_command.h"
 #include "cli/train_command.h"
 #include "cli/tune_command.h"
-#include "train/experiment.h"
 
 namespace gnntrain {
 namespace {
@@ -220,9 +221,7 @@ void run_command_line(std::vector<std::string> arguments) {
   if (tune->parsed()) return run_tune(tune_words);
   if (generate->parsed()) return run_generate(generate_options);
   if (report->parsed()) return run_report(report_options);
-  if (schema->parsed()) {
-    return print_result(as_manual ? config::reference_page<Experiment>() : config::json_schema<Experiment>());
-  }
+  if (schema->parsed()) return run_schema(as_manual);
   throw ConfigError("no config was given", "run `gnntrain CONFIG`, or see `gnntrain --help`");
 }
 

@@ -10,6 +10,7 @@ sources += files(
   'prediction_file.cpp',
   'progress_bar.cpp',
   'report_command.cpp',
+  'schema_command.cpp',
   'sweep_command.cpp',
   'train_command.cpp',
   'tune_command.cpp',

@@ -132,6 +132,7 @@ class Backend {
   virtual void run(const ScaleRows& op) = 0;
   virtual void run(const Dot& op) = 0;
   virtual void run(const JoinColumns& op) = 0;
+  virtual void run(const CopyBlock& op) = 0;
   virtual void run(const SoftmaxLoss& op) = 0;
   virtual void run(const PointwiseLoss& op) = 0;
   virtual void run(const ClipGradients& op) = 0;

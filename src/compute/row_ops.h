@@ -89,6 +89,28 @@ struct Dot {
   DevicePtr<float> output;
 };
 
+// For each of `rows` rows i, copies `cols` values from row `from[i]` of the input to row `to[i]` of the
+// output, and leaves the rest of that alone. Without `from` or `to`, it is row i. No row may be in `to`
+// twice.
+struct CopyBlock {
+  ConstMatrix input;
+  DeviceMatrix output;
+  std::size_t rows = 0;
+  std::size_t cols = 0;
+  std::size_t input_column = 0;
+  std::size_t output_column = 0;
+  DevicePtr<const std::uint32_t> from;
+  DevicePtr<const std::uint32_t> to;
+
+  // For code on the device.
+  constexpr const float* source(std::size_t i) const {
+    return input.row(from ? from.address()[i] : i).address() + input_column;
+  }
+  constexpr float* target(std::size_t i) const {
+    return output.row(to ? to.address()[i] : i).address() + output_column;
+  }
+};
+
 // A row of the output is that of `dense`, followed by that of `sparse` written out in full.
 struct JoinColumns {
   ConstMatrix dense;

@@ -212,6 +212,7 @@ constexpr std::array kCases = {
     OpCase{"scale rows", scale_rows_case},
     OpCase{"dot", dot_case},
     OpCase{"join columns", join_columns_case},
+    OpCase{"copy block", copy_block_case},
     OpCase{"softmax loss", [](Trial& trial) { softmax_case(trial, false); }},
     OpCase{"softmax loss, weighted", [](Trial& trial) { softmax_case(trial, true); }},
     OpCase{"sigmoid loss", [](Trial& trial) { sigmoid_case(trial, false); }},

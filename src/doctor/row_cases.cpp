@@ -190,6 +190,33 @@ void dot_case(Trial& trial) {
   trial.expect("output", output.device.data, {sum});
 }
 
+void copy_block_case(Trial& trial) {
+  const auto [rows, in, cols] = trial.shape;
+  const Operand input = trial.random(in + rows, cols + 2);
+  std::vector<std::uint32_t> from;
+  std::vector<std::uint32_t> to;
+  for (std::size_t row = 0; row < rows; ++row) {
+    from.push_back(trial.numbers.below(in + rows));
+    to.push_back(low_word(2 * (rows - 1 - row)));
+  }
+  for (const bool is_listed : {false, true}) {
+    const Operand output = trial.random(2 * rows, cols + 3);
+    CopyBlock op = {input.device, output.device, rows, cols, 1, 2};
+    if (is_listed) {
+      op.from = trial.upload(from);
+      op.to = trial.upload(to);
+    }
+    trial.backend.run(op);
+    Doubles copied(output.host.begin(), output.host.end());
+    for (std::size_t at = 0; at < rows * cols; ++at) {
+      const std::size_t row = at / cols;
+      copied[(is_listed ? to[row] : row) * (cols + 3) + 2 + at % cols] =
+          input.at(is_listed ? from[row] : row, 1 + at % cols);
+    }
+    trial.expect("output", output.device.data, copied);
+  }
+}
+
 void join_columns_case(Trial& trial) {
   const auto [rows, in, out] = trial.shape;
   const SparseOperand sparse(trial, 300);

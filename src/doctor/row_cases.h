@@ -13,5 +13,6 @@ void aggregate_max_backward_case(Trial& trial);
 void scale_rows_case(Trial& trial);
 void dot_case(Trial& trial);
 void join_columns_case(Trial& trial);
+void copy_block_case(Trial& trial);
 
 }  // namespace gnntrain

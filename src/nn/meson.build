@@ -12,6 +12,7 @@ sources += files(
   'ops/attention.cpp',
   'ops/bag.cpp',
   'ops/derived_weights.cpp',
+  'ops/embedding.cpp',
   'ops/input_dropout.cpp',
   'ops/join.cpp',
   'ops/linear.cpp',

@@ -23,14 +23,20 @@ std::vector<std::vector<bool>> types_by_level(const ModelShape& shape, std::size
   return levels;
 }
 
-LayerInput add_input(OpList& list, const ModelConfig& config, const InputShape& shape, std::size_t level,
-                     const TrainingOptions& options) {
+LayerInput add_input(OpList& list, const ModelConfig& config, const InputShape& shape,
+                     const std::string& table, std::size_t level, const TrainingOptions& options) {
   const std::uint32_t keep = keep_for_rate(config.input_dropout);
   LayerInput input = {.dense_width = shape.dense_width, .sparse_width = shape.sparse_width};
   if (shape.dense_width > 0) {
     const ValueId features =
         list.add_value(level, shape.dense_width, options.feature_gradient, Value::Source::features);
     input.dense = keep < kKeepAll ? add_feature_dropout(list, features, keep) : features;
+  }
+  if (shape.embedding > 0) {
+    constexpr double kDeviation = 0.1;
+    input.dense = add_embedding(list, level, input.dense,
+                                list.parameters->vectors(table, shape.nodes, shape.embedding, kDeviation));
+    input.dense_width += shape.embedding;
   }
   if (shape.sparse_width > 0 && keep < kKeepAll) {
     add_bag_dropout(list, level, keep);
@@ -49,7 +55,9 @@ TypedInputs add_inputs(OpList& list, const ModelConfig& config, const ModelShape
   for (std::size_t type = 0; type < inputs.size(); ++type) {
     if (!needed[type]) continue;
     list.scope = {.type = type};
-    LayerInput& input = inputs[type] = add_input(list, config, shape.inputs[type], level, options);
+    const std::string table =
+        inputs.size() > 1 ? "embeddings." + shape.inputs[type].name + ".weight" : "embedding.weight";
+    LayerInput& input = inputs[type] = add_input(list, config, shape.inputs[type], table, level, options);
     if (inputs.size() > 1 || config.residual) {
       const std::string name = inputs.size() > 1 ? "encoders." + shape.inputs[type].name : "encoder";
       input = {.dense = add_affine(list, name, level, input, config.hidden, {}),
@@ -91,7 +99,10 @@ TypedInputs add_block(OpList& list, const ModelShape& shape, const TypedInputs& 
     list.scope = {.type = type};
     layer.input = layer.own = given[type];
     const bool is_plain = shape.is_plain() || config.hops() == 0;
-    ValueId output = is_plain ? add_one(layer) : add_for_each_relation(list, shape, given, layer, add_one);
+    const auto add_whole = layer_type(config).add_all_relations;
+    ValueId output = add_whole != nullptr ? add_whole(list, shape, given, layer)
+                     : is_plain           ? add_one(layer)
+                                          : add_for_each_relation(list, shape, given, layer, add_one);
     if (norm_follows) output = add_norm_if_any(list, config, shape, layer.index, output, after_norm);
     if (config.residual) output = add_sum(list, layer.level, {inputs[type].dense.value(), output}, {});
     outputs[type] = {.dense = output, .dense_width = layer.width};

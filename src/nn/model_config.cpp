@@ -34,6 +34,10 @@ void ModelConfig::describe(config::Section& section) {
       .at_most(1024)
       .help(
           "The attention heads of the output layer, which are averaged. A residual model has no such layer.");
+  section.field("bases", bases)
+      .at_least(1)
+      .at_most(1024)
+      .help("For `rgcn`: make each edge type's weight a mix of this many shared ones.");
   section
       .choice("aggregator", aggregator,
               {{"mean", Reduction::mean}, {"sum", Reduction::sum}, {"max", Reduction::max}})

@@ -19,6 +19,7 @@ struct ModelConfig {
   std::uint64_t hidden = 128;
   std::uint64_t heads = 4;
   std::uint64_t output_heads = 1;
+  std::optional<std::uint64_t> bases;
   Reduction aggregator = Reduction::mean;
   bool self_loops = true;
   Activation activation = Activation::relu;

@@ -7,7 +7,19 @@ namespace gnntrain {
 
 // What a report needs to know of a part of a step.
 struct OpLabel {
-  enum class Kind { features, dropout, aggregate, linear, bag, add, attention, norm, loss, optimizer };
+  enum class Kind {
+    features,
+    dropout,
+    aggregate,
+    linear,
+    bag,
+    add,
+    attention,
+    norm,
+    embedding,
+    loss,
+    optimizer
+  };
 
   Kind kind = Kind::linear;
   std::size_t layer = 0;     // Counts from 1; 0 for what belongs to none.
@@ -20,8 +32,8 @@ struct OpLabel {
   bool passes_gradient = false;  // To its input.
 
   const char* kind_name() const {
-    constexpr std::array kNames = {"features", "dropout",   "aggregate", "linear", "bag",
-                                   "add",      "attention", "norm",      "loss",   "optimizer"};
+    constexpr std::array kNames = {"features",  "dropout", "aggregate", "linear", "bag",      "add",
+                                   "attention", "norm",    "embedding", "loss",   "optimizer"};
     return kNames[static_cast<std::size_t>(kind)];
   }
 };

@@ -35,6 +35,7 @@ OpWork work_of(const OpLabel& op, const BatchShape& batch) {
     case OpLabel::Kind::optimizer:
       return {.bytes = 7 * weight_bytes};
     case OpLabel::Kind::add:
+    case OpLabel::Kind::embedding:
     case OpLabel::Kind::dropout:
     case OpLabel::Kind::loss:
       break;

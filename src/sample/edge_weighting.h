@@ -10,8 +10,8 @@ namespace gnntrain {
 // Any number of threads may use one at once.
 class EdgeWeighting {
  public:
-  // The symmetric reductions need a graph of one node type and one relation. On any other,
-  // attention gets no loops. They alone use its weights.
+  // The symmetric reductions need a plain graph, and they alone use its weights. On a typed one, attention
+  // gets no loops.
   EdgeWeighting(const Graph& graph, Reduction reduction);
 
   // The places that a draw must leave at the end of each row.

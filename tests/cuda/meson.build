@@ -27,6 +27,7 @@ test_programs += shared_module(
 )
 test_dependencies += emulated
 test_sources += files(
+  'configs_test.cpp',
   'large_table_test.cpp',
   'placement_test.cpp',
   'program_test.cpp',

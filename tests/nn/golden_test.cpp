@@ -25,12 +25,21 @@ struct Golden {
     return std::get<std::vector<T>>(tensors.at(name).values);
   }
 
+  Graph graph() const {
+    const auto& ends = get<std::int64_t>("edge_index");
+    const bool is_typed = tensors.contains("edge_type");
+    std::vector<EdgeList> lists(is_typed ? 3 : 1);
+    for (std::size_t edge = 0; edge < ends.size() / 2; ++edge) {
+      EdgeList& list = lists[is_typed ? low_word(get<std::int64_t>("edge_type")[edge]) : 0];
+      list.sources.push_back(low_word(ends[edge]));
+      list.targets.push_back(low_word(ends[ends.size() / 2 + edge]));
+      if (tensors.contains("edge_weight")) list.weights.push_back(get<float>("edge_weight")[edge]);
+    }
+    return build_graph({{"node", kNodes}}, std::vector<Relation>(lists.size()), lists);
+  }
+
   // With the features as they are, or as sparse columns.
   Dataset dataset(bool sparse = false) const {
-    const auto& ends = get<std::int64_t>("edge_index");
-    Edges edges;
-    for (std::size_t edge = 0; edge < ends.size() / 2; ++edge)
-      edges.emplace_back(ends[edge], ends[ends.size() / 2 + edge]);
     std::vector<std::int32_t> labels(kNodes);
     if (tensors.contains("y")) labels.assign(get<std::int64_t>("y").begin(), get<std::int64_t>("y").end());
     const std::size_t width = tensors.at("x").shape[1];
@@ -39,7 +48,7 @@ struct Golden {
     for (std::size_t node = 0; node <= kNodes; ++node) offsets.push_back(node * width);
     for (std::size_t at = 0; at < kNodes * width; ++at) columns.push_back(low_word(at % width));
     const SharedArray<float> values = shared(get<float>("x"));
-    return {.graph = plain_graph(kNodes, edges),
+    return {.graph = graph(),
             .features = {sparse ? NodeFeatures{.sparse = {width, shared(offsets), shared(columns), values}}
                                 : NodeFeatures{.dense = {width, values}}},
             .labels = shared(labels),
@@ -149,6 +158,9 @@ TEST_CASE("a layer's outputs and gradients are PyG's, whichever way they are com
   check_layer("sage_max", {.layers = 1, .aggregator = Reduction::max});
   check_layer("gin", {.type = ModelType::gin, .layers = 1, .hidden = 11});
   check_layer("gcn", {.type = ModelType::gcn, .layers = 1});
+  check_layer("gcn_weighted", {.type = ModelType::gcn, .layers = 1});
+  check_layer("rgcn", {.type = ModelType::rgcn, .layers = 1});
+  check_layer("rgcn_bases", {.type = ModelType::rgcn, .layers = 1, .bases = 2});
 }
 
 TEST_CASE("attention's outputs and gradients are PyG's, whichever way they are computed") {

@@ -3,4 +3,5 @@ test_sources += files(
   'gradient_test.cpp',
   'models_test.cpp',
   'parameters_test.cpp',
+  'typed_test.cpp',
 )

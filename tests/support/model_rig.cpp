@@ -47,7 +47,7 @@ ModelRig::ModelRig(Backend& device, Dataset data, const ModelConfig& config, con
 
 void ModelRig::sample(std::span<const NodeId> targets, Fanout fanout, std::uint64_t step) {
   NeighborSampler sampler({&dataset.graph, &weighting, {.fanout = {fanout}}, training.plan()});
-  const Neighborhood& neighborhood = sampler.sample(0, targets, step);
+  const Neighborhood& neighborhood = sampler.sample(dataset.labelled_type, targets, step);
   pack_structure(dataset.graph, training.plan(), neighborhood, batch);
   Array<float> scratch;
   gatherer.gather(training.plan(), neighborhood, batch, scratch);
@@ -65,7 +65,8 @@ std::vector<float> ModelRig::download(ConstMatrix matrix) const {
 
 std::vector<float> ModelRig::infer(std::span<const NodeId> targets, ChunkLimits limits) {
   std::vector<float> outputs;
-  ExactInference(backend, inference, {dataset.graph, weighting, gatherer}, targets, 0, limits)
+  ExactInference(backend, inference, {dataset.graph, weighting, gatherer, dataset.labelled_type}, targets, 0,
+                 limits)
       .run([&](std::size_t, ConstMatrix chunk) {
         for (const float value : download(chunk)) outputs.push_back(value);
       });

@@ -65,6 +65,7 @@ class WatchedBackend final : public Backend {
   void run(const ScaleRows& op) override { cpu_->run(op); }
   void run(const Dot& op) override { cpu_->run(op); }
   void run(const JoinColumns& op) override { cpu_->run(op); }
+  void run(const CopyBlock& op) override { cpu_->run(op); }
   void run(const ClipGradients& op) override { cpu_->run(op); }
   void run(const OptimizerStep& op) override {
     if (!skips_optimizer) cpu_->run(op);

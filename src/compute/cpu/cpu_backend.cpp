@@ -89,6 +89,7 @@ class CpuBackend final : public Backend {
   void run(const ScaleRows& op) override { cpu::run(op); }
   void run(const Dot& op) override { cpu::run(op, scratch_); }
   void run(const JoinColumns& op) override { cpu::run(op); }
+  void run(const CopyBlock& op) override { cpu::run(op); }
   void run(const SoftmaxLoss& op) override { cpu::run(op, loss_scratch_); }
   void run(const PointwiseLoss& op) override { cpu::run(op, loss_scratch_); }
   void run(const ClipGradients& op) override { cpu::run(op, norm_scratch_); }

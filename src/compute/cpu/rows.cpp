@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/parallel.h"
 #include "compute/cpu/dense_walk.h"
 
 namespace gnntrain::cpu {
@@ -31,6 +32,13 @@ void run(const Dot& op, Array<float>& scratch) {
   };
   const float* sums = sum_over_rows(op.left.rows, cols, add, scratch);
   *op.output.address() = static_cast<float>(std::accumulate(sums, sums + cols, 0.0));
+}
+
+void run(const CopyBlock& op) {
+  constexpr std::size_t kRows = 1024;
+  parallel_ranges(op.rows, kRows, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) std::copy_n(op.source(row), op.cols, op.target(row));
+  });
 }
 
 void run(const JoinColumns& op) {

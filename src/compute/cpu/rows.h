@@ -18,5 +18,6 @@ void run(const AggregateMaxBackward& op, Array<float>& scratch);
 void run(const ScaleRows& op);
 void run(const Dot& op, Array<float>& scratch);
 void run(const JoinColumns& op);
+void run(const CopyBlock& op);
 
 }  // namespace gnntrain::cpu

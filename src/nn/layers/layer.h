@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "nn/model_config.h"
+#include "nn/model_shape.h"
 #include "nn/ops/ops.h"
 
 namespace gnntrain {
@@ -32,6 +33,8 @@ struct LayerInput {
   std::size_t width() const { return dense_width + sparse_width; }
 };
 
+using TypedInputs = std::vector<LayerInput>;  // For each node type.
+
 struct Layer {
   const ModelConfig* config = nullptr;
   std::size_t index = 0;
@@ -53,6 +56,9 @@ struct LayerType {
   const char* summary = "";  // For the manual.
   // Adds one layer, which ends with `layer.finish`, and returns its output.
   ValueId (*add)(OpList& list, Layer layer) = nullptr;
+  // In place of `add`, for a layer that is not the sum of one for each relation.
+  ValueId (*add_all_relations)(OpList& list, const ModelShape& shape, const TypedInputs& inputs,
+                               Layer layer) = nullptr;
   // The weights that its edges carry.
   Reduction (*reduction)(const ModelConfig& config) = [](const ModelConfig&) { return Reduction::sum; };
   bool reads_edges = true;

@@ -4,7 +4,7 @@ layer_names = [
   'gcn',
   'gat',
   'gatv2',
-  'gin',
+  'gin', 'rgcn',
   'mlp',
 ]
 

@@ -9,8 +9,6 @@
 
 namespace gnntrain {
 
-using TypedInputs = std::vector<LayerInput>;  // For each node type.
-
 // As PyG's HeteroConv: the sum of one layer for each relation that reaches the nodes, each with weights of
 // its own. Nodes that none reaches keep their input, which must then be as wide as the layer.
 ValueId add_for_each_relation(OpList& list, const ModelShape& shape, const TypedInputs& inputs,

@@ -52,6 +52,10 @@ Weight add_weight_copy(OpList& list, std::size_t level, Weight shared);
 // The matrix of `rows` rows that is `coefficients` * `bases`: one row, times a row for each basis.
 Weight add_weight_mix(OpList& list, std::size_t level, Weight coefficients, Weight bases, std::size_t rows);
 
+// For each node of `level`, its `features` if there are any, followed by its row of `table`. A training batch
+// must not list a node twice.
+ValueId add_embedding(OpList& list, std::size_t level, std::optional<ValueId> features, Weight table);
+
 // Input dropout, on the dense features and on the sparse ones.
 ValueId add_feature_dropout(OpList& list, ValueId features, std::uint32_t keep);
 void add_bag_dropout(OpList& list, std::size_t level, std::uint32_t keep);

@@ -1,0 +1,48 @@
+#include "nn/ops/ops.h"
+
+namespace gnntrain {
+namespace {
+
+class EmbeddingOp final : public Op {
+ public:
+  EmbeddingOp(std::size_t level, std::optional<ValueId> features, Weight table, ValueId output)
+      : Op(level), features_(features), table_(table), output_(output) {}
+
+  void forward(const Pass& pass) override {
+    const DeviceMatrix output = pass.write(output_);
+    const std::size_t first = output.cols - table_.cols;
+    if (features_) pass.backend.run(CopyBlock{pass.read(*features_, level()), output, output.rows, first});
+    pass.backend.run(
+        CopyBlock{pass.parameters.value(table_), output, output.rows, table_.cols, 0, first, nodes(pass)});
+  }
+
+  void backward(const Pass& pass) override {
+    const DeviceMatrix rows = pass.whole_gradient(output_);
+    const DeviceMatrix table = pass.parameters.gradient(table_);
+    pass.backend.zero(table.data.as<std::byte>(), table.size() * sizeof(float));
+    pass.backend.run(
+        CopyBlock{rows, table, rows.rows, table.cols, rows.cols - table.cols, 0, {}, nodes(pass)});
+  }
+
+ private:
+  static DevicePtr<const NodeId> nodes(const Pass& pass) {
+    return pass.batch.buffer.device(pass.nodes().nodes);
+  }
+
+  std::optional<ValueId> features_;
+  Weight table_;
+  ValueId output_;
+};
+
+}  // namespace
+
+ValueId add_embedding(OpList& list, std::size_t level, std::optional<ValueId> features, Weight table) {
+  if (features) list.note_read(*features, level, level);
+  const std::size_t width = (features ? list.values[*features].width : 0) + table.cols;
+  const ValueId output = list.add_value(level, width, true);
+  list.add(std::make_unique<EmbeddingOp>(level, features, table, output),
+           {.kind = OpLabel::Kind::embedding, .out = width});
+  return output;
+}
+
+}  // namespace gnntrain
