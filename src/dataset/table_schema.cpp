@@ -84,10 +84,12 @@ TableSchema schema_of(const DataConfig& data) {
   if (data.edges) schema.edges.push_back({{"edge", 0, 0}, "data.edges", &*data.edges});
   if (data.edge_types) {
     for (const auto& [name, table] : *data.edge_types) {
-      TableSchema::Edges edges = {{name}, section_of("edge_types", name, table), &table};
+      TableSchema::Edges& edges = schema.edges.emplace_back();
+      edges.relation.name = name;
+      edges.section = section_of("edge_types", name, table);
+      edges.config = &table;
       edges.relation.source_type = find_type(schema, table.source_type, edges, "source_type");
       edges.relation.target_type = find_type(schema, table.target_type, edges, "target_type");
-      schema.edges.push_back(std::move(edges));
     }
   }
   if (data.undirected.value_or(false)) check_reverse_names(schema);

@@ -47,6 +47,11 @@ std::vector<TrainingCase> training_cases() {
   add("device, GAT", device, gat, uniform, dense);
   add("device, residual GATv2, sparse columns", device, gatv2, uniform, mixed);
   add("device, GIN", device, gin, uniform, dense);
+  const ModelConfig largest = {
+      .hidden = 10, .aggregator = Reduction::max, .norm = Norm::batch, .residual = true};
+  add("device, max, batch norm", device, largest, uniform, dense);
+  // The gradient of a bias before batch norm is only rounding, of which Adam would make whole steps.
+  cases.back().experiment.train = {.batch_size = 24, .optimizer = OptimizerType::sgd, .lr = 0.1};
   add("host, pushdown", host, sage, uniform, dense);
   add("host, pushdown, float16", host, sage, uniform, halves);
   add("host, no pushdown", no_pushdown(host), gcn, uniform, dense);

@@ -14,7 +14,7 @@ void write_training(const GraphOutline& graph, ConfigText& text) {
   constexpr std::size_t kFewNodes = 50'000;
   const bool is_small = graph.labelled_nodes > 0 && graph.labelled_nodes < kFewNodes;
   text.add(0, "\nmodel:");
-  text.add(1, "type: sage", "mlp shows what the features alone can do");
+  text.add(1, graph.has_types ? "type: rgcn" : "type: sage", "mlp shows what the features alone can do");
   text.add(1, graph.has_types ? "hidden: 64" : "hidden: 128");
   text.add(0, "\nsampler:");
   text.add(1, "fanout: [10, 10]", "neighbours drawn for each of two layers");

@@ -126,7 +126,7 @@ TEST_CASE("eval repeats a run's scores exactly, and refuses data that are encode
   const json scores = json::parse(place.run("eval lr=1 --json runtime.threads=1").out);
   CHECK(scores["val"] == result["val"]);
   CHECK(scores["test"] == result["test"]);
-  place.expect_failure("eval lr=1 data.normalize=none", 3, "not those of the training run");
+  CHECK(json::parse(place.run("eval lr=1 --json data.normalize=none").out) == scores);
   place.expect_failure("eval lr=1 model.hidden=3", 3, "convs.0");
   place.expect_failure("eval graph", 3, "not a run folder");
 }

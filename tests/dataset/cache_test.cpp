@@ -195,7 +195,7 @@ TEST_CASE_FIXTURE(Cached, "a trained model uses the entry only if that has its e
   };
   CHECK(!for_model().was_imported);
   const float first = features_of(for_model().dataset)[0][0];
-  nodes(std::string(kNodeText) + "d,y,100,red\n");
+  nodes(std::string(kNodeText).append("d,y,100,red\n"));
   CHECK(misses());
   CHECK(features_of(for_model().dataset)[0][0] == first);
   CHECK(features_of(import().dataset)[0][0] != first);

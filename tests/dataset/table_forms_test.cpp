@@ -105,15 +105,15 @@ TEST_CASE_FIXTURE(CleanTables, "an archive stands for its one file") {
 }
 
 TEST_CASE_FIXTURE(CleanTables, "comments among the rows are passed over") {
-  nodes(std::string(kNodes) + "# the end\n# padded,,,\n");
+  nodes(std::string(kNodes).append("# the end\n# padded,,,\n"));
   edges("007 7\n# more\n% and some more\n123456789012345678901234 007\n");
   check_same();
-  nodes(std::string(kNodes) + "# 1,cat,2,a\n#tag,cat,2,a\n");
+  nodes(std::string(kNodes).append("# 1,cat,2,a\n#tag,cat,2,a\n"));
   CHECK(load().labels.size() == 5);
 }
 
 TEST_CASE_FIXTURE(CleanTables, "a last row that looks like totals is pointed out") {
-  nodes(std::string(kNodes) + "Total,,9.5,\n");
+  nodes(std::string(kNodes).append("Total,,9.5,\n"));
   load();
   CHECK(contains(log.text(), "nodes.csv:5: 'Total' is taken as a node"));
 }

@@ -69,9 +69,9 @@ TEST_CASE("the report shows each stage's time, the queue, the warm-up and the ho
 TEST_CASE("ops of one kind and layer share a row, with the rate of their work") {
   using Kind = OpLabel::Kind;
   const std::vector<OpRow> rows = op_rows({.batch = {{1000, 5000}, {20'000}},
-                                           .ops = {{{Kind::linear, 1, 1, 100, 50}, {0.001}},
-                                                   {{Kind::linear, 1, 0, 100, 50, 0, true}, {0.001}},
-                                                   {{Kind::aggregate, 1, 0, 0, 50}, {0.002}}}});
+                                           .ops = {{{Kind::linear, 1, 1, 0, 0, 100, 50}, {0.001}},
+                                                   {{Kind::linear, 1, 0, 0, 0, 100, 50, 0, true}, {0.001}},
+                                                   {{Kind::aggregate, 1, 0, 0, 0, 0, 50}, {0.002}}}});
   REQUIRE(rows.size() == 2);
   CHECK(rows[0].name == "layer 1 linear");
   CHECK(rows[0].share == doctest::Approx(0.5));

@@ -37,13 +37,14 @@ TEST_CASE("published files have their published sizes" * needs_test_data()) {
                                 {"matrix-market/karate.mtx", 34, 156, 0, 0},
                                 {"matrix-market/netscience.mtx", 1589, 5484, 0, 0}}) {
     INFO(std::string(expected.name));
-    const StoredGraph stored = read_layout(at(expected.name));
+    const StoredGraph stored = read_layout({at(expected.name)});
     CHECK(stored.graph.node_count() == expected.nodes);
     CHECK(stored.graph.edge_count() == expected.edges);
-    CHECK((stored.features.empty() ? 0 : stored.features[0].values.width()) == expected.features);
+    CHECK((stored.types[0].features.empty() ? 0 : stored.types[0].features[0].values.width()) ==
+          expected.features);
     CHECK(stored.classes.size() == expected.classes);
   }
-  CHECK(contains(error_text<DataError>([] { read_layout(at("ogbg-molbace")); }), "several graphs"));
+  CHECK(contains(error_text<DataError>([] { read_layout({at("ogbg-molbace")}); }), "several graphs"));
 }
 
 }  // namespace
