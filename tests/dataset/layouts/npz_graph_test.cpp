@@ -38,7 +38,8 @@ TEST_CASE_FIXTURE(LayoutFiles, "gnn-benchmark's features become dense unless the
   members[5].second = npy_integers({0});
   members[7].second = npy_integers({3, 1});
   write("set/g.npz", npz(members));
-  CHECK(values_of(read_layout({config()}).features.at(0).values.dense.floats) == std::vector<float>{0, 7, 0});
+  CHECK(values_of(read_layout({config()}).types[0].features.at(0).values.dense.floats) ==
+        std::vector<float>{0, 7, 0});
 }
 
 TEST_CASE_FIXTURE(LayoutFiles, "pickled names are passed over, and pickled labels stop") {
