@@ -46,7 +46,7 @@ TEST_CASE("words with their own spelling are checked") {
   for (const char* bad :
        {"runtime: {threads: 0}", "runtime: {threads: 101%}", "runtime: {threads: two}",
         "runtime: {device: gpu}", "runtime: {device: 'cuda:'}", "train: {eval_every: 0}",
-        "runtime: {gpu_cache: 101%}", "runtime: {gpu_cache: 2TB}", "runtime: {gpu_cache: 99999999999GB}"}) {
+        "runtime: {gpu_cache: 101%}", "runtime: {gpu_cache: 2PB}", "runtime: {gpu_cache: 99999999999GB}"}) {
     CHECK(contains(refusal(bad), "must be"));
   }
 }
