@@ -123,7 +123,9 @@ def time_to_accuracy(programs: Programs) -> list[Comparison]:
 # PyG's number of sampler processes is the best on two cores.
 WORKLOADS: dict[str, Callable[[Programs], list[Comparison]]] = {
     "sage-arxiv": partial(training_step, preset="arxiv-like", model="sage", steps=25, pyg="pyg"),
-    "sage-products": partial(training_step, preset="products-like", model="sage", steps=15, pyg="pyg --workers 1"),
+    "sage-products": partial(
+        training_step, preset="products-like", model="sage", steps=15, pyg="pyg --workers 1"
+    ),
     "gat-arxiv": partial(training_step, preset="arxiv-like", model="gat", steps=8, pyg="pyg --impl edge"),
     "cora": cora,
     "sampler": sampler,

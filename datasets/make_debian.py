@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Make the Debian data set from the package index: nodes.csv.gz, facts.csv.gz, edges.csv.gz and sources.csv.gz.
+"""Make the tables of the Debian data set from the package index.
 
 The nodes are the packages of 16 application sections, labelled with their section, and everything that
 they need, directly or not, without a label. An edge runs from a package to one that it depends on or

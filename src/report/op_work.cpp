@@ -62,11 +62,16 @@ std::vector<OpRow> op_rows(const Outcome& outcome) {
     *sum = {name, sum->seconds + time.seconds, {sum->work.flops + work.flops, sum->work.bytes + work.bytes}};
     total += time.seconds;
   }
+  // A batch is counted over all types together, which says nothing of the work of an op on one of them.
+  const bool is_typed = std::ranges::any_of(outcome.ops, [](const OpUsage& usage) {
+    const auto& [op, time] = usage;
+    return op.type > 0 || op.relation > 0;
+  });
   std::vector<OpRow> rows;
   for (const Sum& sum : sums) {
     if (sum.seconds <= 0) continue;
     const auto rate = [&](double amount) {
-      return amount > 0 ? std::optional(amount / sum.seconds / 1e9) : std::nullopt;
+      return amount > 0 && !is_typed ? std::optional(amount / sum.seconds / 1e9) : std::nullopt;
     };
     rows.push_back({sum.name, sum.seconds, sum.seconds / total, rate(sum.work.flops), rate(sum.work.bytes)});
   }

@@ -76,6 +76,11 @@ std::vector<Dimension> match_dimensions(const Encoding& old, const Encoding& now
   ModelShape longer = shape;
   ++longer.outputs;
   std::vector<Dimension> dimensions = {match("classes", longer, old.classes, now.classes)};
+  if (!old.relations.empty() && !now.relations.empty()) {
+    longer = shape;
+    longer.relations.push_back(shape.relations.back());
+    dimensions.push_back(match("edge types", longer, old.relations, now.relations));
+  }
   for (std::size_t index = 0; index < now.types.size(); ++index) {
     const TypeEncoding& type = now.types[index];
     const auto before = std::ranges::find(old.types, type.name, &TypeEncoding::name);

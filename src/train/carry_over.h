@@ -19,8 +19,8 @@ enum class CarryFor {
 };
 
 // `fresh` are the weights of the experiment's model on `dataset`. Features are matched by column and value,
-// learned vectors by id, and outputs by class. Throws DataError if the two models differ in another
-// dimension.
+// learned vectors by id, edge types by name and outputs by class. Throws DataError if the two models differ
+// in another dimension.
 Tensors carry_over(const TrainedModel& trained, Tensors fresh, const Experiment& experiment,
                    const Dataset& dataset, CarryFor purpose);
 

@@ -188,6 +188,26 @@ TEST_CASE_FIXTURE(Zoo,
   CHECK_FALSE(fs::exists(*this / "wide"));
 }
 
+TEST_CASE_FIXTURE(Zoo, "a warm start finds a typed graph's edge types by name") {
+  const std::string near = "    near: {path: edges.csv, source_type: animal, target_type: animal}\n";
+  const std::string fed = "    fed: {path: fed.csv, source_type: keeper, target_type: animal}\n";
+  const std::string start =
+      "model: {type: rgcn, hidden: 8}\ntrain: {epochs: 4, batch_size: 9}\n"
+      "data:\n  undirected: true\n  node_types: {keeper: {embedding: 3}, animal: {path: nodes.csv, label: "
+      "kind}}\n  edge_types:\n";
+  write("fed.csv", "source,target\nann,n0\nann,n1\nbo,n1\nbo,n8\n");
+  write("one.yaml", start + near + fed);
+  write("other.yaml", start + fed + near);
+  succeed("one.yaml");
+  const Rows before = predict("", "runs/one");
+  CHECK(before.at("n0").back() == "animal");
+  succeed("other.yaml train.lr=1e-30 --warm-start runs/one");
+  for (const char* node : {"n0", "n1", "n30"}) {
+    CHECK(std::stod(predict("", "runs/other").at(node)[1]) ==
+          doctest::Approx(std::stod(before.at(node)[1])).epsilon(1e-5));
+  }
+}
+
 TEST_CASE_FIXTURE(Zoo,
                   "sampled evaluation repeats, ignores the batches, and is exact where nothing is left out") {
   const json trained = json::parse(succeed("small.yaml eval.fanout=[3,2] --json").out);
