@@ -93,10 +93,12 @@ def clean_mark(unit: Unit, inputs: list[Path], clang_tidy: str) -> Path:
 
 
 def tidy_arguments(unit: Unit) -> list[str]:
-    """The compiler's arguments, less the precompiled header, which clang cannot read."""
+    """The compiler's arguments, with the precompiled header as text, since clang cannot read it otherwise."""
     arguments = [
         word for word in unit.command[1:] if word.startswith(("-I", "-isystem", "-D", "-U", "-std=", "-m"))
     ]
+    if "-fpch-preprocess" in unit.command:
+        arguments += ["-include", str(Path("src/base/pch/precompiled.h").resolve())]
     return [*arguments, "-pthread"]
 
 

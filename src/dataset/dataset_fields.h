@@ -16,8 +16,10 @@ void pack_values(Pack& pack, Values&... values) {
 
 template <class Pack, class AnyGraph>
 void pack_graph(Pack& pack, AnyGraph& graph) {
+  // NOLINTBEGIN(performance-unnecessary-copy-initialization): a reader fills them.
   std::vector<NodeType> types = graph.types();
   std::vector<Relation> relations = graph.relations();
+  // NOLINTEND(performance-unnecessary-copy-initialization)
   SharedArray<EdgeOffset> offsets = graph.offsets();
   SharedArray<NodeId> sources = graph.sources();
   SharedArray<float> weights = graph.weights();

@@ -182,25 +182,25 @@ std::string encoding_json(const Encoding& encoding) {
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-Encoding parse_encoding(std::string_view text, const std::string& file) {
+Encoding parse_encoding(std::string_view json, const std::string& file) {
   const auto damaged = [&](const std::exception& error) {
     return DataError({file}, fmt::format("this file is damaged: {}", error.what()),
                      "restore it from a copy of the run folder, or train again");
   };
   try {
-    const Json json = Json::parse(text);
-    if (json.at("format") != kFormat) {
+    const Json root = Json::parse(json);
+    if (root.at("format") != kFormat) {
       throw DataError({file}, "this run was written by a later version of gnntrain", "use that version");
     }
-    Encoding encoding = {.classes = json.at("classes"), .file = file};
-    if (json.contains("labels")) parse_labels(json["labels"], encoding);
-    if (!json.contains("node_types")) {
-      encoding.types.push_back(parse_type(json, ""));
+    Encoding encoding = {.classes = root.at("classes"), .file = file};
+    if (root.contains("labels")) parse_labels(root["labels"], encoding);
+    if (!root.contains("node_types")) {
+      encoding.types.push_back(parse_type(root, ""));
       return encoding;
     }
-    json.at("target").get_to(encoding.target);
-    json.at("edge_types").get_to(encoding.relations);
-    for (const auto& entry : json["node_types"].items())
+    root.at("target").get_to(encoding.target);
+    root.at("edge_types").get_to(encoding.relations);
+    for (const auto& entry : root["node_types"].items())
       encoding.types.push_back(parse_type(entry.value(), entry.key()));
     expect(!encoding.types.empty() && !encoding.relations.empty(), "it lists no node or no edge types");
     return encoding;

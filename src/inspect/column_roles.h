@@ -16,7 +16,7 @@ struct LabelGuess {
 };
 
 // Nothing if the column cannot be predicted.
-std::optional<LabelGuess> guess_label(const TableProfile& table, std::size_t column);
+std::optional<LabelGuess> guess_label(const TableProfile& table, std::size_t index);
 
 bool is_split(const ColumnProfile& column);
 
@@ -27,6 +27,6 @@ struct FeatureGuess {
   bool is_dirty = false;    // It is left out for a few cells that are unlike the rest.
 };
 
-FeatureGuess guess_feature(const TableProfile& table, std::size_t column);
+FeatureGuess guess_feature(const TableProfile& table, std::size_t index);
 
 }  // namespace gnntrain

@@ -44,7 +44,7 @@ struct TableProfile {
   std::vector<ColumnProfile> columns;
 
   // Whether the column has a value for every row, and hardly any twice.
-  bool is_key(std::size_t column) const;
+  bool is_key(std::size_t index) const;
 };
 
 // Reads all cells. Where the first row could be a header or data, and the config does not say, it is a

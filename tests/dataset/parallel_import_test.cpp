@@ -3,6 +3,8 @@
 
 #include <random>
 
+#include <map>
+
 #include "base/parallel.h"
 #include "dataset/data_files.h"
 #include "dataset/id_finder.h"
