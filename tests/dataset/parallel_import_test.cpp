@@ -36,7 +36,8 @@ struct LongTables : DataFiles {
       if (is_known) expected[target].push_back(source);
       text += replaced.contains(row)
                   ? replaced.at(row)
-                  : fmt::format("{},{},{}\n", is_known ? 3 * source : 3 * row + 1, 3 * target, source + 1);
+                  : fmt::format("{},{},{}\n", is_known ? std::size_t{3} * source : 3 * row + 1, 3 * target,
+                                source + 1);
     }
     for (std::vector<NodeId>& row : expected) std::ranges::sort(row);
     edges(text);

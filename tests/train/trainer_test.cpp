@@ -134,7 +134,9 @@ TEST_CASE("the trainer's time is all accounted for, and waiting is kept apart fr
         doctest::Approx(usage.wall).scale(0).epsilon(0.02));
   CHECK(usage.sample.busy >= 24 * to_seconds(kDelay));
   CHECK(usage.compute.starved >= usage.sample.busy + usage.gather.busy);
-  CHECK(usage.sample.blocked >= usage.compute.busy);
+  // During the last step there is nothing left to make, so nothing is blocked.
+  CHECK(usage.sample.blocked >= usage.compute.busy - run.epochs.back().usage.compute.busy);
+  CHECK(run.epochs.size() > 1);
   CHECK(run.outcome.warm_up.steps == 3);
   CHECK(run.outcome.eval_seconds >= to_seconds(kDelay));
 }
