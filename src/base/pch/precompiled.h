@@ -1,5 +1,5 @@
-// Compiled once and put before every source file, which more than halves the time of a build. A file still
-// includes all that it uses, and clang-tidy reads it without this.
+// Compiled once and put before every source file, since parsing these is much of the time that a file takes.
+// A file should still include all that it uses.
 #ifndef GNNTRAIN_PRECOMPILED_H
 #define GNNTRAIN_PRECOMPILED_H
 
