@@ -4,3 +4,5 @@ extends: quickstart.yaml
 
 data:
   pca: 128
+
+# Afterwards, `gnntrain eval runs/pca --probe` scores a ridge regression on the model's embeddings.
