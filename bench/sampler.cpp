@@ -3,6 +3,7 @@
 
 #include "arguments.h"
 #include "compute/cpu/cpu_backend.h"
+#include "task/node_batches.h"
 #include "train/batch_feed.h"
 #include "train/runtime_config.h"
 

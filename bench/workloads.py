@@ -74,6 +74,22 @@ def training_step(programs: Programs, preset: str, model: str, steps: int, pyg: 
     ]
 
 
+def link_step(programs: Programs) -> list[Comparison]:
+    preset, steps = "arxiv-like", 12
+    _, short, long = (
+        programs.train(BENCH / "configs/links.yaml", programs.graph(preset), f"train.max_steps={count}")
+        for count in (1, steps, 3 * steps)
+    )
+    contenders = ["pyg", "pyg --workers 1", "dgl", "dgl --show-links"]
+    reports = run_peers(programs, preset, contenders, "train", "--task", "links", "--batches", steps)
+    check_same_work(sum(long.report["batch"]["edges"]), reports)
+    seconds = (long.seconds - short.seconds) / (2 * steps)
+    return [
+        Comparison("a step", "ms", 1000 * seconds, column(reports, "seconds", 1000)),
+        Comparison("peak memory", "MB", long.peak_memory_mb, column(reports, "peak_memory_mb")),
+    ]
+
+
 def cora(programs: Programs) -> list[Comparison]:
     if programs.cora is None:
         print("  skipped: give Cora's NumPy folder with --cora, or as $GNNTRAIN_TEST_DATA/datasets/cora")
@@ -127,6 +143,7 @@ WORKLOADS: dict[str, Callable[[Programs], list[Comparison]]] = {
         training_step, preset="products-like", model="sage", steps=15, pyg="pyg --workers 1"
     ),
     "gat-arxiv": partial(training_step, preset="arxiv-like", model="gat", steps=8, pyg="pyg --impl edge"),
+    "links-arxiv": link_step,
     "cora": cora,
     "sampler": sampler,
     "inference": inference,

@@ -47,6 +47,10 @@ std::shared_ptr<arrow::Array> array_of(const OutputColumn& column) {
     return std::make_shared<arrow::StringArray>(rows, arrow::Buffer::FromVector(std::move(ends)),
                                                 arrow::Buffer::FromString(std::move(bytes)));
   }
+  if (column.kind == OutputColumn::Kind::count) {
+    return std::make_shared<arrow::Int32Array>(rows, arrow::Buffer::FromVector(std::vector<std::int32_t>(
+                                                         column.numbers.begin(), column.numbers.end())));
+  }
   auto numbers = std::make_shared<arrow::FloatArray>(std::ssize(column.numbers),
                                                      arrow::Buffer::FromVector(column.numbers));
   if (column.kind == OutputColumn::Kind::number) return numbers;

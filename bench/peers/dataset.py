@@ -33,4 +33,9 @@ class Dataset:
 
     def widths(self, options: Namespace) -> list[int]:
         """Return the width of the input and of each layer's output."""
-        return [self.x.shape[1], *[options.hidden] * (len(options.fanout) - 1), self.classes]
+        outputs = options.hidden if options.task == "links" else self.classes
+        return [self.x.shape[1], *[options.hidden] * (len(options.fanout) - 1), outputs]
+
+    def edges(self) -> torch.Tensor:
+        """Return the sources and the targets."""
+        return torch.stack([self.indices, torch.repeat_interleave(self.indptr.diff())])

@@ -24,6 +24,7 @@ class Batch(NamedTuple):
     targets: torch.Tensor
     blocks: Any  # Whatever the peer's model takes.
     edges: int  # Aggregated, over all layers.
+    links: torch.Tensor | None = None  # Rows of the output: the sources, their targets and the negatives.
 
 
 class Peer(Protocol):
@@ -39,7 +40,14 @@ class Peer(Protocol):
 
 def train_step(peer: Peer, optimizer: torch.optim.Optimizer, data: Dataset, batch: Batch) -> None:
     output = peer.model(data.x.index_select(0, batch.inputs), batch.blocks)
-    torch.nn.functional.cross_entropy(output[: len(batch.targets)], data.y[batch.targets]).backward()
+    if batch.links is None:
+        loss = torch.nn.functional.cross_entropy(output[: len(batch.targets)], data.y[batch.targets])
+    else:
+        vectors = output.index_select(0, batch.links.flatten()).view(3, -1, output.shape[1])
+        scores = (vectors[0] * vectors[1:]).sum(-1)
+        truth = torch.tensor([[1.0], [0.0]]).expand_as(scores)
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(scores, truth)
+    loss.backward()
     optimizer.step()
     optimizer.zero_grad()
 

@@ -1,4 +1,4 @@
-"""Time DGL on node classification with sampled neighbours, and print one line of JSON.
+"""Time DGL on nodes or links with sampled neighbours, and print one line of JSON.
 
 --impl:
   fused      dgl.dataloading.DataLoader with the fused neighbour sampler
@@ -48,6 +48,13 @@ class Model(torch.nn.Module):
         return x
 
 
+def link_batch(
+    inputs: torch.Tensor, positives: dgl.DGLGraph, negatives: dgl.DGLGraph, blocks: list[dgl.DGLGraph]
+) -> modes.Batch:
+    links = torch.stack([*positives.edges(), negatives.edges()[1]])
+    return modes.Batch(inputs, links[0], blocks, sum(block.num_edges() for block in blocks), links)
+
+
 class Dgl:
     def __init__(self, options: Namespace, data: Dataset) -> None:
         dgl.seed(options.seed)
@@ -58,6 +65,8 @@ class Dgl:
         self.fanouts = options.fanout[::-1]  # DGL lists the input layer first.
 
     def epochs(self) -> Iterator[Iterable[modes.Batch]]:
+        if self.options.task == "links":
+            yield from self._link_epochs()
         for samples in self._graphbolt_epochs() if self.options.impl == "graphbolt" else self._fused_epochs():
             yield (
                 modes.Batch(inputs, targets, blocks, sum(block.num_edges() for block in blocks))
@@ -83,6 +92,29 @@ class Dgl:
             persistent_workers=workers > 0,
         )
         return itertools.repeat(loader)
+
+    def _link_epochs(self) -> Iterator[Iterable[modes.Batch]]:
+        options = self.options
+        sources, targets = self.data.edges()
+        sampler = dgl.dataloading.as_edge_prediction_sampler(
+            dgl.dataloading.NeighborSampler(self.fanouts, fused=True),
+            exclude=None if options.show_links else "reverse_id",
+            reverse_eids=torch.argsort(sources * self.data.nodes + targets),
+            negative_sampler=dgl.dataloading.negative_sampler.Uniform(1),
+        )
+        graph = dgl.graph((sources, targets), num_nodes=self.data.nodes)
+        graph.create_formats_()
+        loader = dgl.dataloading.DataLoader(
+            graph,
+            (sources < targets).nonzero().flatten(),
+            sampler,
+            batch_size=options.batch_size,
+            shuffle=True,
+            num_workers=options.workers,
+            persistent_workers=options.workers > 0,
+        )
+        while True:
+            yield itertools.starmap(link_batch, loader)
 
     def _graphbolt_epochs(self) -> Iterator[Iterable[Sample]]:
         from dgl import graphbolt  # Slow to import, so the other sampler does not pay for it.

@@ -1,4 +1,4 @@
-"""Time PyTorch Geometric on node classification with sampled neighbours, and print one line of JSON.
+"""Time PyTorch Geometric on nodes or links with sampled neighbours, and print one line of JSON.
 
 --impl:
   csr     pyg-lib called directly, with a torch.sparse CSR block for each layer, so that only the rows that
@@ -21,7 +21,7 @@ from dropout import relu_dropout
 from options import GAT_HEADS, parse_options
 from torch_geometric.data import Data
 from torch_geometric.index import index2ptr
-from torch_geometric.loader import NeighborLoader
+from torch_geometric.loader import LinkNeighborLoader, NeighborLoader
 from torch_geometric.nn import GATConv, SAGEConv
 from torch_sparse import SparseTensor  # type: ignore[import-not-found]
 
@@ -66,6 +66,18 @@ class Pyg:
             "num_workers": options.workers,
             "persistent_workers": options.workers > 0,
         }
+        if options.task == "links":
+            edges = data.edges()
+            links = LinkNeighborLoader(
+                Data(edge_index=edges, num_nodes=data.nodes),
+                options.fanout,
+                edge_label_index=edges[:, edges[0] < edges[1]],
+                neg_sampling="triplet",
+                is_sorted=True,
+                **settings,
+            )
+            while True:
+                yield map(self._link_blocks, links)
         stock = options.impl == "stock"
         if stock:
             # No features in the loader: gathering them here is cheaper than shipping them from a worker.
@@ -117,6 +129,14 @@ class Pyg:
             for hop in reversed(range(len(edges)))
         ]
         return modes.Batch(ids, ids[: nodes[0]], blocks, sum(edges))
+
+    def _link_blocks(self, sample: Data) -> modes.Batch:
+        sources, rows = sample.edge_index
+        hop_nodes = sample.num_sampled_nodes
+        indptr = index2ptr(rows, sum(hop_nodes[:-1]))
+        batch = self._blocks_by_layer((sample.n_id, indptr, sources, hop_nodes, sample.num_sampled_edges))
+        links = torch.stack([sample.src_index, sample.dst_pos_index, sample.dst_neg_index])
+        return batch._replace(targets=sample.src_index, links=links)
 
     def _whole_subgraph(self, sample: Data) -> modes.Batch:
         layers = len(self.options.fanout)

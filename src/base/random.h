@@ -38,7 +38,16 @@ constexpr RandomWords philox(RandomKey key, RandomWords counter) {
 }
 
 // The values are part of what a seed means: add to the end and never renumber.
-enum class Purpose : std::uint32_t { weights, split, order, neighbors, dropout, synthetic };
+enum class Purpose : std::uint32_t {
+  weights,
+  split,
+  order,
+  neighbors,
+  dropout,
+  synthetic,
+  negatives,
+  evaluation
+};
 
 // `step` is the training step, or the epoch for an order. `layer` (below 2^24) and `part`, which is
 // a relation or a node type, tell apart the streams of one step.

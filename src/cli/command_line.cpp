@@ -81,10 +81,15 @@ CLI::App* add_predict(CLI::App& app, PredictOptions& options) {
   CLI::Option* embeddings = command->add_flag(
       "--embeddings", file.embeddings, "Write what the output layer is given, in place of predictions");
   command
-      ->add_option("--top-k", file.request.top_k, "List this many classes for each node, the likeliest first")
+      ->add_option("--top-k", options.top_k,
+                   "List this many classes for each node, or targets that it is not yet linked to, the "
+                   "likeliest first")
       ->check(CLI::Range(1, 1'000'000).description(""))
       ->type_name("K")
       ->excludes(embeddings);
+  command
+      ->add_option("--pairs", options.pairs, "Score the pairs of nodes in this table, with a model for links")
+      ->type_name("FILE");
   command->add_flag("--scores", file.request.all_scores, "Add a column for each class, with its probability")
       ->excludes(embeddings);
   command->add_flag("--spreadsheet", file.spreadsheet,

@@ -46,10 +46,11 @@ void check(Experiment& experiment, const Backend& backend) {
   Dataset projected = dataset;
   project_features(projected, experiment, nullptr, {});
   resolve(experiment, projected, backend);
-  Survey survey = {.warnings = find_leaks(dataset)};
+  Survey survey;
+  if (!dataset.links) survey.warnings = find_leaks(dataset);
   survey_nodes(dataset, survey);
   survey_edges(dataset, survey);
-  survey_labels(dataset, survey);
+  (dataset.links ? survey_links : survey_labels)(dataset, survey);
   const MemoryPlan plan = plan_memory(experiment, projected, Reach::counted);
   const MemoryLimit limit = memory_limit(experiment.runtime);
   std::string text = survey.text + plan_text(plan, limit);

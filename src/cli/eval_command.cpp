@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "cli/config_words.h"
 #include "cli/console.h"
+#include "dataset/load.h"
 #include "report/json_reports.h"
 #include "report/text_reports.h"
 #include "train/learner.h"
@@ -20,10 +21,10 @@ namespace {
 // Sums of their squares must fit in a float.
 constexpr float kLargestEmbedding = 1e14F;
 
-DenseFeatures embeddings_of(Learner& learner, std::span<const NodeId> nodes) {
+DenseFeatures embeddings_of(Learner& learner, std::size_t type, std::span<const NodeId> nodes) {
   std::size_t width = 0;
   Array<float> values;
-  learner.make_inference(nodes, ModelOutput::embeddings)->run([&](std::size_t first, ConstMatrix rows) {
+  learner.make_inference(type, nodes, ModelOutput::embeddings)->run([&](std::size_t first, ConstMatrix rows) {
     if (first == 0) values = Array<float>(nodes.size() * (width = rows.cols));
     learner.backend().download(rows.data.as<const std::byte>(),
                                std::as_writable_bytes(std::span(&values[first * width], rows.size())));
@@ -33,6 +34,24 @@ DenseFeatures embeddings_of(Learner& learner, std::span<const NodeId> nodes) {
                     "look for a feature that is far larger than any in training");
   }
   return {width, std::move(values)};
+}
+
+// A model for links has seen no labels, so they are read now, with their own split if they have one.
+Probe probe_embeddings(Learner& learner, Experiment experiment, Dataset dataset) {
+  if (const std::shared_ptr<const Links> links = dataset.links) {
+    experiment.task = {};
+    experiment.data.split.reset();
+    dataset = load_dataset(experiment.data, experiment.seed, data_use(experiment));
+    resolve(experiment.task, dataset);
+    if (dataset.labelled_type != links->source_type && dataset.labelled_type != links->target_type) {
+      throw ConfigError(
+          "the labelled nodes are at neither end of the links, so the model gives them no vectors",
+          "leave out --probe");
+    }
+  }
+  return run_probe(
+      *open_strict_backend(experiment), dataset, experiment.task,
+      [&](std::span<const NodeId> nodes) { return embeddings_of(learner, dataset.labelled_type, nodes); });
 }
 
 }  // namespace
@@ -47,18 +66,17 @@ void run_eval(const EvalOptions& options) {
     resolve(experiment, dataset, *backend);
     Learner learner(experiment, dataset, *backend);
     learner.parameters().values().write(0, weights_from(trained, experiment, dataset, CarryFor::prediction));
-    const auto score = [&](const std::vector<NodeId>& nodes) {
-      return nodes.empty() ? std::nullopt : std::optional(learner.make_evaluator(nodes, 0).run());
+    const auto score = [&](Side side) {
+      return dataset.examples(side) == 0 ? std::nullopt : std::optional(learner.make_evaluator(side)());
     };
-    const std::optional<Scores> val = score(dataset.split.val);
-    const std::optional<Scores> test = score(dataset.split.test);
+    const std::optional<Scores> val = score(Side::val);
+    const std::optional<Scores> test = score(Side::test);
+    std::optional<LinkProtocol> protocol;
+    if (dataset.links) protocol = describe_protocol(*dataset.links, experiment.task.links, experiment.seed);
     std::optional<Probe> probe;
-    if (options.probe) {
-      probe = run_probe(*open_strict_backend(experiment), dataset, experiment.task,
-                        [&](std::span<const NodeId> nodes) { return embeddings_of(learner, nodes); });
-    }
-    if (options.json) return print_result(scores_json(val, test, probe));
-    print_result(scores_text(std::nullopt, val, test));
+    if (options.probe) probe = probe_embeddings(learner, experiment, dataset);
+    if (options.json) return print_result(scores_json(val, test, protocol, probe));
+    print_result(scores_text(std::nullopt, val, test) + protocol_text(protocol));
     if (probe) {
       print_result(fmt::format("\nA ridge probe of the embeddings, with a penalty of {:.3g}:\n\n{}",
                                probe->penalty, scores_text(std::nullopt, probe->val, probe->test)));

@@ -6,6 +6,7 @@ sources += files(
   'doctor_command.cpp',
   'eval_command.cpp',
   'generate_command.cpp',
+  'link_predictions.cpp',
   'predict_command.cpp',
   'prediction_file.cpp',
   'progress_bar.cpp',

@@ -23,27 +23,40 @@ void check_file_options(const PredictionFileOptions& options) {
   }
 }
 
-PredictionFile::PredictionFile(const PredictionFileOptions& options, const Dataset& dataset)
-    : options_(options), dataset_(dataset) {
+bool is_matrix_file(const PredictionFileOptions& options) { return ending_of(options.path) == ".npy"; }
+
+std::unique_ptr<TableWriter> open_prediction_table(const PredictionFileOptions& options) {
   std::filesystem::path path = options.path;
   if (path.has_parent_path()) make_folder(path.parent_path());
   const std::string ending = ending_of(path);
-  if (ending == ".npy") {
-    matrix_.emplace(path);
-    path.replace_extension(".ids.csv");
-  }
-  table_ = ending == ".parquet" ? write_parquet(path)
-                                : write_delimited(path, ending == ".tsv" ? '\t' : ',', options.spreadsheet);
+  if (is_matrix_file(options)) path.replace_extension(".ids.csv");
+  return ending == ".parquet" ? write_parquet(path)
+                              : write_delimited(path, ending == ".tsv" ? '\t' : ',', options.spreadsheet);
+}
+
+PredictionFile::PredictionFile(const PredictionFileOptions& options, const Dataset& dataset,
+                               std::vector<std::size_t> types)
+    : options_(options), dataset_(dataset), table_(open_prediction_table(options)), types_(std::move(types)) {
+  if (is_matrix_file(options)) matrix_.emplace(options.path);
 }
 
 void PredictionFile::add(std::span<float> outputs, std::size_t width) {
-  const NodeType& type = dataset_.graph.types()[dataset_.labelled_type];
+  const std::vector<NodeType>& types = dataset_.graph.types();
+  const NodeType& type = types[types_[finished_types_]];
   const std::size_t rows = outputs.size() / width;
-  if (matrix_ && next_ == 0) matrix_->write(format_npy_header("<f4", std::array{type.count, width}));
+  if (matrix_ && next_ == 0 && finished_types_ == 0) {
+    std::size_t all_rows = 0;
+    for (const std::size_t each : types_) all_rows += types[each].count;
+    matrix_->write(format_npy_header("<f4", std::array{all_rows, width}));
+  }
 
   std::vector<OutputColumn> columns = {{"id"}};
   for (std::size_t row = 0; row < rows; ++row)
-    columns[0].texts.push_back(dataset_.ids[dataset_.labelled_type][next_++]);
+    columns[0].texts.push_back(dataset_.ids[types_[finished_types_]][next_++]);
+  if (next_ == type.count) {
+    next_ = 0;
+    ++finished_types_;
+  }
   if (!options_.embeddings) {
     to_scores(dataset_, outputs);
     for (OutputColumn& column : prediction_columns(dataset_, outputs, options_.request))

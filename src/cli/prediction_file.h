@@ -21,21 +21,28 @@ struct PredictionFileOptions {
 // Throws ConfigError for a name of no known format.
 void check_file_options(const PredictionFileOptions& options);
 
+// The table at `options.path`, or for a .npy file the one of its ids.
+std::unique_ptr<TableWriter> open_prediction_table(const PredictionFileOptions& options);
+bool is_matrix_file(const PredictionFileOptions& options);
+
 // Nothing appears before `commit`. A .npy file holds a bare matrix, so the ids go to NAME.ids.csv beside it.
 class PredictionFile {
  public:
-  // Both must outlive it.
-  PredictionFile(const PredictionFileOptions& options, const Dataset& dataset);
+  // For all nodes of the `types`, in that order. The references must outlive it.
+  PredictionFile(const PredictionFileOptions& options, const Dataset& dataset,
+                 std::vector<std::size_t> types);
 
-  // The model's outputs for the next nodes, which it may change.
+  // The model's outputs for the next nodes of one type, which it may change.
   void add(std::span<float> outputs, std::size_t width);
   void commit();
 
  private:
   const PredictionFileOptions& options_;
   const Dataset& dataset_;
-  std::optional<AtomicFile> matrix_;
   std::unique_ptr<TableWriter> table_;
+  std::optional<AtomicFile> matrix_;
+  std::vector<std::size_t> types_;
+  std::size_t finished_types_ = 0;
   NodeId next_ = 0;
 };
 

@@ -66,7 +66,7 @@ void log_settings(const Experiment& experiment, const Dataset& dataset, const Ba
         threads, counted(available_cpus(), "CPU"));
   }
   if (experiment.train.patience &&
-      (dataset.split.val.empty() || experiment.train.eval_every.when != EvalEvery::When::epochs)) {
+      (dataset.examples(Side::val) == 0 || experiment.train.eval_every.when != EvalEvery::When::epochs)) {
     spdlog::warn("train.patience has no effect, since nothing is validated before the last epoch");
   }
   warn_of_idle_edges(experiment, dataset);
@@ -105,7 +105,8 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
   RunSummary run = {.device = backend.name(),
                     .seed = experiment.seed,
                     .data = DataCounts(dataset),
-                    .evaluation_is_exact = experiment.eval.is_exact() || experiment.model.hops() == 0,
+                    .evaluation_is_exact = (experiment.eval.is_exact() || experiment.model.hops() == 0) &&
+                                           !evaluates_in_time(experiment, dataset),
                     .load_seconds = loading.seconds()};
   spdlog::info("loaded {}", data_line(run.data));
   resolve(experiment, dataset, backend);
@@ -128,6 +129,11 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
   {
     Narrator narrator(folder, program);
     run.outcome = train(experiment, dataset, backend, folder, narrator, checkpoint, program, first_weights);
+  }
+  if (dataset.links && experiment.train.eval_every.when != EvalEvery::When::never) {
+    const Stopwatch baseline;
+    run.protocol = describe_protocol(*dataset.links, experiment.task.links, experiment.seed);
+    run.outcome.eval_seconds += baseline.seconds();
   }
   run.total_seconds = program.seconds();
   run.peak_memory_bytes = peak_memory_bytes();

@@ -29,11 +29,13 @@ std::string settings_of(const DataRequest& request) {
   DataConfig data = static_cast<const DataConfig&>(request);
   data.cache_dir.reset();
   data.pca.reset();
+  data.pairs.reset();
   if (data.split) data.split = SplitConfig{.index = data.split->index};
   // A member that DataUse gains stops this from compiling; add it to the text if the import reads it.
-  const auto& [target, target_place, saved, needs_labels, numeric_labels, log_labels, log_place] =
-      request.use;
-  return config::to_yaml(std::move(data)) + target.value_or("") + (numeric_labels ? "\nnumbers" : "");
+  const auto& [target, target_place, saved, needs_labels, numeric_labels, log_labels, log_place, for_links,
+               holds_out_links, draws_by_weight] = request.use;
+  return config::to_yaml(std::move(data)) + (for_links ? "\nlinks" : target.value_or("")) +
+         (numeric_labels ? "\nnumbers" : "") + (draws_by_weight && request.path ? "\nweights" : "");
 }
 
 // Says why, at `level`, if there is an entry that cannot be used.
@@ -108,11 +110,12 @@ void warn_of_unusable(const fs::path& root, const Error& error) {
 }  // namespace
 
 CachedData import_cached(const DataRequest& data, CacheCheck check) {
-  validate(data);
+  validate(data, data.use.for_links);
   const std::optional<fs::path> root = cache_root(data);
   if (!root) return {import_data(data), {}, true};
   CacheSlot slot(*root, settings_of(data));
-  if (data.use.saved != nullptr || !data.use.needs_labels) return import_for_model(data, slot, check);
+  if (data.use.saved != nullptr || (!data.use.needs_labels && !data.use.for_links))
+    return import_for_model(data, slot, check);
   if (auto entry = read_entry(slot.entry(), check, spdlog::level::info))
     return use_entry(slot, *std::move(entry));
   try {

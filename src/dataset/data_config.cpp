@@ -8,7 +8,7 @@
 namespace gnntrain {
 namespace {
 
-void validate_source(const DataConfig& data) {
+void validate_source(const DataConfig& data, bool for_links) {
   const bool has_nodes = data.nodes || data.node_types;
   const bool has_edges = data.edges || data.edge_types;
   const bool has_table = has_nodes || has_edges;
@@ -24,9 +24,27 @@ void validate_source(const DataConfig& data) {
     throw ConfigError(data.origin.of("nodes"), "there is a node table, but no edge table",
                       data.nodes ? "set data.edges.path" : "list the edge tables in data.edge_types");
   }
-  if (has_edges && !has_nodes) {
+  if (has_edges && !has_nodes && !for_links) {
     throw ConfigError(data.origin.of("edges"), "there is an edge table, but no node table",
-                      "set data.nodes.path to a table of the nodes' ids, labels and features");
+                      "set data.nodes.path to a table of the nodes' ids, labels and features, or task.type "
+                      "to link_prediction");
+  }
+}
+
+void validate_for_task(const DataConfig& data, bool for_links) {
+  if (for_links && data.split && data.split->index) {
+    throw ConfigError(data.origin.of("split.index"),
+                      "the data's own splits are of nodes, and link prediction splits the edges",
+                      "set data.split.train and data.split.val instead");
+  }
+  if (!for_links && data.split && data.split->by == SplitBy::time) {
+    throw ConfigError(
+        data.origin.of("split.by"), "only links can be split by time, as nodes have none",
+        "give the node table a column that says train, val or test, and name it in its `split`");
+  }
+  if (!for_links && data.pairs) {
+    throw ConfigError(data.origin.of("pairs"), "pairs can be scored only by a model for link prediction",
+                      "leave them out, or train with task.type link_prediction");
   }
 }
 
@@ -34,9 +52,13 @@ void validate_source(const DataConfig& data) {
 
 void SplitConfig::describe(config::Section& section) {
   section.help(
-      "Unless index is set, a random split of the labelled nodes, which replaces any split that the data "
-      "has. A node's side depends only on its id and the seed, so the shares are approximate. The rest is "
-      "for testing.");
+      "Unless index is set, a split of the labelled nodes or of the links, which replaces any that the data "
+      "has. In a random one, a side depends only on the ids and the seed, so the shares are approximate. The "
+      "rest is for testing.");
+  section.choice("by", by, {{"random", SplitBy::random}, {"time", SplitBy::time}})
+      .help(
+          "With `time`, the earliest links are for training and the latest for testing. Links of one time "
+          "stay together.");
   section.field("train", train).above(0).at_most(1).help("The share for training.");
   section.field("val", val).at_least(0).below(1).help("The share for validation.");
   section.field("index", index)
@@ -80,7 +102,10 @@ void DataConfig::describe(config::Section& section) {
       .help(
           "The cache's folder, which jobs may share. auto is gnntrain/data in XDG_CACHE_HOME or in "
           "~/.cache.");
-  section.section("nodes", nodes).help("The node table, in place of path.");
+  section.section("nodes", nodes)
+      .help(
+          "The node table, in place of path. Link prediction can do without: the nodes are then those that "
+          "the edges name.");
   section.section("edges", edges).help("The edge table, which goes with the node table.");
   section.entries("node_types", node_types)
       .help(
@@ -90,11 +115,17 @@ void DataConfig::describe(config::Section& section) {
       .help(
           "In place of edges: a table for each type of edge, by name. With undirected, one that joins two "
           "node types gains NAME_reverse.");
+  section.section("pairs", pairs)
+      .help(
+          "A table of pairs of nodes for `gnntrain predict` to score, with a model for link prediction. "
+          "--pairs sets its path.");
 }
 
-void validate(const DataConfig& data) {
-  validate_source(data);
-  if (!data.path) validate(schema_of(data));
+void validate(const DataConfig& data, bool for_links) {
+  validate_source(data, for_links);
+  validate_for_task(data, for_links);
+  if (!data.path) validate(schema_of(data), !for_links);
+  if (data.pairs) validate(*data.pairs, "data.pairs");
   // A saved config spells out the default shares, so only other values are a contradiction.
   if (const SplitConfig usual;
       data.split && data.split->index && (data.split->train != usual.train || data.split->val != usual.val)) {

@@ -13,11 +13,14 @@ namespace gnntrain {
 
 enum class FeatureDtype { float32, float16 };
 
-// Shares of the labelled nodes. The rest is for testing. With `index`, they do not apply.
+enum class SplitBy { random, time };
+
+// Shares of the labelled nodes, or of the links. The rest is for testing. With `index`, they do not apply.
 struct SplitConfig {
   double train = 0.6;
   double val = 0.2;
   std::optional<std::uint64_t> index;  // Which of the data's own splits to use.
+  SplitBy by = SplitBy::random;
 
   void describe(config::Section& section);
 };
@@ -33,6 +36,7 @@ struct DataConfig {
   std::optional<EdgeTableConfig> edges;
   std::optional<std::vector<std::pair<std::string, NodeTableConfig>>> node_types;
   std::optional<std::vector<std::pair<std::string, EdgeTypeConfig>>> edge_types;
+  std::optional<PairTableConfig> pairs;  // No part of the graph.
   bool cache = true;
   std::optional<std::filesystem::path> cache_dir;  // Empty: under XDG_CACHE_HOME.
   config::Origin origin;
@@ -41,6 +45,6 @@ struct DataConfig {
 };
 
 // Checks the keys against each other, without reading any data. Throws ConfigError.
-void validate(const DataConfig& data);
+void validate(const DataConfig& data, bool for_links = false);
 
 }  // namespace gnntrain

@@ -11,13 +11,17 @@ namespace gnntrain {
 
 // What the rest of a run asks of its data.
 struct DataUse {
-  std::optional<std::string> target;  // The node type to predict for. Empty: the one that has labels.
+  std::optional<std::string>
+      target;  // The node or edge type to predict for. Empty: the only one that could be.
   Place target_place;
   const Encoding* saved = nullptr;  // A trained model's, to be applied instead of fitting one.
   bool needs_labels = true;         // Otherwise labels and split may be missing, and are not returned.
   bool numeric_labels = false;      // For regression.
   bool log_labels = false;
   Place log_place;
+  bool for_links = false;        // `needs_labels` is then false.
+  bool holds_out_links = true;   // Otherwise all are for training.
+  bool draws_by_weight = false;  // Only then are a layout's edge weights read.
 };
 
 // All that the readers go by.

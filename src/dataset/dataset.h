@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/array.h"
+#include "dataset/links.h"
 #include "dataset/node_ids.h"
 #include "dataset/targets.h"
 #include "graph/features.h"
@@ -22,6 +23,10 @@ struct Split {
   std::vector<NodeId> train;
   std::vector<NodeId> val;
   std::vector<NodeId> test;
+
+  const std::vector<NodeId>& on(Side side) const {
+    return side == Side::train ? train : side == Side::val ? val : test;
+  }
 };
 
 struct Projections;
@@ -44,6 +49,11 @@ struct Dataset {
   Targets targets;
 
   std::shared_ptr<const Projections> pca;  // Set where principal components have replaced the features.
+  // Set for link prediction, in place of labels and split. `graph` then lacks the links that are held out.
+  std::shared_ptr<const Links> links;
+
+  // The number of labelled nodes or of links.
+  std::size_t examples(Side side) const { return links ? links->on(side).size() : split.on(side).size(); }
 };
 
 }  // namespace gnntrain

@@ -23,6 +23,7 @@ void pack_graph(Pack& pack, AnyGraph& graph) {
   SharedArray<EdgeOffset> offsets = graph.offsets();
   SharedArray<NodeId> sources = graph.sources();
   SharedArray<float> weights = graph.weights();
+  SharedArray<Time> times = graph.times();
   pack.each(types, [&](auto& type) {
     auto& [name, count] = type;
     pack_values(pack, name, count);
@@ -31,10 +32,10 @@ void pack_graph(Pack& pack, AnyGraph& graph) {
     auto& [name, source_type, target_type] = relation;
     pack_values(pack, name, source_type, target_type);
   });
-  pack_values(pack, offsets, sources, weights);
+  pack_values(pack, offsets, sources, weights, times);
   if constexpr (!std::is_const_v<AnyGraph>)
-    graph = {std::move(types), std::move(relations), std::move(offsets), std::move(sources),
-             std::move(weights)};
+    graph = {std::move(types),   std::move(relations), std::move(offsets),
+             std::move(sources), std::move(weights),   std::move(times)};
 }
 
 template <class Pack, class Features>
@@ -47,8 +48,9 @@ void pack_features(Pack& pack, Features& features) {
 
 template <class Pack, class AnyDataset>
 void pack_dataset(Pack& pack, AnyDataset& dataset) {
-  auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca] = dataset;
-  auto& [kind, flags, numbers, scale] = targets;  // `scale` and `pca` are set after the import.
+  auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, links] =
+      dataset;
+  auto& [kind, flags, numbers, scale] = targets;  // `scale`, `pca` and `links` are set after the import.
   auto& [train, val, test] = split;
   pack_graph(pack, graph);
   pack.each(features, [&](auto& own) { pack_features(pack, own); });

@@ -12,6 +12,7 @@
 #include "dataset/first_row.h"
 #include "dataset/id_finder.h"
 #include "dataset/open_table.h"
+#include "dataset/time_reader.h"
 #include "dataset/weight_reader.h"
 
 namespace gnntrain {
@@ -66,6 +67,8 @@ class EdgeReader {
         source_finder_(sources.ids) {
     if (&targets.ids != &sources.ids) target_finder_.emplace(targets.ids);
     if (config.weight) weights_.emplace(table, find_column(table, *config.weight, section, "weight"));
+    if (config.time)
+      times_.emplace(table, find_column(table, *config.time, section, "time"), config.date_order, section);
     if (source_.column == target_.column) {
       throw DataError({table.file()},
                       fmt::format("{} is both the source and the target", table.describe(source_.column)),
@@ -107,7 +110,8 @@ class EdgeReader {
           place,
           fmt::format("{} has the id {}, which is not in the node table; such ids are in {} of {} edges",
                       table_.describe(first_unknown_.end->column), quote(first_unknown_.id), left_out_, rows),
-          fmt::format("{}, or set {}.unknown_nodes to drop or add", advice(), section_));
+          fmt::format("{}, or set {}.unknown_nodes to drop{}", advice(), section_,
+                      section_ == "data.pairs" ? "" : " or add"));
     }
     spdlog::warn("{}:{}: the id {} is not in the node table; dropped {} of {} edges for such ids", place.file,
                  place.line, quote(first_unknown_.id), left_out_, rows);
@@ -136,6 +140,12 @@ class EdgeReader {
     edges_.sources.resize(size);
     edges_.targets.resize(size);
     if (weights_) edges_.weights.resize(size);
+    if (times_) edges_.times.resize(size);
+  }
+
+  void read_values(const RowBlock& block, std::size_t first) {
+    if (weights_) weights_->read(block, {&edges_.weights[first], block.size()});
+    if (times_) times_->read(block, {&edges_.times[first], block.size()});
   }
 
   // Puts the block's edges at `first`. Returns whether they have neither an unknown id nor a fault.
@@ -145,7 +155,7 @@ class EdgeReader {
     source_finder_.find(block.texts(source_.column), sources);
     (target_finder_ ? *target_finder_ : source_finder_).find(block.texts(target_.column), targets);
     try {
-      if (weights_) weights_->read(block, {&edges_.weights[first], block.size()});
+      read_values(block, first);
     } catch (const DataError&) {
       return false;
     }
@@ -157,7 +167,7 @@ class EdgeReader {
   // Meets the faults and unknown ids of the edges at `first`, and moves those that stay up to the ones
   // before.
   void settle(const RowBlock& block, std::size_t first) {
-    if (weights_) weights_->read(block, {&edges_.weights[first], block.size()});
+    read_values(block, first);
     if (block.first_row() == 0 && table_.names()[source_.column].empty()) {
       may_have_read_header_ =
           edges_.sources[0] == StringIndex::kAbsent && edges_.targets[0] == StringIndex::kAbsent;
@@ -175,6 +185,7 @@ class EdgeReader {
       edges_.sources[place] = source;
       edges_.targets[place] = target;
       if (weights_) edges_.weights[place] = edges_.weights[first + i];
+      if (times_) edges_.times[place] = edges_.times[first + i];
     }
   }
 
@@ -221,6 +232,7 @@ class EdgeReader {
   IdFinder source_finder_;
   std::optional<IdFinder> target_finder_;  // Unless both ends have one type.
   std::optional<WeightReader> weights_;
+  std::optional<TimeReader> times_;
   EdgeList edges_;
   std::size_t left_out_ = 0;
   Unknown first_unknown_;
@@ -238,6 +250,7 @@ EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, 
   expect_column(hints, config.source);
   expect_column(hints, config.target);
   if (config.weight) expect_column(hints, *config.weight);
+  if (config.time) expect_column(hints, *config.time);
   const std::unique_ptr<Table> table = open_table(config, hints);
 
   EdgeList edges;

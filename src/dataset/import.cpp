@@ -68,7 +68,7 @@ TypeEncoding add_type(StoredNodes& nodes, const NodeType& type, const DataReques
 }  // namespace
 
 Dataset import_data(const DataRequest& data) {
-  validate(data);
+  validate(data, data.use.for_links);
   StoredGraph stored = data.path ? read_layout(data) : read_tables(data);
   const std::string file = data.path                                 ? data.path->string()
                            : data.nodes && !data.nodes->path.empty() ? data.nodes->path.front().string()
@@ -79,10 +79,10 @@ Dataset import_data(const DataRequest& data) {
     throw DataError({file},
                     fmt::format("this graph of {} nodes and {} edges has no labels to train on",
                                 graph.node_count(), graph.edge_count()),
-                    "use a data set for node classification; beside an edge list NAME.txt or NAME.mtx, put "
+                    "set task.type to link_prediction; or beside an edge list NAME.txt or NAME.mtx, put "
                     "NAME-labels.txt with an id and a class on each line");
   }
-  if (data.path && graph.is_plain() && stored.nodes().features.empty())
+  if (data.path && !data.use.for_links && graph.is_plain() && stored.nodes().features.empty())
     give_one_hot_features(stored, data, file);
 
   Dataset dataset = {.graph = graph, .labelled_type = stored.labelled_type};

@@ -23,6 +23,12 @@ std::string print_separator(char separator) {
   return separator == kWhitespace ? "whitespace" : std::string(1, separator);
 }
 
+void describe_date_order(config::Section& section, std::optional<DateOrder>& order) {
+  section.choice("date_order", order, {{"dmy", DateOrder::day_first}, {"mdy", DateOrder::month_first}})
+      .none_is("auto")
+      .help("Whether the day or the month comes first in a date such as 01/02/2024.");
+}
+
 void validate_files(const TableConfig& table, std::string_view section) {
   if (table.path.empty()) {
     throw ConfigError(table.origin.of("path"), fmt::format("{}.path is not set", section),
@@ -117,9 +123,7 @@ void NodeTableConfig::describe(config::Section& section) {
   section.choice("decimal", decimal, {{".", DecimalMark::point}, {",", DecimalMark::comma}})
       .none_is("auto")
       .help("The decimal mark of number columns.");
-  section.choice("date_order", date_order, {{"dmy", DateOrder::day_first}, {"mdy", DateOrder::month_first}})
-      .none_is("auto")
-      .help("Whether the day or the month comes first in a date such as 01/02/2024.");
+  describe_date_order(section, date_order);
   section.field("id", id).help("The column of ids. They are compared as text, so 007 is not 7.");
   section.choice("id_type", id_type, {{"auto", IdType::automatic}, {"text", IdType::text}})
       .help("auto refuses ids that look like floating-point numbers, which may have lost digits.");
@@ -150,7 +154,12 @@ void EdgeTableConfig::describe(config::Section& section) {
   describe_files(section);
   section.field("source", source).help("The column of the ids that edges start at.");
   section.field("target", target).help("The column of the ids that edges end at.");
-  section.field("weight", weight).help("A column of weights, none below 0, which `gcn` uses.");
+  section.field("weight", weight)
+      .help("A column of weights, none below 0, for `gcn` and for the samplers `weighted` and `topk`.");
+  section.field("time", time)
+      .help(
+          "A column of whole numbers or of dates. A link is then predicted from the edges before it alone.");
+  describe_date_order(section, date_order);
   section
       .choice("unknown_nodes", unknown_nodes,
               {{"error", UnknownNodes::error}, {"drop", UnknownNodes::drop}, {"add", UnknownNodes::add}})
@@ -163,6 +172,18 @@ void EdgeTypeConfig::describe(config::Section& section) {
   EdgeTableConfig::describe(section);
   section.field("source_type", source_type).help("The node type that the edges start at.");
   section.field("target_type", target_type).help("The node type that the edges end at.");
+}
+
+void PairTableConfig::describe(config::Section& section) {
+  describe_files(section);
+  section.field("source", source)
+      .help(
+          "The column of the sources' ids. If neither end is set, columns with the names that the edge "
+          "table's have are preferred.");
+  section.field("target", target).help("The column of the targets' ids.");
+  section
+      .choice("unknown_nodes", unknown_nodes, {{"error", UnknownNodes::error}, {"drop", UnknownNodes::drop}})
+      .help("What an id that the graph lacks does: stop, or leave its pair out.");
 }
 
 void validate(const NodeTableConfig& nodes, std::string_view section) {

@@ -64,6 +64,8 @@ struct EdgeTableConfig : TableConfig {
   config::NameOrIndex source = 0;
   config::NameOrIndex target = 1;
   std::optional<config::NameOrIndex> weight;
+  std::optional<config::NameOrIndex> time;
+  std::optional<DateOrder> date_order;  // Empty: detect.
   UnknownNodes unknown_nodes = UnknownNodes::error;
 
   void describe(config::Section& section);
@@ -73,6 +75,11 @@ struct EdgeTypeConfig : EdgeTableConfig {
   std::optional<std::string> source_type;  // Either may be left out if there is one node type.
   std::optional<std::string> target_type;
 
+  void describe(config::Section& section);
+};
+
+// Pairs of nodes to score. It has only the keys that find them.
+struct PairTableConfig : EdgeTableConfig {
   void describe(config::Section& section);
 };
 

@@ -53,6 +53,20 @@ std::size_t find_type(const TableSchema& schema, const std::optional<std::string
                     fmt::format("choose one of {}", fmt::join(names, ", ")));
 }
 
+// Where no node type is listed, they are those that the edge types name, or else there is one.
+void add_implied_types(const DataConfig& data, TableSchema& schema) {
+  static const NodeTableConfig kNoTable;
+  if (data.edge_types) {
+    for (const auto& [name, table] : *data.edge_types) {
+      for (const std::optional<std::string>& type : {table.source_type, table.target_type}) {
+        if (!type || std::ranges::count(schema.nodes, *type, &TableSchema::Nodes::name) > 0) continue;
+        schema.nodes.push_back({*type, section_of("node_types", *type, table), &kNoTable});
+      }
+    }
+  }
+  if (schema.nodes.empty()) schema.nodes.push_back({"node", "data.nodes", &kNoTable});
+}
+
 void check_reverse_names(const TableSchema& schema) {
   for (const TableSchema::Edges& edges : schema.edges) {
     if (edges.relation.source_type == edges.relation.target_type) continue;
@@ -77,6 +91,7 @@ TableSchema schema_of(const DataConfig& data) {
       schema.nodes.push_back({name, section_of("node_types", name, table), &table});
     }
   }
+  if (schema.nodes.empty()) add_implied_types(data, schema);
   if (data.edges && schema.nodes.size() > 1) {
     throw ConfigError(data.origin.of("edges"), "data.edges does not say which of the node types it joins",
                       "make it an entry of data.edge_types, with a source_type and a target_type");
@@ -96,11 +111,11 @@ TableSchema schema_of(const DataConfig& data) {
   return schema;
 }
 
-void validate(const TableSchema& schema) {
+void validate(const TableSchema& schema, bool needs_labels) {
   for (const TableSchema::Nodes& nodes : schema.nodes) validate(*nodes.config, nodes.section);
   for (const TableSchema::Edges& edges : schema.edges) validate(*edges.config, edges.section);
   const auto has_label = [](const TableSchema::Nodes& nodes) { return !nodes.config->label.empty(); };
-  if (std::ranges::none_of(schema.nodes, has_label)) refuse_unlabelled(schema.nodes.front());
+  if (needs_labels && std::ranges::none_of(schema.nodes, has_label)) refuse_unlabelled(schema.nodes.front());
 }
 
 void refuse_unlabelled(const TableSchema::Nodes& nodes) {

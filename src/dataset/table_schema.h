@@ -28,7 +28,7 @@ struct TableSchema {
 
 // All throw ConfigError. `data` must name tables.
 TableSchema schema_of(const DataConfig& data);
-void validate(const TableSchema& schema);
+void validate(const TableSchema& schema, bool needs_labels);
 [[noreturn]] void refuse_unlabelled(const TableSchema::Nodes& nodes);
 
 // The name of the relation that `undirected` adds to one between two node types.

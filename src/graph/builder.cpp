@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "graph/edge_weights.h"
+#include "graph/edge_values.h"
 #include "graph/in_edges.h"
 
 namespace gnntrain {
@@ -98,10 +98,7 @@ Graph build_graph(std::vector<NodeType> types, std::vector<Relation> relations,
     pointers.push_back(&sources.emplace_back(lists[index], types[relation.source_type].count,
                                              types[relation.target_type].count));
   }
-  Graph graph = build_graph(std::move(types), std::move(relations), pointers);
-  const auto is_weighted = [](const EdgeList& list) { return !list.weights.empty(); };
-  if (std::ranges::none_of(lists, is_weighted)) return graph;
-  return {graph.types(), graph.relations(), graph.offsets(), graph.sources(), place_weights(graph, lists)};
+  return with_edge_values(build_graph(std::move(types), std::move(relations), pointers), lists);
 }
 
 Graph build_graph(std::vector<NodeType> types, std::vector<Relation> relations,

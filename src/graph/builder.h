@@ -19,7 +19,9 @@ struct EdgeList {
   Array<NodeId> targets;
   bool undirected = false;
   bool merges_repeats = false;  // Though it is directed.
-  Array<float> weights;  // Finite and not negative; empty if all are 1. Of merged edges, the largest counts.
+  // Either may be empty. Of merged edges the earliest counts, and of those the heaviest.
+  Array<float> weights;  // Finite and not negative.
+  Array<Time> times;
 };
 
 // Each takes one list for each relation.

@@ -26,12 +26,14 @@ std::size_t offset_count(std::span<const NodeType> types, std::span<const Relati
 }
 
 Graph::Graph(std::vector<NodeType> types, std::vector<Relation> relations, SharedArray<EdgeOffset> offsets,
-             SharedArray<NodeId> sources, SharedArray<float> weights)
+             SharedArray<NodeId> sources, SharedArray<float> weights, SharedArray<Time> times)
     : types_(std::move(types)),
       relations_(std::move(relations)),
       offsets_(std::move(offsets)),
       sources_(std::move(sources)),
-      weights_(std::move(weights)) {
+      weights_(std::move(weights)),
+      times_(std::move(times)) {
+  require(times_.empty() || times_.size() == sources_.size(), "a graph's times do not fit its edges");
   require(weights_.empty() || weights_.size() == sources_.size(), "a graph's weights do not fit its edges");
   require(offsets_.size() == offset_count(types_, relations_) && offsets_.back() == sources_.size(),
           "a graph's offsets do not fit its nodes and edges");
@@ -40,7 +42,7 @@ Graph::Graph(std::vector<NodeType> types, std::vector<Relation> relations, Share
 Adjacency Graph::adjacency(std::size_t relation) const {
   const RowLayout layout = row_layout(types_, relations_, relation);
   return {offsets_.data() + layout.first, layout.stride, sources_.data(),
-          weights_.empty() ? nullptr : weights_.data()};
+          weights_.empty() ? nullptr : weights_.data(), times_.empty() ? nullptr : times_.data()};
 }
 
 std::size_t Graph::node_count() const {

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
+#include <utility>
 #include "base/array.h"
 
 namespace gnntrain {
@@ -18,6 +20,10 @@ namespace gnntrain {
 // A node's number within its type.
 using NodeId = std::uint32_t;
 using EdgeOffset = std::uint64_t;
+
+using Time = std::int64_t;
+// The time of an edge that has none, in a graph where others do. It comes before every other.
+inline constexpr Time kAlways = INT64_MIN;
 
 // The most nodes of one type, and the most in-edges of one node in one relation.
 inline constexpr std::size_t kMaxNodes = 0xFFFFFFFE;
@@ -40,11 +46,17 @@ struct Adjacency {
   std::size_t stride = 1;  // The number of relations that share each row.
   const NodeId* sources = nullptr;
   const float* weights = nullptr;  // Beside `sources`; null if no edge of the graph has one.
+  const Time* times = nullptr;     // Likewise.
 
   // The row's start in `sources`, followed by its end.
   const EdgeOffset* bounds(NodeId node) const { return offsets + node * stride; }
   std::size_t degree(NodeId node) const { return bounds(node)[1] - bounds(node)[0]; }
   std::span<const NodeId> neighbors(NodeId node) const { return {sources + *bounds(node), degree(node)}; }
+  // Where the edges from `source` to `node` start and end in `sources`.
+  std::pair<EdgeOffset, EdgeOffset> find(NodeId source, NodeId node) const {
+    const auto [first, last] = std::equal_range(sources + bounds(node)[0], sources + bounds(node)[1], source);
+    return {first - sources, last - sources};
+  }
 };
 
 // Copies share the arrays.
@@ -53,7 +65,7 @@ class Graph {
   Graph() = default;
   // Within a row and a relation, `sources` must ascend. An edge that is repeated counts each time.
   Graph(std::vector<NodeType> types, std::vector<Relation> relations, SharedArray<EdgeOffset> offsets,
-        SharedArray<NodeId> sources, SharedArray<float> weights = {});
+        SharedArray<NodeId> sources, SharedArray<float> weights = {}, SharedArray<Time> times = {});
 
   const std::vector<NodeType>& types() const { return types_; }
   const std::vector<Relation>& relations() const { return relations_; }
@@ -65,6 +77,7 @@ class Graph {
   const SharedArray<EdgeOffset>& offsets() const { return offsets_; }
   const SharedArray<NodeId>& sources() const { return sources_; }
   const SharedArray<float>& weights() const { return weights_; }
+  const SharedArray<Time>& times() const { return times_; }
 
   bool is_plain() const { return types_.size() == 1 && relations_.size() == 1; }
 
@@ -74,6 +87,7 @@ class Graph {
   SharedArray<EdgeOffset> offsets_;
   SharedArray<NodeId> sources_;
   SharedArray<float> weights_;
+  SharedArray<Time> times_;
 };
 
 // Where a relation's entries lie in a graph's offsets: node n has entry `first + n * stride`.

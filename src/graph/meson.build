@@ -1,6 +1,7 @@
 sources += files(
   'builder.cpp',
-  'edge_weights.cpp',
+  'edge_values.cpp',
   'graph.cpp',
   'in_edges.cpp',
+  'subgraph.cpp',
 )

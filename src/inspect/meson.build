@@ -9,6 +9,7 @@ sources += files(
   'starter_config.cpp',
   'survey_graph.cpp',
   'survey_labels.cpp',
+  'survey_links.cpp',
   'table_profile.cpp',
   'table_roles.cpp',
   'user_files.cpp',

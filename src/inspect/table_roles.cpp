@@ -96,16 +96,16 @@ void join_parts(std::vector<TableProfile>& tables) {
 }
 
 // A column that may name the rows of another table.
-struct Link {
+struct Mention {
   std::size_t column = 0;
   NodeRole nodes;
   double score = 0;
   bool is_named_so = false;
 };
 
-std::vector<Link> links_of(const std::vector<TableProfile>& tables, std::size_t index) {
+std::vector<Mention> mentions_in(const std::vector<TableProfile>& tables, std::size_t index) {
   const TableProfile& table = tables[index];
-  std::vector<Link> links;
+  std::vector<Mention> mentions;
   for (std::size_t other = 0; other < tables.size(); ++other) {
     for (const std::size_t key : other == index ? std::vector<std::size_t>() : keys_of(tables[other])) {
       const ColumnProfile& ids = tables[other].columns[key];
@@ -121,16 +121,16 @@ std::vector<Link> links_of(const std::vector<TableProfile>& tables, std::size_t 
                              (names_table(ends, tables[other]) ? 0.5 : 0) +
                              (names_an_end(table, column) ? 1 : 0) + (table.columns.size() == 2 ? 0.1 : 0) +
                              (has_word(ids.name, {"id"}) ? 0.01 : 0) - (ids.is_row_number ? 0.01 : 0);
-        if (score >= kLeastEvidence) links.push_back({column, {other, key}, score, is_named_so});
+        if (score >= kLeastEvidence) mentions.push_back({column, {other, key}, score, is_named_so});
       }
     }
   }
-  return links;
+  return mentions;
 }
 
 struct Candidate {
-  Link source;
-  Link target;
+  Mention source;
+  Mention target;
   double score = 0;
 };
 
@@ -138,12 +138,13 @@ class RoleFinder {
  public:
   explicit RoleFinder(const std::vector<TableProfile>& tables)
       : tables_(tables), holds_edges_(tables.size()) {
-    for (std::size_t table = 0; table < tables.size(); ++table) links_.push_back(links_of(tables, table));
+    for (std::size_t table = 0; table < tables.size(); ++table)
+      mentions_.push_back(mentions_in(tables, table));
     // An edge table with one edge for each node has a key too, but is the less likely one to be meant.
     std::vector<double> scores;
     for (std::size_t table = 0; table < tables.size(); ++table) scores.push_back(best_edges(table).score);
-    for (std::vector<Link>& links : links_) {
-      for (Link& link : links) link.score /= 1 + scores[link.nodes.table] / 4;
+    for (std::vector<Mention>& mentions : mentions_) {
+      for (Mention& mention : mentions) mention.score /= 1 + scores[mention.nodes.table] / 4;
     }
   }
 
@@ -160,22 +161,22 @@ class RoleFinder {
     return found == roles_.nodes.end() ? nullptr : &*found;
   }
 
-  bool is_open(const Link& link) const {
-    const NodeRole* role = role_of(link.nodes.table);
-    return !holds_edges_[link.nodes.table] && (role == nullptr || role->id == link.nodes.id);
+  bool is_open(const Mention& mention) const {
+    const NodeRole* role = role_of(mention.nodes.table);
+    return !holds_edges_[mention.nodes.table] && (role == nullptr || role->id == mention.nodes.id);
   }
 
-  EndRole end_of(const Link& link) {
-    if (role_of(link.nodes.table) == nullptr) roles_.nodes.push_back(link.nodes);
-    return {link.column, static_cast<std::size_t>(role_of(link.nodes.table) - roles_.nodes.data())};
+  EndRole end_of(const Mention& mention) {
+    if (role_of(mention.nodes.table) == nullptr) roles_.nodes.push_back(mention.nodes);
+    return {mention.column, static_cast<std::size_t>(role_of(mention.nodes.table) - roles_.nodes.data())};
   }
 
   Candidate best_edges(std::size_t table) const {
     const bool is_named_so =
         has_word(tables_[table].name, {"edge", "edges", "edgelist", "rels", "relations"});
     Candidate best;
-    for (const Link& source : links_[table]) {
-      for (const Link& target : links_[table]) {
+    for (const Mention& source : mentions_[table]) {
+      for (const Mention& target : mentions_[table]) {
         const bool has_two_keys =
             source.nodes.table == target.nodes.table && source.nodes.id != target.nodes.id;
         if (source.column >= target.column || has_two_keys || !is_open(source) || !is_open(target)) continue;
@@ -211,18 +212,19 @@ class RoleFinder {
     const std::vector<std::size_t> keys = keys_of(tables_[table]);
     if (holds_edges_[table] || keys.empty()) return;
     const NodeRole own = role_of(table) != nullptr ? *role_of(table) : NodeRole{table, keys[0]};
-    std::vector<Link> links = links_[table];
-    std::ranges::stable_sort(links, std::greater(), &Link::score);
+    std::vector<Mention> mentions = mentions_[table];
+    std::ranges::stable_sort(mentions, std::greater(), &Mention::score);
     std::vector<std::size_t> taken = {own.id};
-    for (const Link& link : links) {
-      if (!link.is_named_so || !is_open(link) || std::ranges::count(taken, link.column) > 0) continue;
-      taken.push_back(link.column);
-      roles_.edges.push_back({table, end_of({own.id, own}), end_of(link)});
+    for (const Mention& mention : mentions) {
+      if (!mention.is_named_so || !is_open(mention) || std::ranges::count(taken, mention.column) > 0)
+        continue;
+      taken.push_back(mention.column);
+      roles_.edges.push_back({table, end_of({own.id, own}), end_of(mention)});
     }
   }
 
   const std::vector<TableProfile>& tables_;
-  std::vector<std::vector<Link>> links_;
+  std::vector<std::vector<Mention>> mentions_;
   std::vector<bool> holds_edges_;
   TableRoles roles_;
 };

@@ -7,7 +7,7 @@ namespace gnntrain {
 
 // Some rows of one column of a table that is being written.
 struct OutputColumn {
-  enum class Kind { text, number, vector };
+  enum class Kind { text, number, vector, count };  // A count is a whole one of `numbers`, below 2^24.
 
   std::string name;
   Kind kind = Kind::text;

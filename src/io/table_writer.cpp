@@ -75,7 +75,11 @@ class DelimitedWriter final : public TableWriter {
       }
       for (const float value : std::span(column.numbers).subspan(row * column.width, column.width)) {
         std::array<char, 32> digits = {};
-        out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+        char* const end = digits.data() + digits.size();
+        out.append(digits.data(), (column.kind == OutputColumn::Kind::count
+                                       ? std::to_chars(digits.data(), end, static_cast<int>(value))
+                                       : std::to_chars(digits.data(), end, value))
+                                      .ptr);
         out += separator_;
       }
     }

@@ -14,6 +14,7 @@ namespace {
 std::vector<std::vector<bool>> types_by_level(const ModelShape& shape, std::size_t hops) {
   std::vector<std::vector<bool>> levels(hops + 1, std::vector<bool>(shape.inputs.size()));
   levels[0][shape.target] = true;
+  if (shape.link_source) levels[0][*shape.link_source] = true;
   for (std::size_t level = 0; level < hops; ++level) {
     levels[level + 1] = levels[level];
     for (const Relation& relation : shape.relations) {
@@ -114,7 +115,8 @@ OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape
                  const TrainingOptions& options) {
   require(!options.pushdown || (can_push_down(config, shape) && !options.feature_gradient),
           "this model cannot be pushed down");
-  const bool embeds = options.output == ModelOutput::embeddings;
+  const bool embeds = options.output == ModelOutput::embeddings && !shape.link_source;
+  const std::size_t width = shape.link_source ? config.hidden : shape.outputs;
   const std::size_t layers = config.layers - (embeds && !config.residual && config.layers > 1 ? 1 : 0);
   const std::size_t hops = std::min(config.hops(), layers);
   const std::vector<std::vector<bool>> needed = types_by_level(shape, hops);
@@ -124,7 +126,7 @@ OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape
     Layer layer = {.config = &config,
                    .index = index,
                    .name = fmt::format("convs.{}", index),
-                   .width = shape.outputs,
+                   .width = width,
                    .is_output = index + 1 == config.layers && !config.residual};
     if (hops > 0) {
       layer.level = hops - 1 - index;
@@ -138,14 +140,25 @@ OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape
     }
     inputs = add_block(list, shape, inputs, needed[layer.level], layer);
   }
-  LayerInput& result = inputs[shape.target];
-  if (config.residual) {
-    list.layer = 0;
-    list.scope = {.type = shape.target};
-    result.dense = add_norm_if_any(list, config, shape, layers, result.dense.value());
-    if (!embeds) result.dense = add_affine(list, "head", 0, result, shape.outputs, {});
+  list.layer = 0;
+  list.outputs.resize(inputs.size());
+  for (std::size_t type = 0; type < inputs.size(); ++type) {
+    if (!needed[0][type]) continue;
+    list.scope = {.type = type};
+    LayerInput& result = inputs[type];
+    if (config.residual) {
+      result.dense = add_norm_if_any(list, config, shape, layers, result.dense.value());
+      if (!embeds)
+        result.dense = add_affine(list, type == shape.target ? "head" : "source_head", 0, result, width, {});
+    }
+    list.outputs[type] = result.dense.value();
   }
-  require(result.dense == list.values.size() - 1, "a model's output must be its last value");
+  if (shape.link_source && options.output == ModelOutput::scores) {
+    list.outputs[shape.target] =
+        add_link_scores(list, config.score, list.outputs[*shape.link_source], list.outputs[shape.target]);
+  }
+  require(!list.training || list.outputs[shape.target] == list.values.size() - 1,
+          "a model's output must be its last value");
   return list;
 }
 

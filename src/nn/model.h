@@ -11,8 +11,9 @@
 namespace gnntrain {
 
 enum class ModelOutput {
-  scores,
-  embeddings  // What the output layer or the head is given. A model of one layer has only its scores.
+  scores,     // Of nodes, or of a batch's pairs.
+  embeddings  // What the output layer or the head is given. A model of one layer has only its scores. For
+              // links, the vectors that are scored.
 };
 
 struct TrainingOptions {

@@ -13,6 +13,8 @@ namespace config {
 class Section;
 }
 
+enum class LinkScore { dot, distmult, mlp };
+
 struct ModelConfig {
   ModelType type = ModelType::sage;
   std::uint64_t layers = 2;
@@ -28,6 +30,7 @@ struct ModelConfig {
   double dropout = 0.5;
   double input_dropout = 0;
   double attention_dropout = 0;
+  LinkScore score = LinkScore::dot;
   config::Origin origin;
 
   void describe(config::Section& section);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "graph/graph.h"
 
 namespace gnntrain {
@@ -23,6 +24,8 @@ struct ModelShape {
   std::vector<Relation> relations;
   std::size_t target = 0;  // The type that the outputs are for.
   std::size_t outputs = 0;
+  // Set for link prediction: the type of the links' sources, where `target` is that of their targets.
+  std::optional<std::size_t> link_source;
 
   bool is_plain() const { return inputs.size() == 1 && relations.size() == 1; }
   // The widest of the types' dense features.

@@ -56,14 +56,14 @@ ConstMatrix Network::infer(const Batch& batch, const Chunk& chunk) {
     pass.relation = op->label().relation;
     if (op->level() == chunk.level && op->label().type == chunk.type) op->forward(pass);
   }
-  return chunk.level == 0 ? pass.read(list_.values.size() - 1, 0) : ConstMatrix{};
+  return chunk.level == 0 ? pass.read(list_.outputs[chunk.type], 0) : ConstMatrix{};
 }
 
-ConstMatrix Network::infer(const Batch& batch) {
+ConstMatrix Network::infer(const Batch& batch, std::size_t type) {
   inputs_.unpack(batch);
   Pass pass = pass_over(batch);
   for (std::size_t index = 0; index < op_count(); ++index) run(index, &Op::forward, pass);
-  return pass.read_all(list_.values.size() - 1);
+  return pass.read_all(list_.outputs[type]);
 }
 
 void Network::release() {

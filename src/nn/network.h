@@ -37,8 +37,8 @@ class Network {
   // At level 0, returns the output for the chunk's nodes.
   ConstMatrix infer(const Batch& batch, const Chunk& chunk);
 
-  // The output for the targets of a whole batch.
-  ConstMatrix infer(const Batch& batch);
+  // The output for a whole batch: for its targets, which are of `type`, or for its pairs.
+  ConstMatrix infer(const Batch& batch, std::size_t type);
   // Gives back the memory of all values.
   void release();
 

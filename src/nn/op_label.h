@@ -17,6 +17,7 @@ struct OpLabel {
     attention,
     norm,
     embedding,
+    score,
     loss,
     optimizer
   };
@@ -32,8 +33,8 @@ struct OpLabel {
   bool passes_gradient = false;  // To its input.
 
   const char* kind_name() const {
-    constexpr std::array kNames = {"features",  "dropout", "aggregate", "linear", "bag",      "add",
-                                   "attention", "norm",    "embedding", "loss",   "optimizer"};
+    constexpr std::array kNames = {"features",  "dropout", "aggregate", "linear", "bag",  "add",
+                                   "attention", "norm",    "embedding", "score",  "loss", "optimizer"};
     return kNames[static_cast<std::size_t>(kind)];
   }
 };

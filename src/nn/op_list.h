@@ -32,6 +32,7 @@ struct OpList {
   std::vector<std::unique_ptr<Op>> ops;
   std::vector<Value> values;
   BatchPlan plan;
+  std::vector<ValueId> outputs;  // For each type that the model has outputs for.
 
   ValueId add_value(std::size_t level, std::size_t width, bool has_gradient,
                     Value::Source source = Value::Source::computed);

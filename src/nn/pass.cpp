@@ -31,14 +31,15 @@ ConstMatrix Pass::read_all(ValueId id) const {
 
 DeviceMatrix Pass::write(ValueId id) const {
   Value& value = values[id];
-  const std::size_t count = rows(value.level);
+  const std::size_t count = value.is_for_pairs ? batch.links.targets.columns.count : rows(value.level);
   if (is_table(*this, value)) return {value.data.data() + chunk->first_row * value.width, count, value.width};
   return {value.data.reset(count * value.width), count, value.width};
 }
 
 DeviceMatrix Pass::gradient(ValueId id) const {
   Value& value = values[id];
-  const std::size_t count = batch.types[value.type].counts[value.level];
+  const std::size_t count =
+      value.is_for_pairs ? batch.links.targets.columns.count : batch.types[value.type].counts[value.level];
   return {value.gradient.reset(count * value.width), count, value.width};
 }
 

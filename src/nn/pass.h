@@ -27,6 +27,7 @@ struct Value {
   DeviceArray<float> data;
   DeviceArray<float> gradient;
   std::size_t gradient_rows = 0;  // The leading rows that some reader has added to in this step.
+  bool is_for_pairs = false;      // Its rows are the batch's pairs of nodes instead.
 };
 
 // The part of a full neighbourhood that a batch holds, when it is evaluated chunk by chunk. A value that

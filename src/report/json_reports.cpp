@@ -16,8 +16,27 @@ Json json_of(const TrainScores& scores) {
 Json json_of(const std::optional<Scores>& scores) {
   if (!scores) return {};
   Json json = {{"loss", scores->loss}};
-  for (const Score& score : scores->metrics) json[std::string(name_of(score.metric))] = json_of(score.value);
+  for (const Score& score : scores->metrics) json[name_of(score.metric)] = json_of(score.value);
   return json;
+}
+
+void add_protocol(const std::optional<LinkProtocol>& protocol, Json& json) {
+  if (!protocol) return;
+  json["protocol"] = {{"split", protocol->split_by_time ? "time" : "random"},
+                      {"undirected", protocol->undirected},
+                      {"temporal", protocol->has_times},
+                      {"negatives", protocol->negatives},
+                      {"filtered", true},
+                      {"targets", protocol->targets}};
+  for (const auto& [name, side] : {std::pair{"val", protocol->val}, std::pair{"test", protocol->test}}) {
+    json["protocol"][name] = json["popularity"][name] = Json();
+    if (!side) continue;
+    json["protocol"][name] = {{"without_negatives", side->without_negatives},
+                              {"sources", side->sources},
+                              {"recall_sources", side->recall_sources}};
+    json["popularity"][name] = json_of(std::optional(side->popularity));
+    json["popularity"][name].erase("loss");
+  }
 }
 
 }  // namespace
@@ -35,8 +54,9 @@ std::string metrics_line(const EpochRecord& record, double seconds) {
 }
 
 std::string scores_json(const std::optional<Scores>& val, const std::optional<Scores>& test,
-                        const std::optional<Probe>& probe) {
+                        const std::optional<LinkProtocol>& protocol, const std::optional<Probe>& probe) {
   Json json = {{"format", kJsonFormat}, {"val", json_of(val)}, {"test", json_of(test)}};
+  add_protocol(protocol, json);
   if (probe)
     json["probe"] = {
         {"penalty", probe->penalty}, {"val", json_of(probe->val)}, {"test", json_of(probe->test)}};
@@ -46,35 +66,37 @@ std::string scores_json(const std::optional<Scores>& val, const std::optional<Sc
 std::string result_json(const RunSummary& run) {
   const Outcome& outcome = run.outcome;
   const DataCounts& data = run.data;
-  const Json result = {{"format", kJsonFormat},
-                       {"status", "completed"},
-                       {"device", run.device},
-                       {"ranks", 1},
-                       {"seed", run.seed},
-                       {"parameters", outcome.parameters},
-                       {"data",
-                        {{"nodes", data.nodes},
-                         {"edges", data.edges},
-                         {"features", data.features},
-                         {"classes", data.label_kind == LabelKind::number ? Json() : Json(data.classes)},
-                         {"train", data.train},
-                         {"val", data.val},
-                         {"test", data.test}}},
-                       {"epochs", outcome.epochs},
-                       {"steps", outcome.steps},
-                       {"best_epoch", outcome.best.epoch},
-                       {"train", json_of(outcome.best.train)},
-                       {"val", json_of(outcome.best.val)},
-                       {"test", json_of(outcome.test)},
-                       {"evaluation", run.evaluation_is_exact ? "exact" : "sampled"},
-                       {"seconds",
-                        {{"load", run.load_seconds},
-                         {"train", run.train_seconds()},
-                         {"eval", outcome.eval_seconds},
-                         {"total", run.total_seconds}}},
-                       {"examples_per_second", json_of(outcome.examples_per_second())},
-                       {"batch", json_of(outcome.batch)},
-                       {"peak_memory_mb", run.peak_memory_mb()}};
+  Json result = {
+      {"format", kJsonFormat},
+      {"status", "completed"},
+      {"device", run.device},
+      {"ranks", 1},
+      {"seed", run.seed},
+      {"parameters", outcome.parameters},
+      {"data",
+       {{"nodes", data.nodes},
+        {"edges", data.edges},
+        {"features", data.features},
+        {"classes", data.label_kind == LabelKind::number || data.has_links ? Json() : Json(data.classes)},
+        {"train", data.train},
+        {"val", data.val},
+        {"test", data.test}}},
+      {"epochs", outcome.epochs},
+      {"steps", outcome.steps},
+      {"best_epoch", outcome.best.epoch},
+      {"train", json_of(outcome.best.train)},
+      {"val", json_of(outcome.best.val)},
+      {"test", json_of(outcome.test)},
+      {"evaluation", run.evaluation_is_exact ? "exact" : "sampled"},
+      {"seconds",
+       {{"load", run.load_seconds},
+        {"train", run.train_seconds()},
+        {"eval", outcome.eval_seconds},
+        {"total", run.total_seconds}}},
+      {"examples_per_second", json_of(outcome.examples_per_second())},
+      {"batch", json_of(outcome.batch)},
+      {"peak_memory_mb", run.peak_memory_mb()}};
+  add_protocol(run.protocol, result);
   return result.dump(2) + '\n';
 }
 

@@ -12,7 +12,7 @@ namespace gnntrain {
 std::string metrics_line(const EpochRecord& record, double seconds);
 
 std::string scores_json(const std::optional<Scores>& val, const std::optional<Scores>& test,
-                        const std::optional<Probe>& probe);
+                        const std::optional<LinkProtocol>& protocol, const std::optional<Probe>& probe);
 std::string result_json(const RunSummary& run);
 
 }  // namespace gnntrain

@@ -34,6 +34,8 @@ OpWork work_of(const OpLabel& op, const BatchShape& batch) {
       return {.bytes = batch.reduced_on_device ? (edges + 3 * rows) * row_bytes : 0};
     case OpLabel::Kind::optimizer:
       return {.bytes = 7 * weight_bytes};
+    case OpLabel::Kind::score:
+      return {};
     case OpLabel::Kind::add:
     case OpLabel::Kind::embedding:
     case OpLabel::Kind::dropout:

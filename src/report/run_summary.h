@@ -5,6 +5,7 @@
 #include <string>
 
 #include "dataset/dataset.h"
+#include "task/link_scores.h"
 #include "train/outcome.h"
 
 namespace gnntrain {
@@ -12,13 +13,14 @@ namespace gnntrain {
 struct DataCounts {
   explicit DataCounts(const Dataset& dataset)
       : nodes(dataset.graph.node_count()),
-        edges(dataset.graph.edge_count()),
+        edges(dataset.links ? dataset.links->stored_edges : dataset.graph.edge_count()),
         features(dataset.features[dataset.labelled_type].width()),
         classes(dataset.classes.size()),
-        train(dataset.split.train.size()),
-        val(dataset.split.val.size()),
-        test(dataset.split.test.size()),
-        label_kind(dataset.targets.kind) {}
+        train(dataset.examples(Side::train)),
+        val(dataset.examples(Side::val)),
+        test(dataset.examples(Side::test)),
+        label_kind(dataset.targets.kind),
+        has_links(dataset.links != nullptr) {}
 
   std::size_t nodes;
   std::size_t edges;
@@ -28,6 +30,7 @@ struct DataCounts {
   std::size_t val;
   std::size_t test;
   LabelKind label_kind;
+  bool has_links;
 };
 
 // All that is reported of a finished run.
@@ -40,6 +43,7 @@ struct RunSummary {
   double load_seconds = 0;
   double total_seconds = 0;
   std::size_t peak_memory_bytes = 0;
+  std::optional<LinkProtocol> protocol;  // If links were evaluated.
 
   double train_seconds() const { return outcome.setup_seconds + outcome.usage.wall; }
   std::size_t peak_memory_mb() const { return divide_up(peak_memory_bytes, std::size_t{1} << 20); }

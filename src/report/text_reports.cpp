@@ -11,7 +11,7 @@ namespace gnntrain {
 namespace {
 
 std::string score_text(std::optional<double> score) {
-  if (!score) return "-";
+  if (!score || std::isnan(*score)) return "-";
   const bool is_tiny = *score != 0 && std::abs(*score) < 1e-3;
   return is_tiny || std::abs(*score) >= 1e4 ? fmt::format("{:.2e}", *score) : fmt::format("{:.4f}", *score);
 }
@@ -39,6 +39,7 @@ std::string scores_row(std::string_view name, const std::optional<Scores>& score
 }
 
 std::string labels_text(const DataCounts& data) {
+  if (data.has_links) return counted(data.train + data.val + data.test, "link");
   if (data.label_kind == LabelKind::number) return "a number to predict";
   return counted(data.classes, data.label_kind == LabelKind::flags ? "label" : "class");
 }
@@ -78,13 +79,43 @@ std::string scores_text(const std::optional<TrainScores>& train, const std::opti
   return text + '\n' + scores_row("train", training) + scores_row("val", val) + scores_row("test", test);
 }
 
+std::string protocol_text(const std::optional<LinkProtocol>& protocol) {
+  if (!protocol || (!protocol->val && !protocol->test)) return {};
+  std::string rows;
+  std::vector<std::string> sources;
+  std::size_t without_negatives = 0;
+  for (const auto& [name, side] : {std::pair{"val", protocol->val}, std::pair{"test", protocol->test}}) {
+    if (!side) continue;
+    rows += scores_row(name, side->popularity);
+    without_negatives += side->without_negatives;
+    if (side->recall_sources > 0)
+      sources.push_back(
+          fmt::format("{} of {} {}", grouped(side->recall_sources), grouped(side->sources), name));
+  }
+  std::string text = fmt::format(
+      "Popularity alone:\n{}\nLinks are split {}; only {}training links pass messages.\n"
+      "Each is ranked against {} for its source, none linked to it on any side; auc uses the first.\n",
+      rows, protocol->split_by_time ? "by time" : "at random", protocol->has_times ? "earlier " : "",
+      counted(protocol->negatives, "random target"));
+  if (!sources.empty()) {
+    text += fmt::format("Recall ranks all {}, less those linked on other sides, for {} sources.\n",
+                        counted(protocol->targets, "target"), fmt::join(sources, " and "));
+  } else if (protocol->has_times && !protocol->split_by_time) {
+    text += "Recall needs one graph for all links: set data.split.by to time.\n";
+  }
+  if (without_negatives > 0)
+    text += fmt::format("Not ranked, as the source is linked to every target: {}.\n",
+                        counted(without_negatives, "link"));
+  return text;
+}
+
 std::string summary_text(const RunSummary& run) {
   const Outcome& outcome = run.outcome;
   const EpochRecord& best = outcome.best;
   std::string text =
       fmt::format("Trained {} for {} ({}); kept epoch {}.\n\n", counted(outcome.parameters, "parameter"),
                   counted(outcome.epochs, "epoch"), counted(outcome.steps, "step"), best.epoch);
-  text += scores_text(best.train, best.val, outcome.test);
+  text += scores_text(best.train, best.val, outcome.test) + protocol_text(run.protocol);
   text += fmt::format("\nTook {}: load {}, train {}, evaluate {}.\n", duration_text(run.total_seconds),
                       duration_text(run.load_seconds), duration_text(run.train_seconds()),
                       duration_text(outcome.eval_seconds));

@@ -40,6 +40,12 @@ struct DeviceReduction {
   std::optional<NeighborDraw> draw;
 };
 
+// Where a node may have several rows: each node once, and the rows that are its.
+struct RowGroups {
+  Slice<NodeId> nodes;
+  SparseSlices rows;
+};
+
 // The nodes of one type.
 struct NodeRows {
   Slice<NodeId> nodes;
@@ -48,6 +54,7 @@ struct NodeRows {
   std::optional<RowLookup> lookup;  // In place of `dense`.
   SparseSlices bags;
   std::vector<TransposedBags> transposed_bags;  // [level]
+  std::optional<RowGroups> groups;
 };
 
 // The in-edges of one level in one relation.
@@ -58,6 +65,17 @@ struct Block {
   TransposedBags by_source;
   Slice<float> reduced;
   std::optional<DeviceReduction> on_device;  // In place of `reduced`.
+};
+
+// The pairs of nodes that are scored, as rows of level 0. Each link has a source, and then its own target
+// followed by its negatives.
+struct LinkRows {
+  Slice<std::uint32_t> sources;
+  SparseSlices targets;  // A row for each link, without weights.
+  // For the backward pass: the links of each source's row, and the entries of `targets` of each target's.
+  SparseSlices by_source;
+  TransposedBags by_target;
+  Slice<float> penalties;  // To add to the scores. Empty unless some link has no negatives.
 };
 
 struct Batch {
@@ -74,6 +92,7 @@ struct Batch {
   std::vector<std::vector<Block>> blocks;  // [level][relation]
   Slice<std::int32_t> labels;
   Slice<float> targets;  // Where a label is no class: a row for each of `labels`.
+  LinkRows links;        // With these, there is a label for each link: 0, the place of its own target.
 };
 
 }  // namespace gnntrain

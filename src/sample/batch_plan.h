@@ -15,7 +15,8 @@ struct LevelNeeds {
   bool edges = false;             // Their in-edges, as places in the next level,
   bool transposed_edges = false;  // and those by source.
   bool edges_by_source = false;   // The same, with each one's place among `edges` and no weight.
-  bool reduced = false;  // Their neighbours' dense features, already reduced. Only at the last level.
+  bool reduced = false;     // Their neighbours' dense features, already reduced. Only at the last level.
+  bool embeddings = false;  // Their learned vectors are trained. Only at the last level.
 };
 
 using BatchPlan = std::vector<LevelNeeds>;

@@ -13,6 +13,8 @@ namespace gnntrain {
 // whatever the size of the graph.
 class IdMap {
  public:
+  static constexpr std::uint32_t kAbsent = UINT32_MAX;
+
   enum class Kind {
     dense,  // A slot for every node of the type: the fastest.
     hashed  // Memory in proportion to the list.
@@ -31,7 +33,8 @@ class IdMap {
   // Replaces each node by its place, first adding to the list any that is not on it.
   void relabel(std::span<NodeId> nodes);
 
-  // The node must be listed. Any number of threads may call it at once.
+  // kAbsent for a node that is not listed, provided that some node is. Any number of threads may call it at
+  // once.
   std::uint32_t find(NodeId node) const { return places_[slot_of(node)] - 1; }
 
   std::span<const NodeId> nodes() const { return {nodes_.data(), nodes_.size()}; }

@@ -16,6 +16,14 @@ struct Neighborhood {
   // [level][relation]: the in-edges of that level's nodes. Their sources are places in the next level;
   // where there is none, they are nodes of the graph.
   std::vector<std::vector<SampledEdges>> hops;
+
+  // With times, a node has a row for each time that it is seen at. Otherwise this is empty.
+  struct TimedRows {
+    std::span<const Time> times;
+    std::span<const NodeId> distinct;  // The nodes, each once.
+    Array<std::uint32_t> places;       // Of each row's node among those.
+  };
+  std::vector<TimedRows> timed;  // [type]
 };
 
 }  // namespace gnntrain

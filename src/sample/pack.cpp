@@ -20,6 +20,11 @@ void pack_structure(const Graph& graph, const BatchPlan& plan, const Neighborhoo
     rows.nodes = buffer.add_copy(neighborhood.nodes[type].data(), neighborhood.nodes[type].size());
     rows.counts.clear();
     for (const std::vector<std::size_t>& counts : neighborhood.counts) rows.counts.push_back(counts[type]);
+    rows.groups.reset();
+    if (neighborhood.timed.empty() || !plan.back().embeddings) continue;
+    const auto& [times, distinct, places] = neighborhood.timed[type];
+    rows.groups = {buffer.add_copy(distinct.data(), distinct.size()),
+                   add_places_of(buffer, buffer.add_copy(places.data(), places.size()), distinct.size())};
   }
 
   batch.blocks.resize(neighborhood.hops.size());

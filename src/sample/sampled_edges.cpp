@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "sample/hidden_edges.h"
 
 namespace gnntrain {
 
@@ -42,6 +43,7 @@ void find_rows(const Draw& draw, SampledEdges& edges, Array<EdgeOffset>& starts)
       const EdgeOffset* bounds = draw.adjacency.bounds(nodes[row]);
       starts[row] = bounds[0];
       edges.degrees[row] = low_word(bounds[1] - bounds[0]);
+      if (draw.hidden != nullptr) edges.degrees[row] -= low_word(draw.hidden->at(nodes[row]).size());
     }
   });
 }

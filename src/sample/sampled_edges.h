@@ -16,7 +16,7 @@ struct SampledEdges {
   Array<std::uint32_t> offsets;
   Array<NodeId> sources;  // Nodes of the graph at first; places in a list of nodes once relabelled.
   Array<float> weights;
-  Array<std::uint32_t> degrees;      // Of each row in the whole graph.
+  Array<std::uint32_t> degrees;      // Of each row in the whole graph, as far as the draw may see it.
   std::size_t drawn = 0;             // Edges of the graph, so without the self loops that a model adds.
   std::optional<RandomKey> undrawn;  // If the edges were only counted, the stream that would draw them.
 
@@ -30,6 +30,9 @@ struct SampledEdges {
   void lay_out(std::size_t spare);
 };
 
+class HiddenEdges;
+struct RowOrder;
+
 // What to draw, and from where.
 struct Draw {
   static constexpr std::uint32_t kAll = UINT32_MAX;
@@ -40,6 +43,15 @@ struct Draw {
   bool replace = false;
   RandomKey stream;
   std::size_t spare = 0;  // Places left unset at the end of each row.
+  const RowOrder* order = nullptr;
+  const HiddenEdges* hidden = nullptr;
+  std::span<const Time>
+      times;  // If there are any, each node sees only the edges before its own. They need `order`.
+
+  RandomWords words(std::size_t row, std::uint32_t index) const {
+    return random_words(stream, nodes[row], index,
+                        times.empty() ? 0 : static_cast<std::uint64_t>(times[row]));
+  }
 
   // The number of edges that a node gets, exactly or on average.
   std::uint32_t kept(std::uint32_t degree) const {
@@ -47,7 +59,8 @@ struct Draw {
   }
 };
 
-// Sets `edges.degrees`, sizes `edges.offsets`, and notes where each row starts in the adjacency.
+// Sets `edges.degrees`, without the hidden edges, sizes `edges.offsets`, and notes where each row starts in
+// the adjacency.
 void find_rows(const Draw& draw, SampledEdges& edges, Array<EdgeOffset>& starts);
 
 }  // namespace gnntrain

@@ -13,10 +13,18 @@ void RelationSampling::describe(config::Section& section) {
 
 void SamplerConfig::describe(config::Section& section) {
   section.help("How the neighbourhood of each training batch is drawn.").origin(origin);
-  section.choice("type", type, {{"uniform", SamplerType::uniform}, {"labor", SamplerType::labor}})
+  section
+      .choice("type", type,
+              {{"uniform", SamplerType::uniform},
+               {"labor", SamplerType::labor},
+               {"weighted", SamplerType::weighted},
+               {"topk", SamplerType::topk},
+               {"in_degree", SamplerType::in_degree}})
       .help(
           "`uniform` draws each node's neighbours independently. `labor` keeps as many on average, but lets "
-          "the nodes of a batch prefer the same neighbours, so that a batch has fewer nodes.");
+          "the nodes of a batch prefer the same neighbours, so that a batch has fewer nodes. `weighted` "
+          "draws in proportion to the edges' weights, and `in_degree` to the number of nodes that have the "
+          "neighbour as theirs. `topk` takes the heaviest edges, or the latest if they have times.");
   section.field("fanout", fanout)
       .at_least(1)
       .at_most(1e9)
@@ -56,8 +64,10 @@ void validate(const SamplerConfig& sampler, std::size_t layers) {
   for (const auto& [name, own] : sampler.edge_types) {
     check_fanout(own.fanout, layers, fmt::format("sampler.edge_types.{}.fanout", name), own.origin);
   }
-  if (sampler.replace && sampler.type == SamplerType::labor) {
-    throw ConfigError(sampler.origin.of("replace"), "the labor sampler cannot draw with replacement",
+  if (sampler.replace && (sampler.type == SamplerType::labor || sampler.type == SamplerType::topk)) {
+    throw ConfigError(sampler.origin.of("replace"),
+                      fmt::format("the {} sampler cannot draw with replacement",
+                                  sampler.type == SamplerType::labor ? "labor" : "topk"),
                       "remove sampler.replace, or set sampler.type to uniform");
   }
 }

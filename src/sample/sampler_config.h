@@ -12,7 +12,7 @@ namespace config {
 class Section;
 }
 
-enum class SamplerType { uniform, labor };
+enum class SamplerType { uniform, labor, weighted, topk, in_degree };
 
 // The most neighbours kept for a node in one relation. None stands for all of them.
 using Fanout = std::optional<std::uint64_t>;
@@ -36,6 +36,7 @@ struct SamplerConfig {
   // Hop 0 leads from the targets to their neighbours.
   Fanout fanout_at(std::size_t hop) const { return fanout[fanout.size() == 1 ? 0 : hop]; }
   Fanout fanout_at(std::size_t hop, const std::string& relation) const;
+  bool draws_by_weight() const { return type == SamplerType::weighted || type == SamplerType::topk; }
   // In every relation.
   bool takes_all(std::size_t hop) const;
 };

@@ -1,6 +1,7 @@
 #include "sample/transpose.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace gnntrain {
@@ -53,6 +54,14 @@ TransposedBags add_transposed_bags(BatchBuffer& buffer, const SparseSlices& bags
   sort_by_column(buffer, bags, rows, result.entries,
                  [&](std::uint32_t from, std::uint32_t to) { order[to] = from; });
   return result;
+}
+
+SparseSlices add_places_of(BatchBuffer& buffer, Slice<std::uint32_t> values, std::size_t width) {
+  const SparseSlices one_each = {buffer.add<std::uint32_t>(values.count + 1), values,
+                                 buffer.add<float>(values.count)};
+  std::iota(buffer.host(one_each.offsets).begin(), buffer.host(one_each.offsets).end(), 0);
+  std::ranges::fill(buffer.host(one_each.weights), 1.0F);
+  return add_transposed(buffer, one_each, width);
 }
 
 }  // namespace gnntrain

@@ -15,4 +15,7 @@ SparseSlices add_transposed(BatchBuffer& buffer, const SparseSlices& matrix, std
 TransposedBags add_transposed_bags(BatchBuffer& buffer, const SparseSlices& bags, std::size_t rows,
                                    std::size_t width);
 
+// For each of `width` values, the places in `values` that have it, with weights of 1.
+SparseSlices add_places_of(BatchBuffer& buffer, Slice<std::uint32_t> values, std::size_t width);
+
 }  // namespace gnntrain

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include <numeric>
 #include "base/parallel.h"
 #include "sample/id_map.h"
+#include "sample/visible_row.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sample/uniform_draw.cpp"
@@ -77,31 +79,9 @@ void look_up(const Rows& rows, std::size_t begin, std::size_t end) {
 }
 
 void draw_many(const Rows& rows, std::size_t row) {
-  thread_local IdMap taken(0, IdMap::Kind::hashed);
-  const Draw& draw = rows.draw;
-  const std::uint32_t degree = rows.edges.degrees[row];
-  const NodeId* neighbors = draw.adjacency.sources + rows.starts[row];
-  NodeId* out = rows.edges.sources.data() + rows.edges.offsets[row];
-  if (draw.fanout == Draw::kAll || degree <= (draw.replace ? 0 : draw.fanout)) {
-    std::copy_n(neighbors, degree, out);
-    return;
-  }
-  taken.clear();
-  RandomWords random = {};
-  for (std::uint32_t j = 0; j < draw.fanout; ++j) {
-    if (j % 4 == 0) random = random_words(draw.stream, draw.nodes[row], j / 4);
-    const std::uint32_t last = draw.replace ? degree - 1 : degree - draw.fanout + j;
-    std::uint32_t position = below(random[j % 4], last + 1);
-    if (!draw.replace) {
-      std::uint32_t place = position;
-      taken.relabel({&place, 1});
-      if (place < j) {
-        position = last;
-        taken.append({&position, 1});
-      }
-    }
-    out[j] = neighbors[position];
-  }
+  choose_positions(rows.draw, row, rows.edges.degrees[row],
+                   rows.edges.sources.data() + rows.edges.offsets[row]);
+  look_up(rows, row, row + 1);
 }
 
 void draw_rows(const Draw& draw, const EdgeOffset* starts, SampledEdges& edges, std::size_t begin,
@@ -134,7 +114,38 @@ namespace {
 
 HWY_EXPORT(draw_rows);
 
+// Few rows have hidden edges, so those are simply drawn again.
+void redraw_around_hidden(const Draw& draw, SampledEdges& edges, std::size_t begin, std::size_t end) {
+  for (std::size_t row = begin; row < end; ++row) {
+    const std::span<const std::uint32_t> hidden = draw.hidden->at(draw.nodes[row]);
+    if (hidden.empty()) continue;
+    const std::span out(edges.sources.data() + edges.offsets[row], draw.kept(edges.degrees[row]));
+    choose_positions(draw, row, edges.degrees[row], out.data());
+    for (NodeId& source : out) source = draw.adjacency.neighbors(draw.nodes[row])[nth_absent(hidden, source)];
+  }
+}
+
 }  // namespace
+
+void choose_positions(const Draw& draw, std::size_t row, std::uint32_t degree, std::uint32_t* out) {
+  constexpr std::uint32_t kMostSearched = 64;
+  if (draw.fanout == Draw::kAll || degree <= (draw.replace ? 0 : draw.fanout))
+    return std::iota(out, out + degree, 0);
+  thread_local IdMap taken(0, IdMap::Kind::hashed);
+  const bool is_searched = draw.fanout <= kMostSearched;
+  if (!is_searched) taken.clear();
+  RandomWords random = {};
+  for (std::uint32_t j = 0; j < draw.fanout; ++j) {
+    if (j % 4 == 0) random = draw.words(row, j / 4);
+    const std::uint32_t last = draw.replace ? degree - 1 : degree - draw.fanout + j;
+    out[j] = below(random[j % 4], last + 1);
+    if (draw.replace) continue;
+    if (is_searched ? std::find(out, out + j, out[j]) != out + j
+                    : j > 0 && taken.find(out[j]) != IdMap::kAbsent)
+      out[j] = last;
+    if (!is_searched) taken.append({out + j, 1});
+  }
+}
 
 void draw_uniform(const Draw& draw, SampledEdges& edges, Array<EdgeOffset>& scratch) {
   constexpr std::size_t kRows = 2048;
@@ -143,6 +154,7 @@ void draw_uniform(const Draw& draw, SampledEdges& edges, Array<EdgeOffset>& scra
   edges.lay_out(draw.spare);
   parallel_ranges(edges.rows(), kRows, [&](std::size_t begin, std::size_t end) {
     HWY_DYNAMIC_DISPATCH(draw_rows)(draw, scratch.data(), edges, begin, end);
+    if (draw.hidden != nullptr) redraw_around_hidden(draw, edges, begin, end);
   });
 }
 

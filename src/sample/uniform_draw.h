@@ -10,7 +10,10 @@
 
 namespace gnntrain {
 
-// Sets everything in `edges` but the weights.
+// Writes `draw.kept(degree)` positions below `degree`, for one row.
+void choose_positions(const Draw& draw, std::size_t row, std::uint32_t degree, std::uint32_t* out);
+
+// Sets everything in `edges` but the weights. The draw has no `order`.
 void draw_uniform(const Draw& draw, SampledEdges& edges, Array<EdgeOffset>& scratch);
 
 }  // namespace gnntrain

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include <set>
 #include "task/metric.h"
 
 namespace gnntrain {
@@ -43,6 +44,19 @@ std::vector<double> values_of(const SettingResults& result, const std::string& c
   return values;
 }
 
+std::set<Metric> metrics_in(const std::vector<SettingResults>& results) {
+  std::set<Metric> metrics;
+  for (const SettingResults& result : results) {
+    for (const std::map<std::string, double>& run : result.runs) {
+      for (const auto& [name, value] : run) {
+        if (const std::optional<Metric> metric = parse_metric(name.substr(name.find('.') + 1)))
+          metrics.insert(*metric);
+      }
+    }
+  }
+  return metrics;
+}
+
 // The scores that only some tasks have. They come last, so that the other columns have the same place in
 // every file.
 std::vector<std::string> further_columns(const std::vector<SettingResults>& results) {
@@ -52,7 +66,7 @@ std::vector<std::string> further_columns(const std::vector<SettingResults>& resu
   };
   std::vector<std::string> columns;
   for (const char* split : {"val", "test"}) {
-    for (const Metric metric : kAllMetrics) {
+    for (const Metric metric : metrics_in(results)) {
       if (metric == Metric::f1_micro && measured(fmt::format("{}.accuracy", split))) continue;
       const std::string column = fmt::format("{}.{}", split, name_of(metric));
       if (std::ranges::count(kColumns, column) == 0 && measured(column)) columns.push_back(column);

@@ -1,6 +1,11 @@
 sources += files(
+  'batch_maker.cpp',
+  'link_batches.cpp',
+  'link_examples.cpp',
+  'link_scores.cpp',
   'metric.cpp',
   'node_batches.cpp',
+  'popularity.cpp',
   'predictions.cpp',
   'probe.cpp',
   'problem.cpp',
@@ -10,4 +15,5 @@ sources += files(
   'scores.cpp',
   'task_config.cpp',
   'training_loss.cpp',
+  'vector_ranker.cpp',
 )

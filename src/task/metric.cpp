@@ -1,13 +1,40 @@
 #include "task/metric.h"
 
+#include <fmt/format.h>
 #include <algorithm>
+#include <array>
+#include <charconv>
 
 namespace gnntrain {
 
-std::string_view name_of(Metric metric) {
-  constexpr std::array<std::string_view, kAllMetrics.size()> kNames = {
-      "loss", "accuracy", "f1_macro", "f1_micro", "auc", "average_precision", "rmse", "mae", "r2"};
-  return kNames[static_cast<std::size_t>(metric)];
+namespace {
+
+constexpr std::array<std::string_view, 12> kNames = {
+    "loss", "accuracy", "f1_macro", "f1_micro", "auc",   "average_precision",
+    "rmse", "mae",      "r2",       "mrr",      "hits@", "recall@"};
+
+}  // namespace
+
+std::string name_of(Metric metric) {
+  return std::string(kNames[metric.kind]) + (metric.cutoff > 0 ? std::to_string(metric.cutoff) : "");
+}
+
+std::optional<Metric> parse_metric(std::string_view name) {
+  const std::string_view stem = name.substr(0, std::min(name.find('@'), name.size()) + 1);
+  const auto found = std::ranges::find(kNames, stem);
+  if (found == kNames.end()) return std::nullopt;
+  Metric metric = static_cast<Metric::Kind>(found - kNames.begin());
+  std::from_chars(name.data() + stem.size(), name.data() + name.size(), metric.cutoff);
+  const bool is_whole =
+      name_of(metric) == name && stem.ends_with('@') == (metric.cutoff > 0) && metric.cutoff <= kMostCutoff;
+  return is_whole ? std::optional(metric) : std::nullopt;
+}
+
+std::string metric_names() {
+  std::string names;
+  for (const std::string_view name : kNames)
+    names += fmt::format("{}{}{}", names.empty() ? "" : ", ", name, name.ends_with('@') ? "K" : "");
+  return names;
 }
 
 bool more_is_better(Metric metric) {
@@ -15,10 +42,11 @@ bool more_is_better(Metric metric) {
 }
 
 std::span<const Metric> metrics_of(Problem problem) {
-  using enum Metric;
-  static constexpr std::array kClasses = {accuracy, f1_macro, f1_micro, auc, average_precision};
-  static constexpr std::array kMultiLabel = {f1_micro, f1_macro, auc, average_precision};
-  static constexpr std::array kRegression = {rmse, mae, r2};
+  using enum Metric::Kind;
+  static constexpr std::array<Metric, 5> kClasses = {accuracy, f1_macro, f1_micro, auc, average_precision};
+  static constexpr std::array<Metric, 4> kMultiLabel = {f1_micro, f1_macro, auc, average_precision};
+  static constexpr std::array<Metric, 3> kRegression = {rmse, mae, r2};
+  static constexpr std::array<Metric, 3> kLinks = {auc, average_precision, mrr};
   switch (problem) {
     case Problem::two_classes:
       return kClasses;
@@ -26,6 +54,8 @@ std::span<const Metric> metrics_of(Problem problem) {
       return kMultiLabel;
     case Problem::regression:
       return kRegression;
+    case Problem::links:
+      return kLinks;
     case Problem::many_classes:
       break;
   }
@@ -33,14 +63,15 @@ std::span<const Metric> metrics_of(Problem problem) {
 }
 
 bool applies(Metric metric, Problem problem) {
+  if (metric.cutoff > 0) return problem == Problem::links;
   return metric == Metric::loss || std::ranges::count(metrics_of(problem), metric) > 0;
 }
 
 std::string_view name_of(Problem problem) {
-  constexpr std::array<std::string_view, 4> kNames = {"labels that do not have exactly two classes",
-                                                      "two classes", "multi-label classification",
-                                                      "regression"};
-  return kNames[static_cast<std::size_t>(problem)];
+  constexpr std::array<std::string_view, 5> kProblems = {"labels that do not have exactly two classes",
+                                                         "two classes", "multi-label classification",
+                                                         "regression", "link prediction"};
+  return kProblems[static_cast<std::size_t>(problem)];
 }
 
 }  // namespace gnntrain

@@ -2,25 +2,38 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace gnntrain {
 
-enum class Metric { loss, accuracy, f1_macro, f1_micro, auc, average_precision, rmse, mae, r2 };
+struct Metric {
+  enum Kind { loss, accuracy, f1_macro, f1_micro, auc, average_precision, rmse, mae, r2, mrr, hits, recall };
 
-inline constexpr std::array kAllMetrics = {Metric::loss,     Metric::accuracy, Metric::f1_macro,
-                                           Metric::f1_micro, Metric::auc,      Metric::average_precision,
-                                           Metric::rmse,     Metric::mae,      Metric::r2};
+  constexpr Metric(Kind which = loss, std::uint64_t k = 0) : kind(which), cutoff(k) {}
+  auto operator<=>(const Metric&) const = default;
+
+  Kind kind;
+  std::uint64_t cutoff;  // The K of hits@K and recall@K.
+};
+
+inline constexpr std::uint64_t kMostCutoff = 1'000'000;
 
 // As configs and results spell it.
-std::string_view name_of(Metric metric);
+std::string name_of(Metric metric);
+std::optional<Metric> parse_metric(std::string_view name);
+// All the spellings, for a message.
+std::string metric_names();
 bool more_is_better(Metric metric);
 
 // What a task's labels turn out to be.
-enum class Problem { many_classes, two_classes, multi_label, regression };
+enum class Problem { many_classes, two_classes, multi_label, regression, links };
 
-// Those that are reported beside the loss, in order. The first is the default of task.metric.
+// Those that are reported beside the loss, in order. The first is the default of task.metric. Those with a
+// cutoff follow them.
 std::span<const Metric> metrics_of(Problem problem);
 bool applies(Metric metric, Problem problem);
 

@@ -37,6 +37,7 @@ std::vector<double> training_counts(const Dataset& dataset) {
 }  // namespace
 
 Problem problem_of(const Dataset& dataset) {
+  if (dataset.links) return Problem::links;
   if (dataset.targets.kind == LabelKind::flags) return Problem::multi_label;
   if (dataset.targets.kind == LabelKind::number) return Problem::regression;
   return dataset.classes.size() == 2 ? Problem::two_classes : Problem::many_classes;
@@ -58,6 +59,7 @@ void check_metric(Metric metric, Problem problem, std::string_view key, const Pl
   if (applies(metric, problem)) return;
   std::string names;
   for (const Metric each : metrics_of(problem)) names += fmt::format("{}, ", name_of(each));
+  if (problem == Problem::links) names += "hits@K, recall@K, ";
   throw ConfigError(
       place, fmt::format("{} names {}, which does not apply to {}", key, name_of(metric), name_of(problem)),
       fmt::format("use one of {}loss", names));

@@ -7,29 +7,80 @@
 
 namespace gnntrain {
 
+namespace {
+
+void describe_links(config::Section& section, LinkSettings& links) {
+  constexpr double kMostNegatives = 100'000;
+  section.field("negatives", links.negatives)
+      .at_least(1)
+      .at_most(kMostNegatives)
+      .help(
+          "For each link in training, how many other targets its source is paired with. None is linked to it "
+          "in training.");
+  section
+      .choice("negative_sampling", links.negative_sampling,
+              {{"uniform", NegativeSampling::uniform},
+               {"degree", NegativeSampling::degree},
+               {"batch", NegativeSampling::batch}})
+      .help(
+          "Whether those are drawn from all targets alike, in proportion to their training links, or from "
+          "the batch's other links, which costs the least.");
+  section.choice("loss", links.loss, {{"bce", LinkLoss::bce}, {"softmax", LinkLoss::softmax}})
+      .help(
+          "For links: cross-entropy of each pair by itself, or of the choice of a link's target from among "
+          "its negatives.");
+  section.field("eval_negatives", links.eval_negatives)
+      .at_least(1)
+      .at_most(kMostNegatives)
+      .help(
+          "How many targets each held-out link is ranked against, for `mrr` and `hits@K`; `auc` uses the "
+          "first. They are drawn uniformly, are fixed by the seed, and are linked to the source on no side.");
+  section.field("cutoffs", links.cutoffs)
+      .at_least(1)
+      .at_most(kMostCutoff)
+      .help("The K of each `hits@K` and `recall@K` that is reported. That of task.metric is added.");
+  section.field("recall_sources", links.recall_sources)
+      .at_least(1)
+      .none_is("all")
+      .help(
+          "`recall@K` ranks every target for a source, so it takes at most this many sources, which the seed "
+          "picks.");
+}
+
+void settle_links(TaskConfig& task) {
+  const Metric metric = *(task.metric = task.metric.value_or(Metric::auc));
+  check_metric(metric, Problem::links, "task.metric", task.origin.of("metric"));
+  std::vector<std::uint64_t>& cutoffs = task.links.cutoffs;
+  if (metric.cutoff > 0) cutoffs.push_back(metric.cutoff);
+  std::ranges::sort(cutoffs);
+  cutoffs.erase(std::unique(cutoffs.begin(), cutoffs.end()), cutoffs.end());
+}
+
+}  // namespace
+
 void TaskConfig::describe(config::Section& section) {
   section.help("What is learned.").origin(origin);
   section
       .choice("type", type,
               {{"node_classification", TaskType::node_classification},
-               {"node_regression", TaskType::node_regression}})
+               {"node_regression", TaskType::node_regression},
+               {"link_prediction", TaskType::link_prediction}})
       .help(
           "Classification learns one class or several 0/1 labels for each node, by cross-entropy. Regression "
-          "learns a number, standardised on the training nodes, by squared error.");
+          "learns a number, standardised on the training nodes, by squared error. Link prediction learns "
+          "which pairs of nodes an edge joins, and needs no labels.");
   section.field("target", target)
       .none_is("auto")
-      .help("The node type to predict for. auto is the one that has labels.");
-  const auto word = [](Metric each) { return std::pair(name_of(each), each); };
-  using enum Metric;
+      .help(
+          "The node type to predict for, or the edge type of the links. auto is the only one that could be.");
   section
-      .choice("metric", metric,
-              {word(accuracy), word(f1_macro), word(f1_micro), word(auc), word(average_precision), word(rmse),
-               word(mae), word(r2), word(loss)})
+      .custom("metric", metric, "one of " + metric_names(), parse_metric,
+              [](Metric each) { return name_of(each); })
       .none_is("auto")
       .help(
           "The validation figure that picks the best epoch. The earliest wins a tie. `auto` is `accuracy` "
           "for "
-          "classes, `f1_micro` for multi-label and `rmse` for regression.");
+          "classes, `f1_micro` for multi-label, `rmse` for regression and `auc` for links.");
   section.choice("label_transform", log_labels, {{"none", false}, {"log", true}})
       .help(
           "For regression. With `log` the natural logarithm is learned and scored; predictions are in the "
@@ -46,6 +97,7 @@ void TaskConfig::describe(config::Section& section) {
           "`balanced` "
           "makes the classes weigh the same in all. For multi-label, a weight is that of a label's ones "
           "against its zeros.");
+  describe_links(section, links);
 }
 
 void settle(TaskConfig& task) {
@@ -56,9 +108,23 @@ void settle(TaskConfig& task) {
     throw ConfigError(task.origin.of("label_transform"), "task.label_transform applies to regression only",
                       "remove it, or set task.type to node_regression");
   }
-  if (regresses && !(task.class_weights && task.class_weights->empty())) {
-    throw ConfigError(task.origin.of("class_weights"), "task.class_weights does not apply to regression",
-                      "remove it");
+  if (task.type != TaskType::node_classification && !(task.class_weights && task.class_weights->empty())) {
+    throw ConfigError(
+        task.origin.of("class_weights"),
+        fmt::format("task.class_weights does not apply to {}", regresses ? "regression" : "link prediction"),
+        "remove it");
+  }
+  if (task.type == TaskType::link_prediction) return settle_links(task);
+  if (task.links != LinkSettings()) {
+    throw ConfigError(task.origin.of("type"),
+                      "task.negatives, negative_sampling, loss, eval_negatives, cutoffs and recall_sources "
+                      "apply to links only",
+                      "remove them, or set task.type to link_prediction");
+  }
+  if (task.metric && !applies(*task.metric, Problem::two_classes) && applies(*task.metric, Problem::links)) {
+    throw ConfigError(task.origin.of("metric"),
+                      fmt::format("task.metric names {}, which is for links", name_of(*task.metric)),
+                      "choose another, or set task.type to link_prediction");
   }
   if (task.metric && regresses)
     check_metric(*task.metric, Problem::regression, "task.metric", task.origin.of("metric"));

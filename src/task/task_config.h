@@ -14,7 +14,21 @@ namespace config {
 class Section;
 }
 
-enum class TaskType { node_classification, node_regression };
+enum class TaskType { node_classification, node_regression, link_prediction };
+enum class NegativeSampling { uniform, degree, batch };
+enum class LinkLoss { bce, softmax };
+
+// The keys that only link prediction has.
+struct LinkSettings {
+  std::uint64_t negatives = 1;
+  NegativeSampling negative_sampling = NegativeSampling::uniform;
+  LinkLoss loss = LinkLoss::bce;
+  std::uint64_t eval_negatives = 100;
+  std::vector<std::uint64_t> cutoffs = {10, 20};
+  std::optional<std::uint64_t> recall_sources = 5000;
+
+  bool operator==(const LinkSettings&) const = default;
+};
 
 struct TaskConfig {
   using Weights = std::vector<std::pair<std::string, double>>;
@@ -25,6 +39,7 @@ struct TaskConfig {
   std::optional<std::string> positive_class;
   std::optional<Weights> class_weights = Weights();  // None stands for `balanced`.
   bool log_labels = false;
+  LinkSettings links;
   config::Origin origin;
 
   void describe(config::Section& section);

@@ -14,22 +14,26 @@ TrainingLoss::TrainingLoss(Backend& backend) : backend_(&backend), weights_(back
 
 TrainingLoss::TrainingLoss(Backend& backend, const Dataset& dataset, const TaskConfig& task)
     : TrainingLoss(backend) {
-  error_ = pointwise_error(problem_of(dataset));
+  error_ = dataset.links && task.links.loss == LinkLoss::bce ? PointwiseError::sigmoid
+                                                             : pointwise_error(problem_of(dataset));
   if (const std::vector<float> weights = loss_weights(task, dataset); !weights.empty())
     weights_.upload(weights);
 }
 
 void TrainingLoss::add(const Network::Output& output, const Batch& batch, std::uint64_t step) {
+  // The scores of links come in one column.
+  const std::size_t rows = batch.labels.count;
+  const ConstMatrix values = {output.values.data, rows, output.values.size() / rows};
   if (error_) {
     backend_->run(PointwiseLoss{.error = *error_,
-                                .outputs = output.values,
+                                .outputs = values,
                                 .targets = batch.buffer.device(batch.targets),
                                 .step = step,
                                 .totals = totals_.data(),
                                 .gradient = output.gradient.data,
                                 .positive_weights = weights_.data()});
   } else {
-    backend_->run(SoftmaxLoss{.logits = output.values,
+    backend_->run(SoftmaxLoss{.logits = values,
                               .labels = batch.buffer.device(batch.labels),
                               .step = step,
                               .totals = totals_.data(),

@@ -2,14 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
-
-#include "task/schedule.h"
+#include "train/training_batches.h"
 
 namespace gnntrain {
 namespace {
 
-Schedule schedule_of(const Experiment& experiment, const Dataset& dataset) {
-  return {dataset.split.train.size(), experiment.train.batch_size, experiment.seed};
+// With times, a node has a row for each example that reaches it.
+double most_rows(const Dataset& dataset) {
+  constexpr double kUnbounded = 1e12;
+  return dataset.links && dataset.links->has_times() ? kUnbounded
+                                                     : static_cast<double>(dataset.graph.node_count());
+}
+
+double target_rows(const Experiment& experiment, const Dataset& dataset) {
+  const std::size_t each = dataset.links ? 2 + experiment.task.links.negatives : 1;
+  return std::min(most_rows(dataset),
+                  static_cast<double>(schedule_of(experiment, dataset).largest_batch() * each));
 }
 
 // What a layer holds beyond its input, aggregate and output, in floats for each node that it computes.
@@ -38,9 +46,10 @@ std::size_t joined_width(const ModelConfig& model, const ModelShape& shape) {
 }  // namespace
 
 std::vector<HopShape> estimate_hops(const Experiment& experiment, const Dataset& dataset) {
-  const auto all_nodes = static_cast<double>(dataset.graph.node_count());
-  const double degree = static_cast<double>(dataset.graph.edge_count()) / all_nodes;
-  auto nodes = static_cast<double>(schedule_of(experiment, dataset).largest_batch());
+  const double all_nodes = most_rows(dataset);
+  const double degree =
+      static_cast<double>(dataset.graph.edge_count()) / static_cast<double>(dataset.graph.node_count());
+  double nodes = target_rows(experiment, dataset);
   std::vector<HopShape> hops;
   for (std::size_t hop = 0; hop < experiment.model.hops(); ++hop) {
     const double edges =
@@ -66,7 +75,7 @@ std::size_t estimate_working_bytes(const Experiment& experiment, const Dataset& 
   const ModelShape shape = model_shape(dataset);
   const auto hidden = static_cast<double>(experiment.model.hidden);
   const auto width = static_cast<double>(shape.dense_width() + joined_width(experiment.model, shape));
-  auto nodes = static_cast<double>(schedule_of(experiment, dataset).largest_batch());
+  double nodes = target_rows(experiment, dataset);
   double inner_nodes = nodes;
   double floats = 0;
   const std::vector<HopShape> hops = estimate_hops(experiment, dataset);
@@ -85,11 +94,13 @@ std::size_t estimate_evaluation_bytes(const Experiment& experiment, const Datase
   const ModelConfig& model = experiment.model;
   // A residual block reads both its input and that input's norm.
   const std::size_t tables = std::min<std::size_t>(model.hops(), 2) * (model.residual ? 2 : 1);
-  const std::size_t width = tables * model.hidden + joined_width(model, model_shape(dataset));
+  const std::size_t width =
+      (tables + (dataset.links ? 1 : 0)) * model.hidden + joined_width(model, model_shape(dataset));
   return dataset.graph.node_count() * width * sizeof(float);
 }
 
 bool batches_repeat(const Experiment& experiment, const Dataset& dataset) {
+  if (dataset.links) return false;
   for (std::size_t hop = 0; hop < experiment.model.hops(); ++hop) {
     if (!experiment.sampler.takes_all(hop)) return false;
   }
@@ -98,7 +109,8 @@ bool batches_repeat(const Experiment& experiment, const Dataset& dataset) {
 
 bool can_reduce_once(const Experiment& experiment, const Dataset& dataset) {
   const std::size_t hops = experiment.model.hops();
-  return hops > 0 && !experiment.sampler.fanout_at(hops - 1) && !batches_repeat(experiment, dataset);
+  return hops > 0 && !dataset.links && !experiment.sampler.fanout_at(hops - 1) &&
+         !batches_repeat(experiment, dataset);
 }
 
 }  // namespace gnntrain

@@ -3,7 +3,7 @@
 namespace gnntrain {
 
 BatchFeed::BatchFeed(Backend& backend, std::uint64_t steps, bool repeats, PipelineLimits limits,
-                     std::function<std::unique_ptr<NodeBatchMaker>()> new_maker, std::uint64_t first_step)
+                     std::function<std::unique_ptr<BatchMaker>()> new_maker, std::uint64_t first_step)
     : first_step_(first_step),
       repeats_(repeats),
       on_gpu_(backend.gpu().has_value()),
@@ -15,7 +15,7 @@ BatchFeed::BatchFeed(Backend& backend, std::uint64_t steps, bool repeats, Pipeli
 }
 
 std::size_t BatchFeed::produce(const Job& job) {
-  std::unique_ptr<NodeBatchMaker>& maker = makers_[job.producer];
+  std::unique_ptr<BatchMaker>& maker = makers_[job.producer];
   if (!maker) maker = new_maker_();
   if (batches_[job.slot].buffer.bytes() == 0) batches_[job.slot].buffer.expect(latest_bytes_);
   maker->make(first_step_ + job.index, batches_[job.slot], clocks_);

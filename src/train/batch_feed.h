@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "pipeline/pipeline.h"
-#include "task/node_batches.h"
+#include "task/batch_maker.h"
 #include "train/outcome.h"
 
 namespace gnntrain {
@@ -18,7 +18,7 @@ class BatchFeed {
   // `new_maker` is called for each producer when it is first needed. If `repeats`, every step has the same
   // batch, which is made once.
   BatchFeed(Backend& backend, std::uint64_t steps, bool repeats, PipelineLimits limits,
-            std::function<std::unique_ptr<NodeBatchMaker>()> new_maker, std::uint64_t first_step = 0);
+            std::function<std::unique_ptr<BatchMaker>()> new_maker, std::uint64_t first_step = 0);
 
   // The batch has been sent, and lasts until the next call.
   const Batch& next();
@@ -44,8 +44,8 @@ class BatchFeed {
   std::uint64_t first_step_;
   bool repeats_;
   bool on_gpu_;
-  std::function<std::unique_ptr<NodeBatchMaker>()> new_maker_;
-  std::vector<std::unique_ptr<NodeBatchMaker>> makers_;
+  std::function<std::unique_ptr<BatchMaker>()> new_maker_;
+  std::vector<std::unique_ptr<BatchMaker>> makers_;
   std::vector<Batch> batches_;
   ProducerClocks clocks_;
   StageClock transfer_{"transfer"};

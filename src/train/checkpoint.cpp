@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <cmath>
+#include <set>
 
 namespace gnntrain {
 namespace {
@@ -65,13 +66,22 @@ EpochRecord empty_record(const Tensors& tensors) {
   if (tensors.contains("best.train.accuracy")) record.train.accuracy = 0;
   if (!tensors.contains("best.val.loss")) return record;
   Scores& val = record.val.emplace();
-  for (const Problem problem : {Problem::two_classes, Problem::multi_label, Problem::regression}) {
+  for (const Problem problem :
+       {Problem::two_classes, Problem::multi_label, Problem::regression, Problem::links}) {
     if (!tensors.contains(validation_name(metrics_of(problem).front()))) continue;
     for (const Metric metric : metrics_of(problem)) {
       if (tensors.contains(validation_name(metric))) val.metrics.push_back({metric});
     }
     break;
   }
+  const std::string prefix = "best.val.";
+  std::set<Metric> with_cutoffs;
+  for (const auto& [name, tensor] : tensors) {
+    const std::optional<Metric> metric =
+        name.starts_with(prefix) ? parse_metric(name.substr(prefix.size())) : std::nullopt;
+    if (metric && metric->cutoff > 0) with_cutoffs.insert(*metric);
+  }
+  for (const Metric metric : with_cutoffs) val.metrics.push_back({metric});
   return record;
 }
 

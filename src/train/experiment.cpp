@@ -36,7 +36,12 @@ Experiment read_experiment(const config::Source& source) {
         source.file == "-" ? "stdin" : std::filesystem::path(source.file).stem();
     experiment.output.dir = std::filesystem::absolute("runs" / name);
   }
-  validate(experiment.data);
+  const bool for_links = experiment.task.type == TaskType::link_prediction;
+  validate(experiment.data, for_links);
+  if (!for_links && experiment.model.score != LinkScore::dot) {
+    throw ConfigError(experiment.model.origin.of("score"), "model.score applies to links only",
+                      "remove it, or set task.type to link_prediction");
+  }
   validate(experiment.model);
   settle(experiment.task);
   if (experiment.model.hops() > 0) validate(sampler, experiment.model.layers);
@@ -48,18 +53,24 @@ Experiment read_experiment(const config::Source& source) {
 }
 
 DataUse data_use(const Experiment& experiment) {
+  const bool for_links = experiment.task.type == TaskType::link_prediction;
   return {.target = experiment.task.target,
-          .target_place = experiment.data.origin.of("node_types"),
+          .target_place =
+              for_links ? experiment.task.origin.of("target") : experiment.data.origin.of("node_types"),
+          .needs_labels = !for_links,
           .numeric_labels = experiment.task.type == TaskType::node_regression,
           .log_labels = experiment.task.log_labels,
-          .log_place = experiment.task.origin.of("label_transform")};
+          .log_place = experiment.task.origin.of("label_transform"),
+          .for_links = for_links,
+          .draws_by_weight = experiment.sampler.draws_by_weight()};
 }
 
 Dataset load_data(const Experiment& experiment, const Encoding* saved, bool needs_labels,
                   const std::filesystem::path& resumed) {
   DataUse use = data_use(experiment);
   use.saved = saved;
-  use.needs_labels = needs_labels;
+  use.needs_labels &= needs_labels;
+  use.holds_out_links = needs_labels;
   const auto spill = spill_large_tables(experiment);
   Dataset dataset = load_dataset(experiment.data, experiment.seed, use);
   project_features(dataset, experiment, saved, resumed);
@@ -75,12 +86,17 @@ ModelShape model_shape(const Dataset& dataset) {
     shape.inputs.push_back(
         {type.name, type.count, features.dense.width, features.sparse.width, features.embedding});
   }
+  if (dataset.links) shape.link_source = dataset.links->source_type;
   return shape;
+}
+
+bool evaluates_in_time(const Experiment& experiment, const Dataset& dataset) {
+  return dataset.links && dataset.links->interleaves_times() && experiment.model.hops() > 0;
 }
 
 void resolve(Experiment& experiment, const Dataset& dataset, const Backend& backend) {
   resolve(experiment.task, dataset);
-  validate(experiment.output, problem_of(dataset));
+  validate(experiment.output, problem_of(dataset), experiment.task.links.cutoffs);
   check_graph(experiment, dataset);
   RuntimeConfig& runtime = experiment.runtime;
   runtime.device = backend.name();

@@ -42,12 +42,16 @@ struct Encoding;
 // What training asks of the data.
 DataUse data_use(const Experiment& experiment);
 
-// The experiment's data. With `saved`, a trained model's encoding is applied to it, and labels may be done
-// without. `resumed` is the folder of a run that goes on, which has the principal components.
+// The experiment's data. With `saved`, a trained model's encoding is applied to it, and labels, or a split of
+// the links, may be done without. `resumed` is the folder of a run that goes on, which has the principal
+// components.
 Dataset load_data(const Experiment& experiment, const Encoding* saved = nullptr, bool needs_labels = true,
                   const std::filesystem::path& resumed = {});
 
 ModelShape model_shape(const Dataset& dataset);
+
+// Whether each held-out link is scored on the graph as it was at its time, over sampled neighbours.
+bool evaluates_in_time(const Experiment& experiment, const Dataset& dataset);
 
 // Replaces each `auto` that can change rounding by its choice. Throws ConfigError for a setting that the
 // data rule out.

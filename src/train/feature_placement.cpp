@@ -83,6 +83,7 @@ void fill_cache(ResidentFeatures& resident, const Experiment& experiment, const 
 // Why the CPU must draw the outermost hop, or nothing.
 std::string obstacle_to_drawing(const Experiment& experiment, const Dataset& dataset, const GpuInfo& gpu,
                                 std::uint64_t fanout) {
+  if (dataset.links) return "each batch hides its own links";
   if (experiment.sampler.type != SamplerType::uniform) return "the GPU has only the uniform sampler";
   if (experiment.model.type == ModelType::gcn && !dataset.graph.weights().empty())
     return "the edges have weights";

@@ -31,6 +31,7 @@ Fingerprint fingerprint_of(const Dataset& dataset) {
   const Graph& graph = dataset.graph;
   std::uint64_t edges = hash_all<EdgeOffset, NodeId>(graph.offsets(), graph.sources());
   if (!graph.weights().empty()) edges = hash_bytes(bytes_of<float>(graph.weights()), edges);
+  if (!graph.times().empty()) edges = hash_bytes(bytes_of<Time>(graph.times()), edges);
   std::uint64_t features = 0;
   for (std::size_t type = 0; type < dataset.features.size(); ++type) {
     const auto& [dense, sparse, embedding] = dataset.features[type];
@@ -47,10 +48,14 @@ Fingerprint fingerprint_of(const Dataset& dataset) {
   if (const Targets& targets = dataset.targets; targets.kind != LabelKind::one_class)
     labels ^= hash_all<std::uint8_t, double>(targets.flags, targets.numbers);
   const Split& split = dataset.split;
+  const Links* links = dataset.links.get();
   return {{"edges", edges},
           {"features", dataset.pca ? dataset.pca->hash : features},
           {"labels", labels},
-          {"split", hash_all<NodeId, NodeId, NodeId>(split.train, split.val, split.test)}};
+          {"split", links != nullptr ? hash_all<Link, Link, Link, Time, Time>(
+                                           links->train.pairs, links->val.pairs, links->test.pairs,
+                                           links->val.times, links->test.times)
+                                     : hash_all<NodeId, NodeId, NodeId>(split.train, split.val, split.test)}};
 }
 
 }  // namespace gnntrain

@@ -4,6 +4,8 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include "task/link_examples.h"
+#include "train/training_batches.h"
 
 namespace gnntrain {
 namespace {
@@ -32,13 +34,48 @@ bool reaches_training_node(const Dataset& dataset, std::size_t relation) {
   return std::ranges::any_of(dataset.split.train, [&](NodeId node) { return adjacency.degree(node) > 0; });
 }
 
+void check_sampler_type(const SamplerConfig& sampler, const Graph& graph) {
+  const bool takes_latest = sampler.type == SamplerType::topk && !graph.times().empty();
+  if (!sampler.draws_by_weight() || !graph.weights().empty() || takes_latest) return;
+  throw ConfigError(sampler.origin.of("type"), "this sampler goes by the edges' weights, but they have none",
+                    "name their column in the `weight` of the edge table, or set sampler.type to uniform");
+}
+
+void warn_of_links(const Experiment& experiment, const Dataset& dataset) {
+  const Links& links = *dataset.links;
+  std::size_t saturated = 0;
+  for (NodeId source = 0; source < links.sources.count; ++source) {
+    saturated +=
+        !links.trained.of(source).empty() && count_unlinked(links, links.trained, source) == 0 ? 1 : 0;
+  }
+  if (saturated > 0)
+    spdlog::warn("sources that are linked to every target train without negatives: {} of {}", saturated,
+                 links.sources.count);
+  if (experiment.model.hops() == 0) return;
+  if (schedule_of(experiment, dataset).steps_per_epoch() <= 2) {
+    spdlog::warn(
+        "a batch hides its own links, and these are {} of the {} for training; lower train.batch_size",
+        schedule_of(experiment, dataset).largest_batch(), links.train.size());
+  }
+  if (std::ranges::count(dataset.graph.relations(), links.source_type, &Relation::target_type) == 0) {
+    spdlog::warn("no edge reaches a {}, so it hears from no other node; {}", links.sources.name, kDirection);
+  }
+}
+
 }  // namespace
 
 void check_graph(const Experiment& experiment, const Dataset& dataset) {
   const Graph& graph = dataset.graph;
   const ModelConfig& model = experiment.model;
+  if (experiment.task.metric && experiment.task.metric->kind == Metric::recall &&
+      dataset.links->interleaves_times() && dataset.examples(Side::val) > 0) {
+    throw ConfigError(experiment.task.origin.of("metric"),
+                      "recall@K is not measured in a random split of links that have times",
+                      "set data.split.by to time, or choose another metric");
+  }
   if (model.hops() == 0) return;
   check_relation_names(experiment.sampler, graph);
+  check_sampler_type(experiment.sampler, graph);
   if (graph.is_plain()) return;
   if (model.type == ModelType::gcn) {
     throw ConfigError(model.origin.of("type"), "gcn needs a graph with one type of node and one of edge",
@@ -54,10 +91,17 @@ void check_graph(const Experiment& experiment, const Dataset& dataset) {
 }
 
 void warn_of_idle_edges(const Experiment& experiment, const Dataset& dataset) {
+  if (dataset.links) warn_of_links(experiment, dataset);
   if (experiment.model.hops() == 0) return;
-  if (!dataset.graph.weights().empty() && experiment.model.type != ModelType::gcn) {
-    spdlog::warn("the edges' weights have no effect: only model.type gcn uses them");
+  if (!dataset.graph.weights().empty() && experiment.model.type != ModelType::gcn &&
+      !experiment.sampler.draws_by_weight()) {
+    spdlog::warn(
+        "the edges' weights have no effect: only model.type gcn and the samplers weighted and topk use them");
   }
+  if (!dataset.graph.times().empty() && !(dataset.links && dataset.links->has_times())) {
+    spdlog::warn("the examples have no times, so every hop sees all edges, whatever theirs are");
+  }
+  if (dataset.links) return;
   for (std::size_t relation = 0; relation < dataset.graph.relations().size(); ++relation) {
     if (reaches_training_node(dataset, relation)) return;
   }

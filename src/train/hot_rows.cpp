@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
-
-#include "sample/neighbor_sampler.h"
-#include "task/schedule.h"
+#include "train/training_batches.h"
 
 namespace gnntrain {
 namespace {
@@ -28,22 +26,14 @@ std::vector<NodeId> hottest(const Adjacency& adjacency, const Array<std::uint8_t
 
 HotRows find_hot_rows(const Experiment& experiment, const Dataset& dataset, std::size_t count) {
   // Another seed, or the run's first steps would be those that the cache was made for.
-  const std::uint64_t seed = ~experiment.seed;
+  Experiment reseeded = experiment;
+  reseeded.seed = ~experiment.seed;
   const Graph& graph = dataset.graph;
-  const Schedule schedule(dataset.split.train.size(), experiment.train.batch_size, seed);
-  const EdgeWeighting weighting(graph, Reduction::sum);
-  NeighborSampler sampler(
-      {&graph, &weighting, experiment.sampler, BatchPlan(experiment.model.hops() + 1), seed});
-  std::vector<NodeId> targets;
-  const auto sample = [&](std::uint64_t step) -> const Neighborhood& {
-    schedule.examples_of(step, targets);
-    for (NodeId& target : targets) target = dataset.split.train[target];
-    return sampler.sample(0, targets, step);
-  };
+  TrialBatches trials(std::move(reseeded), dataset, BatchPlan(experiment.model.hops() + 1));
 
   Array<std::uint8_t> reads(graph.node_count());
   for (std::uint64_t step = 0; step < kBatchesToChoose; ++step) {
-    for (const NodeId node : sample(step).nodes[0]) ++reads[node];
+    for (const NodeId node : trials.sample(step).nodes[0]) reads[node] += reads[node] < UINT8_MAX ? 1 : 0;
   }
   HotRows hot = {hottest(graph.adjacency(0), reads, std::min(count, reads.size()))};
 
@@ -51,7 +41,7 @@ HotRows find_hot_rows(const Experiment& experiment, const Dataset& dataset, std:
   for (const NodeId node : hot.nodes) is_hot[node] = true;
   const auto add = [](double& mean, auto amount) { mean += static_cast<double>(amount) / kBatchesToJudge; };
   for (std::uint64_t step = 0; step < kBatchesToJudge; ++step) {
-    const Neighborhood& batch = sample(kBatchesToChoose + step);
+    const Neighborhood& batch = trials.sample(kBatchesToChoose + step);
     const std::span<const NodeId> nodes = batch.nodes[0];
     add(hot.rows_read, nodes.size());
     add(hot.rows_missed,

@@ -1,11 +1,17 @@
 #include "train/learner.h"
 
+#include <numeric>
 #include "base/parallel.h"
+#include "task/link_batches.h"
+#include "task/link_scores.h"
+#include "task/scorer.h"
+#include "task/vector_ranker.h"
 #include "train/batch_estimate.h"
 #include "train/exact_inference.h"
 #include "train/feature_placement.h"
 #include "train/sampled_inference.h"
 #include "train/step_plan.h"
+#include "train/training_batches.h"
 
 namespace gnntrain {
 namespace {
@@ -26,16 +32,11 @@ Optimizer initialized_optimizer(const Experiment& experiment, const Schedule& sc
 
 }  // namespace
 
-Scores Evaluator::run() {
-  inference_->run([&](std::size_t first, ConstMatrix logits) { scorer_.add(first, logits); });
-  return scorer_.finish();
-}
-
 Learner::Learner(const Experiment& experiment, const Dataset& dataset, Backend& backend)
     : experiment_(&experiment),
       dataset_(&dataset),
       backend_(&backend),
-      schedule_(dataset.split.train.size(), experiment.train.batch_size, experiment.seed),
+      schedule_(schedule_of(experiment, dataset)),
       weighting_(dataset.graph, experiment.model.reduction()),
       resident_(backend, dataset.features[0].dense),
       gatherer_(dataset.graph, dataset.features),
@@ -45,6 +46,9 @@ Learner::Learner(const Experiment& experiment, const Dataset& dataset, Backend& 
       inference_(inference_ops(experiment.model, model_shape(dataset), backend, parameters_)),
       embedding_(inference_ops(experiment.model, model_shape(dataset), backend, parameters_,
                                ModelOutput::embeddings)),
+      decoder_(dataset.links ? std::make_optional<LinkDecoder>(backend, parameters_, experiment.model.score,
+                                                               experiment.model.hidden)
+                             : std::nullopt),
       optimizer_(initialized_optimizer(experiment, schedule_, backend, parameters_)),
       loss_(backend, dataset, experiment.task),
       op_clock_(backend.make_op_clock()) {
@@ -56,40 +60,104 @@ Learner::Learner(const Experiment& experiment, const Dataset& dataset, Backend& 
   gatherer_.rely_on(resident_);
 }
 
-std::unique_ptr<BatchFeed> Learner::make_feed(std::uint64_t steps, std::uint64_t done) const {
-  const Sampling sampling = {.graph = &dataset_->graph,
-                             .weighting = &weighting_,
-                             .config = experiment_->sampler,
-                             .plan = training_.plan(),
-                             .seed = experiment_->seed,
-                             .counts_last_hop = !gatherer_.reads_sampled_edges()};
+PipelineLimits Learner::pipeline_limits() const {
+  return experiment_->runtime.pipeline_limits(thread_budget(), backend_->gpu().has_value());
+}
+
+// It may have to sort the graph's rows, which predicting does not need.
+const Sampling& Learner::sampling() {
+  if (!sampling_) {
+    sampling_ = training_sampling(*experiment_, *dataset_, weighting_, training_.plan());
+    sampling_->counts_last_hop = !gatherer_.reads_sampled_edges();
+  }
+  return *sampling_;
+}
+
+std::unique_ptr<BatchFeed> Learner::make_feed(std::uint64_t steps, std::uint64_t done) {
   return std::make_unique<BatchFeed>(
-      *backend_, steps, batches_repeat(*experiment_, *dataset_),
-      experiment_->runtime.pipeline_limits(thread_budget(), backend_->gpu().has_value()),
-      [this, sampling] {
-        return std::make_unique<NodeBatchMaker>(*dataset_, schedule_, sampling, gatherer_);
+      *backend_, steps, batches_repeat(*experiment_, *dataset_), pipeline_limits(),
+      [this, &sampling = sampling()] {
+        return make_batch_maker(*experiment_, *dataset_, schedule_, sampling, gatherer_);
       },
       done);
 }
 
-std::unique_ptr<Inference> Learner::make_inference(std::span<const NodeId> nodes, ModelOutput output,
-                                                   std::size_t cache_bytes) {
+std::unique_ptr<Inference> Learner::make_inference(std::size_t type, std::span<const NodeId> nodes,
+                                                   ModelOutput output, std::size_t cache_bytes) {
   Network& network = output == ModelOutput::scores ? inference_ : embedding_;
   if (experiment_->eval.is_exact() || experiment_->model.hops() == 0) {
-    const GraphInputs inputs = {dataset_->graph, weighting_, gatherer_, dataset_->labelled_type};
+    const GraphInputs inputs = {dataset_->graph, weighting_, gatherer_, type};
     return std::make_unique<ExactInference>(*backend_, network, inputs, nodes, cache_bytes);
   }
   const Sampling sampling = {
       &dataset_->graph, &weighting_, {.fanout = experiment_->eval.fanout}, network.plan(), experiment_->seed};
   return std::make_unique<SampledInference>(
-      *backend_, network, *dataset_, sampling, nodes,
-      experiment_->train.batch_size.value_or(TrainConfig().batch_size.value()),
-      experiment_->runtime.pipeline_limits(thread_budget(), backend_->gpu().has_value()));
+      *backend_, network, *dataset_, sampling, type, nodes,
+      experiment_->train.batch_size.value_or(TrainConfig().batch_size.value()), pipeline_limits());
 }
 
-Evaluator Learner::make_evaluator(std::span<const NodeId> nodes, std::size_t cache_bytes) {
-  return {make_inference(nodes, ModelOutput::scores, cache_bytes),
-          Scorer(*backend_, *dataset_, nodes, experiment_->task)};
+Evaluator Learner::make_evaluator(Side side, std::size_t cache_bytes) {
+  if (evaluates_in_time(*experiment_, *dataset_)) return [this, side] { return score_links_in_time(side); };
+  if (dataset_->links) {
+    return [this, side] {
+      return score_links(*make_ranker(), *dataset_->links, side, experiment_->task.links, experiment_->seed);
+    };
+  }
+  const std::span<const NodeId> nodes = dataset_->split.on(side);
+  return [inference = std::shared_ptr(
+              make_inference(dataset_->labelled_type, nodes, ModelOutput::scores, cache_bytes)),
+          scorer = std::make_shared<Scorer>(*backend_, *dataset_, nodes, experiment_->task)] {
+    inference->run([&](std::size_t first, ConstMatrix logits) { scorer->add(first, logits); });
+    return scorer->finish();
+  };
+}
+
+DeviceArray<float> Learner::vectors_of(std::size_t type) {
+  std::vector<NodeId> nodes(dataset_->graph.types()[type].count);
+  std::iota(nodes.begin(), nodes.end(), 0);
+  DeviceArray<float> vectors(*backend_);
+  vectors.reset_anywhere(nodes.size() * experiment_->model.hidden);
+  make_inference(type, nodes, ModelOutput::embeddings)->run([&](std::size_t first, ConstMatrix rows) {
+    backend_->run(Elementwise{rows, {}, {vectors.data() + first * rows.cols, rows.rows, rows.cols}});
+  });
+  return vectors;
+}
+
+std::unique_ptr<LinkRanker> Learner::make_ranker() {
+  const Links& links = *dataset_->links;
+  return std::make_unique<VectorRanker>(
+      *backend_, decoder_.value(), experiment_->model.hidden, vectors_of(links.source_type),
+      links.is_within_type() ? DeviceArray<float>(*backend_) : vectors_of(links.target_type));
+}
+
+// Each link sees a graph of its own, so it goes through the pipeline as in training, in batches of as many
+// rows.
+Scores Learner::score_links_in_time(Side side) {
+  const Links& links = *dataset_->links;
+  const LinkSettings& settings = experiment_->task.links;
+  const std::size_t size =
+      divide_up(schedule_.largest_batch() * (2 + settings.negatives), 2 + settings.eval_negatives);
+  const auto draw = [&](std::uint64_t step, LinkExamples& examples) {
+    draw_held_out_examples(links, settings, experiment_->seed, links.on(side), step * size, size, examples);
+  };
+  Sampling held_out = sampling();
+  held_out.plan = inference_.plan();
+  if (!experiment_->eval.is_exact()) held_out.config = {.fanout = experiment_->eval.fanout};
+  const std::uint64_t steps = divide_up(links.on(side).size(), size);
+  BatchFeed feed(*backend_, steps, false, pipeline_limits(),
+                 [&] { return std::make_unique<LinkBatchMaker>(links, draw, held_out, gatherer_, true); });
+  LinkTally tally(settings);
+  LinkExamples examples;
+  std::vector<float> scores;
+  for (std::uint64_t step = 0; step < steps; ++step) {
+    const ConstMatrix output = inference_.infer(feed.next(), links.target_type);
+    scores.resize(output.size());
+    backend_->download(output.data.as<const std::byte>(), std::as_writable_bytes(std::span(scores)));
+    draw(step, examples);
+    tally.add(examples, scores);
+  }
+  inference_.release();
+  return tally.finish();
 }
 
 void Learner::train_on(const Batch& batch, std::uint64_t step) {

@@ -1,12 +1,15 @@
-// A model bound to its data: it takes training steps and scores nodes. It has no loop of its own.
+// A model bound to its data: it takes training steps and scores nodes or links. It has no loop of its own.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <span>
 
+#include <functional>
+#include "nn/link_decoder.h"
 #include "nn/optimizer.h"
-#include "task/scorer.h"
+#include "task/link_ranker.h"
+#include "task/schedule.h"
 #include "task/training_loss.h"
 #include "train/batch_feed.h"
 #include "train/experiment.h"
@@ -14,18 +17,8 @@
 
 namespace gnntrain {
 
-// Scores one fixed list of nodes, as often as it is asked.
-class Evaluator {
- public:
-  Evaluator(std::unique_ptr<Inference> inference, Scorer scorer)
-      : inference_(std::move(inference)), scorer_(std::move(scorer)) {}
-
-  Scores run();
-
- private:
-  std::unique_ptr<Inference> inference_;
-  Scorer scorer_;
-};
+// Scores one side of the split, as often as it is asked.
+using Evaluator = std::function<Scores()>;
 
 // The arguments must outlive it, and it must outlive the feeds and evaluators that it makes.
 class Learner {
@@ -42,11 +35,13 @@ class Learner {
   TrainingLoss& loss() { return loss_; }
 
   // For `steps` steps, after those `done`.
-  std::unique_ptr<BatchFeed> make_feed(std::uint64_t steps, std::uint64_t done = 0) const;
+  std::unique_ptr<BatchFeed> make_feed(std::uint64_t steps, std::uint64_t done = 0);
   // Exact or sampled, as eval.fanout says. Exact inference keeps up to `cache_bytes` of its batches.
-  std::unique_ptr<Inference> make_inference(std::span<const NodeId> nodes, ModelOutput output,
-                                            std::size_t cache_bytes = 0);
-  Evaluator make_evaluator(std::span<const NodeId> nodes, std::size_t cache_bytes);
+  std::unique_ptr<Inference> make_inference(std::size_t type, std::span<const NodeId> nodes,
+                                            ModelOutput output, std::size_t cache_bytes = 0);
+  Evaluator make_evaluator(Side side, std::size_t cache_bytes = 0);
+  // For link prediction, with the weights as they are now. There can be one at a time.
+  std::unique_ptr<LinkRanker> make_ranker();
 
   // `step` counts from 1.
   void train_on(const Batch& batch, std::uint64_t step);
@@ -57,6 +52,11 @@ class Learner {
   void stop_training() { training_.release(); }
 
  private:
+  PipelineLimits pipeline_limits() const;
+  const Sampling& sampling();
+  DeviceArray<float> vectors_of(std::size_t type);
+  Scores score_links_in_time(Side side);
+
   const Experiment* experiment_;
   const Dataset* dataset_;
   Backend* backend_;
@@ -68,9 +68,11 @@ class Learner {
   Network training_;
   Network inference_;
   Network embedding_;
+  std::optional<LinkDecoder> decoder_;
   Optimizer optimizer_;
   TrainingLoss loss_;
   std::unique_ptr<OpClock> op_clock_;
+  std::optional<Sampling> sampling_;
   std::uint64_t steps_taken_ = 0;
 };
 

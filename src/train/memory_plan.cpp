@@ -8,9 +8,8 @@
 #include "io/file.h"
 #include "io/mappings.h"
 #include "sample/full_neighborhood.h"
-#include "sample/neighbor_sampler.h"
-#include "task/schedule.h"
 #include "train/batch_estimate.h"
+#include "train/training_batches.h"
 
 namespace gnntrain {
 namespace {
@@ -49,7 +48,7 @@ class Planner {
       : experiment_(experiment),
         dataset_(dataset),
         on_gpu_(experiment.runtime.device != "cpu"),
-        schedule_(dataset.split.train.size(), experiment.train.batch_size, experiment.seed),
+        schedule_(schedule_of(experiment, dataset)),
         steps_(std::min(experiment.train.epochs * schedule_.steps_per_epoch(),
                         experiment.train.max_steps.value_or(UINT64_MAX))),
         weighting_(dataset.graph, Reduction::sum),
@@ -65,6 +64,7 @@ class Planner {
     add("data", data.held,
         "let the data be mapped, with data.cache on and room in data.cache_dir, or set data.feature_dtype to "
         "float16");
+    add_links_and_order();
     add_weights();
     add_reduced_features();
     const std::size_t lasting = plan_.total();
@@ -76,6 +76,21 @@ class Planner {
  private:
   void add(std::string name, std::size_t bytes, std::string remedy) {
     if (bytes > 0) plan_.parts.push_back({std::move(name), bytes, std::move(remedy)});
+  }
+
+  void add_links_and_order() {
+    const Links* links = dataset_.links.get();
+    const bool has_times = links != nullptr && links->has_times();
+    add("sampler's index",
+        RowOrder::bytes_for(dataset_.graph, experiment_.sampler.type, links != nullptr, has_times),
+        "use the uniform sampler, on edges without times or weights");
+    if (links == nullptr) return;
+    const std::size_t count = links->train.size() + links->val.size() + links->test.size();
+    const bool has_own_rows = !dataset_.graph.is_plain() || !links->undirected;
+    add("links",
+        count * (sizeof(Link) + (has_times ? sizeof(Time) : 0)) +
+            (has_own_rows ? links->known.bytes() + links->trained.bytes() : 0),
+        "use fewer edges");
   }
 
   // The host keeps the first, the latest and the best weights; the device has the gradients and moments too.
@@ -114,12 +129,8 @@ class Planner {
 
   void add_batches_and_step() {
     const BatchPlan& plan = training_.plan;
-    NeighborSampler sampler(
-        {&dataset_.graph, &weighting_, experiment_.sampler, plan, experiment_.seed, true});
-    std::vector<NodeId> targets;
-    schedule_.examples_of(0, targets);
-    for (NodeId& target : targets) target = dataset_.split.train[target];
-    const Neighborhood& batch = sampler.sample(dataset_.labelled_type, targets, 0);
+    TrialBatches trials(experiment_, dataset_, plan);
+    const Neighborhood& batch = trials.sample(0);
 
     std::size_t batch_bytes = 0;
     std::size_t sampler_bytes = 0;
@@ -157,7 +168,7 @@ class Planner {
 
   // The most that is held at one level: the tables that it reads and writes, and a chunk of each other value.
   std::size_t evaluation_bytes(const OpList& list, std::span<const NodeId> nodes, Reach reach) const {
-    if (nodes.empty()) return 0;
+    if (nodes.empty() && !dataset_.links) return 0;
     Counts counts(list.plan.size());
     for (const NodeType& type : dataset_.graph.types()) {
       for (std::vector<std::size_t>& level : counts) level.push_back(type.count);
@@ -186,6 +197,14 @@ class Planner {
   void add_evaluation(Reach reach, std::size_t for_steps) {
     if (experiment_.train.eval_every.when == EvalEvery::When::never) return;
     const OpList list = inference_ops(experiment_.model, model_shape(dataset_), *backend_, parameters_);
+    if (const Links* links = dataset_.links.get()) {
+      if (links->interleaves_times() || links->val.size() + links->test.size() == 0) return;
+      const std::size_t vectors = links->sources.count + (links->is_within_type() ? 0 : links->targets.count);
+      return add(
+          "evaluation",
+          evaluation_bytes(list, {}, Reach::bounded) + vectors * experiment_.model.hidden * sizeof(float),
+          "sample it with eval.fanout, or lower model.hidden");
+    }
     const std::size_t test = evaluation_bytes(list, dataset_.split.test, reach);
     add("evaluation",
         std::max(evaluation_bytes(list, dataset_.split.val, reach), test - std::min(test, for_steps)),

@@ -29,4 +29,5 @@ sources += files(
   'train_config.cpp',
   'trainer.cpp',
   'trainer_clock.cpp',
+  'training_batches.cpp',
 )

@@ -14,13 +14,10 @@ namespace {
 
 // That of a score such as test.accuracy.
 std::optional<Metric> metric_of(std::string_view score) {
-  for (const Metric metric : kAllMetrics) {
-    for (const std::string_view split : {"train", "val", "test"}) {
-      if (split == "train" && metric != Metric::loss && metric != Metric::accuracy) continue;
-      if (score == fmt::format("{}.{}", split, name_of(metric))) return metric;
-    }
-  }
-  return std::nullopt;
+  const std::string_view side = score.substr(0, score.find('.'));
+  const std::optional<Metric> metric = parse_metric(score.substr(std::min(side.size() + 1, score.size())));
+  const bool is_of_training = side == "train" && (metric == Metric::loss || metric == Metric::accuracy);
+  return side == "val" || side == "test" || is_of_training ? metric : std::nullopt;
 }
 
 }  // namespace
@@ -57,11 +54,9 @@ void validate(const OutputConfig& output, bool evaluates) {
   const Place place = output.origin.of("require");
   for (const auto& [score, bound] : output.require) {
     if (!metric_of(score)) {
-      std::vector<std::string_view> names;
-      for (const Metric metric : kAllMetrics) names.push_back(name_of(metric));
-      throw ConfigError(place, fmt::format("output.require names `{}`, which is no score", score),
-                        fmt::format("use train.loss, train.accuracy, or val. or test. and one of {}",
-                                    fmt::join(names, ", ")));
+      throw ConfigError(
+          place, fmt::format("output.require names `{}`, which is no score", score),
+          fmt::format("use train.loss, train.accuracy, or val. or test. and one of {}", metric_names()));
     }
     if (!parse_bound(bound)) {
       throw ConfigError(place, fmt::format("output.require has `{}` for {}, which is no bound", bound, score),
@@ -74,9 +69,14 @@ void validate(const OutputConfig& output, bool evaluates) {
   }
 }
 
-void validate(const OutputConfig& output, Problem problem) {
+void validate(const OutputConfig& output, Problem problem, std::span<const std::uint64_t> cutoffs) {
   for (const auto& [score, bound] : output.require) {
-    check_metric(metric_of(score).value(), problem, "output.require", output.origin.of("require"));
+    const Metric metric = metric_of(score).value();
+    check_metric(metric, problem, "output.require", output.origin.of("require"));
+    if (metric.cutoff == 0 || std::ranges::count(cutoffs, metric.cutoff) > 0) continue;
+    throw ConfigError(output.origin.of("require"),
+                      fmt::format("output.require names {}, which is not measured", score),
+                      fmt::format("add {} to task.cutoffs", metric.cutoff));
   }
 }
 

@@ -41,6 +41,6 @@ std::optional<Bound> parse_bound(std::string_view text);
 // Throws ConfigError for a requirement that no run could be held to.
 void validate(const OutputConfig& output, bool evaluates);
 // Throws ConfigError for one that these labels do not give.
-void validate(const OutputConfig& output, Problem problem);
+void validate(const OutputConfig& output, Problem problem, std::span<const std::uint64_t> cutoffs);
 
 }  // namespace gnntrain

@@ -5,8 +5,6 @@
 namespace gnntrain {
 namespace {
 
-constexpr std::uint64_t kStep = UINT64_MAX;  // No training step has these draws.
-
 struct Producer {
   std::optional<NeighborSampler> sampler;
   Array<float> scratch;
@@ -15,11 +13,11 @@ struct Producer {
 }  // namespace
 
 SampledInference::SampledInference(Backend& backend, Network& network, const Dataset& dataset,
-                                   Sampling sampling, std::span<const NodeId> targets, std::size_t batch_size,
-                                   PipelineLimits limits)
+                                   Sampling sampling, std::size_t type, std::span<const NodeId> targets,
+                                   std::size_t batch_size, PipelineLimits limits)
     : backend_(&backend),
       network_(&network),
-      type_(dataset.labelled_type),
+      type_(type),
       sampling_(std::move(sampling)),
       gatherer_(dataset.graph, dataset.features),
       targets_(targets.begin(), targets.end()),
@@ -34,7 +32,8 @@ void SampledInference::run(FunctionRef<void(std::size_t, ConstMatrix)> consume) 
     auto& [sampler, scratch] = producers[job.producer];
     if (!sampler) sampler.emplace(sampling_);
     const std::span<const NodeId> rest = std::span(targets_).subspan(job.index * batch_size_);
-    const Neighborhood& drawn = sampler->sample(type_, rest.first(std::min(batch_size_, rest.size())), kStep);
+    const Neighborhood& drawn =
+        sampler->sample(type_, rest.first(std::min(batch_size_, rest.size())), kEvaluationStep);
     Batch& batch = batches[job.slot];
     pack_structure(*sampling_.graph, sampling_.plan, drawn, batch);
     gatherer_.gather(sampling_.plan, drawn, batch, scratch);
@@ -43,7 +42,7 @@ void SampledInference::run(FunctionRef<void(std::size_t, ConstMatrix)> consume) 
   for (std::size_t first = 0; first < targets_.size(); first += batch_size_) {
     Batch& batch = batches[pipeline.take()];
     batch.buffer.send();
-    consume(first, network_->infer(batch));
+    consume(first, network_->infer(batch, type_));
     batch.buffer.reclaim();
   }
   network_->release();

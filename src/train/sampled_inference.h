@@ -19,7 +19,8 @@ class SampledInference final : public Inference {
  public:
   // `network` runs a list from inference_ops, whose plan `sampling` has. The references must outlive it.
   SampledInference(Backend& backend, Network& network, const Dataset& dataset, Sampling sampling,
-                   std::span<const NodeId> targets, std::size_t batch_size, PipelineLimits limits);
+                   std::size_t type, std::span<const NodeId> targets, std::size_t batch_size,
+                   PipelineLimits limits);
 
   void run(FunctionRef<void(std::size_t, ConstMatrix)> consume) override;
 

@@ -1,9 +1,8 @@
 #include "train/step_plan.h"
 
 #include "compute/cpu/cpu_backend.h"
-#include "sample/neighbor_sampler.h"
-#include "task/schedule.h"
 #include "train/batch_estimate.h"
+#include "train/training_batches.h"
 
 namespace gnntrain {
 namespace {
@@ -14,16 +13,11 @@ BatchShape trial_shape(const Experiment& experiment, const Dataset& dataset) {
   const bool pushdown = experiment.runtime.pushdown.value_or(false);
   BatchPlan plan(pushdown ? hops : hops + 1);
   plan.back().reduced = pushdown;
-  const EdgeWeighting weighting(dataset.graph, Reduction::sum);
-  const Schedule schedule(dataset.split.train.size(), experiment.train.batch_size, experiment.seed);
-  NeighborSampler sampler({&dataset.graph, &weighting, experiment.sampler, plan, experiment.seed, true});
-
+  TrialBatches trials(experiment, dataset, plan);
   BatchShape shape = {std::vector<std::optional<double>>(hops + 1), std::vector<double>(hops)};
-  std::vector<NodeId> targets;
+
   for (std::uint64_t step = 0; step < kBatches; ++step) {
-    schedule.examples_of(step, targets);
-    for (NodeId& target : targets) target = dataset.split.train[target];
-    const Neighborhood& batch = sampler.sample(dataset.labelled_type, targets, step);
+    const Neighborhood& batch = trials.sample(step);
     for (std::size_t level = 0; level < plan.size(); ++level) {
       for (const std::size_t count : batch.counts[level])
         shape.nodes[level] = shape.nodes[level].value_or(0) + static_cast<double>(count) / kBatches;

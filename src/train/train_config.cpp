@@ -31,7 +31,10 @@ void TrainConfig::describe(config::Section& section) {
           "The training loop. The saved model and the reported scores are those of the best validation "
           "epoch.")
       .origin(origin);
-  section.field("epochs", epochs).at_least(1).at_most(1e9).help("The most passes over the training nodes.");
+  section.field("epochs", epochs)
+      .at_least(1)
+      .at_most(1e9)
+      .help("The most passes over the training nodes or links.");
   section.field("max_steps", max_steps).at_least(1).help("Stop after this many steps, even within an epoch.");
   section.custom("max_time", max_time, "a time such as 90s, 30m, 2h or 1d", parse_time, print_interval)
       .help(
@@ -42,7 +45,8 @@ void TrainConfig::describe(config::Section& section) {
       .at_least(1)
       .none_is("all")
       .help(
-          "The most training nodes in a step, or `all`. An epoch is cut into batches of nearly equal size.");
+          "The most training nodes or links in a step, or `all`. An epoch is cut into batches of nearly "
+          "equal size.");
   section
       .choice("optimizer", optimizer,
               {{"adam", OptimizerType::adam}, {"adamw", OptimizerType::adamw}, {"sgd", OptimizerType::sgd}})

@@ -173,7 +173,7 @@ class Trainer {
 
   bool wants_validation() const {
     const EvalEvery& every = experiment_.train.eval_every;
-    if (dataset_.split.val.empty() || every.when == EvalEvery::When::never) return false;
+    if (dataset_.examples(Side::val) == 0 || every.when == EvalEvery::When::never) return false;
     return at_.steps == most_steps_ ||
            (every.when == EvalEvery::When::epochs && at_.epochs % every.epochs == 0);
   }
@@ -186,9 +186,8 @@ class Trainer {
     const TrainerClock::In phase(clock_, Phase::evaluating);
     const std::optional<GpuUsage> before = gpu_usage();
     if (!validator_)
-      validator_.emplace(
-          learner_.make_evaluator(dataset_.split.val, validation_cache_bytes(learner_.backend())));
-    Scores scores = validator_->run();
+      validator_ = learner_.make_evaluator(Side::val, validation_cache_bytes(learner_.backend()));
+    Scores scores = validator_();
     if (before) gpu_origin_ = learner_.backend().usage().value().since(*before);
     if (!std::isfinite(scores.loss))
       diverge(at_.steps, fmt::format("the validation loss is not finite after step {}", at_.steps));
@@ -199,9 +198,9 @@ class Trainer {
   void keep_if_best(const EpochRecord& record) {
     const std::optional<Scores>& best = at_.best.val;
     if (!best && record.val && !(*record.val)[record.picked_by]) {
-      spdlog::warn(
-          "the validation labels do not vary, which leaves {} undefined; the loss picks the best epoch",
-          name_of(record.picked_by));
+      spdlog::warn("{}, which leaves {} undefined; the loss picks the best epoch",
+                   dataset_.links ? "no validation link has a negative" : "the validation labels do not vary",
+                   name_of(record.picked_by));
     }
     if (!best || (record.val && record.val->beats(*best, record.picked_by))) {
       at_.best = record;
@@ -239,7 +238,7 @@ class Trainer {
   Checkpointer checkpointer_;
   std::vector<float> best_weights_;
   std::unique_ptr<BatchFeed> feed_;
-  std::optional<Evaluator> validator_;
+  Evaluator validator_;
 
   std::uint64_t examples_ = 0;
   Snapshot earlier_;  // The weights at the last two ends of epochs or checkpoints.
@@ -273,11 +272,11 @@ Outcome train(const Experiment& experiment, const Dataset& dataset, Backend& bac
 
   // A checkpoint may hold fewer metrics than are reported.
   if (outcome.best.val && outcome.best.val->metrics.size() < metrics_of(problem_of(dataset)).size()) {
-    outcome.best.val = learner.make_evaluator(dataset.split.val, 0).run();
+    outcome.best.val = learner.make_evaluator(Side::val)();
   }
-  if (!dataset.split.test.empty() && experiment.train.eval_every.when != EvalEvery::When::never) {
+  if (dataset.examples(Side::test) > 0 && experiment.train.eval_every.when != EvalEvery::When::never) {
     const Stopwatch testing;
-    outcome.test = learner.make_evaluator(dataset.split.test, 0).run();
+    outcome.test = learner.make_evaluator(Side::test)();
     outcome.eval_seconds += testing.seconds();
   }
   return outcome;

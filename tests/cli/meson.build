@@ -1,6 +1,7 @@
 test_sources += files(
   'data_commands_test.cpp',
   'jobs_test.cpp',
+  'links_test.cpp',
   'memory_test.cpp',
   'predict_test.cpp',
   'program_test.cpp',

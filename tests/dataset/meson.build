@@ -5,6 +5,7 @@ test_sources += files(
   'data_files.cpp',
   'edge_table_test.cpp',
   'feature_columns_test.cpp',
+  'link_split_test.cpp',
   'load_test.cpp',
   'node_table_test.cpp',
   'normalize_test.cpp',
@@ -13,8 +14,8 @@ test_sources += files(
   'parallel_import_test.cpp',
   'synthetic_test.cpp',
   'table_forms_test.cpp',
-  'typed_tables_test.cpp',
   'targets_test.cpp',
+  'typed_tables_test.cpp',
 )
 
 subdir('layouts')

@@ -3,4 +3,5 @@ test_sources += files(
   'id_map_test.cpp',
   'large_graph_test.cpp',
   'neighbor_sampler_test.cpp',
+  'ranked_draw_test.cpp',
 )

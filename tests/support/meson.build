@@ -6,5 +6,6 @@ test_sources += files(
   'main.cpp',
   'model_rig.cpp',
   'numpy_files.cpp',
+  'page_watch.cpp',
   'scratch_folder.cpp',
 )

@@ -1,4 +1,5 @@
 test_sources += files(
+  'links_test.cpp',
   'schedule_test.cpp',
   'scores_test.cpp',
   'training_test.cpp',

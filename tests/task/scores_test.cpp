@@ -6,7 +6,7 @@
 namespace gnntrain::testing {
 namespace {
 
-using enum Metric;
+using enum Metric::Kind;
 
 void check_scores(const std::vector<Score>& scores, const std::vector<Score>& expected) {
   REQUIRE(scores.size() == expected.size());

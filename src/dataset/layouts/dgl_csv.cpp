@@ -45,10 +45,11 @@ void check_one_graph(const Table& table, const DglMeta& meta) {
   });
 }
 
-std::string find_label(const Table& table) {
+std::string find_label(const Table& table, bool is_needed) {
   for (const char* name : {"label", "labels", "y"}) {
     if (const auto column = table.find(name)) return table.names()[*column];
   }
+  if (!is_needed) return {};
   throw DataError({table.file()}, "there is no column 'label'",
                   "rename the column of classes, or name the tables in data.nodes and data.edges");
 }
@@ -111,7 +112,7 @@ StoredGraph read_nodes(const DglMeta& meta, const DataRequest& data) {
                     "check the header, and node_id_field and separator in meta.yaml");
   }
   check_one_graph(*table, meta);
-  const std::string label = data.use.needs_labels ? find_label(*table) : "";
+  const std::string label = find_label(*table, data.use.needs_labels);
   const std::vector<Mask> masks = find_masks(*table);
   const bool wants_split = pick_split(data, masks.empty() ? 0 : 1, table->file()).has_value();
 

@@ -107,18 +107,30 @@ void read_nodes(const fs::path& path, const DataRequest& data, StoredGraph& stor
 }
 
 void read_edges(const fs::path& path, const DataRequest& data, StoredGraph& stored) {
-  const std::string types = column_types(*open_layout_table(path, true, '\t'));
+  const auto table = open_layout_table(path, true, '\t');
+  const std::string types = column_types(*table);
   if (!types.starts_with("ii")) {
     throw DataError({path.string()}, "the header's types are not those of an edge table",
                     "start with the columns src_id:int64 and dst_id:int64");
   }
-  if (types.size() > 2) spdlog::warn("{}: the edges' weights and other columns are ignored", path.string());
+
   EdgeTableConfig config;
   config.path = {path};
   config.format.header = true;
   config.format.separator = '\t';
   config.source = 1;
   config.target = 0;
+  for (std::size_t column = 2; column < types.size(); ++column) {
+    const auto position = static_cast<std::int64_t>(column);
+    const std::string name = fold_name(table->names()[column]);
+    if (types[column] == 'f' && data.use.draws_by_weight) {
+      config.weight = position;
+    } else if ((name.ends_with("int64") || name.ends_with("long")) && data.use.for_links) {
+      config.time = position;
+    } else {
+      spdlog::warn("{}: the edges' {} is ignored", path.string(), table->describe(column));
+    }
+  }
   EdgeList edges = read_edge_table(config, stored.nodes().ids, "data.edges");
   edges.undirected = data.undirected.value_or(false);
   stored.set_edges(stored.nodes().ids.size(), edges);

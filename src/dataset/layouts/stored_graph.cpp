@@ -45,11 +45,13 @@ void RelationLists::add(const Relation& relation, EdgeList edges) {
   lists_.push_back({.sources = Array<NodeId>::copy_of(forward.targets),
                     .targets = Array<NodeId>::copy_of(forward.sources),
                     .merges_repeats = true,
-                    .weights = Array<float>::copy_of(forward.weights)});
+                    .weights = Array<float>::copy_of(forward.weights),
+                    .times = Array<Time>::copy_of(forward.times)});
 }
 
 std::size_t choose_target(const DataRequest& data, const std::vector<NodeType>& types,
                           const std::vector<std::size_t>& labelled) {
+  if (data.use.for_links) return 0;
   const Encoding* saved = data.use.saved;
   const std::optional<std::string> name =
       saved != nullptr && !saved->relations.empty() ? saved->target : data.use.target;

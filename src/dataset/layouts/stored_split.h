@@ -15,8 +15,6 @@ namespace gnntrain {
 // data.split.index names none of them.
 std::optional<std::size_t> pick_split(const DataRequest& data, std::size_t count, const std::string& file);
 
-enum class Side : std::uint8_t { none, train, val, test };
-
 // Gathers a split node by node. `stored` must have its labels, and outlive this.
 class SplitBuilder {
  public:

@@ -5,8 +5,9 @@ namespace {
 
 class EmbeddingOp final : public Op {
  public:
-  EmbeddingOp(std::size_t level, std::optional<ValueId> features, Weight table, ValueId output)
-      : Op(level), features_(features), table_(table), output_(output) {}
+  EmbeddingOp(Backend& backend, std::size_t level, std::optional<ValueId> features, Weight table,
+              ValueId output)
+      : Op(level), features_(features), table_(table), output_(output), sums_(backend) {}
 
   void forward(const Pass& pass) override {
     const DeviceMatrix output = pass.write(output_);
@@ -17,11 +18,18 @@ class EmbeddingOp final : public Op {
   }
 
   void backward(const Pass& pass) override {
-    const DeviceMatrix rows = pass.whole_gradient(output_);
+    ConstMatrix rows = pass.whole_gradient(output_);
+    DevicePtr<const NodeId> places = nodes(pass);
+    if (const std::optional<RowGroups>& groups = pass.nodes().groups) {
+      const DeviceMatrix sums = {sums_.reset(groups->nodes.count * rows.cols), groups->nodes.count,
+                                 rows.cols};
+      pass.backend.run(Aggregate{pass.batch.on_device(groups->rows), rows, {}, sums});
+      rows = sums;
+      places = pass.batch.buffer.device(groups->nodes);
+    }
     const DeviceMatrix table = pass.parameters.gradient(table_);
     pass.backend.zero(table.data.as<std::byte>(), table.size() * sizeof(float));
-    pass.backend.run(
-        CopyBlock{rows, table, rows.rows, table.cols, rows.cols - table.cols, 0, {}, nodes(pass)});
+    pass.backend.run(CopyBlock{rows, table, rows.rows, table.cols, rows.cols - table.cols, 0, {}, places});
   }
 
  private:
@@ -32,15 +40,17 @@ class EmbeddingOp final : public Op {
   std::optional<ValueId> features_;
   Weight table_;
   ValueId output_;
+  DeviceArray<float> sums_;
 };
 
 }  // namespace
 
 ValueId add_embedding(OpList& list, std::size_t level, std::optional<ValueId> features, Weight table) {
   if (features) list.note_read(*features, level, level);
+  list.needs(level).embeddings = list.training;
   const std::size_t width = (features ? list.values[*features].width : 0) + table.cols;
   const ValueId output = list.add_value(level, width, true);
-  list.add(std::make_unique<EmbeddingOp>(level, features, table, output),
+  list.add(std::make_unique<EmbeddingOp>(*list.backend, level, features, table, output),
            {.kind = OpLabel::Kind::embedding, .out = width});
   return output;
 }

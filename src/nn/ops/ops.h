@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "nn/model_config.h"
 #include "nn/op_list.h"
 
 namespace gnntrain {
@@ -53,11 +54,14 @@ Weight add_weight_copy(OpList& list, std::size_t level, Weight shared);
 Weight add_weight_mix(OpList& list, std::size_t level, Weight coefficients, Weight bases, std::size_t rows);
 
 // For each node of `level`, its `features` if there are any, followed by its row of `table`. A training batch
-// must not list a node twice.
+// that lists a node twice must have `groups`.
 ValueId add_embedding(OpList& list, std::size_t level, std::optional<ValueId> features, Weight table);
 
 // Input dropout, on the dense features and on the sparse ones.
 ValueId add_feature_dropout(OpList& list, ValueId features, std::uint32_t keep);
 void add_bag_dropout(OpList& list, std::size_t level, std::uint32_t keep);
+
+// The score of each of the batch's pairs, in one column. Both values are of level 0.
+ValueId add_link_scores(OpList& list, LinkScore score, ValueId sources, ValueId targets);
 
 }  // namespace gnntrain

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include <set>
 #include "report/html/chart.h"
 #include "report/html/sections.h"
 #include "report/html/wording.h"
@@ -10,35 +11,31 @@ namespace {
 
 using Split = SplitScores Epoch::*;
 
-bool is_validated(const Run& run) { return (run.val.*run.metric.value).has_value(); }
+bool is_validated(const Run& run) { return run.val[run.metric].has_value(); }
 
-Series series_of(const Run& run, Split split, Measure measure) {
+Series series_of(const Run& run, Split split, Metric metric) {
   const bool is_val = split == &Epoch::val;
   Series series = {.look = run.number, .name = fmt::format("{} {}", run.number, run.name)};
   if (run.number == 0) series = {.look = is_val ? 1U : 2U, .name = is_val ? "validation" : "training"};
   if (is_validated(run)) series.marked_x = run.best_epoch;
   for (const Epoch& epoch : run.history) {
-    if (const Figure value = epoch.*split.*measure.value) series.points.push_back({epoch.number, *value});
+    if (const Figure value = (epoch.*split)[metric]) series.points.push_back({epoch.number, *value});
   }
   return series;
 }
 
 // Loss and accuracy, and any other figure that picked a best epoch.
-std::vector<Measure> measures_of(Runs runs) {
-  std::vector<Measure> measures;
-  for (const Measure& measure : kMeasures) {
-    const auto picks = [&](const Run& run) { return run.metric.value == measure.value; };
-    if (measure.value == kLoss.value || measure.value == kAccuracy.value || std::ranges::any_of(runs, picks))
-      measures.push_back(measure);
-  }
-  return measures;
+std::set<Metric> metrics_to_draw(Runs runs) {
+  std::set<Metric> metrics = {Metric::loss, Metric::accuracy};
+  for (const Run& run : runs) metrics.insert(run.metric);
+  return metrics;
 }
 
 std::string mark_text(Runs runs) {
   if (std::ranges::none_of(runs, is_validated)) return {};
   if (runs.size() > 1) return "best epoch";
   return fmt::format("best epoch{}, by validation {}", around(" (", count_text(runs[0].best_epoch), ")"),
-                     runs[0].metric.name);
+                     name_of(runs[0].metric));
 }
 
 }  // namespace
@@ -54,23 +51,23 @@ Html curves_section(Runs runs) {
   }
   Html charts;
   std::vector<Series> drawn;
-  const auto draw = [&](const std::string& title, Measure measure, const std::vector<Split>& splits) {
+  const auto draw = [&](const std::string& title, Metric metric, const std::vector<Split>& splits) {
     std::vector<Series> lines;
     for (const Run& run : runs) {
-      for (const Split split : splits) lines.push_back(series_of(run, split, measure));
+      for (const Split split : splits) lines.push_back(series_of(run, split, metric));
     }
-    charts += line_chart(title, lines, first, last, measure.value == kLoss.value);
+    charts += line_chart(title, lines, first, last, metric == Metric::loss);
     for (const Series& line : lines) {
       if (!line.points.empty() && std::ranges::count(drawn, line.look, &Series::look) == 0)
         drawn.push_back({line.look, line.name});
     }
   };
-  for (const Measure& measure : measures_of(runs)) {
+  for (const Metric metric : metrics_to_draw(runs)) {
     if (runs.size() == 1) {
-      draw(measure.name, measure, {&Epoch::train, &Epoch::val});
+      draw(name_of(metric), metric, {&Epoch::train, &Epoch::val});
     } else {
-      draw(fmt::format("training {}", measure.name), measure, {&Epoch::train});
-      draw(fmt::format("validation {}", measure.name), measure, {&Epoch::val});
+      draw(fmt::format("training {}", name_of(metric)), metric, {&Epoch::train});
+      draw(fmt::format("validation {}", name_of(metric)), metric, {&Epoch::val});
     }
   }
   if (charts.empty()) return {};

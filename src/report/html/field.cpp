@@ -68,6 +68,14 @@ std::vector<Field> Field::items() const {
   return items;
 }
 
+std::vector<std::string> Field::keys() const {
+  if (!value_) return {};
+  if (!json(value_).is_object()) refuse("an object");
+  std::vector<std::string> keys;
+  for (const auto& member : json(value_).items()) keys.push_back(member.key());
+  return keys;
+}
+
 std::string Field::text() const {
   if (!value_) return {};
   if (!json(value_).is_string()) refuse("text");

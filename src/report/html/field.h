@@ -23,6 +23,7 @@ class Field {
   explicit operator bool() const { return value_ != nullptr; }
   Field operator[](const char* key) const;
   std::vector<Field> items() const;
+  std::vector<std::string> keys() const;
 
   std::string text() const;
   bool flag() const;

@@ -11,10 +11,10 @@ namespace {
 constexpr std::size_t kMostKeysInRow = 4;
 
 Html tiles(const Run& run) {
-  const Measure metric = run.metric;
+  const Metric metric = run.metric;
   const Html list =
-      fact(fmt::format("validation {}", metric.name), score_text(run.val.*metric.value)) +
-      fact(fmt::format("test {}", metric.name), score_text(run.test.*metric.value)) +
+      fact(fmt::format("validation {}", name_of(metric)), score_text(run.val[metric])) +
+      fact(fmt::format("test {}", name_of(metric)), score_text(run.test[metric])) +
       fact("examples a second", count_text(run.examples_per_second)) +
       fact(run.status == Status::completed ? "total time" : "time so far", time_text(run.total_seconds)) +
       fact("peak memory", around("", count_text(run.peak_memory_mb), " MB"));
@@ -67,13 +67,13 @@ Html comparison(Runs runs) {
     times.cells.push_back(plain(time_text(run.total_seconds)));
   }
   const bool same_metric =
-      std::ranges::all_of(runs, [&](const Run& run) { return run.metric.value == runs[0].metric.value; });
-  const Measure metric = same_metric || !runs[0].val.accuracy ? runs[0].metric : kAccuracy;
+      std::ranges::all_of(runs, [&](const Run& run) { return run.metric == runs[0].metric; });
+  const Metric metric = same_metric || !runs[0].val[Metric::accuracy] ? runs[0].metric : Metric::accuracy;
   const auto scores = [&](const char* name, SplitScores Run::*split) {
     return figures(
-        runs, fmt::format("{} {}", name, metric.name),
-        [&](const Run& run) { return run.*split.*metric.value; },
-        [](Figure score) { return score_text(score); }, metric.more_is_better);
+        runs, fmt::format("{} {}", name, name_of(metric)),
+        [&](const Run& run) { return (run.*split)[metric]; }, [](Figure score) { return score_text(score); },
+        more_is_better(metric));
   };
   const Column rates = figures(
       runs, "examples a second", [](const Run& run) { return run.examples_per_second; },

@@ -65,7 +65,11 @@ Field read_json(const fs::path& path) {
 
 SplitScores read_scores(const Field& split) {
   SplitScores scores;
-  for (const Measure& measure : kMeasures) scores.*measure.value = split[measure.name].number();
+  for (const std::string& key : split.keys()) {
+    const std::optional<Metric> metric = parse_metric(key);
+    if (!metric) continue;
+    if (const Figure value = split[key.c_str()].number()) scores.values[*metric] = *value;
+  }
   return scores;
 }
 
@@ -96,11 +100,14 @@ Field read_history(const fs::path& path, Run& run) {
 
 // As the trainer chooses: the earliest on a tie, and the last without validation.
 const Epoch& best_epoch(const Run& run) {
-  const auto value = run.metric.value;
-  const double sign = run.metric.more_is_better ? 1 : -1;
+  const double sign = more_is_better(run.metric) ? 1 : -1;
   const Epoch* best = nullptr;
+  double highest = 0;
   for (const Epoch& epoch : run.history) {
-    if (epoch.val.*value && (!best || sign * *(epoch.val.*value) > sign * *(best->val.*value))) best = &epoch;
+    const Figure value = epoch.val[run.metric];
+    if (!value || (best && sign * *value <= highest)) continue;
+    best = &epoch;
+    highest = sign * *value;
   }
   return best ? *best : run.history.back();
 }
@@ -127,6 +134,7 @@ void take_result(const Field& result, Run& run) {
   if (result["train"]) run.train = read_scores(result["train"]);
   if (result["val"]) run.val = read_scores(result["val"]);
   run.test = read_scores(result["test"]);
+  run.popularity = read_scores(result["popularity"]["test"]);
   take(result["best_epoch"], run.best_epoch);
   take(result["epochs"], run.epochs);
   take(result["steps"], run.steps);
@@ -154,11 +162,8 @@ Run read_run(const fs::path& folder) {
   if (const fs::path config = folder / "config.yaml"; is_there(config)) {
     run.settings = read_settings(contents(config), config.string(), kRestore);
   }
-  if (const std::string* metric = find_setting(run, "task.metric")) {
-    for (const Measure& measure : kMeasures) {
-      if (*metric == measure.name) run.metric = measure;
-    }
-  }
+  if (const std::string* metric = find_setting(run, "task.metric"))
+    run.metric = parse_metric(*metric).value_or(run.metric);
   take_progress(read_history(folder / "metrics.jsonl", run), run);
   if (const Field file = read_json(folder / "utilization.json")) {
     run.utilization = read_utilization(file);

@@ -7,32 +7,19 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "report/html/utilization.h"
+#include "task/metric.h"
 
 namespace gnntrain::html {
 
 struct SplitScores {
-  Figure loss, accuracy, f1_macro, f1_micro, auc, average_precision, rmse, mae, r2;
-};
+  std::map<Metric, double> values;
 
-// A column of scores, by its name in the run's files.
-struct Measure {
-  const char* name;
-  Figure SplitScores::*value;
-  bool more_is_better = true;
+  Figure operator[](Metric metric) const {
+    return values.contains(metric) ? Figure(values.at(metric)) : Figure();
+  }
 };
-
-inline constexpr Measure kLoss = {"loss", &SplitScores::loss, false};
-inline constexpr Measure kAccuracy = {"accuracy", &SplitScores::accuracy};
-inline constexpr Measure kMeasures[] = {kLoss,
-                                        kAccuracy,
-                                        {"f1_macro", &SplitScores::f1_macro},
-                                        {"f1_micro", &SplitScores::f1_micro},
-                                        {"auc", &SplitScores::auc},
-                                        {"average_precision", &SplitScores::average_precision},
-                                        {"rmse", &SplitScores::rmse, false},
-                                        {"mae", &SplitScores::mae, false},
-                                        {"r2", &SplitScores::r2}};
 
 struct Epoch {
   double number = 0;
@@ -53,12 +40,13 @@ struct Run {
   Status status = Status::unfinished;
 
   std::vector<Setting> settings;
-  Measure metric = kAccuracy;
+  Metric metric = Metric::accuracy;
   std::vector<Epoch> history;
 
   // Without a result, these are of the best epoch so far.
   Figure best_epoch;
   SplitScores train, val, test;
+  SplitScores popularity;  // Of the test links.
 
   std::string device;
   Figure epochs, steps, parameters, nodes, edges, features, classes;

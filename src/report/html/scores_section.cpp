@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <set>
 #include "report/html/sections.h"
 #include "report/html/wording.h"
 
@@ -8,12 +9,19 @@ namespace {
 
 Html score_table(const Run& run) {
   std::vector<Column> columns = {{plain("score")}, {plain("train")}, {plain("val")}, {plain("test")}};
-  for (const Measure& measure : kMeasures) {
-    const Figure row[] = {run.train.*measure.value, run.val.*measure.value, run.test.*measure.value};
-    if (std::ranges::none_of(row, &Figure::has_value)) continue;
-    columns[0].cells.push_back(plain(measure.name));
-    for (std::size_t split = 0; split < std::size(row); ++split)
-      columns[split + 1].cells.push_back(plain(score_text(row[split])));
+  std::vector<const SplitScores*> splits = {&run.train, &run.val, &run.test};
+  if (!run.popularity.values.empty()) {
+    columns.push_back({plain("popularity on test")});
+    splits.push_back(&run.popularity);
+  }
+  std::set<Metric> metrics;
+  for (const SplitScores* split : splits) {
+    for (const auto& [metric, value] : split->values) metrics.insert(metric);
+  }
+  for (const Metric metric : metrics) {
+    columns[0].cells.push_back(plain(name_of(metric)));
+    for (std::size_t at = 0; at < splits.size(); ++at)
+      columns[at + 1].cells.push_back(plain(score_text((*splits[at])[metric])));
   }
   return table(std::move(columns), false);
 }
@@ -21,9 +29,9 @@ Html score_table(const Run& run) {
 std::string epoch_text(const Run& run) {
   if (!run.best_epoch) return {};
   const std::string epoch = joined({count_text(run.best_epoch), count_text(run.epochs)}, " of ");
-  if (!(run.val.*run.metric.value)) return epoch + ", without validation";
+  if (!run.val[run.metric]) return epoch + ", without validation";
   return fmt::format("{}, the best{} by {}", epoch, run.status == Status::completed ? "" : " so far",
-                     run.metric.name);
+                     name_of(run.metric));
 }
 
 Html scores_card(const Run& run) {

@@ -1,0 +1,21 @@
+// What a graph's relations mean for link prediction.
+#pragma once
+
+#include <vector>
+
+#include "dataset/data_request.h"
+#include "dataset/links.h"
+
+namespace gnntrain {
+
+// The relation whose links are predicted. Throws ConfigError if that is unclear.
+std::size_t choose_relation(const Graph& graph, const DataUse& use);
+
+// Whether the relation, which lies within one node type, has the reverse of each of its edges.
+bool is_symmetric(const Graph& graph, std::size_t relation);
+
+// Another relation is a carrier if over nine tenths of its edges join linked pairs. One that merely overlaps
+// is left whole: hiding its edges for true links alone would give those away just as well.
+std::vector<Carrier> find_carriers(const Graph& graph, std::size_t relation);
+
+}  // namespace gnntrain

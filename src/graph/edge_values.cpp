@@ -1,0 +1,80 @@
+#include "graph/edge_values.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <utility>
+
+#include "base/parallel.h"
+
+namespace gnntrain {
+namespace {
+
+constexpr std::size_t kGrain = 8192;
+
+std::pair<Time, float> values_of(const EdgeList& list, std::size_t edge) {
+  return {list.times.empty() ? kAlways : list.times[edge], list.weights.empty() ? 1 : list.weights[edge]};
+}
+
+// An owner is one more than the number of the listed edge that gives a graph's edge its values, or 0.
+void claim(const EdgeList& list, std::size_t edge, std::uint64_t& owner) {
+  const auto [time, weight] = values_of(list, edge);
+  const std::atomic_ref shared(owner);
+  for (std::uint64_t held = shared.load();;) {
+    if (held != 0) {
+      const auto [held_time, held_weight] = values_of(list, held - 1);
+      if (held_time < time || (held_time == time && held_weight >= weight)) return;
+    }
+    if (shared.compare_exchange_weak(held, edge + 1)) return;
+  }
+}
+
+// `placed` counts, at the first of each run of repeats, those that have an owner.
+void find_owners(const Adjacency& adjacency, const EdgeList& list, Array<std::uint64_t>& owners,
+                 Array<std::uint32_t>& placed) {
+  const bool is_merged = list.undirected || list.merges_repeats;
+  parallel_ranges(list.sources.size(), kGrain, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t edge = begin; edge < end; ++edge) {
+      const auto [first, last] = adjacency.find(list.sources[edge], list.targets[edge]);
+      claim(list, edge,
+            owners[is_merged || last == first + 1 ? first : first + std::atomic_ref(placed[first])++]);
+      if (list.undirected)
+        claim(list, edge, owners[adjacency.find(list.targets[edge], list.sources[edge]).first]);
+    }
+  });
+}
+
+}  // namespace
+
+Graph with_edge_values(const Graph& graph, std::span<const EdgeList> lists) {
+  const bool has_weights =
+      std::ranges::any_of(lists, [](const EdgeList& list) { return !list.weights.empty(); });
+  const bool has_times = std::ranges::any_of(lists, [](const EdgeList& list) { return !list.times.empty(); });
+  if (!has_weights && !has_times) return graph;
+
+  Array<float> weights(has_weights ? graph.edge_count() : 0);
+  Array<Time> times(has_times ? graph.edge_count() : 0);
+  Array<std::uint64_t> owners(graph.edge_count());
+  Array<std::uint32_t> placed(graph.edge_count());
+  for (std::size_t relation = 0; relation < lists.size(); ++relation) {
+    const EdgeList& list = lists[relation];
+    const Adjacency adjacency = graph.adjacency(relation);
+    find_owners(adjacency, list, owners, placed);
+    const auto values_for = [&](std::uint64_t owner) { return values_of(list, owner - 1); };
+    const std::size_t nodes = graph.types()[graph.relations()[relation].target_type].count;
+    parallel_ranges(nodes, kGrain, [&](std::size_t begin, std::size_t end) {
+      for (auto node = static_cast<NodeId>(begin); node < end; ++node) {
+        for (EdgeOffset edge = adjacency.bounds(node)[0]; edge < adjacency.bounds(node)[1]; ++edge) {
+          std::ranges::sort(std::span(&owners[edge], placed[edge]), {}, values_for);
+          const auto [time, weight] = values_for(owners[edge]);
+          if (has_weights) weights[edge] = weight;
+          if (has_times) times[edge] = time;
+        }
+      }
+    });
+  }
+  return {graph.types(),   graph.relations(),  graph.offsets(),
+          graph.sources(), std::move(weights), std::move(times)};
+}
+
+}  // namespace gnntrain

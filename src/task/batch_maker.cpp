@@ -1,0 +1,20 @@
+#include "task/batch_maker.h"
+
+#include "sample/pack.h"
+
+namespace gnntrain {
+
+void BatchMaker::make(std::uint64_t step, Batch& batch, ProducerClocks& clocks) {
+  const Sampling& sampling = sampler_.sampling();
+  const Neighborhood* neighborhood = nullptr;
+  {
+    const StageClock::Work work(clocks.sample);
+    neighborhood = &sample(step);
+    pack_structure(*sampling.graph, sampling.plan, *neighborhood, batch);
+  }
+  const StageClock::Work work(clocks.gather);
+  add_examples(batch);
+  gatherer_->gather(sampling.plan, *neighborhood, batch, scratch_);
+}
+
+}  // namespace gnntrain

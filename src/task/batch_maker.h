@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/stage_clock.h"
+#include "sample/feature_gatherer.h"
+#include "sample/neighbor_sampler.h"
+
+namespace gnntrain {
+
+struct ProducerClocks {
+  StageClock sample{"sample"};
+  StageClock gather{"gather"};
+};
+
+// One producer's tools. A task says what the examples of a step are. The references must outlive it.
+class BatchMaker {
+ public:
+  BatchMaker(const Sampling& sampling, const FeatureGatherer& gatherer)
+      : sampler_(sampling), gatherer_(&gatherer) {}
+  virtual ~BatchMaker() = default;
+
+  void make(std::uint64_t step, Batch& batch, ProducerClocks& clocks);
+  // The first part of that. The result lasts until the next call.
+  virtual const Neighborhood& sample(std::uint64_t step) = 0;
+
+ protected:
+  NeighborSampler& sampler() { return sampler_; }
+
+ private:
+  // What the loss needs of the examples that were sampled last.
+  virtual void add_examples(Batch& batch) = 0;
+
+  NeighborSampler sampler_;
+  const FeatureGatherer* gatherer_;
+  Array<float> scratch_;
+};
+
+}  // namespace gnntrain

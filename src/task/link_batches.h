@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <utility>
+
+#include "task/batch_maker.h"
+#include "task/link_examples.h"
+
+namespace gnntrain {
+
+// A batch's links pass no messages in it, in either direction or in any relation that carries them.
+class LinkBatchMaker final : public BatchMaker {
+ public:
+  using DrawExamples = std::function<void(std::uint64_t step, LinkExamples&)>;
+
+  // Links that are `held_out` are not in the graph, and their neighbours are the same in any batch.
+  LinkBatchMaker(const Links& links, DrawExamples draw, const Sampling& sampling,
+                 const FeatureGatherer& gatherer, bool held_out = false)
+      : BatchMaker(sampling, gatherer), links_(&links), draw_(std::move(draw)), held_out_(held_out) {}
+
+  const Neighborhood& sample(std::uint64_t step) override;
+
+ private:
+  void add_examples(Batch& batch) override;
+
+  const Links* links_;
+  DrawExamples draw_;
+  bool held_out_;
+  LinkExamples examples_;  // Once they are sampled, with rows of the batch in place of nodes.
+};
+
+}  // namespace gnntrain

@@ -1,0 +1,148 @@
+#include "task/link_scores.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <memory>
+
+#include "base/permutation.h"
+
+namespace gnntrain {
+namespace {
+
+double soft_plus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
+
+// As in training, where a missing negative adds nothing to a mean over `width` pairs.
+double loss_of(LinkLoss loss, std::span<const float> scores, std::size_t width) {
+  double sum = 0;
+  if (loss == LinkLoss::bce) {
+    for (const float score : scores.subspan(1)) sum += soft_plus(score);
+    return (soft_plus(-scores[0]) + sum) / static_cast<double>(width);
+  }
+  const double largest = std::ranges::max(scores);
+  for (const float score : scores) sum += std::exp(score - largest);
+  return std::log(sum) + largest - scores[0];
+}
+
+// For each source, recall@K is the share of its links on one side that are among its K best targets. Those
+// that it is linked to on another side are passed over.
+class Recall {
+ public:
+  Recall(const Links& links, Side side, const LinkSettings& settings, std::uint64_t seed)
+      : links_(links), wanted_(links.index(std::array{&links.on(side)})) {
+    const Permutation order(low_word(links.sources.count), random_stream(seed, Purpose::evaluation, 0, 1));
+    for (NodeId at = 0; at < links.sources.count; ++at) {
+      all_sources_ += wanted_.of(at).empty() ? 0 : 1;
+      if (links.interleaves_times() || sources_.size() == settings.recall_sources) continue;
+      if (const NodeId source = order[at]; !wanted_.of(source).empty()) sources_.push_back(source);
+    }
+    std::ranges::sort(sources_);
+  }
+
+  std::size_t all_sources() const { return all_sources_; }
+  std::size_t sources() const { return sources_.size(); }
+
+  // `scores` has one for each cutoff.
+  void measure(LinkRanker& ranker, std::span<Score> scores) const {
+    if (scores.empty() || sources_.empty()) return;
+    const auto is_candidate = [&](Link link) {
+      return !links_.is_loop(link) && (!links_.known.has(link) || wanted_.has(link));
+    };
+    ranker.recommend(sources_, scores.back().metric.cutoff + 1, is_candidate,
+                     [&](NodeId source, std::span<const Recommendation> best) {
+                       for (auto& [metric, value] : scores) {
+                         const auto is_hit = [&, cutoff = metric.cutoff](const Recommendation& each) {
+                           return (best.size() <= cutoff || each.score > best[cutoff].score) &&
+                                  wanted_.has({source, each.target});
+                         };
+                         value =
+                             value.value_or(0) + static_cast<double>(std::ranges::count_if(best, is_hit)) /
+                                                     static_cast<double>(wanted_.of(source).size());
+                       }
+                     });
+    for (Score& score : scores) score.value = score.value.value_or(0) / static_cast<double>(sources_.size());
+  }
+
+ private:
+  const Links& links_;
+  LinkedTargets wanted_;
+  std::size_t all_sources_ = 0;
+  std::vector<NodeId> sources_;
+};
+
+}  // namespace
+
+void LinkTally::add(const LinkExamples& examples, std::span<const float> scores) {
+  const std::size_t trained_width = std::min<std::size_t>(1 + settings_->negatives, examples.width);
+  for (std::size_t link = 0; link < examples.size(); ++link) {
+    const std::span<const float> own =
+        scores.subspan(link * examples.width, examples.has_negatives(link) ? examples.width : 1);
+    ++links_;
+    loss_ += loss_of(settings_->loss, own.first(std::min(trained_width, own.size())), trained_width);
+    if (own.size() == 1) continue;
+    std::size_t greater = 0;
+    std::size_t no_less = 0;
+    for (const float score : own.subspan(1)) {
+      greater += score > own[0] ? 1 : 0;
+      no_less += score < own[0] ? 0 : 1;
+    }
+    reciprocal_ranks_ += 1 / (1 + static_cast<double>(greater + no_less) / 2);
+    for (std::size_t at = 0; at < hits_.size(); ++at) hits_[at] += no_less < settings_->cutoffs[at] ? 1 : 0;
+    pairs_.insert(pairs_.end(), {{own[0], true}, {own[1], false}});
+  }
+}
+
+Scores LinkTally::finish() {
+  const auto mean = [&](double sum) {
+    return pairs_.empty() ? std::nullopt : std::optional(2 * sum / static_cast<double>(pairs_.size()));
+  };
+  Scores scores = {loss_ / links_,
+                   {{Metric::auc}, {Metric::average_precision}, {Metric::mrr, mean(reciprocal_ranks_)}}};
+  if (const std::optional<RankingScores> ranking = ranking_scores(pairs_)) {
+    scores.metrics[0].value = ranking->auc;
+    scores.metrics[1].value = ranking->average_precision;
+  }
+  for (std::size_t at = 0; at < hits_.size(); ++at)
+    scores.metrics.push_back({{Metric::hits, settings_->cutoffs[at]}, mean(hits_[at])});
+  for (const std::uint64_t cutoff : settings_->cutoffs) scores.metrics.push_back({{Metric::recall, cutoff}});
+  return scores;
+}
+
+Scores score_links(LinkRanker& ranker, const Links& links, Side side, const LinkSettings& settings,
+                   std::uint64_t seed) {
+  constexpr std::size_t kPairsAtOnce = std::size_t{1} << 18;
+  LinkTally tally(settings);
+  LinkExamples examples;
+  for (std::size_t first = 0; first < links.on(side).size(); first += examples.size()) {
+    draw_held_out_examples(links, settings, seed, links.on(side), first,
+                           divide_up(kPairsAtOnce, std::max<std::size_t>(settings.eval_negatives, 64)),
+                           examples);
+    tally.add(examples, ranker.score(examples));
+  }
+  Scores scores = tally.finish();
+  if (std::isfinite(scores.loss))
+    Recall(links, side, settings, seed)
+        .measure(ranker, std::span(scores.metrics).last(settings.cutoffs.size()));
+  return scores;
+}
+
+LinkProtocol describe_protocol(const Links& links, const LinkSettings& settings, std::uint64_t seed) {
+  const std::unique_ptr<LinkRanker> popularity = make_popularity_ranker(links);
+  const auto describe = [&](Side side) -> std::optional<SideProtocol> {
+    const LinkList& list = links.on(side);
+    if (list.size() == 0) return std::nullopt;
+    const Recall recall(links, side, settings, seed);
+    SideProtocol protocol = {0, recall.all_sources(), settings.cutoffs.empty() ? 0 : recall.sources(),
+                             score_links(*popularity, links, side, settings, seed)};
+    protocol.popularity.loss = std::nan("");
+    LinkExamples examples;
+    draw_held_out_examples(links, {.eval_negatives = 1}, seed, list, 0, list.size(), examples);
+    for (std::size_t link = 0; link < examples.size(); ++link)
+      protocol.without_negatives += examples.has_negatives(link) ? 0 : 1;
+    return protocol;
+  };
+  return {links.split_by_time, links.undirected,    links.has_times(),   settings.eval_negatives,
+          links.targets.count, describe(Side::val), describe(Side::test)};
+}
+
+}  // namespace gnntrain
