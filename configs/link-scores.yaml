@@ -1,4 +1,4 @@
-# The graph of links.yaml, with a perceptron as the score and a probability for each pair.
+# The graph of links.yaml, with a perceptron added to the score and a probability for each pair.
 #
 #   gnntrain predict runs/link-scores --pairs my-pairs.csv --out scores.csv
 extends: links.yaml

@@ -26,7 +26,7 @@ task:
   type: link_prediction
   metric: recall@20
   loss: softmax                   # pick the true dependency from among the negatives
-  negatives: 32
+  negatives: 8
 
 model:
   type: sage
@@ -37,6 +37,6 @@ sampler:
   fanout: [10, 5]
 
 train:
-  epochs: 8
+  epochs: 6
   batch_size: 1024
   lr: 0.005

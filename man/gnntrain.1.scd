@@ -8,7 +8,7 @@ gnntrain - train graph neural networks
 
 *gnntrain* [*train*] _CONFIG_ [_KEY_=_VALUE_ ...] [_options_]
 
-*gnntrain init* _PATH_...
+*gnntrain init* [*--links*] _PATH_...
 
 *gnntrain check*|*prepare* _CONFIG_ [_KEY_=_VALUE_ ...]
 
@@ -82,7 +82,8 @@ on a terminal only. Nothing ever prompts.
 
 *init* _PATH_...
 	Print a commented config for these tables, folders of tables, data set or
-	archive, and then import the data with it. The label is a guess.
+	archive, and then import the data with it. The label is a guess. With
+	*--links*, or for a table of edges alone, the task is link prediction.
 
 *check* _CONFIG_
 	Print the data's counts, degrees and classes and the memory plan, and warn of
@@ -101,8 +102,8 @@ on a terminal only. Nothing ever prompts.
 	empty needs *--overwrite*.
 
 *eval* _RUN_
-	Score the saved model on the validation and test nodes again. With *--probe*,
-	also score a ridge regression from its embeddings to the labels.
+	Score the saved model on the validation and test nodes or links again. With
+	*--probe*, also score a ridge regression from its embeddings to the labels.
 
 *predict* _RUN_ *--out* _FILE_
 	Write each node's id, prediction and score to a _.csv_, _.tsv_, _.parquet_ or
@@ -111,6 +112,9 @@ on a terminal only. Nothing ever prompts.
 	*--scores* adds the probability of each, and *--embeddings* writes what the
 	output layer is given. *--spreadsheet* defuses text that a spreadsheet would
 	run as a formula.
+
+	A model for links writes a row for each of a source's _K_ best targets that
+	it is not yet linked to, or with *--pairs* _FILE_ scores that table's pairs.
 
 *sweep* _CONFIG_ *--out* _DIR_
 	Train every combination of the *--grid* values with *--seeds* seeds each, and

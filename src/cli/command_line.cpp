@@ -171,6 +171,8 @@ void run_command_line(std::vector<std::string> arguments) {
   init->add_option("PATH", data_words, "Tables, folders of tables, a data set, or an archive")
       ->required()
       ->type_name("");
+  bool init_links = false;
+  init->add_flag("--links", init_links, "Predict the edges, which needs no labels and no node table");
   add_verbosity(*init, verbosity);
   CLI::App* check = add_on_config(app, "check", "Describe the data and the memory plan, and warn of leaks",
                                   data_words, verbosity);
@@ -217,7 +219,7 @@ void run_command_line(std::vector<std::string> arguments) {
   start_logging(doctor->parsed() ? -1 : verbosity);
   if (doctor->parsed()) return run_doctor();
   if (train->parsed()) return run_train(train_options);
-  if (init->parsed()) return run_init(data_words);
+  if (init->parsed()) return run_init(data_words, init_links);
   if (check->parsed()) return run_check(data_words);
   if (prepare->parsed()) return run_prepare(data_words);
   if (eval->parsed()) return run_eval(eval_options);

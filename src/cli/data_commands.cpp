@@ -67,9 +67,9 @@ Experiment read_config_text(const std::string& config) {
 
 }  // namespace
 
-void run_init(const std::vector<std::string>& paths) {
+void run_init(const std::vector<std::string>& paths, bool for_links) {
   with_threads(available_cpus(), [&] {
-    const std::string config = starter_config({paths.begin(), paths.end()});
+    const std::string config = starter_config({paths.begin(), paths.end()}, for_links);
     print_result(config);
     load_verified(read_config_text(config));
   });

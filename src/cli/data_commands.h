@@ -6,7 +6,7 @@
 
 namespace gnntrain {
 
-void run_init(const std::vector<std::string>& paths);
+void run_init(const std::vector<std::string>& paths, bool for_links);
 
 // `words` are the config and the KEY=VALUE overrides, in any order.
 void run_check(const std::vector<std::string>& words);

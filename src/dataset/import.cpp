@@ -79,7 +79,8 @@ Dataset import_data(const DataRequest& data) {
     throw DataError({file},
                     fmt::format("this graph of {} nodes and {} edges has no labels to train on",
                                 graph.node_count(), graph.edge_count()),
-                    "set task.type to link_prediction; or beside an edge list NAME.txt or NAME.mtx, put "
+                    "set task.type to link_prediction, as `gnntrain init --links` does; or beside an edge "
+                    "list NAME.txt or NAME.mtx, put "
                     "NAME-labels.txt with an id and a class on each line");
   }
   if (data.path && !data.use.for_links && graph.is_plain() && stored.nodes().features.empty())

@@ -85,7 +85,7 @@ class DataWriter {
     throw DataError(
         {files_.tables.size() == 1 ? files_.tables[0].file : ""}, cause,
         "name a table with one row for each node and its label, and one with the ids at both ends of "
-        "each edge, spelled the same");
+        "each edge, spelled the same; or add --links to predict the edges");
   }
 
   Label choose_label() {
@@ -100,7 +100,8 @@ class DataWriter {
     }
     if (labels.empty()) {
       throw DataError({node_table(0).file}, "no column of the nodes has classes or numbers to predict",
-                      "add a column of labels to the node table; it may be empty for some nodes");
+                      "add a column of labels to the node table; it may be empty for some nodes. Or add "
+                      "--links to predict the edges");
     }
     std::ranges::stable_sort(labels, std::greater(), [](const Label& label) { return label.guess.score; });
     NodeColumns& chosen = columns_[labels[0].nodes];

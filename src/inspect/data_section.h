@@ -9,8 +9,9 @@
 namespace gnntrain {
 
 struct GraphOutline {
-  std::size_t labelled_nodes = 0;
-  bool has_types = false;  // Several of nodes or of edges.
+  std::size_t examples = 0;
+  bool has_types = false;
+  bool has_links = false;  // Several of nodes or of edges.
 };
 
 // Throws DataError if no table has edges between the rows of others, or if there is nothing to predict.

@@ -5,6 +5,8 @@ sources += files(
   'feature_groups.cpp',
   'label_view.cpp',
   'leaks.cpp',
+  'link_section.cpp',
+  'mentions.cpp',
   'node_section.cpp',
   'starter_config.cpp',
   'survey_graph.cpp',

@@ -80,8 +80,9 @@ class NodeWriter {
     write_features(guesses);
     if (columns_.feature_file)
       text_.add(depth_, "feature_file: " + yaml_text(text_.path_of(*columns_.feature_file)));
-    if (used_.empty() && !columns_.feature_file)
-      text_.add(depth_, columns_.label ? "embedding: 64" : "embedding: 16", "a learned vector for each node");
+    if ((used_.empty() && !columns_.feature_file) || columns_.is_for_links)
+      text_.add(depth_, columns_.label || columns_.is_for_links ? "embedding: 64" : "embedding: 16",
+                "a learned vector for each node");
   }
 
  private:

@@ -19,6 +19,7 @@ struct NodeColumns {
   std::vector<std::string> other_labels;
   std::vector<std::size_t> references;  // Those that are read as edges.
   std::optional<std::filesystem::path> feature_file;
+  bool is_for_links = false;
 };
 
 // How a config refers to a column: by its name if that is its alone, and otherwise by its position.

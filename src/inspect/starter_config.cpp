@@ -3,6 +3,7 @@
 #include "dataset/layouts/layout.h"
 #include "dataset/layouts/layout_files.h"
 #include "inspect/data_section.h"
+#include "inspect/link_section.h"
 #include "io/unpacked_archive.h"
 
 namespace gnntrain {
@@ -12,37 +13,47 @@ namespace fs = std::filesystem;
 
 void write_training(const GraphOutline& graph, ConfigText& text) {
   constexpr std::size_t kFewNodes = 50'000;
-  const bool is_small = graph.labelled_nodes > 0 && graph.labelled_nodes < kFewNodes;
+  const bool is_small = graph.examples > 0 && graph.examples < kFewNodes;
   text.add(0, "\nmodel:");
   text.add(1, graph.has_types ? "type: rgcn" : "type: sage", "mlp shows what the features alone can do");
   text.add(1, graph.has_types ? "hidden: 64" : "hidden: 128");
+  if (graph.has_links) text.add(1, "dropout: 0.1");
   text.add(0, "\nsampler:");
-  text.add(1, "fanout: [10, 10]", "neighbours drawn for each of two layers");
+  text.add(1, graph.has_links ? "fanout: [10, 5]" : "fanout: [10, 10]",
+           "neighbours drawn for each of two layers");
   text.add(0, "\ntrain:");
-  text.add(1, "epochs: 50");
-  text.add(1, "patience: 10", "epochs without a better validation score");
+  text.add(1, graph.has_links ? "epochs: 20" : "epochs: 50");
+  text.add(1, graph.has_links ? "patience: 3" : "patience: 10", "epochs without a better validation score");
   text.add(1, is_small ? "batch_size: 256" : "batch_size: 1024");
   text.add(1, "lr: 0.003");
 }
 
-void write_layout(const fs::path& path, const char* layout, ConfigText& text) {
+void write_layout(const fs::path& path, const char* layout, bool for_links, ConfigText& text) {
   text.add(0, "data:");
   text.add(1, "path: " + yaml_text(path.string()), layout);
   text.add(1, "undirected: true", "messages flow both ways; auto leaves that to the layout");
-  text.add(1, "split: auto", "its own, or else a random one");
-  write_training({}, text);
+  if (for_links) {
+    write_link_task(false, text);
+  } else {
+    text.add(1, "split: auto", "its own, or else a random one");
+  }
+  write_training({.has_links = for_links}, text);
 }
 
 // `given` is what the config is to name: the same paths, or the archive that they were unpacked from.
-void write_sections(std::span<const fs::path> paths, const fs::path& given, ConfigText& text) {
+void write_sections(std::span<const fs::path> paths, const fs::path& given, bool for_links,
+                    ConfigText& text) {
   const char* layout = paths.size() == 1 ? layout_name(paths[0]) : nullptr;
-  if (layout != nullptr) return write_layout(given, layout, text);
-  write_training(write_data_section(read_user_files(paths), text), text);
+  if (layout != nullptr) return write_layout(given, layout, for_links, text);
+  UserFiles files = read_user_files(paths);
+  for_links |= files.tables.size() == 1 && is_edge_list(files.tables[0]);
+  write_training(for_links ? write_link_section(files, text) : write_data_section(std::move(files), text),
+                 text);
 }
 
 }  // namespace
 
-std::string starter_config(std::vector<fs::path> paths) {
+std::string starter_config(std::vector<fs::path> paths, bool for_links) {
   for (fs::path& path : paths) {
     path = fs::absolute(path).lexically_normal();
     if (!path.has_filename()) path = path.parent_path();
@@ -51,13 +62,13 @@ std::string starter_config(std::vector<fs::path> paths) {
   text.comment(
       0, "Written by `gnntrain init`. `gnntrain check` describes the data, and `man 5 gnntrain` every key.");
   if (paths.size() > 1 || is_folder(paths[0]) || !is_archive_name(paths[0])) {
-    write_sections(paths, paths[0], text);
+    write_sections(paths, paths[0], for_links, text);
     return text.text();
   }
   const UnpackedArchive archive(paths[0]);
   text.rename(archive.folder(), paths[0]);
   try {
-    write_sections({&archive.folder(), 1}, paths[0], text);
+    write_sections({&archive.folder(), 1}, paths[0], for_links, text);
     return text.text();
   } catch (const DataError& error) {
     Place place = error.place();

@@ -8,6 +8,6 @@ namespace gnntrain {
 
 // A commented config for the data at these paths, which it names by their absolute paths. Throws DataError if
 // they hold no graph with labels.
-std::string starter_config(std::vector<std::filesystem::path> paths);
+std::string starter_config(std::vector<std::filesystem::path> paths, bool for_links = false);
 
 }  // namespace gnntrain

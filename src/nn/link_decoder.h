@@ -14,7 +14,9 @@ namespace gnntrain {
 //
 //   dot       s . t
 //   distmult  (s * weight) . t  (Yang et al., ICLR 2015)
-//   mlp       out . leaky_relu(lin_source(s) + lin_target(t))
+//   mlp       s . t + out . leaky_relu(lin_source(s) + lin_target(t))
+//
+// A perceptron alone is slow to learn a dot product (Rendle et al., RecSys 2020), so it is given one.
 class LinkDecoder {
  public:
   // Declares its weights, so it must be made before they are initialised.
@@ -25,6 +27,7 @@ class LinkDecoder {
   void prepare_targets(ConstMatrix vectors);
 
   // A score for each entry of `pairs`, whose rows are the prepared sources and whose columns are the targets.
+  // Its rows are equally long.
   void score(const SparseRows& pairs, DevicePtr<float> output);
   // output[t][s], for all of the prepared sources and for the prepared targets from `first` on.
   void score_all(std::size_t first, DeviceMatrix output);
@@ -51,8 +54,12 @@ class LinkDecoder {
   };
 
   void prepare(End& end, ConstMatrix vectors);
-  void pass_back(const End& end, ConstMatrix gradient, DeviceMatrix vector_gradient);
+  void pass_back(const End& end, ConstMatrix gradient, DeviceMatrix vector_gradient, bool adds);
   void lay_out_grid(std::size_t sources, std::size_t targets);
+  ConstMatrix dotted_sources() const { return out_ ? sources_.vectors : sources_.prepared; }
+  void backward_through_perceptron(const SparseRows& pairs, const EdgeRows& by_target,
+                                   DevicePtr<const float> gradient, DeviceMatrix source_gradient,
+                                   DeviceMatrix target_gradient);
   DeviceMatrix room(DeviceArray<float>& array, std::size_t rows) const {
     return {array.reset(rows * width_), rows, width_};
   }
@@ -65,11 +72,13 @@ class LinkDecoder {
   End sources_;
   End targets_;
   DeviceArray<float> gathered_;
+  DeviceArray<float> dot_gradient_;
   DeviceArray<float> scratch_;
-  // For `score_all`: every pair as a sparse matrix, or the order that transposes the sources.
+  // For `score_all`: every pair as a sparse matrix, and the order that transposes the sources.
   std::pair<std::size_t, std::size_t> grid_;
   DeviceArray<std::uint32_t> grid_offsets_;
   DeviceArray<std::uint32_t> grid_entries_;
+  DeviceArray<std::uint32_t> transposing_order_;
 };
 
 }  // namespace gnntrain

@@ -99,6 +99,7 @@ TypedInputs add_block(OpList& list, const ModelShape& shape, const TypedInputs& 
     if (!needed[type]) continue;
     list.scope = {.type = type};
     layer.input = layer.own = given[type];
+    layer.is_for_sources = type != shape.target && type == shape.link_source;
     const bool is_plain = shape.is_plain() || config.hops() == 0;
     const auto add_whole = layer_type(config).add_all_relations;
     ValueId output = add_whole != nullptr ? add_whole(list, shape, given, layer)

@@ -73,8 +73,8 @@ void ModelConfig::describe(config::Section& section) {
               {{"dot", LinkScore::dot}, {"distmult", LinkScore::distmult}, {"mlp", LinkScore::mlp}})
       .help(
           "How link prediction scores two nodes' vectors: by their dot product, by the same with a learned "
-          "weight for each column, or by a perceptron with one hidden layer over both. Only `mlp` tells a "
-          "link from its reverse.");
+          "weight for each column, or by that product plus a perceptron with one hidden layer over both. "
+          "Only `mlp` tells a link from its reverse.");
 }
 
 std::size_t ModelConfig::hops() const { return layer_type(*this).reads_edges ? layers : 0; }

@@ -20,7 +20,10 @@ struct DataCounts {
         val(dataset.examples(Side::val)),
         test(dataset.examples(Side::test)),
         label_kind(dataset.targets.kind),
-        has_links(dataset.links != nullptr) {}
+        has_links(dataset.links != nullptr) {
+    if (has_links && !dataset.links->is_within_type())
+      features += dataset.features[dataset.links->source_type].width();
+  }
 
   std::size_t nodes;
   std::size_t edges;
@@ -38,12 +41,13 @@ struct RunSummary {
   std::string device;
   std::uint64_t seed = 0;
   DataCounts data;
+
   Outcome outcome;
+  std::optional<LinkProtocol> protocol;  // If links were evaluated.
   bool evaluation_is_exact = true;
   double load_seconds = 0;
   double total_seconds = 0;
   std::size_t peak_memory_bytes = 0;
-  std::optional<LinkProtocol> protocol;  // If links were evaluated.
 
   double train_seconds() const { return outcome.setup_seconds + outcome.usage.wall; }
   std::size_t peak_memory_mb() const { return divide_up(peak_memory_bytes, std::size_t{1} << 20); }

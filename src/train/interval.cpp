@@ -17,7 +17,7 @@ std::optional<Interval> parse_interval(std::string_view text) {
   if (const auto steps = whole_number(text, 1)) return Interval{*steps, true};
   for (const auto& [unit, seconds] : kUnits) {
     if (!text.ends_with(unit)) continue;
-    if (const auto count = whole_number(text.substr(0, text.size() - 1), 1, UINT32_MAX))
+    if (const auto count = whole_number(text.substr(0, text.size() - 1), 0, UINT32_MAX))
       return Interval{*count * seconds};
   }
   return std::nullopt;

@@ -159,4 +159,24 @@ TEST_CASE("vectors that were learned from links alone can be probed for the labe
                        "only by a model for link prediction");
 }
 
+TEST_CASE("init finds the links in a table of edges, with or without a table for one of their ends") {
+  const Shop shop;
+  std::string items = "item,colour\n";
+  for (int item = 0; item < 40; ++item)
+    items += fmt::format("i{},{}\n", item, item % 2 == 0 ? "red" : "blue");
+  shop.write("items.csv", items);
+  shop.write("friends.csv", "from,to,time\n" + random_rows(30, 200));
+  const auto trained = [&](const std::string& words) {
+    shop.write("made.yaml", shop.succeed("init " + words).out);
+    return json::parse(shop.succeed("made.yaml --json --overwrite train.epochs=1").out);
+  };
+  const json alone = trained("orders.csv");
+  CHECK((alone["data"]["nodes"] == 100 && alone["data"]["features"] == 0 &&
+         alone["protocol"]["split"] == "time"));
+  CHECK(trained("--links items.csv orders.csv")["data"]["features"] == 2);
+  CHECK(trained("friends.csv")["data"]["nodes"] == 30);
+  CHECK(trained("--links graph")["protocol"]["split"] == "random");
+  shop.expect_failure("init items.csv orders.csv", 3, "--links");
+}
+
 }  // namespace gnntrain::testing

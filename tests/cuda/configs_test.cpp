@@ -43,7 +43,9 @@ void write_sample(const ScratchFolder& place) {
 
 }  // namespace
 
-TEST_CASE("every example on the shipped data takes five steps on a GPU as it does on the CPU") {
+TEST_CASE(
+    "every example on the shipped data takes five steps on a GPU as it does on the CPU, and resumes "
+    "exactly") {
   const Workplace place;
   write_sample(place);
   fs::copy(source_folder() / "configs", place / "configs");
@@ -51,8 +53,8 @@ TEST_CASE("every example on the shipped data takes five steps on a GPU as it doe
       "GNNTRAIN_CUDA_MODULE='" + (build_folder() / "tests/cuda/stand-in.so").string() + "'";
   std::size_t examples = 0;
   for (const fs::path& config : fs::directory_iterator(place / "configs")) {
-    const std::string words =
-        "configs/" + config.filename().string() + " train.max_steps=5 train.eval_every=end ";
+    const std::string words = "configs/" + config.filename().string() +
+                              " train.max_steps=5 train.epochs=5 train.batch_size=64 train.eval_every=end ";
     if (!contains(place.run(words + "--print-config").out, "datasets/debian")) continue;
     ++examples;
     INFO(words);
@@ -69,8 +71,17 @@ TEST_CASE("every example on the shipped data takes five steps on a GPU as it doe
       CHECK(gpu[side]["loss"].get<double>() ==
             doctest::Approx(cpu[side]["loss"].get<double>()).epsilon(1e-4));
     }
+
+    const std::string stuttering =
+        words + "output.dir=broken train.precision=fp32 runtime.device=cuda train.max_time=0s --resume";
+    int starts = 1;
+    while (place.run(stuttering, module).status == 75 && starts < 9) ++starts;
+    CHECK(starts == 5);
+    CHECK((place.read("broken/model.safetensors") ==
+           place.read("runs/" + config.stem().string() + "/model.safetensors")));
+    fs::remove_all(place / "broken");
   }
-  CHECK(examples >= 10);
+  CHECK(examples >= 13);
 }
 
 }  // namespace gnntrain::testing

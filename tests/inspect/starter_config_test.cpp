@@ -129,9 +129,9 @@ TEST_CASE_FIXTURE(Starter, "tables are read from within their archive") {
 TEST_CASE_FIXTURE(Starter, "files without a graph or without labels are refused with the cause") {
   const auto refusal = [&] { return error_text<DataError>([&] { start(); }); };
   CHECK(contains(refusal(), "no such file"));
-  write("in/edges.csv", ring("source,target\n"));
-  CHECK(contains(refusal(), "the only table"));
   write("in/nodes.csv", rows("id,name\n", [](int i) { return fmt::format("n{0},m{0}", i); }));
+  CHECK(contains(refusal(), "the only table"));
+  write("in/edges.csv", ring("source,target\n"));
   CHECK(contains(refusal(), "mostly ids"));
   write("in/nodes.csv", rows("id,name\n", [](int i) { return fmt::format("{0},m{0}", i); }));
   CHECK(contains(refusal(), "to predict"));

@@ -49,12 +49,11 @@ TEST_CASE("with a GPU, its own clocks decide, and a run that waits for launches 
 }
 
 TEST_CASE("the report shows each stage's time, the queue, the warm-up and the hops") {
-  const RunSummary run = {.data = DataCounts(random_dataset({})),
-                          .outcome = {.threads = 2,
-                                      .queue_capacity = 2,
-                                      .usage = usage_of(1, 22, 8),
-                                      .warm_up = {.wall = 0.9, .steps = 3},
-                                      .batch = {{1024, 12'000, std::nullopt}, {15'000, 120'000}}}};
+  RunSummary run = {.data = DataCounts(random_dataset({}))};
+  run.outcome.threads = run.outcome.queue_capacity = 2;
+  run.outcome.usage = usage_of(1, 22, 8);
+  run.outcome.warm_up = {.wall = 0.9, .steps = 3};
+  run.outcome.batch = {{1024, 12'000, std::nullopt}, {15'000, 120'000}};
   const std::string text = utilization_text(run, {.verdict = judge(run.outcome.usage, 2)});
   for (const char* part :
        {"sample  |###---------------            |    10%        0%       50%",

@@ -44,7 +44,8 @@ struct Layer {
   LayerInput own;          // Of the nodes that it computes, which is the same unless `bipartite`.
   bool bipartite = false;  // The two are of different types, and so no node can have a self loop.
   std::size_t width = 0;
-  bool is_output = false;  // Of the model. Any other layer is model.hidden wide.
+  bool is_output = false;       // Of the model. Any other layer is model.hidden wide.
+  bool is_for_sources = false;  // Of links, whose targets have another type.
   HopShape hop;
   Finish finish;  // The layer adds its bias.
 

@@ -5,7 +5,7 @@ namespace gnntrain {
 namespace {
 
 ValueId add_mlp(OpList& list, Layer layer) {
-  layer.name = "lins." + std::to_string(layer.index);
+  layer.name = (layer.is_for_sources ? "source_lins." : "lins.") + std::to_string(layer.index);
   return add_affine(list, layer.name, layer.level, layer.input, layer.width, layer.finish);
 }
 

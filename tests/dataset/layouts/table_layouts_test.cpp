@@ -22,7 +22,7 @@ TEST_CASE_FIXTURE(GraphLearn, "graph-learn's columns go by their types, and a so
   CHECK(dataset.split.train == Nodes{1});
   CHECK(dataset.split.test == Nodes{0});
   CHECK(id_of(1) == "9223372036854775807");
-  CHECK(contains(log.text(), "weights and other columns are ignored"));
+  CHECK(contains(log.text(), "' is ignored"));
 }
 
 TEST_CASE_FIXTURE(GraphLearn, "faults in graph-learn's tables stop at their place") {
