@@ -4,11 +4,13 @@
 
 #include <chrono>
 
+#include <algorithm>
 #include "base/error.h"
 #include "check.h"
 #include "event_op_clock.h"
 #include "kernels/kernels.h"
 #include "linear.h"
+#include "nccl_team.h"
 #include "read_back.h"
 #include "staging.h"
 
@@ -77,8 +79,23 @@ class CudaBackend final : public Backend {
     usage_.launches += queue_.launches;
     steps_.end();
   }
+  std::string obstacle_to_team() override { return obstacle_to_nccl(); }
+
+  void join(const Team& team) override {
+    team_ = join_nccl(team, queue_.stream);
+    sums_ = std::make_unique<Timeline>(queue_.stream);
+  }
+
+  void add_up(DevicePtr<float> values, std::size_t count) override {
+    sums_->begin();
+    team_->add_up(values, count);
+    sums_->end();
+  }
+
   std::optional<GpuUsage> usage() override {
-    usage_.computing = steps_.seconds();
+    // A step that is under way may already have finished its sum.
+    usage_.syncing = sums_ ? sums_->seconds() : 0;
+    usage_.computing = std::max(steps_.seconds() - usage_.syncing, 0.0);
     usage_.copying = transfers_.timeline.seconds();
     usage_.bytes_sent = transfers_.bytes;
     return usage_;
@@ -131,6 +148,8 @@ class CudaBackend final : public Backend {
   Transfers transfers_;
   ReadBack read_back_{queue_.stream};
   Timeline steps_{queue_.stream};
+  std::unique_ptr<Timeline> sums_;
+  std::unique_ptr<NcclTeam> team_;
   Clock::time_point step_start_;
   GpuUsage usage_;
 };
@@ -168,7 +187,8 @@ std::unique_ptr<Backend> open_device(int index, Precision precision) {
   check_usable(cudaSetDevice(index), name);
   cudaDeviceProp properties = {};
   check_usable(cudaGetDeviceProperties(&properties, index), name);
-  const GpuInfo info = {.model = properties.name, .capability = properties.major * 10 + properties.minor};
+  GpuInfo info = {.model = properties.name, .capability = properties.major * 10 + properties.minor};
+  std::ranges::copy(properties.uuid.bytes, info.uuid.begin());
   try {
     return std::make_unique<CudaBackend>(index, info, precision);
   } catch (const Error& error) {

@@ -6,6 +6,7 @@ folders = [
   'graph',
   'pipeline',
   'compute',
+  'dist',
   'linalg',
   'dataset',
   'sample',
@@ -36,6 +37,6 @@ core_library = static_library(
   ],
   cpp_pch: 'base/pch/precompiled.h',
   dependencies: [libraries, cuda_headers],
-  link_with: eigen_pairs,
+  link_with: [eigen_pairs, transport],
 )
 core = declare_dependency(link_with: core_library, include_directories: '.', dependencies: libraries)

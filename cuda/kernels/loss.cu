@@ -54,7 +54,7 @@ __global__ void __launch_bounds__(kBlockThreads) softmax_kernel(const SoftmaxLos
     if (op.predictions) op.predictions.address()[row] = static_cast<std::int32_t>(best);
   }
   if (!op.gradient) return;
-  const float share = weight / static_cast<float>(op.logits.rows);
+  const float share = weight / static_cast<float>(op.logits.rows + op.other_rows);
   for (std::uint32_t col = lane(); col < classes; col += kWarpLanes) {
     const float chance = expf(logits[col] - largest) / sum;
     op.gradient.address()[row * classes + col] = (col == label ? chance - 1 : chance) * share;
@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(kBlockThreads) pointwise_kernel(const Pointwis
   const std::size_t row = warp_item();
   if (row >= op.outputs.rows) return;
   const std::size_t cols = op.outputs.cols;
-  const float share = 1 / static_cast<float>(op.outputs.size());
+  const float share = 1 / static_cast<float>((op.outputs.rows + op.other_rows) * cols);
   float sum = 0;
   for (std::size_t col = lane(); col < cols; col += kWarpLanes) {
     const std::size_t at = row * cols + col;

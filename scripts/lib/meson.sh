@@ -25,6 +25,10 @@ configure() {
       echo "Building without Parquet and Feather. GNNTRAIN_INSTALL_ARROW=no skips this attempt." >&2
     fi
   fi
+  if [[ ${GNNTRAIN_INSTALL_MPI:-yes} != no ]] && ! { pkg-config --exists ompi-c && is_present mpirun; }; then
+    apt_install libopenmpi-dev openmpi-bin ||
+      echo "Open MPI could not be installed. GNNTRAIN_INSTALL_MPI=no skips this attempt." >&2
+  fi
   if ! output=$(meson setup --reconfigure "${options[@]}" 2>&1); then
     echo "$output" >&2
     fail "Meson could not configure $1/" "see its message above; removing $1/ starts afresh"

@@ -28,11 +28,15 @@ std::optional<double> quota_of(const fs::path& folder) {
 
 }  // namespace
 
-std::size_t affinity_cpus() {
-  std::array<cpu_set_t, 8> mask{};  // One set holds 1,024 CPUs.
-  if (sched_getaffinity(0, sizeof(mask), mask.data()) != 0) return 1;
-  return static_cast<std::size_t>(CPU_COUNT_S(sizeof(mask), mask.data()));
+CpuMask affinity_mask() {
+  std::array<cpu_set_t, CpuMask().size() / CPU_SETSIZE> sets{};
+  if (sched_getaffinity(0, sizeof(sets), sets.data()) != 0) return 1;
+  CpuMask mask;
+  for (std::size_t cpu = 0; cpu < mask.size(); ++cpu) mask[cpu] = CPU_ISSET_S(cpu, sizeof(sets), sets.data());
+  return mask;
 }
+
+std::size_t affinity_cpus() { return affinity_mask().count(); }
 
 std::optional<double> cgroup_cpu_quota(const fs::path& root) {
   std::optional<double> tightest;

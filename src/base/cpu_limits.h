@@ -1,14 +1,18 @@
 // How many CPUs this process may really use.
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <filesystem>
 #include <optional>
 
 namespace gnntrain {
 
+using CpuMask = std::bitset<8192>;
+
 // The CPUs in the calling thread's affinity mask.
 std::size_t affinity_cpus();
+CpuMask affinity_mask();
 
 // The tightest CPU quota, in CPUs, on this process's cgroup (v1 or v2) or any above it. /proc and
 // /sys are looked for under `root`.

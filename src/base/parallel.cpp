@@ -68,6 +68,12 @@ void with_threads(std::size_t threads, FunctionRef<void()> work) {
 
 std::size_t thread_budget() { return static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()); }
 
+std::function<void(std::function<void()>)> task_starter() {
+  return [arena = std::make_shared<tbb::task_arena>(tbb::task_arena::attach())](std::function<void()> task) {
+    arena->enqueue(std::move(task));
+  };
+}
+
 void parallel_for(std::size_t tiles, FunctionRef<void(std::size_t)> body) {
   const std::size_t threads = tiles > 1 ? std::min(tiles, thread_budget()) : 1;
   if (threads == 1) {

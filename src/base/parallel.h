@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include <functional>
 #include "base/function_ref.h"
 
 namespace gnntrain {
@@ -12,6 +13,10 @@ void with_threads(std::size_t threads, FunctionRef<void()> work);
 
 // The budget in force for the calling thread.
 std::size_t thread_budget();
+
+// Lets any thread, at any later time, start a task within that budget. Another thread comes for it even if
+// the budget is one. The task must not throw.
+std::function<void(std::function<void()>)> task_starter();
 
 // Calls `body(tile)` once for each tile, handing tiles out in ascending order to the threads that
 // are free. While it waits, the caller takes no unrelated task, so thread-local scratch is safe and

@@ -197,7 +197,7 @@ void run_command_line(std::vector<std::string> arguments) {
   ReportOptions report_options;
   CLI::App* report = add_report(app, report_options);
   CLI::App* doctor =
-      app.add_subcommand("doctor", "Show the CPUs and GPUs, and check each GPU against the CPU");
+      app.add_subcommand("doctor", "Show the CPUs, MPI and the GPUs, and check each GPU against the CPU");
   bool as_manual = false;
   CLI::App* schema = app.add_subcommand("schema", "Print the JSON Schema of the config, for editors");
   schema->add_flag("--man", as_manual, "Print the config's reference as scdoc source instead");

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "dist/ranks.h"
 
 namespace gnntrain {
 namespace {
@@ -43,6 +44,7 @@ class LogSink final : public spdlog::sinks::base_sink<std::mutex> {
       formatter_->format(message, time);
       line.assign(time.data(), time.size() - 1);  // Without its newline.
     }
+    if (!ranks().is_first()) line += fmt::format("rank {}: ", ranks().index());
     if (message.level >= spdlog::level::warn) line += colored_ ? "\033[1;33mwarning:\033[0m " : "warning: ";
     line.append(message.payload.data(), message.payload.size());
     write(!status_.empty(), line + '\n');
@@ -76,7 +78,13 @@ void start_logging(int verbosity) {
   spdlog::set_default_logger(logger);
 }
 
+void join_ranks() {
+  ranks().join();
+  if (!ranks().is_first() && !spdlog::should_log(spdlog::level::debug)) spdlog::set_level(spdlog::level::off);
+}
+
 void print_result(std::string_view text) {
+  if (!ranks().is_first()) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
   if (errno == EPIPE) return;
   throw ResourceError("cannot write to standard output: " + std::generic_category().message(errno),

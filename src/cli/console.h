@@ -10,6 +10,10 @@ namespace gnntrain {
 // NO_COLOR is set; anywhere else, lines are plain and start with the time.
 void start_logging(int verbosity);
 
+// Finds the job's other ranks. From then on only the first prints results and logs, unless details are
+// logged.
+void join_ranks();
+
 // Throws ResourceError if the text cannot be written, unless that is because the reader has gone.
 void print_result(std::string_view text);
 

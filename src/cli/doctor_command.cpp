@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/vector_unit.h"
 #include "cli/console.h"
+#include "dist/transport.h"
 #include "doctor/op_cases.h"
 #include "doctor/training_cases.h"
 #include "report/number_text.h"
@@ -84,6 +85,8 @@ void run_doctor() {
   print_row("CPUs", fmt::format("{} ({} in the affinity mask, {})", available_cpus(), affinity_cpus(),
                                 quota ? fmt::format("a cgroup quota of {:g}", *quota) : "no cgroup quota"));
   print_row("vector unit", vector_unit());
+  print_row("MPI", transport_name().empty() ? "none: install Open MPI and build again, for several ranks"
+                                            : transport_name());
   std::size_t faults = 0;
   with_threads(available_cpus(), [&] { faults = check_gpus(); });
   if (faults > 0) {

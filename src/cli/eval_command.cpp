@@ -4,15 +4,16 @@
 
 #include <algorithm>
 
-#include "base/cpu_limits.h"
 #include "base/parallel.h"
 #include "cli/config_words.h"
 #include "cli/console.h"
 #include "dataset/load.h"
+#include "dist/ranks.h"
 #include "report/json_reports.h"
 #include "report/text_reports.h"
 #include "train/learner.h"
 #include "train/open_backend.h"
+#include "train/rank_agreement.h"
 #include "train/saved_run.h"
 
 namespace gnntrain {
@@ -57,12 +58,15 @@ Probe probe_embeddings(Learner& learner, Experiment experiment, Dataset dataset)
 }  // namespace
 
 void run_eval(const EvalOptions& options) {
+  join_ranks();
   const config::Source source = source_of(options.words, "run folder");
   const TrainedModel trained = read_trained_model(source.file);
   Experiment experiment = read_saved_experiment(source);
+  check_ranks_agree(experiment);
   const std::unique_ptr<Backend> backend = open_backend(experiment);
-  with_threads(experiment.runtime.thread_count(available_cpus()), [&] {
+  with_threads(experiment.runtime.thread_count(ranks().cpus()), [&] {
     const Dataset dataset = load_data(experiment, &trained.encoding);
+    check_ranks_agree(dataset);
     resolve(experiment, dataset, *backend);
     Learner learner(experiment, dataset, *backend);
     learner.parameters().values().write(0, weights_from(trained, experiment, dataset, CarryFor::prediction));
@@ -73,6 +77,7 @@ void run_eval(const EvalOptions& options) {
     const std::optional<Scores> test = score(Side::test);
     std::optional<LinkProtocol> protocol;
     if (dataset.links) protocol = describe_protocol(*dataset.links, experiment.task.links, experiment.seed);
+    if (!ranks().is_first()) return;
     std::optional<Probe> probe;
     if (options.probe) probe = probe_embeddings(learner, experiment, dataset);
     if (options.json) return print_result(scores_json(val, test, protocol, probe));

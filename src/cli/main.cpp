@@ -8,13 +8,18 @@
 
 #include "base/error.h"
 #include "cli/command_line.h"
+#include "dist/ranks.h"
 
 namespace gnntrain {
 namespace {
 
+// Whichever rank prints it, all end with the status of the first that failed.
 int fail(const Error& error) {
-  std::fputs(error.report().c_str(), stderr);
-  return static_cast<int>(error.code());
+  const std::string rank = ranks().is_first() ? "" : fmt::format("rank {}: ", ranks().index());
+  const Ranks::Ending ending = ranks().leave(error.code());
+  if (ending.explains) std::fputs((rank + error.report()).c_str(), stderr);
+  if (ending.is_alone) ranks().abort(ending.status);
+  return static_cast<int>(ending.status);
 }
 
 int run(int argc, char** argv) {
@@ -23,7 +28,7 @@ int run(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     run_command_line({argv + 1, argv + argc});
-    return static_cast<int>(ExitCode::done);
+    return static_cast<int>(ranks().leave(ExitCode::done).status);
   } catch (const Error& error) {
     return fail(error);
   } catch (const std::bad_alloc&) {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "base/cpu_limits.h"
 #include "base/parallel.h"
 #include "base/vector_unit.h"
 #include "cli/config_words.h"
 #include "cli/console.h"
 #include "cli/progress_bar.h"
+#include "dist/ranks.h"
 #include "report/analysis.h"
 #include "report/json_reports.h"
 #include "report/number_text.h"
@@ -20,6 +20,7 @@
 #include "train/memory_limit.h"
 #include "train/open_backend.h"
 #include "train/projections.h"
+#include "train/rank_agreement.h"
 #include "train/same_run.h"
 #include "train/saved_run.h"
 #include "train/stop_signals.h"
@@ -55,15 +56,16 @@ class Narrator final : public Observer {
 void log_settings(const Experiment& experiment, const Dataset& dataset, const Backend& backend) {
   const std::size_t threads = thread_budget();
   const std::optional<GpuInfo> gpu = backend.gpu();
-  spdlog::info("training on {} ({}) with {}", backend.name(), gpu ? gpu->model : vector_unit(),
-               counted(threads, "thread"));
+  spdlog::info("training on {} ({}) with {}{}", backend.name(), gpu ? gpu->model : vector_unit(),
+               counted(threads, "thread"),
+               ranks().count() > 1 ? fmt::format(", as one of {} ranks", ranks().count()) : "");
   const PipelineLimits limits = experiment.runtime.pipeline_limits(threads, gpu.has_value());
   spdlog::debug("prefetch {}, sampler_threads {}, pushdown {}", limits.slots - 1, limits.producers,
                 experiment.runtime.pushdown.value_or(false));
-  if (threads > available_cpus()) {
+  if (threads > ranks().cpus()) {
     spdlog::warn(
         "runtime.threads is {}, but this process may use only {}, so the run will be slower than with `auto`",
-        threads, counted(available_cpus(), "CPU"));
+        threads, counted(ranks().cpus(), "CPU"));
   }
   if (experiment.train.patience &&
       (dataset.examples(Side::val) == 0 || experiment.train.eval_every.when != EvalEvery::When::epochs)) {
@@ -94,7 +96,9 @@ void report(const TrainOptions& options, const RunSummary& run, const std::strin
 void load_and_train(const TrainOptions& options, Experiment& experiment, RunFolder& folder,
                     const Stopwatch& program) {
   const std::optional<Checkpoint> checkpoint = options.resume ? load_checkpoint(folder) : std::nullopt;
+  check_ranks_agree(folder.path(), checkpoint ? checkpoint->position.steps : 0);
   if (checkpoint) continue_run(experiment, folder.config_path(), false);
+  draw_seed(experiment);
   std::optional<TrainedModel> earlier;
   if (!checkpoint && !options.warm_start.empty()) earlier = read_trained_model(options.warm_start);
   const std::unique_ptr<Backend> opened = open_backend(experiment);
@@ -109,6 +113,7 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
                                            !evaluates_in_time(experiment, dataset),
                     .load_seconds = loading.seconds()};
   spdlog::info("loaded {}", data_line(run.data));
+  check_ranks_agree(dataset);
   resolve(experiment, dataset, backend);
   check_memory(experiment, dataset);
   log_settings(experiment, dataset, backend);
@@ -116,6 +121,7 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
   if (earlier)
     first_weights = weights_from(*std::exchange(earlier, {}), experiment, dataset, CarryFor::warm_start);
 
+  ranks().gather(0);  // Every rank has read what it needs of the folder, and none has failed so far.
   if (checkpoint) {
     check_same_data(*checkpoint, dataset, folder);
     spdlog::info("resuming after step {}", checkpoint->position.steps);
@@ -135,6 +141,7 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
     run.protocol = describe_protocol(*dataset.links, experiment.task.links, experiment.seed);
     run.outcome.eval_seconds += baseline.seconds();
   }
+  if (!ranks().is_first()) return;
   run.total_seconds = program.seconds();
   run.peak_memory_bytes = peak_memory_bytes();
 
@@ -152,20 +159,27 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
 
 void run_train(const TrainOptions& options) {
   const Stopwatch program;
-  Experiment experiment = read_experiment(source_of(options.words));
+  const config::Source source = source_of(options.words);
+  if (!options.print_config) join_ranks();
+  if (source.file == "-" && ranks().count() > 1)
+    throw ConfigError("only one rank can read a config from standard input", "save it in a file");
+  Experiment experiment = read_experiment(source);
   if (options.print_config) return print_result(config::to_yaml(experiment));
 
   catch_stop_signals();
+  check_ranks_agree(experiment);
   RunFolder folder(experiment.output.dir.value_or(""), options.overwrite || options.resume);
-  if (options.resume && folder.is_complete()) {
+  const bool is_complete = options.resume && folder.is_complete();
+  check_ranks_agree(folder.path(), (is_complete ? 1 : 0) + (options.resume ? 2 : 0));
+  if (is_complete) {
     continue_run(experiment, folder.config_path(), true);
     spdlog::info("the run in {} is already complete", folder.path().string());
     if (options.json) print_result(MappedFile(result_path(folder.path())).text());
   } else {
-    with_threads(experiment.runtime.thread_count(available_cpus()),
+    with_threads(experiment.runtime.thread_count(ranks().cpus()),
                  [&] { load_and_train(options, experiment, folder, program); });
   }
-  check_requirements(experiment.output, result_path(folder.path()));
+  if (ranks().is_first()) check_requirements(experiment.output, result_path(folder.path()));
 }
 
 }  // namespace gnntrain

@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include <array>
+#include <functional>
 #include "base/clocks.h"
 #include "compute/attention_ops.h"
 #include "compute/op_clock.h"
@@ -47,6 +49,7 @@ struct GpuInfo {
   int capability = 0;  // 90 for compute capability 9.0.
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
+  std::array<char, 16> uuid = {};
 };
 
 // Sums over the work that a GPU has finished. Times are in seconds.
@@ -56,10 +59,11 @@ struct GpuUsage {
   double issuing = 0;    // The steps' ops, by the host's clock.
   std::uint64_t bytes_sent = 0;
   std::uint64_t launches = 0;  // Of kernels and matrix products, in steps.
+  double syncing = 0;  // Summing with other ranks, and waiting for them. It is no part of `computing`.
 
   GpuUsage since(const GpuUsage& earlier) const {
-    return {computing - earlier.computing, copying - earlier.copying, issuing - earlier.issuing,
-            bytes_sent - earlier.bytes_sent, launches - earlier.launches};
+    return {computing - earlier.computing,   copying - earlier.copying,   issuing - earlier.issuing,
+            bytes_sent - earlier.bytes_sent, launches - earlier.launches, syncing - earlier.syncing};
   }
 };
 
@@ -73,6 +77,14 @@ struct GpuSpan {
 struct GpuSpans {
   std::vector<GpuSpan> steps;
   std::vector<GpuSpan> copies;
+};
+
+// The ranks of a job, as a back end needs them to find the others' devices.
+struct Team {
+  std::size_t index = 0;
+  std::size_t count = 1;
+  std::function<void(std::span<std::byte>)> broadcast;  // From the first.
+  std::function<void(std::span<float>)> add_up;
 };
 
 class Backend {
@@ -104,6 +116,12 @@ class Backend {
   // Around the ops of a training step. `begin_step` sleeps while the device is several steps behind.
   virtual void begin_step() = 0;
   virtual void end_step() = 0;
+  // Why this back end cannot sum with those of other ranks by itself; empty if it can.
+  virtual std::string obstacle_to_team() { return "it is no GPU"; }
+  // Both are collective, and only for ranks that have no obstacle and a device each. `add_up` is an op.
+  virtual void join(const Team& /*team*/) {}
+  virtual void add_up(DevicePtr<float> /*values*/, std::size_t /*count*/) {}
+
   virtual std::optional<GpuUsage> usage() = 0;
   virtual GpuSpans spans() = 0;
   virtual std::unique_ptr<OpClock> make_op_clock() = 0;

@@ -181,6 +181,7 @@ struct SoftmaxLoss {
   DevicePtr<float> gradient;             // Optional: of the mean loss, with respect to the logits.
   DevicePtr<std::int32_t> predictions;   // Optional: the first class with the largest logit.
   DevicePtr<const float> class_weights;  // Optional: a row's loss is multiplied by that of its label.
+  std::size_t other_rows = 0;            // That the mean is also over, on other ranks.
 };
 
 enum class PointwiseError {
@@ -198,7 +199,8 @@ struct PointwiseLoss {
   DevicePtr<LossTotals> totals;
   DevicePtr<float> gradient;  // Optional: of the mean loss, with respect to the outputs.
   DevicePtr<const float>
-      positive_weights;  // Optional, for the sigmoid: by column, what a target of 1 weighs.
+      positive_weights;        // Optional, for the sigmoid: by column, what a target of 1 weighs.
+  std::size_t other_rows = 0;  // As in SoftmaxLoss.
 };
 
 inline constexpr double kClipEpsilon = 1e-6;

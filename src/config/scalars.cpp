@@ -157,6 +157,8 @@ std::string scalar_yaml(const Binding& member, const Key& key) {
   return std::visit([&](const auto* value) { return yaml(*value, key); }, member.scalar);
 }
 
+std::optional<std::uint64_t> parse_count(std::string_view text) { return parse_number<std::uint64_t>(text); }
+
 std::string key_yaml(std::string_view name) {
   return can_be_plain(name) && looks_like_text(name) ? std::string(name) : in_quotes(name);
 }

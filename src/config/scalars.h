@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <cstdint>
+#include <optional>
 #include "config/node.h"
 #include "config/section.h"
 
@@ -12,6 +14,9 @@ namespace gnntrain::config {
 
 // Stores the scalar `node` in `member`, a leaf of `key`. False if it has the wrong type or range.
 bool assign_scalar(const Node& node, const Binding& member, const Key& key);
+
+// A whole number from 0 up, as `assign_scalar` reads one.
+std::optional<std::uint64_t> parse_count(std::string_view text);
 
 // The YAML that `assign_scalar` reads back as the same value.
 std::string scalar_yaml(const Binding& member, const Key& key);

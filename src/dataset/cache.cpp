@@ -33,9 +33,10 @@ std::string settings_of(const DataRequest& request) {
   if (data.split) data.split = SplitConfig{.index = data.split->index};
   // A member that DataUse gains stops this from compiling; add it to the text if the import reads it.
   const auto& [target, target_place, saved, needs_labels, numeric_labels, log_labels, log_place, for_links,
-               holds_out_links, draws_by_weight] = request.use;
+               holds_out_links, draws_by_weight, checks_features] = request.use;
   return config::to_yaml(std::move(data)) + (for_links ? "\nlinks" : target.value_or("")) +
-         (numeric_labels ? "\nnumbers" : "") + (draws_by_weight && request.path ? "\nweights" : "");
+         (numeric_labels ? "\nnumbers" : "") + (draws_by_weight && request.path ? "\nweights" : "") +
+         (checks_features ? "" : "\nunchecked");
 }
 
 // Says why, at `level`, if there is an entry that cannot be used.

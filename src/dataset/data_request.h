@@ -22,6 +22,7 @@ struct DataUse {
   bool for_links = false;        // `needs_labels` is then false.
   bool holds_out_links = true;   // Otherwise all are for training.
   bool draws_by_weight = false;  // Only then are a layout's edge weights read.
+  bool checks_features = true;   // Otherwise a matrix that is used where it lies is not read.
 };
 
 // All that the readers go by.

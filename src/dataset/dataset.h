@@ -29,6 +29,7 @@ struct Split {
   }
 };
 
+class FeatureShards;
 struct Projections;
 
 struct Dataset {
@@ -51,6 +52,8 @@ struct Dataset {
   std::shared_ptr<const Projections> pca;  // Set where principal components have replaced the features.
   // Set for link prediction, in place of labels and split. `graph` then lacks the links that are held out.
   std::shared_ptr<const Links> links;
+  // Set where the dense features are sharded. `features` then has only this rank's dense rows.
+  std::shared_ptr<FeatureShards> shards;
 
   // The number of labelled nodes or of links.
   std::size_t examples(Side side) const { return links ? links->on(side).size() : split.on(side).size(); }

@@ -48,9 +48,9 @@ void pack_features(Pack& pack, Features& features) {
 
 template <class Pack, class AnyDataset>
 void pack_dataset(Pack& pack, AnyDataset& dataset) {
-  auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, links] =
+  auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, links, shards] =
       dataset;
-  auto& [kind, flags, numbers, scale] = targets;  // `scale`, `pca` and `links` are set after the import.
+  auto& [kind, flags, numbers, scale] = targets;  // `scale` and all from `pca` on are set after the import.
   auto& [train, val, test] = split;
   pack_graph(pack, graph);
   pack.each(features, [&](auto& own) { pack_features(pack, own); });

@@ -48,6 +48,7 @@ constexpr std::uint32_t exponent_carry(Half value) { return ((value.bits & 0x7C0
 
 template <class T>
 void check_finite(std::span<const T> values, const NpyArray& array, FeatureUse use) {
+  if (use == FeatureUse::unread) return;
   parallel_ranges(values.size(), kTileValues, [&](std::size_t begin, std::size_t end) {
     const std::span<const T> tile = values.subspan(begin, end - begin);
     std::uint32_t carries = 0;

@@ -12,8 +12,9 @@
 namespace gnntrain {
 
 // What will become of dense features that are mapped. `copied` is for those about to be normalised or
-// stored as float16: their pages are let go as soon as they are checked.
-enum class FeatureUse { in_place, copied };
+// stored as float16: their pages are let go as soon as they are checked. With `unread`, checking them is left
+// to the caller.
+enum class FeatureUse { in_place, copied, unread };
 
 // Returns the width, if the header promises numbers of shape [nodes, width] or [nodes]. Reads no value.
 std::size_t check_dense_features(const NpyArray& array, std::size_t nodes);

@@ -25,9 +25,11 @@ void run_pointwise(Trial& trial, PointwiseLoss op, const Doubles& losses, const 
   const auto [rows, in, cols] = trial.shape;
   op.totals = trial.upload(std::vector{LossTotals{1, 2, 3}});
   op.gradient = trial.random(rows, cols).device.data;
+  op.other_rows = op.positive_weights ? in : 0;
   trial.backend.run(op);
   trial.expect("gradient", op.gradient, slopes);
-  for (double& value : trial.comparisons.back().actual) value *= static_cast<double>(rows * cols);
+  for (double& value : trial.comparisons.back().actual)
+    value *= static_cast<double>((rows + op.other_rows) * cols);
   double total = 1;
   for (const double loss : losses) total += loss / static_cast<double>(cols);
   expect_totals(trial, op.totals, {total, 2.0 + static_cast<double>(rows), 3, 0});
@@ -39,6 +41,7 @@ void softmax_case(Trial& trial, bool weighted) {
   const auto [rows, in, classes] = trial.shape;
   const Operand logits = trial.random(rows, classes, static_cast<float>(in));  // Some would overflow exp.
   const std::vector<float> weights = loss_weights(trial, weighted);
+  const std::size_t other_rows = weighted ? 3 : 0;
   std::vector<std::int32_t> labels;
   Doubles gradient;
   Doubles best;
@@ -51,7 +54,7 @@ void softmax_case(Trial& trial, bool weighted) {
     for (std::size_t col = 0; col < classes; ++col) sum += std::exp(logits.at(row, col) - *largest);
     for (std::size_t col = 0; col < classes; ++col) {
       gradient.push_back(weights[label] * (std::exp(logits.at(row, col) - *largest) / sum - (col == label)) /
-                         static_cast<double>(rows));
+                         static_cast<double>(rows + other_rows));
     }
     labels.push_back(static_cast<std::int32_t>(label));
     best.push_back(static_cast<double>(largest - values));
@@ -64,7 +67,8 @@ void softmax_case(Trial& trial, bool weighted) {
                           trial.upload(std::vector{LossTotals{1, 2, 3}}),
                           trial.random(rows, classes).device.data,
                           trial.upload(labels),
-                          weighted ? trial.upload(weights) : DevicePtr<float>()};
+                          weighted ? trial.upload(weights) : DevicePtr<float>(),
+                          other_rows};
   trial.backend.run(op);
   trial.expect("gradient", op.gradient, gradient);
   trial.expect("predictions", op.predictions, best);

@@ -173,8 +173,9 @@ bool can_push_down(const ModelConfig& config, const ModelShape& shape) {
 
 OpList training_ops(const ModelConfig& config, const ModelShape& shape, const TrainingOptions& options,
                     Backend& backend, Parameters& parameters) {
-  return add_model({.backend = &backend, .parameters = &parameters, .training = true}, config, shape,
-                   options);
+  return add_model(
+      {.backend = &backend, .parameters = &parameters, .training = true, .sparse_rows = options.sparse_rows},
+      config, shape, options);
 }
 
 // The order of ops follows the widths alone, so a node's output has the same bits whoever is asked about

@@ -21,6 +21,7 @@ struct TrainingOptions {
   bool pushdown = false;
   bool feature_gradient = false;  // Also find the gradient of the dense features, which are value 0.
   ModelOutput output = ModelOutput::scores;
+  std::size_t sparse_rows = SIZE_MAX;
 };
 
 // Whether the first layer does no more with its neighbours' features than reduce them.

@@ -26,7 +26,8 @@ struct OpList {
   Backend* backend = nullptr;
   Parameters* parameters = nullptr;
   bool training = false;
-  std::size_t layer = 0;  // The one being added, counting from 1.
+  std::size_t sparse_rows = SIZE_MAX;  // Tables with more rows are learned row by row.
+  std::size_t layer = 0;               // The one being added, counting from 1.
 
   Scope scope;
   std::vector<std::unique_ptr<Op>> ops;

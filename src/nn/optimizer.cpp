@@ -1,17 +1,23 @@
 #include "nn/optimizer.h"
 
 #include "base/error.h"
+#include "dist/ranks.h"
 
 namespace gnntrain {
 
 Optimizer::Optimizer(Backend& backend, Parameters& parameters, const OptimizerStep& settings,
                      const RateSchedule& schedule, std::optional<double> clip_norm)
     : backend_(&backend),
+      parameters_(&parameters),
+      sum_(backend),
       first_moments_(backend),
       second_moments_(backend),
       next_(settings),
       schedule_(schedule),
-      peak_rate_(settings.learning_rate) {
+      peak_rate_(settings.learning_rate),
+      clip_norm_(clip_norm),
+      packed_(backend),
+      row_state_(backend) {
   next_.step = 1;
   next_.count = parameters.learned_size();
   next_.weights = parameters.values().data();
@@ -19,7 +25,7 @@ Optimizer::Optimizer(Backend& backend, Parameters& parameters, const OptimizerSt
   next_.first_moments = first_moments_.reset_to_zeros(parameters.values().size());
   if (next_.type != OptimizerType::sgd)
     next_.second_moments = second_moments_.reset_to_zeros(parameters.values().size());
-  if (clip_norm) clip_ = {*clip_norm, next_.count, parameters.gradients().data()};
+  if (ranks().count() > 1 && !parameters.row_gradients().empty()) shared_rows_.emplace(backend);
 }
 
 void Optimizer::restore(std::uint64_t steps, std::span<const float> first, std::span<const float> second) {
@@ -30,10 +36,102 @@ void Optimizer::restore(std::uint64_t steps, std::span<const float> first, std::
   next_.step = steps + 1;
 }
 
+void Optimizer::sum_and_clip(DevicePtr<float> gradients, std::size_t count) {
+  sum_.add_up(gradients, count);
+  if (clip_norm_) backend_->run(ClipGradients{*clip_norm_, count, gradients});
+}
+
+// Returns the length of all together.
+std::size_t Optimizer::list_parts() {
+  parts_.clear();
+  if (shared_rows_) shared_rows_->clear();
+  std::size_t packed = 0;
+  std::size_t next = 0;
+  const auto add = [&](std::size_t offset, std::size_t count) -> Part& {
+    return parts_.emplace_back(Part{offset, count, std::exchange(packed, packed + count)});
+  };
+  for (const RowGradient& gradient : parameters_->row_gradients()) {
+    const Weight& table = gradient.table;
+    add(next, table.offset - next);
+    next = table.offset + table.rows * table.cols;
+    if (!shared_rows_) {
+      add(table.offset, gradient.rows.size() * table.cols).table = &gradient;
+      continue;
+    }
+    auto [rows, first] = sum_.gather_rows(gradient.rows);
+    touched_.clear();
+    touched_.relabel(rows);
+    Part& part = add(table.offset, touched_.nodes().size() * table.cols);
+    part.table = &gradient;
+    part.rows = shared_rows_->add_copy(touched_.nodes().data(), touched_.nodes().size());
+    part.places = shared_rows_->add_copy(rows.data() + first, gradient.rows.size());
+  }
+  add(next, next_.count - next);
+  std::erase_if(parts_, [](const Part& part) { return part.count == 0; });
+  if (shared_rows_) shared_rows_->send();
+  return packed;
+}
+
+void Optimizer::pack(const Part& part) {
+  const DevicePtr<float> out = packed_.data() + part.packed;
+  if (part.table == nullptr)
+    return backend_->run(
+        CopyBlock{{next_.gradients + part.offset, 1, part.count}, {out, 1, part.count}, 1, part.count});
+  const DeviceMatrix rows = {out, part.count / part.table->table.cols, part.table->table.cols};
+  if (shared_rows_) backend_->zero(out.as<std::byte>(), part.count * sizeof(float));
+  backend_->run(part.table->copy_to(
+      rows, shared_rows_ ? shared_rows_->device(part.places) : DevicePtr<const std::uint32_t>()));
+}
+
+// A table's rows and their moments are brought together, updated, and put back.
+void Optimizer::update(const Part& part) {
+  OptimizerStep op = next_;
+  op.count = part.count;
+  op.gradients = packed_.data() + part.packed;
+  const std::array arrays = {&OptimizerStep::weights, &OptimizerStep::first_moments,
+                             &OptimizerStep::second_moments};
+  const std::size_t used = op.second_moments ? 3 : 2;
+  if (part.table == nullptr) {
+    for (std::size_t at = 0; at < used; ++at) op.*arrays[at] = op.*arrays[at] + part.offset;
+    return backend_->run(op);
+  }
+  const std::size_t cols = part.table->table.cols;
+  const std::size_t count = part.count / cols;
+  const DevicePtr<const std::uint32_t> rows =
+      shared_rows_ ? shared_rows_->device(part.rows) : part.table->device_rows;
+  const auto whole = [&](std::size_t at) {
+    return DeviceMatrix{next_.*arrays[at] + part.offset, part.table->table.rows, cols};
+  };
+  row_state_.reset(used * part.count);
+  for (std::size_t at = 0; at < used; ++at) {
+    op.*arrays[at] = row_state_.data() + at * part.count;
+    backend_->run(CopyBlock{.input = whole(at),
+                            .output = {op.*arrays[at], count, cols},
+                            .rows = count,
+                            .cols = cols,
+                            .from = rows});
+  }
+  backend_->run(op);
+  for (std::size_t at = 0; at < used; ++at) {
+    backend_->run(CopyBlock{.input = {op.*arrays[at], count, cols},
+                            .output = whole(at),
+                            .rows = count,
+                            .cols = cols,
+                            .to = rows});
+  }
+}
+
 void Optimizer::step() {
-  if (clip_) backend_->run(*clip_);
   next_.learning_rate = rate_at(next_.step);
-  backend_->run(next_);
+  if (parameters_->row_gradients().empty()) {
+    sum_and_clip(parameters_->gradients().data(), next_.count);
+    backend_->run(next_);
+  } else {
+    packed_.reset(list_parts());
+    for (const Part& part : parts_) pack(part);
+    sum_and_clip(packed_.data(), packed_.size());
+    for (const Part& part : parts_) update(part);
+  }
   ++next_.step;
 }
 

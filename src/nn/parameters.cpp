@@ -83,6 +83,36 @@ Weight Parameters::declare(Entry entry) {
   return entries_.emplace_back(std::move(entry)).weight;
 }
 
+void Parameters::learn_by_row(Weight table) {
+  const auto later = std::ranges::find_if(
+      by_row_, [&](const RowGradient& each) { return each.table.offset >= table.offset; });
+  if (later == by_row_.end() || later->table.offset != table.offset) by_row_.insert(later, {table});
+}
+
+void Parameters::set_gradient(const RowGradient& rows) {
+  for (RowGradient& each : by_row_) {
+    if (rows.table.derived || each.table.offset != rows.table.offset) continue;
+    each = rows;
+    return;
+  }
+  const DeviceMatrix table = gradient(rows.table);
+  backend_->zero(table.data.as<std::byte>(), table.size() * sizeof(float));
+  backend_->run(rows.copy_to(table, rows.device_rows));
+}
+
+void Parameters::clear_gradients() {
+  std::size_t first = 0;
+  const auto clear_up_to = [&](std::size_t end) {
+    backend_->zero((gradients_.data() + first).as<std::byte>(), (end - first) * sizeof(float));
+  };
+  for (RowGradient& each : by_row_) {
+    clear_up_to(each.table.offset);
+    first = each.table.offset + each.table.rows * each.table.cols;
+    each = {each.table};
+  }
+  clear_up_to(size_);
+}
+
 void Parameters::initialize(std::uint64_t seed) {
   gradients_.reset_to_zeros(size_ + running_size_);
   if (derived_size_ > 0) {

@@ -28,10 +28,26 @@ struct Weight {
   Weight reshaped(std::size_t new_rows) const { return {offset, new_rows, rows * cols / new_rows, derived}; }
 };
 
+// The gradient of a table, of which a step has touched only some rows.
+struct RowGradient {
+  Weight table;
+  std::span<const std::uint32_t> rows;         // None is there twice. In the host's memory,
+  DevicePtr<const std::uint32_t> device_rows;  // and in the device's.
+  ConstMatrix values;                          // A row for each, of which the last columns count.
+
+  CopyBlock copy_to(DeviceMatrix output, DevicePtr<const std::uint32_t> places) const {
+    return {values, output, rows.size(), table.cols, values.cols - table.cols, 0, {}, places};
+  }
+};
+
 class Parameters {
  public:
   explicit Parameters(Backend& backend)
-      : values_(backend), gradients_(backend), derived_(backend), derived_gradients_(backend) {}
+      : backend_(&backend),
+        values_(backend),
+        gradients_(backend),
+        derived_(backend),
+        derived_gradients_(backend) {}
 
   // Each starts uniform in [-bound, bound). A name that was declared before gives the same weight again,
   // so several op lists can share one set.
@@ -49,6 +65,17 @@ class Parameters {
   Weight statistic(const std::string& name, std::size_t width, float start);
   // Room for a weight that is not learned or saved, and for its gradient.
   Weight derived(std::size_t rows, std::size_t cols);
+
+  // From now on only the rows of `table` that a step touches have a gradient, and an optimizer leaves the
+  // others alone.
+  void learn_by_row(Weight table);
+  // For any table. That of one that is learned by row is only noted, so it must last until the optimizer's
+  // step.
+  void set_gradient(const RowGradient& rows);
+  // Of the tables that are learned by row, in the order of the buffers.
+  std::span<const RowGradient> row_gradients() const { return by_row_; }
+  // For a step without examples.
+  void clear_gradients();
 
   // Call once all are declared.
   void initialize(std::uint64_t seed);
@@ -92,6 +119,8 @@ class Parameters {
   Weight declare(Entry entry);
   std::size_t start_of(Weight weight) const { return weight.offset + (weight.running ? size_ : 0); }
 
+  Backend* backend_;
+  std::vector<RowGradient> by_row_;
   std::vector<Entry> entries_;
   std::size_t size_ = 0;
   std::size_t running_size_ = 0;

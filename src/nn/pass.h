@@ -40,7 +40,7 @@ struct Chunk {
 
 struct Pass {
   Backend& backend;
-  const Parameters& parameters;
+  Parameters& parameters;
   std::vector<Value>& values;
   std::vector<DeviceArray<float>>& kept_bags;  // For each type.
   const Batch& batch;

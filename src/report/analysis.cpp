@@ -1,5 +1,6 @@
 #include "report/analysis.h"
 
+#include "report/rank_report.h"
 #include "train/feature_placement.h"
 
 namespace gnntrain {
@@ -14,7 +15,10 @@ Analysis analyze(const RunSummary& run, const Experiment& experiment, const Data
                                .halves = host_table(dataset.features[0].dense).halves,
                                .features_would_fit = gpu && features_fit(experiment, dataset, *gpu),
                                .plan = [&](const Experiment& other) { return plan_step(other, dataset); }};
-  return {judge(outcome.settled(), outcome.cores()), find_all(outcome, experiment.runtime, run.load_seconds),
+  std::vector<Finding> findings = find_all(outcome, experiment.runtime, run.load_seconds);
+  if (const std::optional<Finding> straggler = straggler_finding(outcome.ranks))
+    findings.insert(findings.begin(), *straggler);
+  return {judge_ranks(outcome.ranks).value_or(judge(outcome.settled(), outcome.cores())), findings,
           advise(situation), gpu_outlook(outcome), few_steps(make_tracks(trace.events(), outcome.gpu_spans))};
 }
 

@@ -22,7 +22,7 @@ inline Json json_of(const BatchShape& batch) {
 inline Json trainer_shares(const Usage& usage) {
   return {{"computing", usage.compute.busy / usage.wall},
           {"waiting_for_batch", usage.compute.starved / usage.wall},
-          {"waiting_for_ranks", 0},
+          {"waiting_for_ranks", usage.sync / usage.wall},
           {"other", usage.other / usage.wall}};
 }
 

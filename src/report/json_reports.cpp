@@ -70,7 +70,7 @@ std::string result_json(const RunSummary& run) {
       {"format", kJsonFormat},
       {"status", "completed"},
       {"device", run.device},
-      {"ranks", 1},
+      {"ranks", std::max<std::size_t>(outcome.ranks.size(), 1)},
       {"seed", run.seed},
       {"parameters", outcome.parameters},
       {"data",

@@ -7,6 +7,7 @@ sources += files(
   'number_text.cpp',
   'op_work.cpp',
   'queue_model.cpp',
+  'rank_report.cpp',
   'saved_result.cpp',
   'stages.cpp',
   'text_reports.cpp',

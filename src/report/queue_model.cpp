@@ -12,7 +12,7 @@ StepCosts measured_costs(const Outcome& outcome) {
   StepCosts costs = {.sample = Work{usage.sample.cpu, usage.sample.serial} * each_batch,
                      .gather = Work{usage.gather.cpu, usage.gather.serial} * each_batch,
                      .compute = Work{usage.compute.cpu, usage.compute.serial} * each_step,
-                     .other = usage.other * each_step,
+                     .other = (usage.other + usage.sync) * each_step,
                      .batch_bytes = static_cast<double>(outcome.batch_bytes)};
   if (!usage.gpu) return costs;
   costs.on_gpu = true;

@@ -17,6 +17,12 @@ std::optional<StageUsage> transfer_stage(const Usage& usage) {
   return StageUsage{usage.gpu->copying, starved, idle - starved, usage.transfer_cpu};
 }
 
+std::optional<StageUsage> sync_stage(const Usage& usage) {
+  if (usage.gradient_bytes == 0) return std::nullopt;
+  const double busy = RankUsage{usage}.waiting();
+  return StageUsage{.busy = busy, .starved = std::max(usage.wall - busy, 0.0)};
+}
+
 std::optional<double> gigabytes_per_second(const GpuUsage& gpu) {
   if (gpu.copying <= 0) return std::nullopt;
   return static_cast<double>(gpu.bytes_sent) / gpu.copying / 1e9;

@@ -1,6 +1,7 @@
 #include "report/analysis.h"
 #include "report/json_parts.h"
 #include "report/op_work.h"
+#include "report/rank_report.h"
 #include "report/stages.h"
 
 namespace gnntrain {
@@ -17,11 +18,12 @@ Json json_of(const StageUsage& stage) {
 
 Json stages_json(const Usage& usage) {
   const std::optional<StageUsage> transfer = transfer_stage(usage);
+  const std::optional<StageUsage> sync = sync_stage(usage);
   return {{"sample", json_of(usage.sample)},
           {"gather", json_of(usage.gather)},
           {"transfer", transfer ? json_of(*transfer) : Json()},
           {"compute", json_of(compute_stage(usage))},
-          {"sync", nullptr}};
+          {"sync", sync ? json_of(*sync) : Json()}};
 }
 
 Json gpu_json(const Usage& usage) {
@@ -72,6 +74,23 @@ Json json_of(const TraceEvent& span) {
       {"name", span.name}, {"start", to_seconds(span.start)}, {"seconds", to_seconds(Duration(span.amount))}};
 }
 
+Json json_of(const RankUsage& rank) {
+  return {{"threads", rank.threads},
+          {"wall_seconds", rank.usage.wall},
+          {"trainer", trainer_shares(rank.usage)},
+          {"stages", stages_json(rank.usage)},
+          {"feature_bytes", rank.feature_bytes},
+          {"peak_memory_mb", divide_up(rank.peak_memory_bytes, std::size_t{1} << 20)}};
+}
+
+Json traffic_json(std::span<const RankUsage> ranks) {
+  if (ranks.size() < 2) return {};
+  const Traffic traffic = traffic_of(ranks);
+  return {{"gradient_bytes_per_step", traffic.gradient_bytes},
+          {"messages_per_step", traffic.shard_messages},
+          {"bytes_per_step", traffic.shard_bytes}};
+}
+
 template <class T>
 Json array_of(const std::vector<T>& items) {
   Json array = Json::array();
@@ -92,6 +111,7 @@ Json json_of(const std::optional<StepTimeline>& timeline) {
 std::string utilization_json(const RunSummary& run, const Analysis& analysis) {
   const Outcome& outcome = run.outcome;
   const Usage& usage = outcome.usage;
+  const std::optional<std::size_t> straggler = find_straggler(outcome.ranks);
   const Json report = {
       {"format", kJsonFormat},
       {"wall_seconds", usage.wall},
@@ -107,6 +127,9 @@ std::string utilization_json(const RunSummary& run, const Analysis& analysis) {
       {"cpu_utilization", cpu_utilization(usage, outcome.threads)},
       {"gpu_utilization", usage.gpu ? Json(usage.gpu->computing / usage.wall) : Json()},
       {"gpu", gpu_json(usage)},
+      {"ranks", array_of(outcome.ranks)},
+      {"straggler", straggler ? Json(*straggler) : Json()},
+      {"traffic", traffic_json(outcome.ranks)},
       {"warm_up", stretch(outcome.warm_up)},
       {"steady", stretch(usage.since(outcome.warm_up))},
       {"batch", json_of(outcome.batch)},

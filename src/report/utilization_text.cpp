@@ -6,6 +6,7 @@
 #include "report/analysis.h"
 #include "report/number_text.h"
 #include "report/op_work.h"
+#include "report/rank_report.h"
 #include "report/stages.h"
 
 namespace gnntrain {
@@ -130,8 +131,11 @@ std::string utilization_text(const RunSummary& run, const Analysis& analysis) {
   text += stage_row("sample", usage.sample, usage) + stage_row("gather", usage.gather, usage);
   if (const auto transfer = transfer_stage(usage)) text += stage_row("transfer", *transfer, usage);
   text += stage_row("compute", compute_stage(usage), usage);
-  text += fmt::format("\n  trainer  {:.0f}% computing, {:.0f}% waiting for a batch, {:.0f}% other\n",
+  const std::optional<StageUsage> sync = sync_stage(usage);
+  if (sync) text += stage_row("sync", *sync, usage);
+  text += fmt::format("\n  trainer  {:.0f}% computing, {:.0f}% waiting for a batch, {}{:.0f}% other\n",
                       percent(usage.compute.busy, usage), percent(usage.compute.starved, usage),
+                      sync ? fmt::format("{:.0f}% for ranks, ", percent(usage.sync, usage)) : "",
                       percent(usage.other, usage));
   text += fmt::format("  queue    {:.1f} of {} ready when a step begins\n",
                       static_cast<double>(usage.ready_at_steps) / static_cast<double>(usage.steps),
@@ -140,7 +144,7 @@ std::string utilization_text(const RunSummary& run, const Analysis& analysis) {
                       counted(outcome.threads, "thread"));
   if (usage.gpu) text += gpu_rows(usage, *usage.gpu);
   text += fmt::format("  step     {}\n", step_times(outcome));
-  text += hop_rows(outcome.batch) + process_rows(run) + op_table(outcome) + '\n' +
+  text += hop_rows(outcome.batch) + process_rows(run) + rank_table(outcome.ranks) + op_table(outcome) + '\n' +
           wrapped(analysis.verdict.sentence);
   for (const Finding& finding : analysis.findings) text += wrapped(finding.text);
   text += '\n' + advice_text(analysis.advice);

@@ -54,7 +54,7 @@ double cpu_utilization(const Usage& usage, std::size_t threads) {
 }
 
 Verdict judge(const Usage& usage, std::size_t threads) {
-  if (usage.other > usage.compute.busy + usage.compute.starved) {
+  if (usage.other > usage.compute.busy + usage.compute.starved + usage.sync) {
     return {"other", fmt::format("The bottleneck is the work between epochs: logs, metrics.jsonl and copies "
                                  "of the weights take {:.0f}% of the time.",
                                  100 * usage.other / usage.wall)};

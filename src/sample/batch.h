@@ -22,6 +22,8 @@ struct SparseSlices {
 struct TransposedBags {
   SparseSlices entries;  // Without weights.
   Slice<std::uint32_t> order;
+  // If set, `entries` has a row only for each of these columns, which are those that occur.
+  std::optional<Slice<std::uint32_t>> columns;
 };
 
 // Dense rows that the device looks up: in a table that it holds, or among those that follow in the batch.
@@ -93,6 +95,7 @@ struct Batch {
   Slice<std::int32_t> labels;
   Slice<float> targets;  // Where a label is no class: a row for each of `labels`.
   LinkRows links;        // With these, there is a label for each link: 0, the place of its own target.
+  std::size_t other_examples = 0;  // Of the same step, on other ranks.
 };
 
 }  // namespace gnntrain

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include <future>
 #include "base/parallel.h"
 #include "compute/backend.h"
 
@@ -22,9 +23,15 @@ struct Slice {
 class BatchBuffer {
  public:
   explicit BatchBuffer(Backend& backend) : staging_(backend.make_staging()) {}
+  BatchBuffer(BatchBuffer&&) = default;
+  BatchBuffer& operator=(BatchBuffer&&) = default;
+  ~BatchBuffer() {
+    if (arrival_.valid()) arrival_.wait();
+  }
 
   // Keeps the memory.
   void clear() {
+    await();
     reclaim();
     bytes_ = 0;
   }
@@ -58,8 +65,15 @@ class BatchBuffer {
     return {reinterpret_cast<T*>(host_ + slice.offset), slice.count};
   }
 
+  // Other ranks are still filling some arrays. Nothing may be added from now on.
+  void complete_with(std::future<void> arrival) { arrival_ = std::move(arrival); }
+  void await() {
+    if (arrival_.valid()) arrival_.get();
+  }
+
   // These two are for the thread that drives the back end. Another may `clear` only after `reclaim`.
   void send() {
+    await();
     device_ = staging_->send(bytes_);
     sent_ = true;
   }
@@ -90,6 +104,7 @@ class BatchBuffer {
   DevicePtr<const std::byte> device_;
   std::size_t bytes_ = 0;
   bool sent_ = false;
+  std::future<void> arrival_;
 };
 
 }  // namespace gnntrain

@@ -4,6 +4,7 @@
 // each level is a prefix of the next, and a node's own row needs no gather.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 namespace gnntrain {
@@ -17,6 +18,7 @@ struct LevelNeeds {
   bool edges_by_source = false;   // The same, with each one's place among `edges` and no weight.
   bool reduced = false;     // Their neighbours' dense features, already reduced. Only at the last level.
   bool embeddings = false;  // Their learned vectors are trained. Only at the last level.
+  std::size_t most_bag_columns = SIZE_MAX;  // Of wider bags, only the columns that occur are transposed.
 };
 
 using BatchPlan = std::vector<LevelNeeds>;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "compute/cpu/aggregate.h"
+#include "dist/feature_shards.h"
 #include "sample/all_edges.h"
 #include "sample/transpose.h"
 
@@ -54,8 +55,9 @@ SparseSlices add_bags(BatchBuffer& buffer, const SparseFeatures& sparse, std::sp
 
 }  // namespace
 
-FeatureGatherer::FeatureGatherer(const Graph& graph, std::vector<NodeFeatures> features)
-    : graph_(&graph), features_(std::move(features)) {}
+FeatureGatherer::FeatureGatherer(const Graph& graph, std::vector<NodeFeatures> features,
+                                 FeatureShards* shards)
+    : graph_(&graph), features_(std::move(features)), shards_(shards) {}
 
 void FeatureGatherer::reduce_all(const EdgeWeighting& weighting) {
   SampledEdges edges;
@@ -78,6 +80,7 @@ void FeatureGatherer::gather(const BatchPlan& plan, const Neighborhood& neighbor
                              Array<float>& scratch) const {
   for (std::size_t type = 0; type < features_.size(); ++type)
     gather_type(type, plan, neighborhood.nodes[type], batch);
+  if (shards_ != nullptr) return fetch(plan, neighborhood, batch);
   if (!plan.back().reduced) return;
   for (std::size_t relation = 0; relation < graph_->relations().size(); ++relation) {
     const DenseFeatures& dense = features_[graph_->relations()[relation].source_type].dense;
@@ -97,6 +100,24 @@ void FeatureGatherer::gather(const BatchPlan& plan, const Neighborhood& neighbor
   }
 }
 
+void FeatureGatherer::fetch(const BatchPlan& plan, const Neighborhood& neighborhood, Batch& batch) const {
+  std::vector<Wanted> wanted;
+  if (plan.back().reduced) {
+    const SampledEdges& edges = neighborhood.hops.back()[0];  // Only a plain graph is pushed down.
+    const Slice<float> sums = batch.blocks.back()[0].reduced =
+        batch.buffer.add<float>(edges.rows() * features_[0].dense.width);
+    wanted.push_back({0, edges.sources, edges.offsets, edges.weights, batch.buffer.host(sums).data()});
+  }
+  for (std::size_t type = 0; type < features_.size(); ++type) {
+    const std::span<float> rows = batch.buffer.host(batch.types[type].dense);
+    if (rows.empty()) continue;
+    wanted.push_back({.type = type,
+                      .nodes = neighborhood.nodes[type].first(rows.size() / features_[type].dense.width),
+                      .out = rows.data()});
+  }
+  batch.buffer.complete_with(shards_->fetch(std::move(wanted)));
+}
+
 void FeatureGatherer::gather_type(std::size_t type, const BatchPlan& plan, std::span<const NodeId> nodes,
                                   Batch& batch) const {
   const NodeFeatures& features = features_[type];
@@ -113,14 +134,17 @@ void FeatureGatherer::gather_type(std::size_t type, const BatchPlan& plan, std::
   for (std::size_t level = 0; level < plan.size() && features.sparse.width > 0; ++level) {
     if (!plan[level].transposed_bags) continue;
     rows.transposed_bags[level] =
-        add_transposed_bags(batch.buffer, rows.bags, rows.counts[level], features.sparse.width);
+        features.sparse.width > plan[level].most_bag_columns
+            ? add_occurring_columns(batch.buffer, rows.bags, rows.counts[level])
+            : add_transposed_bags(batch.buffer, rows.bags, rows.counts[level], features.sparse.width);
   }
   if (resident_ != nullptr && resident_->needs_lookup()) {
     rows.lookup = resident_->add_lookup(batch.buffer, rows.nodes, nodes.first(dense_rows));
     return;
   }
   rows.dense = batch.buffer.add<float>(dense_rows * features.dense.width);
-  cpu::gather(table_of(features.dense), nodes.first(dense_rows), batch.buffer.host(rows.dense).data());
+  if (shards_ == nullptr)
+    cpu::gather(table_of(features.dense), nodes.first(dense_rows), batch.buffer.host(rows.dense).data());
 }
 
 }  // namespace gnntrain

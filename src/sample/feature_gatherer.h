@@ -17,11 +17,14 @@
 
 namespace gnntrain {
 
+class FeatureShards;
+
 // Any number of threads may gather at once. The graph must outlive it.
 class FeatureGatherer {
  public:
-  // `features` has an entry for each node type.
-  FeatureGatherer(const Graph& graph, std::vector<NodeFeatures> features);
+  // `features` has an entry for each node type. With `shards`, dense rows come from their owners, and a batch
+  // is complete only when it is sent.
+  FeatureGatherer(const Graph& graph, std::vector<NodeFeatures> features, FeatureShards* shards = nullptr);
 
   // Reduces all the neighbours of every node, once, into a table as large as the features in float32.
   // From then on reduced rows are copied from it, with the same bits, and their edges are not read.
@@ -46,9 +49,11 @@ class FeatureGatherer {
  private:
   void gather_type(std::size_t type, const BatchPlan& plan, std::span<const NodeId> nodes,
                    Batch& batch) const;
+  void fetch(const BatchPlan& plan, const Neighborhood& neighborhood, Batch& batch) const;
 
   const Graph* graph_;
   std::vector<NodeFeatures> features_;
+  FeatureShards* shards_;
   std::vector<Array<float>> reduced_;  // For each relation.
   const ResidentFeatures* resident_ = nullptr;
 };

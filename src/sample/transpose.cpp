@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <utility>
+#include "sample/id_map.h"
 
 namespace gnntrain {
 namespace {
@@ -62,6 +63,17 @@ SparseSlices add_places_of(BatchBuffer& buffer, Slice<std::uint32_t> values, std
   std::iota(buffer.host(one_each.offsets).begin(), buffer.host(one_each.offsets).end(), 0);
   std::ranges::fill(buffer.host(one_each.weights), 1.0F);
   return add_transposed(buffer, one_each, width);
+}
+
+TransposedBags add_occurring_columns(BatchBuffer& buffer, const SparseSlices& bags, std::size_t rows) {
+  const Slice<std::uint32_t> places = buffer.add<std::uint32_t>(buffer.host(bags.offsets)[rows]);
+  std::ranges::copy(buffer.host(bags.columns).first(places.count), buffer.host(places).begin());
+  thread_local IdMap columns(0, IdMap::Kind::hashed);
+  columns.clear();
+  columns.relabel(buffer.host(places));
+  TransposedBags result = add_transposed_bags(buffer, {bags.offsets, places}, rows, columns.nodes().size());
+  result.columns = buffer.add_copy(columns.nodes().data(), columns.nodes().size());
+  return result;
 }
 
 }  // namespace gnntrain

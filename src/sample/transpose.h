@@ -15,6 +15,9 @@ SparseSlices add_transposed(BatchBuffer& buffer, const SparseSlices& matrix, std
 TransposedBags add_transposed_bags(BatchBuffer& buffer, const SparseSlices& bags, std::size_t rows,
                                    std::size_t width);
 
+// The same, for only the columns that occur.
+TransposedBags add_occurring_columns(BatchBuffer& buffer, const SparseSlices& bags, std::size_t rows);
+
 // For each of `width` values, the places in `values` that have it, with weights of 1.
 SparseSlices add_places_of(BatchBuffer& buffer, Slice<std::uint32_t> values, std::size_t width);
 

@@ -23,6 +23,8 @@ int run_child(std::vector<std::string> arguments, const std::filesystem::path& l
   std::vector<char*> words;
   for (std::string& argument : arguments) words.push_back(argument.data());
   words.push_back(nullptr);
+  setenv("GNNTRAIN_RANKS", "off",
+         1);  // Under a launcher, the runs would otherwise take themselves for its ranks.
 
   const pid_t child = fork();
   if (child < 0)

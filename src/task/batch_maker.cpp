@@ -14,6 +14,7 @@ void BatchMaker::make(std::uint64_t step, Batch& batch, ProducerClocks& clocks) 
   }
   const StageClock::Work work(clocks.gather);
   add_examples(batch);
+  batch.other_examples = other_examples_;
   gatherer_->gather(sampling.plan, *neighborhood, batch, scratch_);
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "base/stage_clock.h"
+#include "dist/ranks.h"
 #include "sample/feature_gatherer.h"
 #include "sample/neighbor_sampler.h"
 
@@ -26,6 +27,12 @@ class BatchMaker {
 
  protected:
   NeighborSampler& sampler() { return sampler_; }
+  // This rank's part of a step's examples.
+  Share take_share(std::size_t examples) {
+    const Share own = ranks().share(examples);
+    other_examples_ = examples - own.count;
+    return own;
+  }
 
  private:
   // What the loss needs of the examples that were sampled last.
@@ -34,6 +41,7 @@ class BatchMaker {
   NeighborSampler sampler_;
   const FeatureGatherer* gatherer_;
   Array<float> scratch_;
+  std::size_t other_examples_ = 0;
 };
 
 }  // namespace gnntrain

@@ -25,6 +25,9 @@ const Neighborhood& LinkBatchMaker::sample(std::uint64_t step) {
       if (carrier.forward) sampler().hide(carrier.relation, source, target);
       if (carrier.backward) sampler().hide(carrier.relation, target, source);
     }
+  }
+  if (!held_out_) examples_.keep(take_share(examples_.size()));
+  for (std::size_t index = 0; index < examples_.size(); ++index) {
     const Time time = examples_.times.empty() ? kAlways : examples_.times[index];
     sampler().add_targets(links_->source_type, {&examples_.sources[index], 1}, time);
     sampler().add_targets(links_->target_type, examples_.targets_of(index), time);

@@ -9,7 +9,8 @@
 
 namespace gnntrain {
 
-// A batch's links pass no messages in it, in either direction or in any relation that carries them.
+// A batch's links pass no messages in it, in either direction or in any relation that carries them, on any
+// rank.
 class LinkBatchMaker final : public BatchMaker {
  public:
   using DrawExamples = std::function<void(std::uint64_t step, LinkExamples&)>;

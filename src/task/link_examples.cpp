@@ -108,6 +108,16 @@ std::size_t draw_from_batch(const LinkExamples& examples, std::size_t index, con
 
 }  // namespace
 
+void LinkExamples::keep(Share share) {
+  const auto cut = [&](auto& values, std::size_t each) {
+    values.resize(share.end() * each);
+    values.erase(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(share.first * each));
+  };
+  cut(sources, 1);
+  cut(targets, width);
+  if (!times.empty()) cut(times, 1);
+}
+
 std::size_t count_unlinked(const Links& links, const LinkedTargets& linked, NodeId source) {
   return Unlinked(links, linked, source).size();
 }

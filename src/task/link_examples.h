@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dataset/links.h"
+#include "dist/ranks.h"
 #include "task/task_config.h"
 
 namespace gnntrain {
@@ -21,6 +22,7 @@ struct LinkExamples {
   Link link(std::size_t index) const { return {sources[index], targets[index * width]}; }
   // A source that is linked to every target has none, and its own target fills their places.
   bool has_negatives(std::size_t link) const { return targets[link * width + 1] != targets[link * width]; }
+  void keep(Share share);
 };
 
 // How many nodes can be a negative for `source`: the targets that are neither `linked` to it nor itself.

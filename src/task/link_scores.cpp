@@ -48,8 +48,8 @@ class Recall {
     const auto is_candidate = [&](Link link) {
       return !links_.is_loop(link) && (!links_.known.has(link) || wanted_.has(link));
     };
-    ranker.recommend(sources_, scores.back().metric.cutoff + 1, is_candidate,
-                     [&](NodeId source, std::span<const Recommendation> best) {
+    ranker.recommend(ranks().share(sources_.size()).of(std::span(sources_)), scores.back().metric.cutoff + 1,
+                     is_candidate, [&](NodeId source, std::span<const Recommendation> best) {
                        for (auto& [metric, value] : scores) {
                          const auto is_hit = [&, cutoff = metric.cutoff](const Recommendation& each) {
                            return (best.size() <= cutoff || each.score > best[cutoff].score) &&
@@ -60,7 +60,8 @@ class Recall {
                                                      static_cast<double>(wanted_.of(source).size());
                        }
                      });
-    for (Score& score : scores) score.value = score.value.value_or(0) / static_cast<double>(sources_.size());
+    for (Score& score : scores)
+      score.value = ranks().add_up(score.value.value_or(0)) / static_cast<double>(sources_.size());
   }
 
  private:
@@ -93,6 +94,9 @@ void LinkTally::add(const LinkExamples& examples, std::span<const float> scores)
 }
 
 Scores LinkTally::finish() {
+  for (double* sum : {&links_, &loss_, &reciprocal_ranks_}) *sum = ranks().add_up(*sum);
+  for (double& sum : hits_) sum = ranks().add_up(sum);
+  pairs_ = ranks().concatenate<Ranked>(pairs_);
   const auto mean = [&](double sum) {
     return pairs_.empty() ? std::nullopt : std::optional(2 * sum / static_cast<double>(pairs_.size()));
   };
@@ -113,9 +117,10 @@ Scores score_links(LinkRanker& ranker, const Links& links, Side side, const Link
   constexpr std::size_t kPairsAtOnce = std::size_t{1} << 18;
   LinkTally tally(settings);
   LinkExamples examples;
-  for (std::size_t first = 0; first < links.on(side).size(); first += examples.size()) {
-    draw_held_out_examples(links, settings, seed, links.on(side), first,
-                           divide_up(kPairsAtOnce, std::max<std::size_t>(settings.eval_negatives, 64)),
+  const std::size_t most = divide_up(kPairsAtOnce, std::max<std::size_t>(settings.eval_negatives, 64));
+  const Share own = ranks().share(links.on(side).size());
+  for (std::size_t first = own.first; first < own.end(); first += most) {
+    draw_held_out_examples(links, settings, seed, links.on(side), first, std::min(most, own.end() - first),
                            examples);
     tally.add(examples, ranker.score(examples));
   }

@@ -20,7 +20,7 @@ class LinkTally {
   explicit LinkTally(const LinkSettings& settings) : settings_(&settings), hits_(settings.cutoffs.size()) {}
 
   void add(const LinkExamples& examples, std::span<const float> scores);
-  // Each recall@K is listed, without a value.
+  // Collective, over what all ranks have added. Each recall@K is listed, without a value.
   Scores finish();
 
  private:
@@ -32,6 +32,7 @@ class LinkTally {
   std::vector<Ranked> pairs_;  // Each link and its first negative.
 };
 
+// Collective, as is describe_protocol. Each rank scores a share of the links.
 Scores score_links(LinkRanker& ranker, const Links& links, Side side, const LinkSettings& settings,
                    std::uint64_t seed);
 

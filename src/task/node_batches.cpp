@@ -4,7 +4,10 @@ namespace gnntrain {
 
 const Neighborhood& NodeBatchMaker::sample(std::uint64_t step) {
   schedule_->examples_of(step, targets_);
-  for (NodeId& target : targets_) target = dataset_->split.train[target];
+  const Share own = take_share(targets_.size());
+  for (std::size_t at = 0; at < own.count; ++at)
+    targets_[at] = dataset_->split.train[targets_[own.first + at]];
+  targets_.resize(own.count);
   return sampler().sample(dataset_->labelled_type, targets_, step);
 }
 

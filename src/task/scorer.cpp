@@ -1,5 +1,6 @@
 #include "task/scorer.h"
 
+#include "dist/ranks.h"
 #include "task/training_loss.h"
 
 namespace gnntrain {
@@ -38,10 +39,12 @@ Scorer::Scorer(Backend& backend, const Dataset& dataset, std::span<const NodeId>
       predictions_(backend),
       outputs_(backend),
       totals_(backend) {
-  labels_.upload(answers_.labels);
-  targets_.upload(answers_.targets);
-  predictions_.reset_exactly(answers_.labels.size());
-  if (answers_.problem != Problem::many_classes) outputs_.reset_exactly(nodes.size() * answers_.width);
+  const Share own = ranks().share(nodes.size());
+  const Answers answers(dataset, own.of(nodes), task);
+  labels_.upload(answers.labels);
+  targets_.upload(answers.targets);
+  predictions_.reset_exactly(answers.labels.size());
+  if (answers.problem != Problem::many_classes) outputs_.reset_exactly(own.count * answers.width);
   totals_.reset_to_zeros(1);
 }
 
@@ -63,10 +66,11 @@ void Scorer::add(std::size_t first, ConstMatrix outputs) {
 }
 
 Scores Scorer::finish() {
-  const LossTotals totals = totals_.download().front();
+  const LossTotals totals = add_over_ranks(totals_.download().front());
   totals_.reset_to_zeros(1);
+  const std::vector<std::int32_t> predictions = ranks().concatenate<std::int32_t>(predictions_.download());
   return {totals.loss / static_cast<double>(totals.rows),
-          answers_.score(predictions_.download(), outputs_.download())};
+          answers_.score(predictions, ranks().concatenate<float>(outputs_.download()))};
 }
 
 }  // namespace gnntrain

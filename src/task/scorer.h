@@ -26,15 +26,16 @@ struct Answers {
   std::vector<float> targets;
 };
 
-// Scores a model's outputs for a fixed list of labelled nodes. Its loss has no class weights.
+// Scores a model's outputs for a fixed list of labelled nodes. Its loss has no class weights. Each rank adds
+// the outputs for its share of the nodes, and all get the scores of the whole.
 class Scorer {
  public:
   Scorer(Backend& backend, const Dataset& dataset, std::span<const NodeId> nodes, const TaskConfig& task);
 
-  // `outputs` are those of the nodes from `first` on.
+  // `outputs` are those of the share's nodes from `first` on.
   void add(std::size_t first, ConstMatrix outputs);
 
-  // Once every node has been added. The scorer can then be used again.
+  // Collective, once every node has been added. The scorer can then be used again.
   Scores finish();
 
  private:

@@ -1,4 +1,5 @@
 #include "task/training_loss.h"
+#include "dist/ranks.h"
 
 namespace gnntrain {
 
@@ -31,14 +32,16 @@ void TrainingLoss::add(const Network::Output& output, const Batch& batch, std::u
                                 .step = step,
                                 .totals = totals_.data(),
                                 .gradient = output.gradient.data,
-                                .positive_weights = weights_.data()});
+                                .positive_weights = weights_.data(),
+                                .other_rows = batch.other_examples});
   } else {
     backend_->run(SoftmaxLoss{.logits = values,
                               .labels = batch.buffer.device(batch.labels),
                               .step = step,
                               .totals = totals_.data(),
                               .gradient = output.gradient.data,
-                              .class_weights = weights_.data()});
+                              .class_weights = weights_.data(),
+                              .other_rows = batch.other_examples});
   }
 }
 
@@ -47,6 +50,21 @@ std::optional<LossTotals> TrainingLoss::recent_totals() const {
   const bool arrived =
       backend_->peek(totals_.data().as<const std::byte>(), std::as_writable_bytes(std::span(&totals, 1)));
   return arrived ? std::optional(totals) : std::nullopt;
+}
+
+LossTotals add_over_ranks(const LossTotals& own) {
+  LossTotals sum;
+  for (const LossTotals& each : ranks().gather(own)) {
+    const bool is_earlier =
+        each.first_bad_step != 0 && (sum.first_bad_step == 0 || each.first_bad_step < sum.first_bad_step);
+    sum = {sum.loss + each.loss, sum.rows + each.rows, sum.correct + each.correct,
+           is_earlier ? each.first_bad_step : sum.first_bad_step};
+  }
+  return sum;
+}
+
+void TrainingLoss::restore(const LossTotals& totals) {
+  if (ranks().is_first()) totals_.write(0, std::span(&totals, 1));
 }
 
 }  // namespace gnntrain

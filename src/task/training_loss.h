@@ -13,6 +13,9 @@ namespace gnntrain {
 // None where each node has one class.
 std::optional<PointwiseError> pointwise_error(Problem problem);
 
+// Collective.
+LossTotals add_over_ranks(const LossTotals& own);
+
 // The training loss, added up on the device.
 class TrainingLoss {
  public:
@@ -23,11 +26,11 @@ class TrainingLoss {
   // Also sets `output.gradient`. `step` counts from 1.
   void add(const Network::Output& output, const Batch& batch, std::uint64_t step);
 
-  // Since the last `clear`. Waits for the device.
-  LossTotals totals() const { return totals_.download().front(); }
-  // As they were a moment ago, perhaps before the last `clear`. Never waits.
+  // Since the last `clear`. Collective, and waits for the device.
+  LossTotals totals() const { return add_over_ranks(totals_.download().front()); }
+  // This rank's, as they were a moment ago, perhaps before the last `clear`. Never waits.
   std::optional<LossTotals> recent_totals() const;
-  void restore(const LossTotals& totals) { totals_.write(0, std::span(&totals, 1)); }
+  void restore(const LossTotals& totals);
   void clear() { totals_.reset_to_zeros(1); }
 
  private:

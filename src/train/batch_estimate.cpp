@@ -17,7 +17,8 @@ double most_rows(const Dataset& dataset) {
 double target_rows(const Experiment& experiment, const Dataset& dataset) {
   const std::size_t each = dataset.links ? 2 + experiment.task.links.negatives : 1;
   return std::min(most_rows(dataset),
-                  static_cast<double>(schedule_of(experiment, dataset).largest_batch() * each));
+                  static_cast<double>(
+                      divide_up(schedule_of(experiment, dataset).largest_batch(), ranks().count()) * each));
 }
 
 // What a layer holds beyond its input, aggregate and output, in floats for each node that it computes.
@@ -66,7 +67,8 @@ std::vector<HopShape> estimate_hops(const Experiment& experiment, const Dataset&
 
 TrainingOptions training_options(const Experiment& experiment, const Dataset& dataset) {
   return {.hops = estimate_hops(experiment, dataset),
-          .pushdown = experiment.runtime.pushdown.value_or(false)};
+          .pushdown = experiment.runtime.pushdown.value_or(false),
+          .sparse_rows = experiment.train.sparse_rows};
 }
 
 std::size_t estimate_working_bytes(const Experiment& experiment, const Dataset& dataset, bool pushdown) {
@@ -109,7 +111,7 @@ bool batches_repeat(const Experiment& experiment, const Dataset& dataset) {
 
 bool can_reduce_once(const Experiment& experiment, const Dataset& dataset) {
   const std::size_t hops = experiment.model.hops();
-  return hops > 0 && !dataset.links && !experiment.sampler.fanout_at(hops - 1) &&
+  return hops > 0 && !dataset.links && !dataset.shards && !experiment.sampler.fanout_at(hops - 1) &&
          !batches_repeat(experiment, dataset);
 }
 

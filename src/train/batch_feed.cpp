@@ -27,6 +27,7 @@ const Batch& BatchFeed::next() {
   if (current_ == nullptr || !repeats_) {
     finish();
     current_ = &batches_[pipeline_.take()];
+    current_->buffer.await();
     std::optional<StageClock::Work> work;
     if (on_gpu_) work.emplace(transfer_);
     current_->buffer.send();

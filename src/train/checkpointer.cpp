@@ -2,9 +2,18 @@
 
 #include <spdlog/spdlog.h>
 
+#include "dist/ranks.h"
 #include "train/stop_signals.h"
 
 namespace gnntrain {
+
+namespace {
+
+// For each wish.
+constexpr std::array<std::string_view, 6> kReasons = {"",        "",       "train.max_time",
+                                                      "SIGTERM", "SIGINT", "SIGUSR1"};
+
+}  // namespace
 
 std::vector<float> Checkpointer::restore(const Checkpoint& checkpoint) {
   Parameters& parameters = learner_.parameters();
@@ -20,18 +29,27 @@ std::vector<float> Checkpointer::restore(const Checkpoint& checkpoint) {
   return flat(checkpoint.best_weights);
 }
 
-std::string Checkpointer::reason_to_stop() const {
-  if (const char* signal = stop_signal()) return signal;
+Checkpointer::Wish Checkpointer::own_wish() const {
+  if (const char* signal = stop_signal())
+    return static_cast<Wish>(std::ranges::find(kReasons, signal) - kReasons.begin());
   const std::optional<Interval>& limit = experiment_.train.max_time;
-  return limit && program_.seconds() >= static_cast<double>(limit->amount) ? "train.max_time" : "";
+  if (limit && program_.seconds() >= static_cast<double>(limit->amount)) return Wish::max_time;
+  const std::optional<Interval>& every = experiment_.output.checkpoint_every;
+  return every && !every->is_steps && since_save_.seconds() >= static_cast<double>(every->amount)
+             ? Wish::save
+             : Wish::none;
 }
 
-bool Checkpointer::is_due(std::uint64_t steps) const {
+bool Checkpointer::is_due(std::uint64_t steps) {
+  Wish wish = Wish::none;
+  if (Transport* transport = ranks().transport()) {
+    wish = wishes_.valid() ? static_cast<Wish>(std::ranges::max(wishes_.get())) : Wish::none;
+    if (wish == Wish::none) wishes_ = transport->gather({static_cast<std::byte>(own_wish())});
+  } else {
+    wish = own_wish();
+  }
   const std::optional<Interval>& every = experiment_.output.checkpoint_every;
-  if (!reason_to_stop().empty()) return true;
-  if (!every) return false;
-  return every->is_steps ? steps % every->amount == 0
-                         : since_save_.seconds() >= static_cast<double>(every->amount);
+  return wish != Wish::none || (every && every->is_steps && steps % every->amount == 0);
 }
 
 void Checkpointer::save(const Position& position, std::span<const float> weights,
@@ -41,14 +59,19 @@ void Checkpointer::save(const Position& position, std::span<const float> weights
   };
   if (data_.empty()) data_ = fingerprint_of(dataset_);
   const Optimizer& optimizer = learner_.optimizer();
-  save_checkpoint(
-      {position, learner_.loss().totals(), data_, named(weights), named(best_weights),
-       named(optimizer.first_moments().download()), named(optimizer.second_moments().download()), next_file_},
-      folder_);
+  const LossTotals loss = learner_.loss().totals();
+  if (ranks().is_first()) {
+    save_checkpoint({position, loss, data_, named(weights), named(best_weights),
+                     named(optimizer.first_moments().download()),
+                     named(optimizer.second_moments().download()), next_file_},
+                    folder_);
+  }
   next_file_ = (next_file_ + 1) % RunFolder::kCheckpointFiles;
   since_save_ = {};
   spdlog::debug("saved a checkpoint after step {}", position.steps);
-  if (const std::string reason = reason_to_stop(); !reason.empty()) {
+  // It also keeps every rank here until the file is whole.
+  const Wish wish = std::ranges::max(ranks().gather(own_wish()));
+  if (const std::string_view reason = kReasons[static_cast<std::size_t>(wish)]; !reason.empty()) {
     throw StoppedError(
         fmt::format("stopped by {} after step {}; a checkpoint is saved", reason, position.steps),
         "run the same command with --resume to go on");

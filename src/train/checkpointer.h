@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include <future>
 #include "train/checkpoint.h"
 #include "train/learner.h"
 
@@ -19,13 +20,17 @@ class Checkpointer {
   // Sets the learner's state, and returns the best weights. The data must have been checked.
   std::vector<float> restore(const Checkpoint& checkpoint);
 
-  bool is_due(std::uint64_t steps) const;
+  // Both are collective. With several ranks, what a clock or a signal tells one of them takes effect for all
+  // a step later, so that none has to wait for the others' word.
+  bool is_due(std::uint64_t steps);
   // Throws StoppedError after saving, if the run is to stop.
   void save(const Position& position, std::span<const float> weights, std::span<const float> best_weights);
 
  private:
-  // Empty if there is none.
-  std::string reason_to_stop() const;
+  // In rising order of weight.
+  enum class Wish : std::uint8_t { none, save, max_time, sigterm, sigint, sigusr1 };
+
+  Wish own_wish() const;
 
   const Experiment& experiment_;
   const Dataset& dataset_;
@@ -35,6 +40,8 @@ class Checkpointer {
   Stopwatch since_save_;
   Fingerprint data_;
   std::size_t next_file_ = 0;
+
+  std::future<std::vector<std::byte>> wishes_;
 };
 
 }  // namespace gnntrain

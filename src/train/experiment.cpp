@@ -1,19 +1,32 @@
 #include "train/experiment.h"
 
+#include <spdlog/spdlog.h>
+#include <random>
+#include "config/scalars.h"
 #include "config/section.h"
 #include "dataset/load.h"
+#include "dist/feature_shards.h"
 #include "task/problem.h"
 #include "train/feature_placement.h"
 #include "train/graph_checks.h"
 #include "train/memory_limit.h"
 #include "train/projections.h"
+#include "train/shard_pushdown.h"
 
 namespace gnntrain {
 
 void Experiment::describe(config::Section& section) {
   section.help("A gnntrain experiment.");
-  section.field("seed", seed)
-      .help("Fixes the initial weights, a random split, the order, the neighbours and dropout.");
+  const auto parse_seed = [this](std::string_view text) {
+    seed_is_random = text == "random";
+    return config::parse_count(seed_is_random ? "0" : text);
+  };
+  section
+      .custom("seed", seed, "a whole number from 0 up, or random", parse_seed,
+              [this](std::uint64_t value) { return seed_is_random ? "random" : std::to_string(value); })
+      .help(
+          "Fixes the initial weights, a random split, the order, the neighbours and dropout. With `random`, "
+          "training draws one, and records it in config.yaml and result.json.");
   section.section("data", data);
   section.section("task", task);
   section.section("model", model);
@@ -52,6 +65,14 @@ Experiment read_experiment(const config::Source& source) {
   return experiment;
 }
 
+void draw_seed(Experiment& experiment) {
+  std::uint64_t seed = std::random_device()();
+  ranks().broadcast(std::span(&seed, 1));
+  if (!std::exchange(experiment.seed_is_random, false)) return;
+  experiment.seed = seed;
+  spdlog::info("the seed is {}", seed);
+}
+
 DataUse data_use(const Experiment& experiment) {
   const bool for_links = experiment.task.type == TaskType::link_prediction;
   return {.target = experiment.task.target,
@@ -62,7 +83,8 @@ DataUse data_use(const Experiment& experiment) {
           .log_labels = experiment.task.log_labels,
           .log_place = experiment.task.origin.of("label_transform"),
           .for_links = for_links,
-          .draws_by_weight = experiment.sampler.draws_by_weight()};
+          .draws_by_weight = experiment.sampler.draws_by_weight(),
+          .checks_features = experiment.runtime.features != FeaturePlace::sharded || experiment.data.pca};
 }
 
 Dataset load_data(const Experiment& experiment, const Encoding* saved, bool needs_labels,
@@ -74,6 +96,8 @@ Dataset load_data(const Experiment& experiment, const Encoding* saved, bool need
   const auto spill = spill_large_tables(experiment);
   Dataset dataset = load_dataset(experiment.data, experiment.seed, use);
   project_features(dataset, experiment, saved, resumed);
+  if (experiment.runtime.features == FeaturePlace::sharded)
+    dataset.shards = FeatureShards::make(dataset.graph, dataset.features);
   return dataset;
 }
 
@@ -108,7 +132,13 @@ void resolve(Experiment& experiment, const Dataset& dataset, const Backend& back
         "first layer must sum or average those, which attention, `max` and model.residual do not",
         "set runtime.pushdown to auto");
   }
-  if (const std::optional<GpuInfo> gpu = backend.gpu()) {
+  if (dataset.shards) {
+    runtime.gpu_cache = CacheSize{};
+    if (model_shape(dataset).dense_width() == 0)
+      spdlog::warn("runtime.features is sharded, but only dense features can be, and there are none");
+    if (possible && !runtime.pushdown && ranks().count() > 1)
+      runtime.pushdown = pushdown_sends_less(experiment, dataset);
+  } else if (const std::optional<GpuInfo> gpu = backend.gpu()) {
     choose_placement(experiment, dataset, *gpu, runtime.pushdown.value_or(possible));
   }
   runtime.pushdown = runtime.pushdown.value_or(possible);

@@ -28,6 +28,7 @@ struct Experiment {
   EvalConfig eval;
   RuntimeConfig runtime;
   OutputConfig output;
+  bool seed_is_random = false;  // Until `draw_seed`.
 
   void describe(config::Section& section);
 };
@@ -35,6 +36,9 @@ struct Experiment {
 // Reads a config, fills in the defaults that depend on other keys, and checks all that can be checked
 // without the data. Throws ConfigError.
 Experiment read_experiment(const config::Source& source);
+
+// Collective. Replaces `seed: random` by a number.
+void draw_seed(Experiment& experiment);
 
 struct DataUse;
 struct Encoding;
@@ -44,7 +48,7 @@ DataUse data_use(const Experiment& experiment);
 
 // The experiment's data. With `saved`, a trained model's encoding is applied to it, and labels, or a split of
 // the links, may be done without. `resumed` is the folder of a run that goes on, which has the principal
-// components.
+// components. With sharded features it is collective.
 Dataset load_data(const Experiment& experiment, const Encoding* saved = nullptr, bool needs_labels = true,
                   const std::filesystem::path& resumed = {});
 

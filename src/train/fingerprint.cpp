@@ -3,11 +3,27 @@
 #include <xxhash.h>
 
 #include "base/parallel.h"
+#include "dist/feature_shards.h"
 #include "io/file.h"
 #include "train/projections.h"
 
 namespace gnntrain {
 namespace {
+
+constexpr std::size_t kPiece = std::size_t{4} << 20;
+
+std::vector<std::uint64_t> hash_pieces(std::string_view bytes) {
+  std::vector<std::uint64_t> pieces(divide_up(bytes.size(), kPiece));
+  parallel_ranges(bytes.size(), kPiece, [&](std::size_t begin, std::size_t end) {
+    pieces[begin / kPiece] = XXH3_64bits(bytes.data() + begin, end - begin);
+  });
+  return pieces;
+}
+
+std::uint64_t hash_of_pieces(std::vector<std::uint64_t> pieces, std::size_t bytes, std::uint64_t seed) {
+  pieces.push_back(bytes);
+  return XXH3_64bits_withSeed(pieces.data(), pieces.size() * sizeof(std::uint64_t), seed);
+}
 
 template <class... T>
 std::uint64_t hash_all(std::span<const T>... arrays) {
@@ -16,15 +32,31 @@ std::uint64_t hash_all(std::span<const T>... arrays) {
   return hash;
 }
 
+// As hash_bytes of every rank's bytes end to end. A rank hashes the pieces that start among its own bytes,
+// and is sent the rest of the last.
+std::uint64_t hash_shared_bytes(std::string_view own, std::uint64_t seed) {
+  const std::vector<std::size_t> sizes = ranks().gather(own.size());
+  const std::size_t first = std::accumulate(sizes.data(), sizes.data() + ranks().index(), std::size_t{0});
+  const std::string_view head = own.substr(0, round_up(first, kPiece) - first);
+  std::vector<std::size_t> counts;
+  const std::vector<char> heads = ranks().concatenate<char>(head, &counts);
+  const std::string_view following =
+      std::string_view(heads.data(), heads.size())
+          .substr(std::accumulate(counts.data(), counts.data() + ranks().index() + 1, std::size_t{0}));
+  own.remove_prefix(head.size());
+  std::vector<std::uint64_t> pieces = hash_pieces(own);
+  if (const std::size_t rest = own.size() % kPiece; rest > 0) {
+    pieces.back() =
+        hash_pieces(std::string(own.substr(own.size() - rest)).append(following.substr(0, kPiece - rest)))[0];
+  }
+  return hash_of_pieces(ranks().concatenate<std::uint64_t>(pieces),
+                        std::accumulate(sizes.begin(), sizes.end(), std::size_t{0}), seed);
+}
+
 }  // namespace
 
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed) {
-  constexpr std::size_t kPiece = std::size_t{4} << 20;
-  std::vector<std::uint64_t> pieces(divide_up(bytes.size(), kPiece) + 1, bytes.size());
-  parallel_ranges(bytes.size(), kPiece, [&](std::size_t begin, std::size_t end) {
-    pieces[begin / kPiece] = XXH3_64bits(bytes.data() + begin, end - begin);
-  });
-  return XXH3_64bits_withSeed(pieces.data(), pieces.size() * sizeof(std::uint64_t), seed);
+  return hash_of_pieces(hash_pieces(bytes), bytes.size(), seed);
 }
 
 Fingerprint fingerprint_of(const Dataset& dataset) {
@@ -36,9 +68,14 @@ Fingerprint fingerprint_of(const Dataset& dataset) {
   for (std::size_t type = 0; type < dataset.features.size(); ++type) {
     const auto& [dense, sparse, embedding] = dataset.features[type];
     constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
-    features =
-        features * kOdd + hash_all<float, Half, std::uint64_t, std::uint32_t, float>(
-                              dense.floats, dense.halves, sparse.offsets, sparse.columns, sparse.values);
+    const auto hash_dense = dataset.shards ? hash_shared_bytes : hash_bytes;
+    std::uint64_t own =
+        hash_dense(bytes_of<Half>(dense.halves), hash_dense(bytes_of<float>(dense.floats), 0));
+    for (const std::string_view bytes :
+         {bytes_of<std::uint64_t>(sparse.offsets), bytes_of<std::uint32_t>(sparse.columns),
+          bytes_of<float>(sparse.values)})
+      own = hash_bytes(bytes, own);
+    features = features * kOdd + own;
     if (embedding > 0 && type < dataset.ids.size()) {
       features += hash_all<char, std::uint64_t>(dataset.ids[type].bytes, dataset.ids[type].ends);
     }

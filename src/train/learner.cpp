@@ -39,7 +39,7 @@ Learner::Learner(const Experiment& experiment, const Dataset& dataset, Backend& 
       schedule_(schedule_of(experiment, dataset)),
       weighting_(dataset.graph, experiment.model.reduction()),
       resident_(backend, dataset.features[0].dense),
-      gatherer_(dataset.graph, dataset.features),
+      gatherer_(dataset.graph, dataset.features, dataset.shards.get()),
       parameters_(backend),
       training_(training_ops(experiment.model, model_shape(dataset), training_options(experiment, dataset),
                              backend, parameters_)),
@@ -55,7 +55,7 @@ Learner::Learner(const Experiment& experiment, const Dataset& dataset, Backend& 
   training_.time_with(*op_clock_);
   if (training_.plan().back().reduced && can_reduce_once(experiment, dataset))
     gatherer_.reduce_all(weighting_);
-  if (!backend.gpu() || !dataset.graph.is_plain()) return;
+  if (!backend.gpu() || !dataset.graph.is_plain() || dataset.shards) return;
   fill_resident(resident_, experiment, dataset, backend, weighting_, gatherer_);
   gatherer_.rely_on(resident_);
 }
@@ -104,22 +104,31 @@ Evaluator Learner::make_evaluator(Side side, std::size_t cache_bytes) {
     };
   }
   const std::span<const NodeId> nodes = dataset_->split.on(side);
-  return [inference = std::shared_ptr(
-              make_inference(dataset_->labelled_type, nodes, ModelOutput::scores, cache_bytes)),
-          scorer = std::make_shared<Scorer>(*backend_, *dataset_, nodes, experiment_->task)] {
-    inference->run([&](std::size_t first, ConstMatrix logits) { scorer->add(first, logits); });
-    return scorer->finish();
-  };
+  return
+      [inference = std::shared_ptr(make_inference(
+           dataset_->labelled_type, ranks().share(nodes.size()).of(nodes), ModelOutput::scores, cache_bytes)),
+       scorer = std::make_shared<Scorer>(*backend_, *dataset_, nodes, experiment_->task)] {
+        inference->run([&](std::size_t first, ConstMatrix logits) { scorer->add(first, logits); });
+        return scorer->finish();
+      };
 }
 
 DeviceArray<float> Learner::vectors_of(std::size_t type) {
-  std::vector<NodeId> nodes(dataset_->graph.types()[type].count);
-  std::iota(nodes.begin(), nodes.end(), 0);
+  const std::size_t count = dataset_->graph.types()[type].count;
+  const std::size_t width = experiment_->model.hidden;
+  const Share own = ranks().share(count);
+  std::vector<NodeId> nodes(own.count);
+  std::iota(nodes.begin(), nodes.end(), own.first);
   DeviceArray<float> vectors(*backend_);
-  vectors.reset_anywhere(nodes.size() * experiment_->model.hidden);
+  vectors.reset_anywhere(count * width);
   make_inference(type, nodes, ModelOutput::embeddings)->run([&](std::size_t first, ConstMatrix rows) {
-    backend_->run(Elementwise{rows, {}, {vectors.data() + first * rows.cols, rows.rows, rows.cols}});
+    backend_->run(Elementwise{rows, {}, {vectors.data() + first * width, rows.rows, width}});
   });
+  if (ranks().count() > 1) {
+    std::vector<float> part(own.count * width);
+    backend_->download(vectors.data().as<const std::byte>(), std::as_writable_bytes(std::span(part)));
+    vectors.write(0, ranks().concatenate<float>(part));
+  }
   return vectors;
 }
 
@@ -135,15 +144,17 @@ std::unique_ptr<LinkRanker> Learner::make_ranker() {
 Scores Learner::score_links_in_time(Side side) {
   const Links& links = *dataset_->links;
   const LinkSettings& settings = experiment_->task.links;
-  const std::size_t size =
-      divide_up(schedule_.largest_batch() * (2 + settings.negatives), 2 + settings.eval_negatives);
+  const std::size_t size = divide_up(schedule_.largest_batch() * (2 + settings.negatives),
+                                     (2 + settings.eval_negatives) * ranks().count());
+  const Share own = ranks().share(links.on(side).size());
   const auto draw = [&](std::uint64_t step, LinkExamples& examples) {
-    draw_held_out_examples(links, settings, experiment_->seed, links.on(side), step * size, size, examples);
+    draw_held_out_examples(links, settings, experiment_->seed, links.on(side), own.first + step * size,
+                           std::min(size, own.count - step * size), examples);
   };
   Sampling held_out = sampling();
   held_out.plan = inference_.plan();
   if (!experiment_->eval.is_exact()) held_out.config = {.fanout = experiment_->eval.fanout};
-  const std::uint64_t steps = divide_up(links.on(side).size(), size);
+  const std::uint64_t steps = divide_up(own.count, size);
   BatchFeed feed(*backend_, steps, false, pipeline_limits(),
                  [&] { return std::make_unique<LinkBatchMaker>(links, draw, held_out, gatherer_, true); });
   LinkTally tally(settings);
@@ -163,13 +174,17 @@ Scores Learner::score_links_in_time(Side side) {
 void Learner::train_on(const Batch& batch, std::uint64_t step) {
   backend_->begin_step();
   if (++steps_taken_ > Outcome::kWarmUpSteps) op_clock_->begin_step();
-  const Network::Output output = training_.forward(batch, experiment_->seed, step);
-  {
-    const Span span("loss", TraceEvent::Kind::op);
-    loss_.add(output, batch, step);
-    op_clock_->charge(training_.op_count() + 1);
+  if (batch.labels.count == 0) {
+    parameters_.clear_gradients();
+  } else {
+    const Network::Output output = training_.forward(batch, experiment_->seed, step);
+    {
+      const Span span("loss", TraceEvent::Kind::op);
+      loss_.add(output, batch, step);
+      op_clock_->charge(training_.op_count() + 1);
+    }
+    training_.backward(batch);
   }
-  training_.backward(batch);
   {
     const Span span("optimizer", TraceEvent::Kind::op);
     optimizer_.step();
@@ -182,6 +197,8 @@ std::vector<OpUsage> Learner::op_usage() {
   const std::vector<OpLabel> labels = step_ops(*experiment_, *dataset_);
   std::vector<OpUsage> ops;
   for (const OpTime& time : op_clock_->means()) ops.push_back({labels.at(ops.size()), time});
+  // The optimizer's time would be mostly that of waiting for other ranks, which is no op's.
+  if (ranks().count() > 1 && !ops.empty()) ops.back().time = {};
   return ops;
 }
 

@@ -6,17 +6,20 @@
 
 #include "base/memory_limits.h"
 #include "dataset/cache_folder.h"
+#include "dist/ranks.h"
 
 namespace gnntrain {
 
 MemoryLimit memory_limit(const RuntimeConfig& runtime, const std::filesystem::path& root) {
-  return std::ranges::min(
-      {MemoryLimit{machine_memory(root).value_or(SIZE_MAX), "the machine's memory", "use a larger machine"},
-       MemoryLimit{cgroup_memory_limit(root).value_or(SIZE_MAX), "the cgroup's limit",
-                   "give the job more memory"},
-       MemoryLimit{runtime.memory_limit.value_or(SIZE_MAX), "runtime.memory_limit",
-                   "raise runtime.memory_limit"}},
-      {}, &MemoryLimit::bytes);
+  const std::size_t sharers = ranks().host_count();
+  const std::string part = sharers > 1 ? "a rank's share of " : "";
+  return std::ranges::min({MemoryLimit{machine_memory(root).value_or(SIZE_MAX) / sharers,
+                                       part + "the machine's memory", "use a larger machine"},
+                           MemoryLimit{cgroup_memory_limit(root).value_or(SIZE_MAX) / sharers,
+                                       part + "the cgroup's limit", "give the job more memory"},
+                           MemoryLimit{runtime.memory_limit.value_or(SIZE_MAX), "runtime.memory_limit",
+                                       "raise runtime.memory_limit"}},
+                          {}, &MemoryLimit::bytes);
 }
 
 void check_fits(const MemoryPlan& plan, const MemoryLimit& limit) {

@@ -42,6 +42,10 @@ struct ByteCounter {
   }
 };
 
+std::span<const NodeId> own_share(std::span<const NodeId> nodes) {
+  return ranks().share(nodes.size()).of(nodes);
+}
+
 class Planner {
  public:
   Planner(const Experiment& experiment, const Dataset& dataset)
@@ -109,8 +113,8 @@ class Planner {
   std::size_t feature_bytes(const BatchPlan& plan, const Counts& counts, std::size_t type) const {
     const NodeFeatures& features = dataset_.features[type];
     const std::size_t nodes = std::max<std::size_t>(dataset_.graph.types()[type].count, 1);
-    const bool travels =
-        !on_gpu_ || (experiment_.runtime.features == FeaturePlace::host && !experiment_.runtime.has_cache());
+    const bool travels = !on_gpu_ || (experiment_.runtime.features != FeaturePlace::device &&
+                                      !experiment_.runtime.has_cache());
     const std::size_t row_bytes = travels ? features.dense.width * sizeof(float) : 0;
     const std::size_t bag_bytes = features.sparse.values.size() * kEdgeBytes / nodes;
     std::size_t dense = 0;
@@ -124,7 +128,8 @@ class Planner {
       if (plan[level].transposed_bags)
         others += rows * bag_bytes + features.sparse.width * sizeof(std::uint32_t);
     }
-    return dense + bags + others;
+    // Replies are held until all have come, and so are those that this rank sends.
+    return (dense + others) * (dataset_.shards ? 3 : 1) + bags;
   }
 
   void add_batches_and_step() {
@@ -205,9 +210,10 @@ class Planner {
           evaluation_bytes(list, {}, Reach::bounded) + vectors * experiment_.model.hidden * sizeof(float),
           "sample it with eval.fanout, or lower model.hidden");
     }
-    const std::size_t test = evaluation_bytes(list, dataset_.split.test, reach);
+    const std::size_t test = evaluation_bytes(list, own_share(dataset_.split.test), reach);
     add("evaluation",
-        std::max(evaluation_bytes(list, dataset_.split.val, reach), test - std::min(test, for_steps)),
+        std::max(evaluation_bytes(list, own_share(dataset_.split.val), reach),
+                 test - std::min(test, for_steps)),
         "sample it with eval.fanout, or lower model.hidden");
   }
 

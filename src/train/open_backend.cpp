@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "compute/cpu/cpu_backend.h"
+#include "dist/ranks.h"
 #include "train/whole_number.h"
 
 namespace gnntrain {
@@ -11,7 +12,9 @@ namespace {
 std::unique_ptr<Backend> open_gpu(std::string_view name, Precision precision) {
   const std::size_t colon = name.find(':');
   const std::uint64_t index =
-      colon == std::string_view::npos ? 0 : whole_number(name.substr(colon + 1), 0).value();
+      colon == std::string_view::npos
+          ? ranks().host_index() % static_cast<std::size_t>(load_cuda_module().count_devices())
+          : whole_number(name.substr(colon + 1), 0).value();
   return load_cuda_module().open_device(static_cast<int>(std::min<std::uint64_t>(index, INT32_MAX)),
                                         precision);
 }

@@ -23,7 +23,11 @@ Usage Usage::since(const Usage& earlier) const {
           .transfer_cpu = transfer_cpu - earlier.transfer_cpu,
           .cache_reads = cache_reads - earlier.cache_reads,
           .cache_misses = cache_misses - earlier.cache_misses,
-          .batches = batches - earlier.batches};
+          .batches = batches - earlier.batches,
+          .sync = sync - earlier.sync,
+          .gradient_bytes = gradient_bytes - earlier.gradient_bytes,
+          .shard_messages = shard_messages - earlier.shard_messages,
+          .shard_bytes = shard_bytes - earlier.shard_bytes};
 }
 
 std::optional<double> Outcome::examples_per_second() const {

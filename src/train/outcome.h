@@ -38,6 +38,10 @@ struct Usage {
   std::uint64_t cache_reads = 0;  // Of feature rows, where the GPU has a cache of them.
   std::uint64_t cache_misses = 0;
   std::uint64_t batches = 0;  // That were made.
+  double sync = 0;  // The trainer's wait for the sum of the ranks' gradients. It is no part of `compute`.
+  std::uint64_t gradient_bytes = 0;
+  std::uint64_t shard_messages = 0;  // Between this rank and the owners of the features that it reads.
+  std::uint64_t shard_bytes = 0;
 
   // What was added since `earlier`.
   Usage since(const Usage& earlier) const;
@@ -70,6 +74,16 @@ struct OpUsage {
   OpTime time;  // In a steady step.
 };
 
+struct RankUsage {
+  Usage usage;  // In the steady state.
+  std::size_t threads = 0;
+  std::size_t peak_memory_bytes = 0;
+  std::size_t feature_bytes = 0;  // The dense ones that it holds.
+
+  // With NCCL it is the GPU that waits.
+  double waiting() const { return usage.sync + (usage.gpu ? usage.gpu->syncing : 0); }
+};
+
 struct Outcome {
   static constexpr std::uint64_t kWarmUpSteps = 3;
 
@@ -94,6 +108,7 @@ struct Outcome {
   // From the first step to the last, validation included.
   PageFaults page_faults;
   std::optional<double> throttled_seconds;
+  std::vector<RankUsage> ranks;  // All else here that is measured is the first rank's, but for `examples`.
 
   std::size_t cores() const { return std::min(threads, cpus); }
   // The steady state, or the whole run if it had none.

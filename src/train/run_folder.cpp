@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cerrno>
+#include "dist/ranks.h"
 
 namespace gnntrain {
 namespace {
@@ -98,8 +99,10 @@ void write_weights(const fs::path& path, const Tensors& weights) {
 
 RunFolder::RunFolder(fs::path path, bool overwrite)
     : path_(std::move(path)),
-      made_(make_if_missing(path_)),
+      writes_(ranks().is_first()),
+      made_(writes_ && make_if_missing(path_)),
       lock_(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  if (!writes_) return;
   // Some network file systems cannot lock at all, which is no reason not to train.
   if (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw ConfigError({path_.string()}, "another gnntrain process is writing this run folder",
@@ -125,6 +128,7 @@ fs::path RunFolder::checkpoint_path(std::size_t file) const { return path_ / kSa
 bool RunFolder::is_complete() const { return is_there(path_ / kResult); }
 
 void RunFolder::resume(std::string_view config, std::uint64_t epochs) {
+  if (!writes_) return;
   remove_drafts_in(path_);
   write_config(path_, config);
   if (is_there(path_ / kMetrics)) {
@@ -138,6 +142,7 @@ void RunFolder::resume(std::string_view config, std::uint64_t epochs) {
 }
 
 void RunFolder::begin(std::string_view config, std::string_view encoding) {
+  if (!writes_) return;
   remove_drafts_in(path_);
   set_aside(path_);
   write_config(path_, config);
@@ -146,19 +151,29 @@ void RunFolder::begin(std::string_view config, std::string_view encoding) {
 }
 
 void RunFolder::add_metrics(std::string_view line) {
+  if (!writes_) return;
   if (!metrics_) throw std::logic_error("the run has not begun");
   metrics_->append(line);
 }
 
-void RunFolder::save_model(const Tensors& weights) const { write_weights(path_ / kModel, weights); }
+void RunFolder::save_model(const Tensors& weights) const {
+  if (writes_) write_weights(path_ / kModel, weights);
+}
 
-void RunFolder::save_pca(const Tensors& components) const { write_weights(path_ / kPca, components); }
+void RunFolder::save_pca(const Tensors& components) const {
+  if (writes_) write_weights(path_ / kPca, components);
+}
 
-void RunFolder::save_utilization(std::string_view json) const { write_file(path_ / kUtilization, json); }
+void RunFolder::save_utilization(std::string_view json) const {
+  if (writes_) write_file(path_ / kUtilization, json);
+}
 
-void RunFolder::save_trace(std::string_view json) const { write_file(path_ / kTrace, json); }
+void RunFolder::save_trace(std::string_view json) const {
+  if (writes_) write_file(path_ / kTrace, json);
+}
 
 void RunFolder::complete(std::string_view result) const {
+  if (!writes_) return;
   write_file(path_ / kResult, result);
   for (const std::string_view name : {kSaves[0], kSaves[1], kLastGood}) {
     if (is_there(path_ / name)) fs::remove(path_ / name);
@@ -169,6 +184,7 @@ void RunFolder::complete(std::string_view result) const {
 }
 
 fs::path RunFolder::save_last_good(const Tensors& weights) const {
+  if (!writes_) return path_ / kLastGood;
   make_folder(path_ / kCheckpoints);
   write_weights(path_ / kLastGood, weights);
   return path_ / kLastGood;

@@ -2,6 +2,8 @@
 //
 // A run that replaces another moves that one's files into previous-run/ and removes them only once it is
 // complete itself, so a failure loses nothing.
+//
+// Of several ranks, the first alone claims it and writes.
 #pragma once
 
 #include <filesystem>
@@ -46,6 +48,7 @@ class RunFolder {
 
  private:
   std::filesystem::path path_;
+  bool writes_;
   bool made_;
   Descriptor lock_;
   std::optional<LineFile> metrics_;

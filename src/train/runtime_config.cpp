@@ -96,14 +96,16 @@ void RuntimeConfig::describe(config::Section& section) {
       .help(
           "Where the model runs. A GPU that is asked for and cannot be used ends the run with status 4. "
           "`auto` "
-          "is the first GPU if it can be used, and otherwise the CPU; the log says why.");
+          "is the first GPU if it can be used, and otherwise the CPU; the log says why. The ranks of a host "
+          "take its GPUs in turn, unless one is named.");
   section
       .custom("threads", threads, "a count from 1 to 1024 or a share such as 50%", parse_threads,
               print_threads)
       .none_is("auto")
       .help(
           "The whole CPU budget, which loading, sampling and training share. `auto` is every CPU that the "
-          "affinity mask and the cgroup quota allow, and a share is a share of those.");
+          "affinity mask and the cgroup quota allow, and a share is a share of those. Ranks on one host "
+          "divide them, and a count is for each rank.");
   section.field("sampler_threads", sampler_threads)
       .at_least(1)
       .at_most(kMostThreads)
@@ -117,12 +119,17 @@ void RuntimeConfig::describe(config::Section& section) {
           "The most batches prepared ahead of the one in training. 0 runs the stages one after another. "
           "`auto` is "
           "0 for one thread and otherwise one for each thread, as far as they fit in 1 GB.");
-  section.choice("features", features, {{"device", FeaturePlace::device}, {"host", FeaturePlace::host}})
+  section
+      .choice("features", features,
+              {{"device", FeaturePlace::device},
+               {"host", FeaturePlace::host},
+               {"sharded", FeaturePlace::sharded}})
       .none_is("auto")
       .help(
           "Where dense features live when a GPU trains. With `device` batches carry only ids, and the GPU "
           "also "
-          "draws the outermost hop if the edges fit. `auto` is `device` if they fit beside the model.");
+          "draws the outermost hop if the edges fit. `auto` is `device` if they fit beside the model. With "
+          "`sharded`, on any device, each rank holds a share of the rows and asks the others for the rest.");
   section
       .custom("gpu_cache", gpu_cache, "a size such as 512MB or 2GB, a share of the rows such as 25%, or 0",
               parse_cache, print_cache)
@@ -149,6 +156,9 @@ PipelineLimits RuntimeConfig::pipeline_limits(std::size_t thread_count, bool on_
   constexpr std::size_t kAutoBytes = std::size_t{1} << 30;
   // A GPU stands idle while its trainer makes a batch. With few threads, losing one of them costs more.
   constexpr std::size_t kMostThreadsToHelp = 4;
+  // Requests to other ranks go out ahead even with one thread, for which a second then takes turns with it.
+  if (features == FeaturePlace::sharded && thread_count == 1 && prefetch != 0U)
+    return {1 + prefetch.value_or(1), 1, SIZE_MAX, false};
   const bool helps = !on_gpu || thread_count <= kMostThreadsToHelp;
   const std::size_t slots = 1 + prefetch.value_or(thread_count == 1 ? 0 : thread_count);
   const std::size_t producers = helps ? thread_count : thread_count - 1;
@@ -158,9 +168,10 @@ PipelineLimits RuntimeConfig::pipeline_limits(std::size_t thread_count, bool on_
 
 void validate(const RuntimeConfig& runtime) {
   if (!runtime.has_cache()) return;
-  if (runtime.features == FeaturePlace::device) {
+  if (runtime.features && runtime.features != FeaturePlace::host) {
     throw ConfigError(runtime.origin.of("gpu_cache"),
-                      "runtime.gpu_cache is for features on the host, but runtime.features is device",
+                      fmt::format("runtime.gpu_cache is for features on the host, but runtime.features is {}",
+                                  runtime.features == FeaturePlace::device ? "device" : "sharded"),
                       "set runtime.features to host, or runtime.gpu_cache to auto");
   }
   if (runtime.pushdown.value_or(false)) {

@@ -23,7 +23,7 @@ struct ThreadBudget {
   std::size_t count(std::size_t cpus) const;
 };
 
-enum class FeaturePlace { device, host };
+enum class FeaturePlace { device, host, sharded };
 
 // Bytes, or a percentage of the rows.
 struct CacheSize {

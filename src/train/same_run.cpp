@@ -8,22 +8,6 @@
 namespace gnntrain {
 namespace {
 
-// The values by dotted key. to_yaml writes a key to a line, two spaces deeper for each section.
-std::map<std::string, std::string> values_of(const Experiment& experiment) {
-  std::map<std::string, std::string> values;
-  std::vector<std::string> path;
-  std::istringstream text(config::to_yaml(experiment));
-  for (std::string line; std::getline(text, line);) {
-    const std::size_t indent = line.find_first_not_of(' ');
-    const std::size_t colon = line.find(':');
-    if (colon == std::string::npos) continue;
-    path.resize(indent / 2);
-    path.push_back(line.substr(indent, colon - indent));
-    if (colon + 2 < line.size()) values[fmt::format("{}", fmt::join(path, "."))] = line.substr(colon + 2);
-  }
-  return values;
-}
-
 void reuse_choices(RuntimeConfig& given, const RuntimeConfig& saved) {
   if (!given.device) given.device = saved.device;
   if (given.features || given.gpu_cache || given.pushdown) return;
@@ -39,9 +23,26 @@ bool is_a_default(std::optional<Metric> metric) {
 
 }  // namespace
 
+// to_yaml writes a key to a line, two spaces deeper for each section.
+std::map<std::string, std::string> values_of(const Experiment& experiment) {
+  std::map<std::string, std::string> values;
+  std::vector<std::string> path;
+  std::istringstream text(config::to_yaml(experiment));
+  for (std::string line; std::getline(text, line);) {
+    const std::size_t indent = line.find_first_not_of(' ');
+    const std::size_t colon = line.find(':');
+    if (colon == std::string::npos) continue;
+    path.resize(indent / 2);
+    path.push_back(line.substr(indent, colon - indent));
+    if (colon + 2 < line.size()) values[fmt::format("{}", fmt::join(path, "."))] = line.substr(colon + 2);
+  }
+  return values;
+}
+
 void continue_run(Experiment& given, const std::filesystem::path& saved_path, bool with_data) {
   Experiment saved = read_experiment({saved_path.string()});
   reuse_choices(given.runtime, saved.runtime);
+  if (std::exchange(given.seed_is_random, false)) given.seed = saved.seed;
   if (!given.task.metric && is_a_default(saved.task.metric)) given.task.metric = saved.task.metric;
   saved.runtime = given.runtime;
   saved.output = given.output;

@@ -19,7 +19,7 @@ SampledInference::SampledInference(Backend& backend, Network& network, const Dat
       network_(&network),
       type_(type),
       sampling_(std::move(sampling)),
-      gatherer_(dataset.graph, dataset.features),
+      gatherer_(dataset.graph, dataset.features, dataset.shards.get()),
       targets_(targets.begin(), targets.end()),
       batch_size_(batch_size),
       limits_(limits) {}

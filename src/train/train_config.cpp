@@ -45,7 +45,8 @@ void TrainConfig::describe(config::Section& section) {
       .at_least(1)
       .none_is("all")
       .help(
-          "The most training nodes or links in a step, or `all`. An epoch is cut into batches of nearly "
+          "The most training nodes or links in a step, over all ranks together, or `all`. An epoch is cut "
+          "into batches of nearly "
           "equal size.");
   section
       .choice("optimizer", optimizer,
@@ -80,6 +81,10 @@ void TrainConfig::describe(config::Section& section) {
       .help(
           "Epochs between evaluations on the validation nodes; the last epoch is always evaluated. `end` "
           "evaluates only then, and `never` skips the test nodes too.");
+  section.field("sparse_rows", sparse_rows)
+      .help(
+          "A table of learned vectors or of sparse features with more rows than this is updated row by row: "
+          "a step changes, decays and exchanges between ranks only the rows that it touches.");
   section.choice("precision", precision, {{"tf32", Precision::tf32}, {"fp32", Precision::fp32}})
       .help(
           "Of a GPU's matrix products. `tf32` lets tensor cores round their inputs to 10 bits of mantissa, "

@@ -38,6 +38,7 @@ struct TrainConfig {
   std::optional<std::uint64_t> patience;
   EvalEvery eval_every;
   Precision precision = Precision::tf32;
+  std::uint64_t sparse_rows = 100'000;
   config::Origin origin;
 
   std::uint64_t most_steps(std::uint64_t steps_per_epoch) const {

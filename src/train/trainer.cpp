@@ -7,6 +7,7 @@
 
 #include "base/cpu_limits.h"
 #include "base/parallel.h"
+#include "dist/feature_shards.h"
 #include "task/problem.h"
 #include "train/checkpointer.h"
 #include "train/trainer_clock.h"
@@ -113,9 +114,9 @@ class Trainer {
       if (at_.steps - first_step_ <= Outcome::kWarmUpSteps || at_.steps == last_of_epoch)
         learner_.backend().wait();
     }
-    examples_ += batch->labels.count;
+    examples_ += batch->labels.count + batch->other_examples;
     if (at_.steps - first_step_ <= Outcome::kWarmUpSteps) outcome_.warm_up = usage();
-    if (wall_time() < next_progress_) return;
+    if (wall_time() < next_progress_ || !ranks().is_first()) return;
 
     next_progress_ = wall_time() + kProgressInterval;
     const std::optional<LossTotals> totals = learner_.loss().recent_totals();
@@ -148,6 +149,11 @@ class Trainer {
   void take_snapshot() {
     if (latest_.steps == at_.steps) return;
     earlier_ = std::exchange(latest_, {at_.steps, learner_.parameters().values().download()});
+    if (ranks().count() > 1) {
+      // Batch norm's statistics are each rank's own, and unlike machines round differently.
+      ranks().broadcast(std::span(latest_.weights));
+      learner_.parameters().values().write(0, latest_.weights);
+    }
     if (!std::ranges::all_of(latest_.weights, [](float weight) { return std::isfinite(weight); })) {
       diverge(at_.steps, fmt::format("the weights are not finite after step {}", at_.steps));
     }
@@ -187,7 +193,9 @@ class Trainer {
     const std::optional<GpuUsage> before = gpu_usage();
     if (!validator_)
       validator_ = learner_.make_evaluator(Side::val, validation_cache_bytes(learner_.backend()));
+    const Usage shards_before = shard_usage();
     Scores scores = validator_();
+    shard_origin_ = shard_totals().since(shards_before);
     if (before) gpu_origin_ = learner_.backend().usage().value().since(*before);
     if (!std::isfinite(scores.loss))
       diverge(at_.steps, fmt::format("the validation loss is not finite after step {}", at_.steps));
@@ -224,8 +232,27 @@ class Trainer {
     Usage usage = {.steps = at_.steps - first_step_, .examples = examples_, .gpu = gpu_usage()};
     feed_->read_clocks(usage);
     clock_.read(usage);
+    const GradientSum& sum = learner_.optimizer().gradient_sum();
+    usage.sync = sum.seconds();
+    usage.compute.busy -= usage.sync;
+    usage.gradient_bytes = sum.bytes();
+    const Usage shards = shard_usage();
+    usage.shard_messages = shards.shard_messages;
+    usage.shard_bytes = shards.shard_bytes;
+    usage.gather.busy += shards.gather.busy;
+    usage.gather.cpu += shards.gather.cpu;
     return usage;
   }
+
+  Usage shard_totals() const {
+    const FeatureShards* shards = dataset_.shards.get();
+    if (shards == nullptr) return {};
+    return {.gather = {.busy = to_seconds(shards->clock().busy()), .cpu = to_seconds(shards->clock().cpu())},
+            .shard_messages = shards->messages(),
+            .shard_bytes = shards->bytes()};
+  }
+
+  Usage shard_usage() const { return shard_totals().since(shard_origin_); }
 
   const Experiment& experiment_;
   const Dataset& dataset_;
@@ -249,6 +276,7 @@ class Trainer {
   Usage before_epoch_;
   GpuUsage gpu_origin_ =
       learner_.backend().usage().value_or(GpuUsage{});  // Moves on by what evaluation uses.
+  Usage shard_origin_ = shard_totals();                 // Likewise.
   Duration next_progress_ = wall_time() + kProgressInterval;
   TrainerClock clock_;
 };
@@ -267,7 +295,7 @@ Outcome train(const Experiment& experiment, const Dataset& dataset, Backend& bac
   outcome.setup_seconds = setup_seconds;
   outcome.parameters = learner.parameters().count();
   outcome.threads = thread_budget();
-  outcome.cpus = available_cpus();
+  outcome.cpus = ranks().cpus();
   learner.stop_training();
 
   // A checkpoint may hold fewer metrics than are reported.
@@ -279,6 +307,11 @@ Outcome train(const Experiment& experiment, const Dataset& dataset, Backend& bac
     outcome.test = learner.make_evaluator(Side::test)();
     outcome.eval_seconds += testing.seconds();
   }
+  std::size_t feature_bytes = 0;
+  for (const NodeFeatures& features : dataset.features)
+    feature_bytes += features.dense.floats.size_bytes() + features.dense.halves.size_bytes();
+  outcome.ranks =
+      ranks().gather(RankUsage{outcome.settled(), outcome.threads, peak_memory_bytes(), feature_bytes});
   return outcome;
 }
 

@@ -6,6 +6,8 @@ test_sources += files(
   'predict_test.cpp',
   'program_test.cpp',
   'progress_bar_test.cpp',
+  'rank_faults_test.cpp',
+  'ranks_test.cpp',
   'report_command_test.cpp',
   'tasks_test.cpp',
 )

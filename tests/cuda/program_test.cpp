@@ -1,7 +1,7 @@
 // The real program, with the stand-in as its module.
 #include <nlohmann/json.hpp>
 
-#include "cli/workplace.h"
+#include "cli/job.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -43,6 +43,30 @@ TEST_CASE("a run on a GPU reports its transfers and launches, and its saved conf
   REQUIRE(place.run("runs/small/config.yaml output.dir=again", with_stand_in()).status == 0);
   CHECK((place.read("again/model.safetensors") == place.read("runs/small/model.safetensors")));
   CHECK(place.run("runs/small/config.yaml output.dir=cpu runtime.device=cpu").status == 0);
+}
+
+TEST_CASE("ranks with a GPU each sum by NCCL, and ranks that share one by MPI, as one CPU process does" *
+          needs_mpi()) {
+  const Job job;
+  const std::string run = "small.yaml sampler.fanout=3 train.max_steps=5 train.precision=fp32 ";
+  job.train(1, run, "cpu");
+  for (const std::string features : {"device", "sharded"}) {
+    job.train(3, run + "runtime.device=cuda --report-utilization runtime.features=" + features, "gpus",
+              with_stand_in() + " GNNTRAIN_STAND_IN_DEVICES=3");
+    CHECK(contains(job.read("err"), "summed by NCCL"));
+    CHECK(job.read_json("gpus/utilization.json")["stages"]["sync"]["busy_seconds"] > 0);
+    job.check_same_losses("cpu", "gpus");
+  }
+  job.train(2, run + "runtime.device=cuda", "shared", with_stand_in());
+  CHECK(contains(job.read("err"), "some ranks share a GPU"));
+  job.check_same_losses("cpu", "shared");
+
+  const std::string links = (source_folder() / "configs/links.yaml").string() +
+                            " train.max_steps=2 train.batch_size=16 model.hidden=8 train.precision=fp32 "
+                            "train.sparse_rows=0 train.eval_every=never ";
+  job.train(1, links, "cpu");
+  job.train(2, links + "runtime.device=cuda", "gpus", with_stand_in() + " GNNTRAIN_STAND_IN_DEVICES=2");
+  CHECK(job.losses("gpus").at(0) == doctest::Approx(job.losses("cpu").at(0)).epsilon(1e-4));
 }
 
 TEST_CASE("`auto` never picks the stand-in, and says why it took the CPU") {

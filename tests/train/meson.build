@@ -4,5 +4,6 @@ test_sources += files(
   'experiment_test.cpp',
   'link_training_test.cpp',
   'run_folder_test.cpp',
+  'sparse_rows_test.cpp',
   'trainer_test.cpp',
 )

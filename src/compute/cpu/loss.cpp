@@ -45,7 +45,7 @@ LossTotals softmax_rows(const SoftmaxLoss& op, cpu::RowRange rows, float* powers
     const auto best = static_cast<std::int32_t>(std::max_element(logits, logits + classes) - logits);
     const float sum = exponentiate(logits, classes, logits[best], powers);
     const float weight = op.class_weights ? op.class_weights.address()[label] : 1;
-    const float share = weight / static_cast<float>(op.logits.rows);
+    const float share = weight / static_cast<float>(op.logits.rows + op.other_rows);
     totals.loss += weight * (std::log(sum) + (logits[best] - logits[label]));
     totals.correct += best == label ? 1 : 0;
     if (op.predictions) op.predictions.address()[row] = best;
@@ -77,7 +77,7 @@ HWY_INLINE Floats sigmoid_errors(Floats outputs, Floats targets, Floats weights,
 
 LossTotals pointwise_rows(const PointwiseLoss& op, cpu::RowRange rows) {
   const std::size_t cols = op.outputs.cols;
-  const Floats share = splat(1.0F / static_cast<float>(op.outputs.size()));
+  const Floats share = splat(1.0F / static_cast<float>((op.outputs.rows + op.other_rows) * cols));
   double loss = 0;
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
     Floats sums = splat(0);

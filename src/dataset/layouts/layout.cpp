@@ -29,7 +29,9 @@ constexpr int kDeepest = 4;
 StoredGraph read_numpy(const fs::path& folder, const DataRequest& data) {
   const bool is_copied = data.normalize != Normalize::none || data.feature_dtype == FeatureDtype::float16;
   Dataset dataset = read_numpy_folder(folder, data.undirected.value_or(false),
-                                      is_copied ? FeatureUse::copied : FeatureUse::in_place,
+                                      is_copied                  ? FeatureUse::copied
+                                      : data.use.checks_features ? FeatureUse::in_place
+                                                                 : FeatureUse::unread,
                                       data.use.needs_labels, data.use.numeric_labels);
   StoredGraph stored{.graph = std::move(dataset.graph),
                      .labels = std::move(dataset.labels),

@@ -11,7 +11,8 @@ class BagOp final : public Op {
         dropped_(dropped),
         finisher_(backend, finish),
         output_(output),
-        by_column_(backend) {}
+        by_column_(backend),
+        touched_(backend) {}
 
   void forward(const Pass& pass) override {
     const DeviceMatrix output = pass.write(output_);
@@ -26,7 +27,12 @@ class BagOp final : public Op {
     pass.backend.run(Reorder{bags(pass).weights, pass.batch.buffer.device(transposed.order), columns.entries,
                              by_column_.reset(columns.entries)});
     columns.weights = by_column_.data();
-    pass.backend.run(Aggregate{columns, gradient, {}, pass.parameters.gradient(table_)});
+    if (!transposed.columns)
+      return pass.backend.run(Aggregate{columns, gradient, {}, pass.parameters.gradient(table_)});
+    const DeviceMatrix rows = {touched_.reset(columns.rows * table_.cols), columns.rows, table_.cols};
+    pass.backend.run(Aggregate{columns, gradient, {}, rows});
+    pass.parameters.set_gradient({table_, pass.batch.buffer.host(*transposed.columns),
+                                  pass.batch.buffer.device(*transposed.columns), rows});
   }
 
  private:
@@ -42,6 +48,7 @@ class BagOp final : public Op {
   Finisher finisher_;
   ValueId output_;
   DeviceArray<float> by_column_;
+  DeviceArray<float> touched_;
 };
 
 }  // namespace
@@ -50,6 +57,8 @@ ValueId add_bag(OpList& list, std::size_t level, Weight table, bool dropped, Fin
                 std::optional<ValueId> onto) {
   list.needs(level).bags = true;
   list.needs(level).transposed_bags = list.training;
+  list.needs(level).most_bag_columns = list.sparse_rows;
+  if (table.rows > list.sparse_rows && !table.derived) list.parameters->learn_by_row(table);
   finish.adds = onto.has_value();
   const ValueId output = onto ? *onto : list.add_value(level, table.cols, true);
   list.add(std::make_unique<BagOp>(*list.backend, level, table, dropped, finish, output),

@@ -19,17 +19,16 @@ class EmbeddingOp final : public Op {
 
   void backward(const Pass& pass) override {
     ConstMatrix rows = pass.whole_gradient(output_);
-    DevicePtr<const NodeId> places = nodes(pass);
+    Slice<NodeId> touched = pass.nodes().nodes;
     if (const std::optional<RowGroups>& groups = pass.nodes().groups) {
       const DeviceMatrix sums = {sums_.reset(groups->nodes.count * rows.cols), groups->nodes.count,
                                  rows.cols};
       pass.backend.run(Aggregate{pass.batch.on_device(groups->rows), rows, {}, sums});
       rows = sums;
-      places = pass.batch.buffer.device(groups->nodes);
+      touched = groups->nodes;
     }
-    const DeviceMatrix table = pass.parameters.gradient(table_);
-    pass.backend.zero(table.data.as<std::byte>(), table.size() * sizeof(float));
-    pass.backend.run(CopyBlock{rows, table, rows.rows, table.cols, rows.cols - table.cols, 0, {}, places});
+    pass.parameters.set_gradient(
+        {table_, pass.batch.buffer.host(touched), pass.batch.buffer.device(touched), rows});
   }
 
  private:
@@ -48,6 +47,7 @@ class EmbeddingOp final : public Op {
 ValueId add_embedding(OpList& list, std::size_t level, std::optional<ValueId> features, Weight table) {
   if (features) list.note_read(*features, level, level);
   list.needs(level).embeddings = list.training;
+  if (table.rows > list.sparse_rows) list.parameters->learn_by_row(table);
   const std::size_t width = (features ? list.values[*features].width : 0) + table.cols;
   const ValueId output = list.add_value(level, width, true);
   list.add(std::make_unique<EmbeddingOp>(*list.backend, level, features, table, output),

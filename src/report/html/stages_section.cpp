@@ -44,9 +44,11 @@ Html stage_bars(const Utilization& report) {
 }
 
 std::string trainer_text(const TrainerShares& shares) {
-  return joined({around("", percent_text(shares.computing), " computing"),
-                 around("", percent_text(shares.waiting), " waiting for a batch"),
-                 around("", percent_text(shares.other), " other")});
+  return joined(
+      {around("", percent_text(shares.computing), " computing"),
+       around("", percent_text(shares.waiting), " waiting for a batch"),
+       shares.syncing > 0 ? around("", percent_text(shares.syncing), " waiting for other ranks") : "",
+       around("", percent_text(shares.other), " other")});
 }
 
 Html measurements(const Utilization& report) {
@@ -77,6 +79,12 @@ Html measurements(const Utilization& report) {
     list += fact(fmt::format("hop {}", hop + 1), joined({count_text(report.hops[hop].edges, "edge"),
                                                          count_text(report.hops[hop].nodes, "node")}));
   }
+  if (report.messages_per_step > 0) {
+    list += fact("shards", joined({count_text(report.messages_per_step, "message"),
+                                   around("", count_text(report.bytes_per_step, "byte"), " a step")}));
+  }
+  for (std::size_t rank = 0; report.ranks.size() > 1 && rank < report.ranks.size(); ++rank)
+    list += fact(fmt::format("rank {}", rank), trainer_text(report.ranks[rank]));
   return facts(list);
 }
 

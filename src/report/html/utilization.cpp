@@ -76,7 +76,8 @@ void read_timeline(const Field& timeline, Utilization& report) {
 }  // namespace
 
 TrainerShares read_trainer_shares(const Field& trainer) {
-  return {trainer["computing"].amount(), trainer["waiting_for_batch"].amount(), trainer["other"].amount()};
+  return {trainer["computing"].amount(), trainer["waiting_for_batch"].amount(), trainer["other"].amount(),
+          trainer["waiting_for_ranks"].amount()};
 }
 
 Utilization read_utilization(const Field& file) {
@@ -87,6 +88,10 @@ Utilization read_utilization(const Field& file) {
   read_hops(file["batch"], report);
   read_timeline(file["timeline"], report);
   report.trainer = read_trainer_shares(file["trainer"]);
+  for (const Field& rank : file["ranks"].items())
+    report.ranks.push_back(read_trainer_shares(rank["trainer"]));
+  report.messages_per_step = file["traffic"]["messages_per_step"].amount();
+  report.bytes_per_step = file["traffic"]["bytes_per_step"].amount();
   for (const Field& op : file["ops"].items()) {
     report.ops.push_back({op["name"].text(), op["seconds_per_step"].amount(), op["share"].amount(),
                           op["gflops"].amount(), op["gigabytes_per_second"].amount()});

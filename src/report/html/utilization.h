@@ -12,7 +12,7 @@ class Field;
 using Figure = std::optional<double>;
 
 struct TrainerShares {
-  Figure computing, waiting, other;
+  Figure computing, waiting, other, syncing;
 };
 
 struct StageTimes {
@@ -63,6 +63,8 @@ struct Utilization {
   Figure launches_per_step, copy_gigabytes_per_second, cache_hit_rate;
   Figure minor_faults, major_faults, throttled_seconds;
   std::vector<Hop> hops;
+  std::vector<TrainerShares> ranks;
+  Figure messages_per_step, bytes_per_step;
   std::vector<OpCost> ops;
 
   double timeline_seconds = 0;

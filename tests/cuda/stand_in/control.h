@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <span>
 #include <string>
 
 namespace gnntrain::stand_in {
@@ -21,7 +23,8 @@ struct Settings {
 
 // Finishes the work in the streams, applies `settings`, and clears counters, errors and the current device.
 // Older allocations stay usable, but count towards neither `live_allocations` nor `device_bytes`.
-// Outside a scope the defaults apply, except that GNNTRAIN_STAND_IN_BYTES may set `device_bytes`.
+// Outside a scope the defaults apply, except that GNNTRAIN_STAND_IN_BYTES may set `device_bytes`, and
+// GNNTRAIN_STAND_IN_DEVICES `devices`.
 class Scope {
  public:
   explicit Scope(const Settings& settings);
@@ -45,5 +48,8 @@ Counters counters();
 
 // The first fault in device work, whose error later calls return. Empty if there was none.
 std::string fault();
+
+// NCCL's stand-in has no network of its own.
+void carry_nccl_with(std::function<void(std::span<float>)> add_up);
 
 }  // namespace gnntrain::stand_in

@@ -11,15 +11,18 @@
 namespace gnntrain::stand_in {
 
 Settings default_settings() {
-  Settings settings;
-  if (const char* text = std::getenv("GNNTRAIN_STAND_IN_BYTES")) {
+  const auto read = [](const char* name, auto& number) {
+    const char* text = std::getenv(name);
+    if (text == nullptr) return;
     const char* end = text + std::strlen(text);
-    const auto [stop, error] = std::from_chars(text, end, settings.device_bytes);
-    if (error != std::errc() || stop != end) {
-      std::fprintf(stderr, "GNNTRAIN_STAND_IN_BYTES is '%s', which is not a number of bytes\n", text);
-      std::abort();
-    }
-  }
+    const auto [stop, error] = std::from_chars(text, end, number);
+    if (error == std::errc() && stop == end) return;
+    std::fprintf(stderr, "%s is '%s', which is not a whole number\n", name, text);
+    std::abort();
+  };
+  Settings settings;
+  read("GNNTRAIN_STAND_IN_BYTES", settings.device_bytes);
+  read("GNNTRAIN_STAND_IN_DEVICES", settings.devices);
   return settings;
 }
 

@@ -19,6 +19,7 @@ stand_in_library = static_library(
   'launch.cpp',
   'machine.cpp',
   'memory.cpp',
+  'nccl.cpp',
   'product.cpp',
   'runtime_devices.cpp',
   'runtime_errors.cpp',

@@ -71,6 +71,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* prop, int device) {
     prop->unifiedAddressing = 1;
     prop->asyncEngineCount = 2;
     prop->pciBusID = device;
+    prop->uuid.bytes[0] = static_cast<char>(1 + device);
     return cudaSuccess;
   });
 }

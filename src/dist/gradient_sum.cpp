@@ -1,0 +1,76 @@
+#include "dist/gradient_sum.h"
+
+#include <spdlog/spdlog.h>
+
+#include <array>
+#include <numeric>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "base/trace.h"
+#include "dist/ranks.h"
+
+namespace gnntrain {
+
+GradientSum::GradientSum(Backend& backend) : backend_(&backend) {}
+
+// Not before the first step, since evaluating a saved model needs none of it.
+void GradientSum::connect() {
+  struct Device {
+    bool is_able = false;
+    std::array<char, 16> uuid = {};
+  };
+  const std::optional<GpuInfo> gpu = backend_->gpu();
+  std::string obstacle = backend_->obstacle_to_team();
+  std::set<std::array<char, 16>> uuids;
+  for (const Device& device : ranks().gather(Device{obstacle.empty(), gpu.value_or(GpuInfo()).uuid})) {
+    if (obstacle.empty() && !device.is_able) obstacle = "another rank cannot use NCCL";
+    if (obstacle.empty() && !uuids.insert(device.uuid).second) obstacle = "some ranks share a GPU";
+  }
+  is_connected_ = true;
+  is_on_gpu_ = gpu.has_value();
+  sums_itself_ = obstacle.empty();
+  if (!sums_itself_) {
+    if (gpu) spdlog::warn("gradients are summed in the host's memory, which is slow: {}", obstacle);
+    return;
+  }
+  backend_->join({ranks().index(), ranks().count(),
+                  [](std::span<std::byte> bytes) { ranks().broadcast(bytes); },
+                  [](std::span<float> values) { ranks().transport()->add_up(values).get(); }});
+  spdlog::info("gradients are summed by NCCL");
+}
+
+void GradientSum::add_up(DevicePtr<float> values, std::size_t count) {
+  if (ranks().count() == 1) return;
+  if (!is_connected_) connect();
+  bytes_ += count * sizeof(float);
+  if (sums_itself_) return backend_->add_up(values, count);
+  std::span<float> sums(values.address(), count);
+  if (is_on_gpu_) {
+    on_host_.resize(count);
+    sums = on_host_;
+    backend_->download(values.as<const std::byte>(), std::as_writable_bytes(sums));
+  }
+  {
+    const Span span("sync");
+    const Stopwatch waiting;
+    ranks().transport()->add_up(sums).get();
+    seconds_ += waiting.seconds();
+  }
+  if (is_on_gpu_) backend_->upload(std::as_bytes(sums), values.as<std::byte>());
+}
+
+std::pair<std::vector<std::uint32_t>, std::size_t> GradientSum::gather_rows(
+    std::span<const std::uint32_t> own) {
+  const Span span("sync");
+  const Stopwatch waiting;
+  std::vector<std::size_t> counts;
+  std::vector<std::uint32_t> all = ranks().concatenate(own, &counts);
+  seconds_ += waiting.seconds();
+  bytes_ += all.size() * sizeof(std::uint32_t);
+  counts.resize(ranks().index());
+  return {std::move(all), std::accumulate(counts.begin(), counts.end(), std::size_t{0})};
+}
+
+}  // namespace gnntrain
