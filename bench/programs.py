@@ -66,6 +66,7 @@ class Programs:
     run_folder: Path  # Each of gnntrain's runs replaces the last.
     cores: int
     cora: Path | None
+    launcher: tuple[str, ...] = ()  # Goes before gnntrain when it trains.
 
     def graph(self, preset: str) -> Path:
         folder = self.work / "data" / preset
@@ -79,7 +80,8 @@ class Programs:
         runtime = ["runtime.device=cpu", f"runtime.threads={self.cores}"]
         if not any(setting.startswith("data.cache") for setting in settings):
             places.append("data.cache=false")
-        return execute(self.build / "gnntrain", config, *places, *runtime, *settings, "--overwrite", "--json")
+        program = (*self.launcher, self.build / "gnntrain")
+        return execute(*program, config, *places, *runtime, *settings, "--overwrite", "--json")
 
     def part(self, name: str, data: Path, *arguments: object) -> Finished:
         """Run one of the programs in bench/ that time a part of gnntrain."""

@@ -208,6 +208,14 @@ _checkpoint/last-good.safetensors_
 	The CUDA back end to load, in place of the _gnntrain-cuda.so_ that was built
 	or installed with the program.
 
+*GNNTRAIN_RANKS*
+	Under *mpirun* or *srun*, the processes of *train* and *eval* work together as
+	ranks of one run. With *off* each is a run of its own.
+
+*GNNTRAIN_RANK_TIMEOUT*
+	The seconds of silence after which a rank counts as lost, and the job ends. The
+	default is 20.
+
 A config may read any variable as *${NAME}* or *${NAME:-default}*.
 
 # EXAMPLES

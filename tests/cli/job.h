@@ -22,12 +22,19 @@ inline doctest::skip needs_mpi() {
                        std::system("mpirun --version 2>&1 | grep -q 'Open MPI'") != 0);
 }
 
-// On this machine's loopback alone. A job that hangs is ended.
+// On this machine's loopback alone. A job that hangs is ended. Open MPI itself leaks, from plug-ins that it
+// unloads.
 constexpr const char* kMpirun =
-    "timeout -k 5 200 mpirun --allow-run-as-root --oversubscribe --bind-to none --quiet "
+    "LSAN_OPTIONS=detect_leaks=0 timeout -k 5 200 mpirun --allow-run-as-root --oversubscribe --bind-to none "
+    "--quiet "
     "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo";
 
 struct Job : Workplace {
+  Job() {
+    write("twenty.yaml",
+          "data: {path: graph}\nmodel: {hidden: 16}\nsampler: {fanout: [4, 3]}\ntrain: {batch_size: 37, "
+          "epochs: 9, max_steps: 20, lr: 0.01}\n");
+  }
   Reply launch(std::size_t count, const std::string& arguments, const std::string& before = "") const {
     return run(arguments, fmt::format("{} {} -n {}", before, kMpirun, count));
   }

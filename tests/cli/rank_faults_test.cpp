@@ -93,22 +93,21 @@ TEST_CASE("tasks that MPI does not find are refused, unless they are separate ru
 }
 
 TEST_CASE("a signal to any one rank saves all at one step, and other ranks go on from there" * needs_mpi()) {
-  const std::string run =
-      "small.yaml train.epochs=60 train.batch_size=20 train.lr=1e-4 output.checkpoint_every=3 ";
+  const std::string run = "small.yaml train.epochs=60 train.batch_size=20 train.lr=1e-4 ";
   const Job job;
-  const Reply stopped = signal_rank(job, run + "runtime.features=sharded", "USR1", 2);
+  const Reply stopped =
+      signal_rank(job, run + "output.checkpoint_every=3 runtime.features=sharded", "USR1", 2);
   REQUIRE_MESSAGE(stopped.status == 75, stopped.err);
   CHECK(count_of(stopped.err, "stopped by SIGUSR1") == 1);
   for (const char* copy : {"two", "one"})
     std::filesystem::copy(job / "runs/small", job / copy, std::filesystem::copy_options::recursive);
 
-  const std::string rest = run + "output.checkpoint_every=1000 ";
-  job.train(3, rest + "runtime.features=sharded", "whole");
-  REQUIRE(job.launch(3, rest + "--resume").status == 0);
+  job.train(3, run + "runtime.features=sharded", "whole");
+  REQUIRE(job.launch(3, run + "--resume").status == 0);
   CHECK((job.read("runs/small/model.safetensors") == job.read("whole/model.safetensors")));
-  REQUIRE(job.launch(2, rest + "--resume output.dir=two").status == 0);
+  REQUIRE(job.launch(2, run + "--resume output.dir=two").status == 0);
   job.check_same_losses("whole", "two");
-  REQUIRE(job.run(rest + "--resume output.dir=one runtime.features=host").status == 0);
+  REQUIRE(job.run(run + "--resume output.dir=one runtime.features=host").status == 0);
   job.check_same_losses("whole", "one");
 }
 
@@ -122,7 +121,8 @@ TEST_CASE("ranks divide the CPUs, and one that is bound to a core says so" * nee
   if (affinity_cpus() == 1) return;
   std::size_t cpu = 0;
   while (!affinity_mask()[cpu]) ++cpu;
-  CHECK(contains(job.launch(2, "small.yaml", fmt::format("taskset -c {}", cpu)).err, "bound to one core"));
+  CHECK(
+      contains(job.launch(2, "small.yaml", fmt::format("taskset -c {} env", cpu)).err, "bound to one core"));
 }
 
 }  // namespace gnntrain::testing

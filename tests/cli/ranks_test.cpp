@@ -18,8 +18,7 @@ namespace {
 
 using nlohmann::json;
 
-const std::string kTwentySteps =
-    "small.yaml sampler.fanout=[4,3] train.batch_size=37 train.epochs=9 train.max_steps=20 train.lr=0.01 ";
+const std::string kTwentySteps = "twenty.yaml ";
 
 // Each number of ranks trains as one process does.
 void check_agree(const Job& job, const std::string& arguments, const std::vector<std::size_t>& counts,
@@ -71,7 +70,7 @@ TEST_CASE("ranks take equal steps on fewer examples than ranks, and where a shar
   job.write("knows.csv", "source,target\nb,c\nd,e\nf,b\n");
   job.write("typed.yaml", R"(
 data:
-  node_types: {user: {path: users.csv, id: id, label: label, features: {age: numeric}}}
+  node_types: {user: {path: users.csv, id: id, label: label, features: {age: number}}}
   edge_types:
     likes: {path: likes.csv, source_type: film, target_type: user}
     knows: {path: knows.csv, source_type: user, target_type: user}
