@@ -70,7 +70,7 @@ TEST_CASE("ranks take equal steps on fewer examples than ranks, and where a shar
   job.write("knows.csv", "source,target\nb,c\nd,e\nf,b\n");
   job.write("typed.yaml", R"(
 data:
-  node_types: {user: {path: users.csv, id: id, label: label, features: {age: number}}}
+  node_types: {user: {path: users.csv, id: id, label: label, features: {age: number}}, film: {embedding: 4}}
   edge_types:
     likes: {path: likes.csv, source_type: film, target_type: user}
     knows: {path: knows.csv, source_type: user, target_type: user}
