@@ -9,6 +9,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+#include <parquet/arrow/schema.h>
 #include "cells.h"
 #include "encoder.h"
 #include "status.h"
@@ -58,6 +61,7 @@ class ParquetFile final : public ColumnarFile {
     pages.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties properties(/*use_threads=*/false);
     properties.set_pre_buffer(false);
+    properties.set_batch_size(4096);
     // Nanoseconds overflow outside the years 1677 to 2262.
     properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
 
@@ -70,13 +74,16 @@ class ParquetFile final : public ColumnarFile {
     // Some writers leave the file's own count at 0.
     const auto metadata = reader_->parquet_reader()->metadata();
     for (int group = 0; group < metadata->num_row_groups(); ++group)
-      rows_ += metadata->RowGroup(group)->num_rows();
+      rows_ += groups_.emplace_back(metadata->RowGroup(group)->num_rows());
   }
 
   const std::vector<StoredColumn>& columns() const override { return columns_; }
   std::size_t rows() const override { return rows_; }
 
-  std::unique_ptr<ColumnCursor> read(std::size_t column) const override {
+  std::vector<std::size_t> groups() const override { return groups_; }
+
+  std::unique_ptr<ColumnCursor> read(std::size_t column, std::optional<std::size_t> group) const override {
+    if (group) return read_group(column, static_cast<int>(*group));
     std::unique_ptr<parquet::arrow::ColumnReader> reader;
     check(reader_->GetColumn(static_cast<int>(column), &reader));
     return make_cursor([reader = std::move(reader)](std::int64_t count) {
@@ -87,8 +94,27 @@ class ParquetFile final : public ColumnarFile {
   }
 
  private:
+  std::unique_ptr<ColumnCursor> read_group(std::size_t column, int group) const {
+    const parquet::arrow::SchemaField* leaf = &reader_->manifest().schema_fields.at(column);
+    while (!leaf->is_leaf()) leaf = &leaf->children.at(0);
+    return make_cursor([batches = checked(reader_->GetRecordBatchReader({group}, {leaf->column_index})),
+                        left = std::shared_ptr<arrow::Array>()](std::int64_t count) mutable {
+      arrow::ArrayVector chunks;
+      for (; count > 0; count -= chunks.back()->length()) {
+        if (!left || left->length() == 0) {
+          const std::shared_ptr<arrow::RecordBatch> batch = checked(batches->Next());
+          if (!batch) return Rows();
+          left = batch->column(0);
+        }
+        left = left->Slice(chunks.emplace_back(left->Slice(0, count))->length());
+      }
+      return std::make_shared<arrow::ChunkedArray>(std::move(chunks));
+    });
+  }
+
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   std::vector<StoredColumn> columns_;
+  std::vector<std::size_t> groups_;
   std::size_t rows_ = 0;
 };
 
@@ -111,7 +137,8 @@ class FeatherFile final : public ColumnarFile {
   const std::vector<StoredColumn>& columns() const override { return columns_; }
   std::size_t rows() const override { return table_->num_rows(); }
 
-  std::unique_ptr<ColumnCursor> read(std::size_t column) const override {
+  std::unique_ptr<ColumnCursor> read(std::size_t column,
+                                     std::optional<std::size_t> /*group*/) const override {
     return make_cursor(
         [all = table_->column(static_cast<int>(column)), next = std::int64_t{0}](std::int64_t count) mutable {
           return all->Slice(std::exchange(next, next + count), count);

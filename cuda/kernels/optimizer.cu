@@ -19,13 +19,28 @@ __global__ void __launch_bounds__(kBlockThreads)
   const float first = fmaf(rates.first_kept, op.first_moments.address()[at], rates.first_added * gradient);
   float direction = first;
   if (op.type != OptimizerType::sgd) {
-    const float second = fmaf(static_cast<float>(kAdamBeta2), op.second_moments.address()[at],
-                              static_cast<float>(1 - kAdamBeta2) * gradient * gradient);
+    const float second =
+        fmaf(rates.second_kept, op.second_moments.address()[at], rates.second_added * gradient * gradient);
     op.second_moments.address()[at] = second;
-    direction /= fmaf(sqrtf(second), rates.unbias, static_cast<float>(kAdamEpsilon));
+    direction /= fmaf(sqrtf(second), rates.unbias, rates.epsilon);
   }
   op.first_moments.address()[at] = first;
   op.weights.address()[at] = fmaf(-rates.step, direction, weight * rates.shrink);
+}
+
+__global__ void __launch_bounds__(kBlockThreads)
+    ftrl_kernel(const OptimizerStep op, const OptimizerRates rates, const float l1) {
+  const std::size_t at = thread_item();
+  if (at >= op.count) return;
+  const float weight = op.weights.address()[at];
+  const float gradient = fmaf(rates.decay, weight, op.gradients.address()[at]);
+  const float squares = fmaf(gradient, gradient, op.second_moments.address()[at]);
+  const float rate = rates.step / sqrtf(squares + kFtrlStart);
+  const float z = op.first_moments.address()[at] + gradient - weight / rate;
+  const float cut = fminf(fmaxf(z, -l1), l1);
+  op.first_moments.address()[at] = cut;
+  op.second_moments.address()[at] = squares;
+  op.weights.address()[at] = (cut - z) * rate;
 }
 
 __global__ void __launch_bounds__(kBlockThreads) squares_kernel(const ClipGradients op, double* block_sums) {
@@ -67,6 +82,9 @@ void run(const ClipGradients& op, Queue& queue) {
 }
 
 void run(const OptimizerStep& op, Queue& queue) {
+  if (op.type == OptimizerType::ftrl)
+    return launch(queue, ftrl_kernel, a_thread_each(op.count), op, optimizer_rates(op),
+                  static_cast<float>(op.l1));
   launch(queue, optimizer_kernel, a_thread_each(op.count), op, optimizer_rates(op));
 }
 

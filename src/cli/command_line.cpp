@@ -114,7 +114,8 @@ CLI::App* add_sweep(CLI::App& app, SweepOptions& options) {
 }
 
 CLI::App* add_generate(CLI::App& app, GenerateOptions& options) {
-  CLI::App* command = app.add_subcommand("generate", "Write a synthetic graph as a NumPy folder");
+  CLI::App* command =
+      app.add_subcommand("generate", "Write a synthetic graph as a NumPy folder, or a click log");
   const auto count = [&](const char* name, auto& member, const char* help) {
     command->add_option(name, member, help)->check(CLI::NonNegativeNumber.description(""))->type_name("N");
   };
@@ -125,6 +126,7 @@ CLI::App* add_generate(CLI::App& app, GenerateOptions& options) {
   count("--edges", options.edges, "The number of edges, counting both directions");
   count("--features", options.features, "The number of features of each node");
   count("--classes", options.classes, "The number of classes");
+  count("--rows", options.rows, "For clicks: the number of rows to train on (default 1000000)");
   count("--seed", options.seed, "Another seed gives another graph (default 0)");
   command->add_flag("--overwrite", options.overwrite, "Write into a folder that is not empty");
   return command;
@@ -171,8 +173,14 @@ void run_command_line(std::vector<std::string> arguments) {
   init->add_option("PATH", data_words, "Tables, folders of tables, a data set, or an archive")
       ->required()
       ->type_name("");
-  bool init_links = false;
-  init->add_flag("--links", init_links, "Predict the edges, which needs no labels and no node table");
+  StarterTask starter = StarterTask::guessed;
+  CLI::Option* links = init->add_flag_callback(
+      "--links", [&] { starter = StarterTask::links; },
+      "Predict the edges, which needs no labels and no node table");
+  init->add_flag_callback(
+          "--rows", [&] { starter = StarterTask::rows; },
+          "Stream the files as labelled rows, such as a click log")
+      ->excludes(links);
   add_verbosity(*init, verbosity);
   CLI::App* check = add_on_config(app, "check", "Describe the data and the memory plan, and warn of leaks",
                                   data_words, verbosity);
@@ -219,7 +227,7 @@ void run_command_line(std::vector<std::string> arguments) {
   start_logging(doctor->parsed() ? -1 : verbosity);
   if (doctor->parsed()) return run_doctor();
   if (train->parsed()) return run_train(train_options);
-  if (init->parsed()) return run_init(data_words, init_links);
+  if (init->parsed()) return run_init(data_words, starter);
   if (check->parsed()) return run_check(data_words);
   if (prepare->parsed()) return run_prepare(data_words);
   if (eval->parsed()) return run_eval(eval_options);

@@ -9,6 +9,8 @@
 #include "dataset/cache.h"
 #include "dataset/cache_folder.h"
 #include "dataset/load.h"
+#include "dataset/rows/load_rows.h"
+#include "dataset/rows/rows.h"
 #include "inspect/leaks.h"
 #include "inspect/starter_config.h"
 #include "inspect/survey.h"
@@ -27,6 +29,8 @@ CachedData import_verified(const Experiment& experiment) {
 }
 
 Dataset load_verified(const Experiment& experiment) {
+  if (experiment.data.rows)
+    return load_rows({experiment.data, data_use(experiment)}, experiment.seed, CacheCheck::everything);
   Dataset dataset = import_verified(experiment).dataset;
   add_split(dataset, {experiment.data, data_use(experiment)}, experiment.seed);
   return dataset;
@@ -47,16 +51,31 @@ void check(Experiment& experiment, const Backend& backend) {
   project_features(projected, experiment, nullptr, {});
   resolve(experiment, projected, backend);
   Survey survey;
-  if (!dataset.links) survey.warnings = find_leaks(dataset);
-  survey_nodes(dataset, survey);
-  survey_edges(dataset, survey);
-  (dataset.links ? survey_links : survey_labels)(dataset, survey);
+  if (!dataset.links && !dataset.rows) survey.warnings = find_leaks(dataset);
+  if (experiment.data.has_graph()) {
+    survey_nodes(dataset, survey);
+    survey_edges(dataset, survey);
+  }
+  (dataset.rows ? survey_streamed_rows : dataset.links ? survey_links : survey_labels)(dataset, survey);
   const MemoryPlan plan = plan_memory(experiment, projected, Reach::counted);
   const MemoryLimit limit = memory_limit(experiment.runtime);
   std::string text = survey.text + plan_text(plan, limit);
   for (const std::string& warning : survey.warnings) text += fmt::format("warning: {}\n", warning);
   print_result(survey.warnings.empty() ? text + "No leak or dirty row was found.\n" : text);
   check_fits(plan, limit);
+}
+
+[[noreturn]] void refuse_uncached(const std::filesystem::path& root) {
+  throw ResourceError({root.string()}, "the data could not be put in the cache",
+                      "see the warning above, and run this again");
+}
+
+void prepare_rows(const Experiment& experiment, const std::filesystem::path& root) {
+  const Dataset dataset = load_verified(experiment);
+  if (dataset.rows->cache_entry.empty()) refuse_uncached(root);
+  print_result(fmt::format("The statistics of {} are in {}.\n",
+                           counted(dataset.examples(Side::train), "training row"),
+                           dataset.rows->cache_entry.string()));
 }
 
 Experiment read_config_text(const std::string& config) {
@@ -67,9 +86,9 @@ Experiment read_config_text(const std::string& config) {
 
 }  // namespace
 
-void run_init(const std::vector<std::string>& paths, bool for_links) {
+void run_init(const std::vector<std::string>& paths, StarterTask task) {
   with_threads(available_cpus(), [&] {
-    const std::string config = starter_config({paths.begin(), paths.end()}, for_links);
+    const std::string config = starter_config({paths.begin(), paths.end()}, task);
     print_result(config);
     load_verified(read_config_text(config));
   });
@@ -90,10 +109,10 @@ void run_prepare(const std::vector<std::string>& words) {
         experiment.data.cache ? "set data.cache_dir, XDG_CACHE_HOME or HOME" : "set data.cache to true");
   }
   with_threads(experiment.runtime.thread_count(available_cpus()), [&] {
+    if (experiment.data.rows) return prepare_rows(experiment, *root);
     const auto [dataset, entry, was_imported] = import_verified(experiment);
     if (entry.empty()) {
-      throw ResourceError({root->string()}, "the data could not be put in the cache",
-                          "see the warning above, and run this again");
+      refuse_uncached(*root);
     }
     print_result(fmt::format("{} and {} are {} in {} ({}).\n", counted(dataset.graph.node_count(), "node"),
                              counted(dataset.graph.edge_count(), "edge"), was_imported ? "now" : "already",

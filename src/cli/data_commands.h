@@ -3,10 +3,11 @@
 
 #include <string>
 #include <vector>
+#include "inspect/starter_config.h"
 
 namespace gnntrain {
 
-void run_init(const std::vector<std::string>& paths, bool for_links);
+void run_init(const std::vector<std::string>& paths, StarterTask task);
 
 // `words` are the config and the KEY=VALUE overrides, in any order.
 void run_check(const std::vector<std::string>& words);

@@ -62,6 +62,8 @@ void run_eval(const EvalOptions& options) {
   const config::Source source = source_of(options.words, "run folder");
   const TrainedModel trained = read_trained_model(source.file);
   Experiment experiment = read_saved_experiment(source);
+  if (options.probe && experiment.data.rows)
+    throw ConfigError("--probe needs labelled nodes, and this model is for rows", "leave it out");
   check_ranks_agree(experiment);
   const std::unique_ptr<Backend> backend = open_backend(experiment);
   with_threads(experiment.runtime.thread_count(ranks().cpus()), [&] {

@@ -14,6 +14,7 @@ struct GenerateOptions {
   std::optional<std::uint64_t> edges;
   std::optional<std::uint64_t> features;
   std::optional<std::uint64_t> classes;
+  std::optional<std::uint64_t> rows;
   std::uint64_t seed = 0;
   bool overwrite = false;
 };

@@ -16,10 +16,8 @@ namespace {
 // Whichever rank prints it, all end with the status of the first that failed.
 int fail(const Error& error) {
   const std::string rank = ranks().is_first() ? "" : fmt::format("rank {}: ", ranks().index());
-  const Ranks::Ending ending = ranks().leave(error.code());
-  if (ending.explains) std::fputs((rank + error.report()).c_str(), stderr);
-  if (ending.is_alone) ranks().abort(ending.status);
-  return static_cast<int>(ending.status);
+  return static_cast<int>(
+      ranks().leave(error.code(), [&] { std::fputs((rank + error.report()).c_str(), stderr); }));
 }
 
 int run(int argc, char** argv) {
@@ -28,7 +26,7 @@ int run(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     run_command_line({argv + 1, argv + argc});
-    return static_cast<int>(ranks().leave(ExitCode::done).status);
+    return static_cast<int>(ranks().leave(ExitCode::done, [] {}));
   } catch (const Error& error) {
     return fail(error);
   } catch (const std::bad_alloc&) {

@@ -12,6 +12,7 @@
 #include "cli/console.h"
 #include "cli/link_predictions.h"
 #include "dataset/pair_table.h"
+#include "dataset/rows/rows.h"
 #include "dataset/table_schema.h"
 #include "inspect/config_text.h"
 #include "io/table_files.h"
@@ -32,6 +33,10 @@ std::vector<fs::path> input_files(const DataConfig& data) {
     for (const fs::path& file : table_files(table.path)) files.push_back(file);
   };
   if (data.pairs) add(*data.pairs);
+  if (const std::optional<RowsConfig>& rows = data.rows) {
+    for (const auto* paths : {&rows->path, &rows->val, &rows->test}) add({*paths});
+  }
+  if (!data.has_graph()) return files;
   if (data.path) {
     files.push_back(*data.path);
     for (const char* name : {"x.npy", "y.npy", "edge_index.npy"}) files.push_back(*data.path / name);
@@ -66,32 +71,37 @@ void check_link_options(const PredictOptions& options, const DataConfig& data) {
   }
 }
 
-// Returns what the file holds.
+std::vector<float> finite_outputs(Learner& learner, ConstMatrix outputs, const char* what,
+                                  std::span<const std::string> ids) {
+  std::vector<float> values(outputs.size());
+  learner.backend().download(outputs.data.as<const std::byte>(), std::as_writable_bytes(std::span(values)));
+  const auto bad = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
+  if (bad == values.end()) return values;
+  throw DataError(fmt::format("the model's output for the {} '{}' is not finite", what,
+                              ids[static_cast<std::size_t>(bad - values.begin()) / outputs.cols]),
+                  "look for a feature of it or its neighbours that is far larger than any in training");
+}
+
+// These two return what the file holds.
 std::string write_node_outputs(Learner& learner, const Dataset& dataset,
                                const PredictionFileOptions& options) {
+  const std::vector<NodeType>& all = dataset.graph.types();
   std::vector<std::size_t> types = {dataset.labelled_type};
-  if (dataset.links && !dataset.links->is_within_type())
-    types.insert(types.begin(), dataset.links->source_type);
-  PredictionFile file(options, dataset, types);
-  std::vector<float> values;
+  if (const std::size_t other = model_shape(dataset).link_source.value_or(types[0]); other != types[0])
+    types.insert(types.begin(), other);
   std::size_t count = 0;
+  for (const std::size_t type : types) count += all[type].count;
+  PredictionFile file(options, dataset, count);
   for (const std::size_t type : types) {
-    std::vector<NodeId> nodes(dataset.graph.types()[type].count);
+    std::vector<NodeId> nodes(all[type].count);
     std::iota(nodes.begin(), nodes.end(), 0);
-    count += nodes.size();
     const ModelOutput output = options.embeddings ? ModelOutput::embeddings : ModelOutput::scores;
     learner.make_inference(type, nodes, output)->run([&](std::size_t first, ConstMatrix outputs) {
-      values.resize(outputs.size());
-      learner.backend().download(outputs.data.as<const std::byte>(),
-                                 std::as_writable_bytes(std::span(values)));
-      const auto bad = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
-      if (bad != values.end()) {
-        const NodeId node = nodes[first + static_cast<std::size_t>(bad - values.begin()) / outputs.cols];
-        throw DataError(
-            fmt::format("the model's output for the node '{}' is not finite", dataset.ids[type][node]),
-            "look for a feature of it or its neighbours that is far larger than any in training");
-      }
-      file.add(values, outputs.cols);
+      std::vector<std::string> ids;
+      for (const NodeId node : std::span(nodes).subspan(first, outputs.rows))
+        ids.push_back(dataset.ids[type][node]);
+      std::vector<float> values = finite_outputs(learner, outputs, "node", ids);
+      file.add(std::move(ids), values, all.size() > 1 ? all[type].name : "");
     });
   }
   file.commit();
@@ -99,12 +109,41 @@ std::string write_node_outputs(Learner& learner, const Dataset& dataset,
                      counted(count, "node"));
 }
 
+std::string write_row_outputs(Learner& learner, const Dataset& dataset,
+                              const PredictionFileOptions& options) {
+  const Side side = dataset.examples(Side::test) > 0 ? Side::test : Side::val;
+  if (dataset.examples(side) == 0)
+    throw ConfigError("this run has no held-out rows to predict for", "name some with data.rows.path=FILE");
+  PredictionFile file(options, dataset, dataset.examples(side));
+  learner.infer_rows(side, [&](const Batch&, RowNotes& notes, ConstMatrix outputs) {
+    std::vector<float> values = finite_outputs(learner, outputs, "row", notes.ids);
+    file.add(std::move(notes.ids), values);
+  });
+  file.commit();
+  return "the predictions of " + counted(dataset.examples(side), "row");
+}
+
+// Rows that the command line names replace all of the run's own. Returns whether there are any.
+bool isolate_new_rows(config::Source& source) {
+  for (std::string& given : source.overrides) {
+    if (!given.starts_with("data.rows.path=") && !given.starts_with("data.rows.test=")) continue;
+    given = "data.rows.path" + given.substr(given.find('='));
+    for (const std::string key : {"data.rows.train=", "data.rows.val=", "data.rows.test="}) {
+      if (std::ranges::none_of(source.overrides,
+                               [&](const std::string& each) { return each.starts_with(key); }))
+        source.overrides.push_back(key + "null");
+    }
+    return true;
+  }
+  return false;
+}
+
 void predict(Experiment& experiment, const TrainedModel& trained, const PredictionFileOptions& options) {
   const std::unique_ptr<Backend> backend = open_backend(experiment);
   Dataset dataset = load_data(experiment, &trained.encoding, false);
   const EdgeList pairs = experiment.data.pairs ? read_pairs(experiment.data, dataset) : EdgeList();
-  if (!dataset.links) {
-    // The sizes of batches and caches are planned for the training nodes, which here are all of them.
+  if (!dataset.links && !dataset.rows) {  // The sizes of batches and caches are planned for the training
+                                          // nodes, which here are all of them.
     dataset.split.train.resize(dataset.graph.types()[dataset.labelled_type].count);
     std::iota(dataset.split.train.begin(), dataset.split.train.end(), 0);
   }
@@ -114,7 +153,8 @@ void predict(Experiment& experiment, const TrainedModel& trained, const Predicti
   learner.parameters().values().write(0, weights_from(trained, experiment, dataset, CarryFor::prediction));
 
   const LinkLoss loss = experiment.task.links.loss;
-  std::string content = !dataset.links || options.embeddings ? write_node_outputs(learner, dataset, options)
+  std::string content = dataset.rows && !options.embeddings    ? write_row_outputs(learner, dataset, options)
+                        : !dataset.links || options.embeddings ? write_node_outputs(learner, dataset, options)
                         : experiment.data.pairs
                             ? write_pair_scores(*learner.make_ranker(), dataset, loss, pairs, options)
                             : write_recommendations(*learner.make_ranker(), dataset, loss, options);
@@ -130,7 +170,11 @@ void run_predict(const PredictOptions& options) {
   config::Source source = source_of(options.words, "run folder");
   if (!options.pairs.empty()) source.overrides.push_back("data.pairs.path=" + yaml_text(options.pairs));
   const TrainedModel trained = read_trained_model(source.file);
+  const bool has_new_rows = isolate_new_rows(source);
   Experiment experiment = read_saved_experiment(source);
+  if (has_new_rows) experiment.data.split = SplitConfig{0, 0};
+  if (options.file.embeddings && !experiment.model.has_graph)
+    throw ConfigError("--embeddings gives the vectors of nodes, and this model has no graph", "leave it out");
   const bool for_links = experiment.task.type == TaskType::link_prediction;
   if (for_links) check_link_options(options, experiment.data);
   protect_inputs(experiment.data, options.file.path);

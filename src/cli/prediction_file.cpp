@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <utility>
 #include "io/cell_text.h"
 #include "io/npy_header.h"
 
@@ -34,29 +35,17 @@ std::unique_ptr<TableWriter> open_prediction_table(const PredictionFileOptions& 
                               : write_delimited(path, ending == ".tsv" ? '\t' : ',', options.spreadsheet);
 }
 
-PredictionFile::PredictionFile(const PredictionFileOptions& options, const Dataset& dataset,
-                               std::vector<std::size_t> types)
-    : options_(options), dataset_(dataset), table_(open_prediction_table(options)), types_(std::move(types)) {
+PredictionFile::PredictionFile(const PredictionFileOptions& options, const Dataset& dataset, std::size_t rows)
+    : options_(options), dataset_(dataset), table_(open_prediction_table(options)), unannounced_rows_(rows) {
   if (is_matrix_file(options)) matrix_.emplace(options.path);
 }
 
-void PredictionFile::add(std::span<float> outputs, std::size_t width) {
-  const std::vector<NodeType>& types = dataset_.graph.types();
-  const NodeType& type = types[types_[finished_types_]];
-  const std::size_t rows = outputs.size() / width;
-  if (matrix_ && next_ == 0 && finished_types_ == 0) {
-    std::size_t all_rows = 0;
-    for (const std::size_t each : types_) all_rows += types[each].count;
-    matrix_->write(format_npy_header("<f4", std::array{all_rows, width}));
-  }
-
-  std::vector<OutputColumn> columns = {{"id"}};
-  for (std::size_t row = 0; row < rows; ++row)
-    columns[0].texts.push_back(dataset_.ids[types_[finished_types_]][next_++]);
-  if (next_ == type.count) {
-    next_ = 0;
-    ++finished_types_;
-  }
+void PredictionFile::add(std::vector<std::string> ids, std::span<float> outputs, const std::string& type) {
+  const std::size_t rows = ids.size();
+  const std::size_t width = outputs.size() / rows;
+  if (matrix_ && unannounced_rows_ > 0)
+    matrix_->write(format_npy_header("<f4", std::array{std::exchange(unannounced_rows_, 0), width}));
+  std::vector<OutputColumn> columns = {{.name = "id", .texts = std::move(ids)}};
   if (!options_.embeddings) {
     to_scores(dataset_, outputs);
     for (OutputColumn& column : prediction_columns(dataset_, outputs, options_.request))
@@ -64,8 +53,7 @@ void PredictionFile::add(std::span<float> outputs, std::size_t width) {
   } else if (!matrix_) {
     columns.push_back({"embedding", OutputColumn::Kind::vector, width, {}, {outputs.begin(), outputs.end()}});
   }
-  if (dataset_.graph.types().size() > 1)
-    columns.push_back({.name = "type", .texts = std::vector(rows, type.name)});
+  if (!type.empty()) columns.push_back({.name = "type", .texts = std::vector(rows, type)});
   table_->add(columns);
   if (matrix_) matrix_->write(bytes_of<float>(outputs));
 }

@@ -28,12 +28,11 @@ bool is_matrix_file(const PredictionFileOptions& options);
 // Nothing appears before `commit`. A .npy file holds a bare matrix, so the ids go to NAME.ids.csv beside it.
 class PredictionFile {
  public:
-  // For all nodes of the `types`, in that order. The references must outlive it.
-  PredictionFile(const PredictionFileOptions& options, const Dataset& dataset,
-                 std::vector<std::size_t> types);
+  // For `rows` rows in all. The references must outlive it.
+  PredictionFile(const PredictionFileOptions& options, const Dataset& dataset, std::size_t rows);
 
-  // The model's outputs for the next nodes of one type, which it may change.
-  void add(std::span<float> outputs, std::size_t width);
+  // The model's outputs for the next rows, which it may change. With a `type`, that is a column too.
+  void add(std::vector<std::string> ids, std::span<float> outputs, const std::string& type = {});
   void commit();
 
  private:
@@ -41,9 +40,7 @@ class PredictionFile {
   const Dataset& dataset_;
   std::unique_ptr<TableWriter> table_;
   std::optional<AtomicFile> matrix_;
-  std::vector<std::size_t> types_;
-  std::size_t finished_types_ = 0;
-  NodeId next_ = 0;
+  std::size_t unannounced_rows_;  // For the header of the matrix.
 };
 
 }  // namespace gnntrain

@@ -19,7 +19,13 @@ class DeviceArray {
         data_(std::exchange(other.data_, {})),
         size_(std::exchange(other.size_, 0)),
         capacity_(std::exchange(other.capacity_, 0)) {}
-  DeviceArray& operator=(DeviceArray&&) = delete;
+  DeviceArray& operator=(DeviceArray&& other) noexcept {
+    std::swap(backend_, other.backend_);
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    return *this;
+  }
   ~DeviceArray() { release(); }
 
   // Keeps nothing. The memory grows to a high-water mark, with headroom for the next, larger batch.

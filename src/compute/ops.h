@@ -212,13 +212,18 @@ struct ClipGradients {
   DevicePtr<float> gradients;
 };
 
-enum class OptimizerType { adam, adamw, sgd };
+enum class OptimizerType { adam, adamw, sgd, rmsprop, adagrad, ftrl };
 
 inline constexpr double kAdamBeta1 = 0.9;
 inline constexpr double kAdamBeta2 = 0.999;
 inline constexpr double kAdamEpsilon = 1e-8;
 
-// One update of a flat buffer of weights, as PyTorch's optimizer of the same name makes it.
+inline constexpr float kFtrlStart = 0.1F;  // Of its sum of squares.
+
+// One update of a flat buffer of weights, as PyTorch's optimizer of the same name makes it by default.
+//
+// FTRL-Proximal is that of McMahan et al. (KDD 2013), without beta or L2. In place of their z, the first
+// moment is what the L1 penalty has cut off it, so that zero is its start for any weights.
 struct OptimizerStep {
   OptimizerType type = OptimizerType::adam;
   double learning_rate = 0;
@@ -230,6 +235,7 @@ struct OptimizerStep {
   DevicePtr<const float> gradients;
   DevicePtr<float> first_moments;
   DevicePtr<float> second_moments;  // Not used by SGD.
+  double l1 = 0;                    // For FTRL.
 };
 
 }  // namespace gnntrain

@@ -14,6 +14,9 @@ struct OptimizerRates {
   float first_added = 1;
   float step = 0;    // The learning rate, with Adam's correction of the first moment.
   float unbias = 1;  // Adam's correction of the second moment's root.
+  float second_kept = static_cast<float>(kAdamBeta2);
+  float second_added = static_cast<float>(1 - kAdamBeta2);
+  float epsilon = static_cast<float>(kAdamEpsilon);
 };
 
 inline OptimizerRates optimizer_rates(const OptimizerStep& op) {
@@ -22,6 +25,18 @@ inline OptimizerRates optimizer_rates(const OptimizerStep& op) {
     return {.decay = narrow(op.weight_decay),
             .first_kept = narrow(op.momentum),
             .step = narrow(op.learning_rate)};
+  }
+  if (op.type == OptimizerType::rmsprop)
+    return {.decay = narrow(op.weight_decay),
+            .step = narrow(op.learning_rate),
+            .second_kept = 0.99F,
+            .second_added = 0.01F};
+  if (op.type == OptimizerType::adagrad || op.type == OptimizerType::ftrl) {
+    return {.decay = narrow(op.weight_decay),
+            .step = narrow(op.learning_rate),
+            .second_kept = 1,
+            .second_added = 1,
+            .epsilon = 1e-10F};
   }
   const bool decoupled = op.type == OptimizerType::adamw;
   const auto step = static_cast<double>(op.step);

@@ -1,4 +1,5 @@
 sources += files(
+  'byte_size.cpp',
   'node.cpp',
   'origin.cpp',
   'overrides.cpp',

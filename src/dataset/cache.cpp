@@ -102,12 +102,6 @@ CachedData import_for_model(const DataRequest& data, const CacheSlot& slot, Cach
   return use_entry(slot, *std::move(entry));
 }
 
-void warn_of_unusable(const fs::path& root, const Error& error) {
-  spdlog::warn(
-      "{}: {}, so the data is not cached; set data.cache_dir to another folder, or data.cache to false",
-      root.string(), error.what());
-}
-
 }  // namespace
 
 CachedData import_cached(const DataRequest& data, CacheCheck check) {
@@ -122,7 +116,7 @@ CachedData import_cached(const DataRequest& data, CacheCheck check) {
   try {
     slot.lock();
   } catch (const ResourceError& error) {
-    warn_of_unusable(*root, error);
+    warn_of_unusable_cache(*root, error);
     return {import_data(data), {}, true};
   }
   if (auto entry = read_entry(slot.entry(), check, spdlog::level::debug))
@@ -138,7 +132,7 @@ CachedData import_cached(const DataRequest& data, CacheCheck check) {
   try {
     write_entry(slot.entry(), entry);
   } catch (const ResourceError& error) {
-    warn_of_unusable(*root, error);
+    warn_of_unusable_cache(*root, error);
     return {std::move(entry.dataset), {}, true};
   }
   slot.mark_used();

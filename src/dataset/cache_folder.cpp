@@ -120,4 +120,10 @@ void CacheSlot::remove_superseded() const {
   }
 }
 
+void warn_of_unusable_cache(const std::filesystem::path& root, const Error& error) {
+  spdlog::warn(
+      "{}: {}, so the data is not cached; set data.cache_dir to another folder, or data.cache to false",
+      root.string(), error.what());
+}
+
 }  // namespace gnntrain

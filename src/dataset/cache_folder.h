@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "dataset/data_config.h"
 #include "io/file.h"
 #include "io/input_log.h"
@@ -16,6 +17,8 @@ namespace gnntrain {
 
 // Nothing if the cache is off, or if the environment names no place for it.
 std::optional<std::filesystem::path> cache_root(const DataConfig& data);
+
+void warn_of_unusable_cache(const std::filesystem::path& root, const Error& error);
 
 class CacheSlot {
  public:

@@ -24,7 +24,7 @@ constexpr std::size_t kRowsPerBar = 20;
 
 class ColumnTyper {
  public:
-  ColumnTyper(const Table& table, const NodeTableConfig& config, const std::string& section)
+  ColumnTyper(const Table& table, const FeatureTableConfig& config, const std::string& section)
       : table_(table), decimal_(config.decimal), date_order_(config.date_order), section_(section) {}
 
   std::vector<FeatureColumn> run(std::vector<FeatureColumn> columns) {
@@ -179,7 +179,7 @@ class ColumnTyper {
 }  // namespace
 
 std::vector<FeatureColumn> type_columns(const Table& table, std::vector<FeatureColumn> columns,
-                                        const NodeTableConfig& config, const std::string& section) {
+                                        const FeatureTableConfig& config, const std::string& section) {
   return ColumnTyper(table, config, section).run(std::move(columns));
 }
 

@@ -24,6 +24,6 @@ struct FeatureColumn {
 // Of those left to be typed, it leaves out the empty and unusable ones and those of names or free text.
 // Throws DataError where the cells can be read in two ways. `section` is the table's dotted key.
 std::vector<FeatureColumn> type_columns(const Table& table, std::vector<FeatureColumn> columns,
-                                        const NodeTableConfig& config, const std::string& section);
+                                        const FeatureTableConfig& config, const std::string& section);
 
 }  // namespace gnntrain

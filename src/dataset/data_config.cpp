@@ -48,6 +48,28 @@ void validate_for_task(const DataConfig& data, bool for_links) {
   }
 }
 
+void validate_with_rows(const DataConfig& data) {
+  const auto refuse_if = [&](bool is_wrong, const char* key, const char* cause, const char* fix) {
+    if (is_wrong) throw ConfigError(data.origin.of(key), cause, fix);
+  };
+  const RowsConfig& rows = data.rows.value();
+  refuse_if(data.has_graph() && rows.nodes.empty(), "rows",
+            "there is a graph, but no column of the rows names its nodes",
+            "set data.rows.nodes, as in {user_id: user}, or remove the graph");
+  refuse_if(!data.has_graph() && !rows.nodes.empty(), "rows.nodes",
+            "data.rows.nodes is set, but there is no graph", "list its edges in data.edge_types");
+  refuse_if(data.split && rows.path.empty(), "split",
+            "data.split is set, but the rows have files for each side",
+            "remove it, or put all files in data.rows.path");
+  refuse_if(data.split && (data.split->index || data.split->by == SplitBy::time), "split",
+            "rows can be split only at random",
+            "put the later rows in files of their own, as data.rows.val and data.rows.test");
+  refuse_if(data.pairs.has_value(), "pairs", "pairs can be scored only by a model for link prediction",
+            "set data.rows.path to the rows to score");
+  refuse_if(data.pca && !data.has_graph(), "pca",
+            "data.pca applies to the features of nodes, and there are none", "remove it");
+}
+
 }  // namespace
 
 void SplitConfig::describe(config::Section& section) {
@@ -115,16 +137,31 @@ void DataConfig::describe(config::Section& section) {
       .help(
           "In place of edges: a table for each type of edge, by name. With undirected, one that joins two "
           "node types gains NAME_reverse.");
+  section.section("rows", rows)
+      .help(
+          "The examples of row_classification and row_regression. A graph is then needed only for its "
+          "`nodes`.");
   section.section("pairs", pairs)
       .help(
           "A table of pairs of nodes for `gnntrain predict` to score, with a model for link prediction. "
           "--pairs sets its path.");
 }
 
+DataConfig DataConfig::graph() const {
+  DataConfig graph = *this;
+  graph.rows.reset();
+  graph.split.reset();
+  return graph;
+}
+
 void validate(const DataConfig& data, bool for_links) {
-  validate_source(data, for_links);
-  validate_for_task(data, for_links);
-  if (!data.path) validate(schema_of(data), !for_links);
+  if (data.rows) validate_with_rows(data);
+  if (!data.rows || data.has_graph()) {
+    const bool needs_labels = !for_links && !data.rows;
+    validate_source(data, !needs_labels);
+    if (!data.rows) validate_for_task(data, for_links);
+    if (!data.path) validate(schema_of(data), needs_labels);
+  }
   if (data.pairs) validate(*data.pairs, "data.pairs");
   // A saved config spells out the default shares, so only other values are a contradiction.
   if (const SplitConfig usual;

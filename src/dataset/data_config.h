@@ -7,6 +7,7 @@
 
 #include "config/origin.h"
 #include "dataset/normalize.h"
+#include "dataset/rows/rows_config.h"
 #include "dataset/table_config.h"
 
 namespace gnntrain {
@@ -40,8 +41,12 @@ struct DataConfig {
   bool cache = true;
   std::optional<std::filesystem::path> cache_dir;  // Empty: under XDG_CACHE_HOME.
   config::Origin origin;
+  std::optional<RowsConfig> rows;
 
   void describe(config::Section& section);
+  bool has_graph() const { return path || nodes || edges || node_types || edge_types; }
+  // For streamed rows, what is left without them.
+  DataConfig graph() const;
 };
 
 // Checks the keys against each other, without reading any data. Throws ConfigError.

@@ -31,6 +31,7 @@ struct Split {
 
 class FeatureShards;
 struct Projections;
+struct Rows;
 
 struct Dataset {
   Graph graph;
@@ -54,9 +55,11 @@ struct Dataset {
   std::shared_ptr<const Links> links;
   // Set where the dense features are sharded. `features` then has only this rank's dense rows.
   std::shared_ptr<FeatureShards> shards;
+  // Set for a task on rows, in place of labels and split. `graph` then lacks the edges of held-out rows.
+  std::shared_ptr<const Rows> rows;
 
-  // The number of labelled nodes or of links.
-  std::size_t examples(Side side) const { return links ? links->on(side).size() : split.on(side).size(); }
+  // The number of labelled nodes, of links or of rows.
+  std::size_t examples(Side side) const;
 };
 
 }  // namespace gnntrain

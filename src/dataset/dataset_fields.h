@@ -48,8 +48,8 @@ void pack_features(Pack& pack, Features& features) {
 
 template <class Pack, class AnyDataset>
 void pack_dataset(Pack& pack, AnyDataset& dataset) {
-  auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, links, shards] =
-      dataset;
+  auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, links, shards,
+         rows] = dataset;
   auto& [kind, flags, numbers, scale] = targets;  // `scale` and all from `pca` on are set after the import.
   auto& [train, val, test] = split;
   pack_graph(pack, graph);

@@ -119,6 +119,19 @@ TypeEncoding parse_type(const Json& json, const std::string& name) {
   return type;
 }
 
+TypeEncoding parse_rows(const Json& json) {
+  TypeEncoding rows = parse_type(json, "");
+  std::array<std::size_t, 2> next = {0, rows.dense_width()};
+  for (const auto& [recipe, first, width, sparse] : rows.parts) {
+    const bool has_words = recipe.kind == PartKind::category || recipe.kind == PartKind::set;
+    const bool is_number = recipe.kind == PartKind::number || recipe.kind == PartKind::date;
+    expect((sparse ? has_words : is_number) && width <= UINT32_MAX &&
+               first == std::exchange(next.at(sparse ? 1 : 0), first + width),
+           "a column of the rows is out of place");
+  }
+  return rows;
+}
+
 void parse_labels(const Json& json, Encoding& encoding) {
   if (json.at("type") == "flags") {
     encoding.label_kind = LabelKind::flags;
@@ -179,6 +192,7 @@ std::string encoding_json(const Encoding& encoding) {
     json["edge_types"] = encoding.relations;
     for (const TypeEncoding& type : encoding.types) describe_type(type, json["node_types"][type.name]);
   }
+  if (encoding.rows) describe_type(*encoding.rows, json["rows"]);
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
@@ -194,6 +208,7 @@ Encoding parse_encoding(std::string_view json, const std::string& file) {
     }
     Encoding encoding = {.classes = root.at("classes"), .file = file};
     if (root.contains("labels")) parse_labels(root["labels"], encoding);
+    if (root.contains("rows")) encoding.rows = parse_rows(root["rows"]);
     if (!root.contains("node_types")) {
       encoding.types.push_back(parse_type(root, ""));
       return encoding;

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "dataset/feature_part.h"
 #include "dataset/targets.h"
 
@@ -41,7 +42,8 @@ struct Encoding {
   std::string target;
   LabelKind label_kind = LabelKind::one_class;
   TargetScale scale;
-  std::string file;  // That it was read from.
+  std::string file;                  // That it was read from.
+  std::optional<TypeEncoding> rows;  // The columns of streamed rows, whose labels the classes then are.
 
   // Throws DataError if there is none of that name.
   const TypeEncoding& type(const std::string& name) const;

@@ -3,12 +3,14 @@
 #include "dataset/cache.h"
 #include "dataset/link_split.h"
 #include "dataset/random_split.h"
+#include "dataset/rows/load_rows.h"
 #include "dataset/target_scale.h"
 
 namespace gnntrain {
 
 Dataset load_dataset(const DataConfig& data, std::uint64_t seed, const DataUse& use) {
   const DataRequest request = {data, use};
+  if (data.rows) return load_rows(request, seed);
   Dataset dataset = import_cached(request, CacheCheck::header).dataset;
   add_split(dataset, request, seed);
   return dataset;

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "dataset/column_claims.h"
 #include "dataset/column_encoder.h"
 #include "dataset/column_types.h"
 #include "dataset/feature_file.h"
@@ -21,72 +22,18 @@
 namespace gnntrain {
 namespace {
 
-std::optional<std::int64_t> as_position(std::string_view key) {
-  std::int64_t position = 0;
-  const auto [end, error] = std::from_chars(key.data(), key.data() + key.size(), position);
-  return error == std::errc() && end == key.data() + key.size() ? std::optional(position) : std::nullopt;
-}
-
 TableHints hints_for(const NodeTableConfig& config, const NodeReading& reading, const std::string& section) {
   TableHints hints{section, {}, judge_node_row};
   expect_column(hints, config.id);
   if (reading.saved != nullptr) {
-    for (const PartEncoding& part : reading.saved->parts) {
-      for (const std::string& name : part.recipe.columns) {
-        if (!as_position(name)) hints.names.push_back(name);
-      }
-    }
+    expect_features(hints, config, reading.saved);
     return hints;
   }
   for (const config::NameOrIndex& label : config.label) expect_column(hints, label);
   if (config.split) expect_column(hints, *config.split);
-  if (config.features) {
-    for (const auto& [key, feature] : *config.features) {
-      if (!as_position(key)) hints.names.push_back(key);
-    }
-  }
+  expect_features(hints, config, nullptr);
   return hints;
 }
-
-// Gives each column to at most one key, so that a label cannot slip in among the features.
-class ColumnClaims {
- public:
-  ColumnClaims(const Table& table, const std::string& section)
-      : table_(table), section_(section), keys_(table.names().size()) {}
-
-  std::size_t claim(const config::NameOrIndex& given, const std::string& key) {
-    const std::size_t column = find_column(table_, given, section_, key);
-    if (!keys_[column].empty()) {
-      throw DataError({table_.file()},
-                      fmt::format("{0} is both {1}.{2} and {1}.{3}", table_.describe(column), section_,
-                                  keys_[column], key),
-                      "give each its own column");
-    }
-    keys_[column] = key;
-    return column;
-  }
-
-  std::vector<FeatureColumn> claim_features(const NodeTableConfig& config) {
-    std::vector<FeatureColumn> features;
-    if (!config.features) {
-      for (std::size_t column = 0; column < keys_.size(); ++column) {
-        if (keys_[column].empty() && !is_row_number_column(table_, column)) features.push_back({column});
-      }
-      return features;
-    }
-    for (const auto& [key, feature] : *config.features) {
-      const auto position = table_.find(key) ? std::nullopt : as_position(key);
-      const auto given = position ? config::NameOrIndex(*position) : config::NameOrIndex(key);
-      features.push_back({claim(given, "features." + key), feature});
-    }
-    return features;
-  }
-
- private:
-  const Table& table_;
-  const std::string& section_;
-  std::vector<std::string> keys_;
-};
 
 // The default position is easily left in force by mistake, and row numbers can pass for ids.
 void check_default_id(const Table& table, const NodeTableConfig& config, const std::string& section) {

@@ -7,67 +7,13 @@
 #include <limits>
 #include <utility>
 
+#include "dataset/column_cells.h"
 #include "dataset/saved_part.h"
 
 namespace gnntrain {
 namespace {
 
 constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
-
-void read_numbers(const ColumnSource& source, const RowBlock& block, std::span<double> values) {
-  const std::size_t count = block.numbers(source.column.index, source.column.mark, values);
-  if (count == block.size()) return;
-  source.refuse(
-      block.first_row() + count,
-      fmt::format("has {}, which is no number with a decimal {}",
-                  quote(block.texts(source.column.index)[count]),
-                  source.column.mark == DecimalMark::point ? "point" : "comma"),
-      fmt::format("correct the cell, or give the column another type in {}.features", source.section));
-}
-
-void read_dates(const ColumnSource& source, const RowBlock& block, std::span<double> values) {
-  const auto texts = block.texts(source.column.index);
-  for (std::size_t i = 0; i < texts.size(); ++i) {
-    const auto days = parse_date(texts[i], source.column.date_order);
-    if (!days && !means_missing(texts[i])) {
-      source.refuse(block.first_row() + i,
-                    fmt::format("has {}, which is no date{}", quote(texts[i]),
-                                parse_date(texts[i], other_than(source.column.date_order))
-                                    ? " in the column's order of day and month"
-                                    : ""),
-                    fmt::format("write it as 2024-03-31, or give the column another type in {}.features",
-                                source.section));
-    }
-    values[i] = days.value_or(kMissing);
-  }
-}
-
-const char* type_name(FeatureType type) {
-  if (type == FeatureType::date) return "date";
-  return type == FeatureType::vector ? "vector" : "number";
-}
-
-// Checks and transforms a value from row `i` of the block. One that is to be filled stays NaN.
-double prepare(double value, const ColumnSource& source, const RowBlock& block, std::size_t i) {
-  const FeatureConfig& config = source.column.config;
-  if (config.transform == Transform::log) value = std::copysign(std::log1p(std::abs(value)), value);
-  if (std::abs(value) <= std::numeric_limits<float>::max()) return value;
-  if (!std::isfinite(value) && config.missing != Missing::error) return kMissing;
-
-  const std::string_view text = block.texts(source.column.index)[i];
-  const std::size_t row = block.first_row() + i;
-  if (std::isfinite(value)) {
-    source.refuse(row, fmt::format("has {}, which is too large for float32", quote(text)),
-                  "correct the cell, or give the column transform: log");
-  }
-  source.refuse(
-      row,
-      text.empty()
-          ? "has no value"
-          : fmt::format("has {} value: {}", std::isnan(value) ? "a missing" : "an infinite", quote(text)),
-      fmt::format("correct the cell, or give a fill rule in {}.features: {{{}: {{type: {}, missing: mean}}}}",
-                  source.section, source.name(), type_name(config.type)));
-}
 
 [[noreturn]] void refuse_empty(const ColumnSource& source) {
   source.refuse(0, "has no value in any row", fmt::format("remove it from {}.features", source.section));
@@ -86,11 +32,7 @@ void fill_as_saved(Array<T>& values, const ColumnSource& source) {
 
 FeaturePart standardized(const Array<double>& values, Recipe recipe) {
   Array<float> floats(values.size());
-  std::ranges::transform(values, floats.begin(), [&](double value) {
-    constexpr double kLargest = std::numeric_limits<float>::max();
-    return static_cast<float>(
-        std::clamp((value - recipe.mean[0]) / recipe.deviation[0], -kLargest, kLargest));
-  });
+  std::ranges::transform(values, floats.begin(), [&](double value) { return standardize(value, recipe); });
   return {{.dense = {1, std::move(floats)}}, std::move(recipe)};
 }
 
@@ -124,9 +66,7 @@ class NumberEncoder final : public ColumnEncoder {
 
   void add(const RowBlock& block) override {
     values_.resize(block.first_row() + block.size());
-    const std::span<double> values(&values_[block.first_row()], block.size());
-    (is_date() ? read_dates : read_numbers)(source_, block, values);
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = prepare(values[i], source_, block, i);
+    read_values(source_, block, {&values_[block.first_row()], block.size()});
   }
 
   FeaturePart finish() override {
@@ -168,13 +108,13 @@ class VectorEncoder final : public ColumnEncoder {
   void add(const RowBlock& block) override {
     for (std::size_t i = 0; i < block.size(); ++i) {
       read_list(block, i);
-      if (list_.empty()) prepare(kMissing, source_, block, i);
+      if (list_.empty()) prepare_value(kMissing, source_, block, i);
       // Rows that had no list are filled in here too, once the width is known.
       const std::size_t filled = values_.size();
       values_.resize((block.first_row() + i + 1) * width_);
       float* out = values_.end() - list_.size();
       std::fill(values_.begin() + filled, out, kMissing);
-      for (const double value : list_) *out++ = static_cast<float>(prepare(value, source_, block, i));
+      for (const double value : list_) *out++ = static_cast<float>(prepare_value(value, source_, block, i));
     }
   }
 
@@ -223,9 +163,9 @@ class FlagEncoder final : public ColumnEncoder {
     values_.resize((block.first_row() + block.size()) * width);
     std::vector<double> numbers(block.size());
     for (std::size_t column = 0; column < width; ++column) {
-      read_numbers(sources_[column], block, numbers);
+      read_values(sources_[column], block, numbers);
       for (std::size_t i = 0; i < block.size(); ++i) {
-        const double value = prepare(numbers[i], sources_[column], block, i);
+        const double value = numbers[i];
         values_[(block.first_row() + i) * width + column] = std::isnan(value) ? 0 : static_cast<float>(value);
       }
     }

@@ -30,7 +30,7 @@ FeatureType type_of(PartKind kind) {
   }
 }
 
-Missing fill_rule(const Recipe& recipe, const std::string& name, const NodeTableConfig& config) {
+Missing fill_rule(const Recipe& recipe, const std::string& name, const FeatureTableConfig& config) {
   if (!recipe.fill.empty()) return Missing::mean;
   if (!config.features) return Missing::error;
   for (const auto& [key, feature] : *config.features) {
@@ -42,7 +42,7 @@ Missing fill_rule(const Recipe& recipe, const std::string& name, const NodeTable
 }  // namespace
 
 std::vector<FeatureColumn> find_saved_columns(const Table& table, const TypeEncoding& saved,
-                                              const NodeTableConfig& config, const std::string& section) {
+                                              const FeatureTableConfig& config, const std::string& section) {
   std::vector<FeatureColumn> columns;
   for (const PartEncoding& part : saved.parts) {
     const Recipe& recipe = part.recipe;

@@ -34,12 +34,7 @@ void validate_files(const TableConfig& table, std::string_view section) {
     throw ConfigError(table.origin.of("path"), fmt::format("{}.path is not set", section),
                       "set it to a file, a list of files, a glob or a folder");
   }
-  if (!is_known_encoding(table.format.encoding)) {
-    throw ConfigError(table.origin.of("encoding"),
-                      fmt::format("{}.encoding is {}, which this system does not know", section,
-                                  quote(table.format.encoding)),
-                      "use auto or a name that iconv --list prints, such as utf-8 or windows-1252");
-  }
+  validate_encoding(table, section);
 }
 
 void validate_feature(const FeatureConfig& feature, const std::string& key, const config::Origin& origin,
@@ -102,6 +97,12 @@ void TableConfig::describe_files(config::Section& section) {
           "Delimited text, JSON Lines, Parquet or Feather, possibly compressed: a file, one in an archive as "
           "in data.zip/nodes.csv, a glob, a folder, or "
           "a list of these.");
+  describe_format(section);
+  section.choice("absent_columns", format.allows_absent_columns, {{"error", false}, {"empty", true}})
+      .help("What it means if a file lacks a column that another of the table's files has.");
+}
+
+void TableConfig::describe_format(config::Section& section) {
   section.field("header", format.header).none_is("auto").help("Whether the first row names the columns.");
   section
       .custom("separator", format.separator, "auto, tab, whitespace or one character", parse_separator,
@@ -111,8 +112,23 @@ void TableConfig::describe_files(config::Section& section) {
       .help(
           "The text's encoding, as iconv names it. auto tells UTF-8, UTF-16, UTF-32 and Windows-1252 apart.");
   section.field("skip_rows", format.skip_rows).help("Lines to pass over at the top of each file.");
-  section.choice("absent_columns", format.allows_absent_columns, {{"error", false}, {"empty", true}})
-      .help("What it means if a file lacks a column that another of the table's files has.");
+  section.choice("short_rows", format.allows_short_rows, {{"error", false}, {"empty", true}})
+      .help("What it means if a row of text ends before its last cells.");
+  section.field("row_names", format.has_row_names)
+      .help("Whether each row starts with a cell that the header has no name for, as R writes them.");
+}
+
+void FeatureTableConfig::describe_cells(config::Section& section) {
+  section.choice("decimal", decimal, {{".", DecimalMark::point}, {",", DecimalMark::comma}})
+      .none_is("auto")
+      .help("The decimal mark of number columns.");
+  describe_date_order(section, date_order);
+}
+
+void FeatureTableConfig::describe_features(config::Section& section) {
+  section.entries("features", features)
+      .none_is("auto")
+      .help("The feature columns and their types. auto takes all other columns, and [] takes none.");
 }
 
 void NodeTableConfig::describe(config::Section& section) {
@@ -120,10 +136,7 @@ void NodeTableConfig::describe(config::Section& section) {
       "A table with a row for each node. A column is given by its name or its position: 0 is the first, "
       "and -1 the last.");
   describe_files(section);
-  section.choice("decimal", decimal, {{".", DecimalMark::point}, {",", DecimalMark::comma}})
-      .none_is("auto")
-      .help("The decimal mark of number columns.");
-  describe_date_order(section, date_order);
+  describe_cells(section);
   section.field("id", id).help("The column of ids. They are compared as text, so 007 is not 7.");
   section.choice("id_type", id_type, {{"auto", IdType::automatic}, {"text", IdType::text}})
       .help("auto refuses ids that look like floating-point numbers, which may have lost digits.");
@@ -133,9 +146,7 @@ void NodeTableConfig::describe(config::Section& section) {
           "classification. An empty cell means unlabelled.");
   section.field("split", split)
       .help("A column that says train, val or test; an empty cell means none of them.");
-  section.entries("features", features)
-      .none_is("auto")
-      .help("The feature columns and their types. auto takes all other columns, and [] takes none.");
+  describe_features(section);
   section.field("feature_file", feature_file)
       .help(
           "More features: a .npy or .npz matrix, dense or from SciPy, with a row for each row of the table, "
@@ -186,14 +197,26 @@ void PairTableConfig::describe(config::Section& section) {
       .help("What an id that the graph lacks does: stop, or leave its pair out.");
 }
 
+void validate_encoding(const TableConfig& table, std::string_view section) {
+  if (!is_known_encoding(table.format.encoding)) {
+    throw ConfigError(table.origin.of("encoding"),
+                      fmt::format("{}.encoding is {}, which this system does not know", section,
+                                  quote(table.format.encoding)),
+                      "use auto or a name that iconv --list prints, such as utf-8 or windows-1252");
+  }
+}
+
+void validate_features(const FeatureTableConfig& table, std::string_view section) {
+  if (!table.features) return;
+  for (const auto& [name, feature] : *table.features)
+    validate_feature(feature, "features." + name, table.origin, section);
+}
+
 void validate(const NodeTableConfig& nodes, std::string_view section) {
   const bool lists_columns = nodes.features && !nodes.features->empty();
   const bool needs_table = !nodes.label.empty() || nodes.split || lists_columns || nodes.feature_file;
   if (needs_table || !nodes.path.empty()) validate_files(nodes, section);
-  if (!nodes.features) return;
-  for (const auto& [name, feature] : *nodes.features) {
-    validate_feature(feature, "features." + name, nodes.origin, section);
-  }
+  validate_features(nodes, section);
 }
 
 void validate(const EdgeTableConfig& edges, std::string_view section) { validate_files(edges, section); }

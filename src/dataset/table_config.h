@@ -38,20 +38,27 @@ struct TableConfig {
   config::Origin origin;
 
   void describe_files(config::Section& section);
+  void describe_format(config::Section& section);
 };
 
 inline constexpr std::size_t kDefaultEmbedding = 64;
 
 enum class IdType { automatic, text };
 
-struct NodeTableConfig : TableConfig {
-  std::optional<DecimalMark> decimal;   // Empty: detect.
-  std::optional<DateOrder> date_order;  // Empty: detect.
+struct FeatureTableConfig : TableConfig {
+  std::optional<DecimalMark> decimal;                                          // Empty: detect.
+  std::optional<DateOrder> date_order;                                         // Empty: detect.
+  std::optional<std::vector<std::pair<std::string, FeatureConfig>>> features;  // Empty: all other columns.
+
+  void describe_cells(config::Section& section);
+  void describe_features(config::Section& section);
+};
+
+struct NodeTableConfig : FeatureTableConfig {
   config::NameOrIndex id = 0;
   IdType id_type = IdType::automatic;
   std::vector<config::NameOrIndex> label;  // Several for multi-label.
   std::optional<config::NameOrIndex> split;
-  std::optional<std::vector<std::pair<std::string, FeatureConfig>>> features;  // Empty: all other columns.
   std::optional<std::filesystem::path> feature_file;
   std::optional<std::uint64_t> embedding;  // Empty: kDefaultEmbedding if there are no features.
 
@@ -83,7 +90,9 @@ struct PairTableConfig : EdgeTableConfig {
   void describe(config::Section& section);
 };
 
-// `section` is the table's dotted key, for messages. Both throw ConfigError.
+// `section` is the table's dotted key, for messages. All throw ConfigError.
+void validate_encoding(const TableConfig& table, std::string_view section);
+void validate_features(const FeatureTableConfig& table, std::string_view section);
 void validate(const NodeTableConfig& nodes, std::string_view section);
 void validate(const EdgeTableConfig& edges, std::string_view section);
 

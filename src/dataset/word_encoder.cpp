@@ -2,15 +2,14 @@
 
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "dataset/column_cells.h"
 #include "dataset/lookalikes.h"
 #include "dataset/multi_hot.h"
 #include "dataset/string_index.h"
-#include "io/list_text.h"
 
 namespace gnntrain {
 namespace {
@@ -24,11 +23,7 @@ class WordEncoder final : public ColumnEncoder {
 
   void add(const RowBlock& block) override {
     for (const std::string_view cell : block.texts(source_.column.index)) {
-      if (is_set()) {
-        add_members(cell);
-      } else {
-        add_word(cell);
-      }
+      for_each_word(cell, config(), [&](std::string_view word) { add_word(word); });
       offsets_.push_back(words_.size());
     }
   }
@@ -69,20 +64,6 @@ class WordEncoder final : public ColumnEncoder {
     return {{.sparse = multi_hot(saved.width, std::move(offsets_), std::move(words_))}, saved.recipe};
   }
 
-  void add_members(std::string_view cell) {
-    if (parse_member_list(cell, members_)) {
-      for (const std::string& member : members_) add_word(member);
-      return;
-    }
-    const std::string& separator = config().separator;
-    for (std::size_t begin = 0; begin < cell.size();) {
-      const std::size_t end = std::min(cell.find(separator, begin), cell.size());
-      const std::string_view member = trim(cell.substr(begin, end - begin));
-      if (!member.empty()) add_word(member);
-      begin = end + separator.size();
-    }
-  }
-
   void add_word(std::string_view word) {
     const std::optional<std::uint64_t>& buckets = config().buckets;
     if (!buckets && source_.column.saved != nullptr && vocabulary_.find(word) == StringIndex::kAbsent) {
@@ -90,12 +71,10 @@ class WordEncoder final : public ColumnEncoder {
       ++unseen_uses_;
       return;
     }
-    words_.push_back(buckets ? static_cast<std::uint32_t>(XXH3_64bits(word.data(), word.size()) % *buckets)
-                             : vocabulary_.add(word));
+    words_.push_back(buckets ? bucket_of(word, *buckets) : vocabulary_.add(word));
   }
 
   ColumnSource source_;
-  std::vector<std::string> members_;
   StringIndex vocabulary_;
   StringIndex unseen_;
   std::size_t unseen_uses_ = 0;

@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include <cstdlib>
+#include <thread>
 #include "dist/launcher.h"
 
 namespace gnntrain {
@@ -55,24 +56,27 @@ void Ranks::share_host() {
               used.count(), all);
 }
 
-Ranks::Ending Ranks::leave(ExitCode status) {
-  if (!transport_) return {status};
-  std::future<std::vector<int>> all = transport_->leave(static_cast<int>(status));
-  // Later ranks wait longer, so that a fault which several have is told once.
-  const auto patience = std::chrono::milliseconds(2000 + 200 * std::min<std::size_t>(index(), 20));
-  if (status != ExitCode::done && all.wait_for(patience) != std::future_status::ready)
-    return {status, true, true};
-  const std::vector<int> statuses = all.get();
+ExitCode Ranks::leave(ExitCode status, FunctionRef<void()> explain) {
+  using std::chrono::milliseconds;
+  std::vector<int> statuses = {static_cast<int>(status)};
+  if (transport_) {
+    std::future<std::vector<int>> all = transport_->leave(statuses[0]);
+    // Later ranks wait longer, so that a fault which several have is told once.
+    const milliseconds patience(2000 + 500 * std::min<std::size_t>(index(), 20));
+    if (status != ExitCode::done && all.wait_for(patience) != std::future_status::ready) {
+      explain();
+      std::this_thread::sleep_for(milliseconds(100));  // For the launcher to pass the message on.
+      transport_->abort(statuses[0]);
+      std::_Exit(statuses[0]);
+    }
+    statuses = all.get();
+  }
   const auto failed = std::ranges::find_if(statuses, [](int each) { return each != 0; });
-  const Ending ending = {failed == statuses.end() ? ExitCode::done : static_cast<ExitCode>(*failed),
-                         static_cast<std::size_t>(failed - statuses.begin()) == index()};
+  // Before MPI lets any rank go: a launcher kills the rest as soon as one has failed.
+  if (failed != statuses.end() && failed - statuses.begin() == static_cast<std::ptrdiff_t>(index()))
+    explain();
   transport_.reset();
-  return ending;
-}
-
-void Ranks::abort(ExitCode status) const {
-  transport_->abort(static_cast<int>(status));
-  std::_Exit(static_cast<int>(status));
+  return failed == statuses.end() ? ExitCode::done : static_cast<ExitCode>(*failed);
 }
 
 }  // namespace gnntrain

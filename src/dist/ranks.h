@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/function_ref.h"
 #include "dist/transport.h"
 
 namespace gnntrain {
@@ -94,16 +95,10 @@ class Ranks {
   // ResourceError if MPI does not find them all.
   void join();
 
-  // How the job ends, as this rank sees it.
-  struct Ending {
-    ExitCode status = ExitCode::done;
-    bool explains = true;   // This rank's error is the one to show.
-    bool is_alone = false;  // The others are still running, so `abort` must follow.
-  };
-
-  // The last call. A rank that has failed waits only briefly for the others to do the same.
-  Ending leave(ExitCode status);
-  [[noreturn]] void abort(ExitCode status) const;
+  // The last call. Returns the status of the first rank that failed, which alone calls `explain`. One that
+  // has
+  // failed waits only briefly for the others to leave too, and then ends all their processes and its own.
+  ExitCode leave(ExitCode status, FunctionRef<void()> explain);
 
  private:
   void share_host();

@@ -3,6 +3,7 @@ sources += files(
   'feature_cases.cpp',
   'loss_cases.cpp',
   'op_cases.cpp',
+  'optimizer_cases.cpp',
   'random_dataset.cpp',
   'row_cases.cpp',
   'training_cases.cpp',

@@ -8,6 +8,7 @@
 #include "doctor/feature_cases.h"
 #include "doctor/loss_cases.h"
 #include "doctor/operands.h"
+#include "doctor/optimizer_cases.h"
 #include "doctor/row_cases.h"
 
 namespace gnntrain {
@@ -114,44 +115,6 @@ void reorder(Trial& trial) {
   trial.expect("output", output.device.data, expected);
 }
 
-template <OptimizerType Type>
-void optimizer_step(Trial& trial) {
-  const std::size_t count = trial.shape.rows * trial.shape.out;
-  const Operand weights = trial.random(1, count);
-  const Operand gradients = trial.random(1, count);
-  const Operand first = trial.random(1, count);
-  const OptimizerStep op = {Type,
-                            0.1,
-                            0.05,
-                            0.8,
-                            3,
-                            count,
-                            weights.device.data,
-                            gradients.device.data,
-                            first.device.data,
-                            trial.upload(std::vector(count, 0.25F))};
-  trial.backend.run(op);
-  Doubles new_weights;
-  Doubles new_first;
-  Doubles new_second;
-  for (std::size_t at = 0; at < count; ++at) {
-    const double weight = weights.host[at];
-    const double gradient =
-        gradients.host[at] + (Type == OptimizerType::adamw ? 0 : op.weight_decay * weight);
-    const bool sgd = Type == OptimizerType::sgd;
-    new_first.push_back(sgd ? op.momentum * first.host[at] + gradient
-                            : 0.9 * first.host[at] + 0.1 * gradient);
-    new_second.push_back(sgd ? 0.25 : 0.999 * 0.25 + 0.001 * gradient * gradient);
-    const double adam = new_first[at] / (1 - std::pow(0.9, 3)) /
-                        (std::sqrt(new_second[at] / (1 - std::pow(0.999, 3))) + 1e-8);
-    const double decay = Type == OptimizerType::adamw ? op.weight_decay * weight : 0;
-    new_weights.push_back(weight - op.learning_rate * (sgd ? new_first[at] : adam + decay));
-  }
-  trial.expect("weights", op.weights, new_weights);
-  trial.expect("first moments", op.first_moments, new_first);
-  trial.expect("second moments", op.second_moments, new_second);
-}
-
 constexpr std::array kCases = {
     OpCase{"elementwise", elementwise<Activation::none>},
     OpCase{"elementwise relu", elementwise<Activation::relu>},
@@ -219,9 +182,12 @@ constexpr std::array kCases = {
     OpCase{"sigmoid loss, weighted", [](Trial& trial) { sigmoid_case(trial, true); }},
     OpCase{"squared loss", squared_case},
     OpCase{"clip gradients", clip_case},
-    OpCase{"adam", optimizer_step<OptimizerType::adam>},
-    OpCase{"adamw", optimizer_step<OptimizerType::adamw>},
-    OpCase{"sgd", optimizer_step<OptimizerType::sgd>},
+    OpCase{"adam", [](Trial& trial) { optimizer_case(trial, OptimizerType::adam); }},
+    OpCase{"adamw", [](Trial& trial) { optimizer_case(trial, OptimizerType::adamw); }},
+    OpCase{"sgd", [](Trial& trial) { optimizer_case(trial, OptimizerType::sgd); }},
+    OpCase{"rmsprop", [](Trial& trial) { optimizer_case(trial, OptimizerType::rmsprop); }},
+    OpCase{"adagrad", [](Trial& trial) { optimizer_case(trial, OptimizerType::adagrad); }},
+    OpCase{"ftrl", [](Trial& trial) { optimizer_case(trial, OptimizerType::ftrl); }},
 };
 
 }  // namespace

@@ -21,34 +21,6 @@ bool has_own_name(const TableProfile& table, std::size_t column) {
   return !name.empty() && std::ranges::count(table.columns, name, &ColumnProfile::name) == 1;
 }
 
-std::string feature_yaml(const FeatureConfig& config) {
-  constexpr std::array kTypes = {"auto", "number", "category", "set", "vector", "date"};
-  const std::string type = kTypes.at(static_cast<std::size_t>(config.type));
-  std::string options;
-  if (config.missing == Missing::mean) options += ", missing: mean";
-  if (config.transform == Transform::log) options += ", transform: log";
-  if (config.buckets) options += fmt::format(", buckets: {}", *config.buckets);
-  return options.empty() ? type : fmt::format("{{type: {}{}}}", type, options);
-}
-
-// A glob for the numbered parts of a table, so that later parts are read too.
-std::optional<std::filesystem::path> glob_for(const std::vector<std::filesystem::path>& files) {
-  std::string start = files[0].string();
-  std::string end = start;
-  for (const std::filesystem::path& file : files) {
-    const std::string& name = file.native();
-    start.erase(std::ranges::mismatch(start, name).in1, start.end());
-    end.erase(end.begin(), std::mismatch(end.rbegin(), end.rend(), name.rbegin(), name.rend()).first.base());
-  }
-  start.erase(start.find_last_not_of("0123456789") + 1);
-  const std::filesystem::path glob = start + "*" + end;
-  try {
-    return table_files({&glob, 1}) == files ? std::optional(glob) : std::nullopt;
-  } catch (const DataError&) {
-    return std::nullopt;
-  }
-}
-
 class NodeWriter {
  public:
   NodeWriter(const TableProfile& table, const NodeColumns& columns, std::size_t depth, ConfigText& text)
@@ -161,6 +133,33 @@ class NodeWriter {
 
 std::string column_yaml(const TableProfile& table, std::size_t column) {
   return has_own_name(table, column) ? yaml_text(table.columns[column].name) : std::to_string(column);
+}
+
+std::string feature_yaml(const FeatureConfig& config) {
+  constexpr std::array kTypes = {"auto", "number", "category", "set", "vector", "date"};
+  const std::string type = kTypes.at(static_cast<std::size_t>(config.type));
+  std::string options;
+  if (config.missing == Missing::mean) options += ", missing: mean";
+  if (config.transform == Transform::log) options += ", transform: log";
+  if (config.buckets) options += fmt::format(", buckets: {}", *config.buckets);
+  return options.empty() ? type : fmt::format("{{type: {}{}}}", type, options);
+}
+
+std::optional<std::filesystem::path> glob_for(const std::vector<std::filesystem::path>& files) {
+  std::string start = files[0].string();
+  std::string end = start;
+  for (const std::filesystem::path& file : files) {
+    const std::string& name = file.native();
+    start.erase(std::ranges::mismatch(start, name).in1, start.end());
+    end.erase(end.begin(), std::mismatch(end.rbegin(), end.rend(), name.rbegin(), name.rend()).first.base());
+  }
+  start.erase(start.find_last_not_of("0123456789") + 1);
+  const std::filesystem::path glob = start + "*" + end;
+  try {
+    return table_files({&glob, 1}) == files ? std::optional(glob) : std::nullopt;
+  } catch (const DataError&) {
+    return std::nullopt;
+  }
 }
 
 void write_files(const TableProfile& table, std::size_t depth, ConfigText& text) {

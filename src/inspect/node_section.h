@@ -25,6 +25,10 @@ struct NodeColumns {
 // How a config refers to a column: by its name if that is its alone, and otherwise by its position.
 std::string column_yaml(const TableProfile& table, std::size_t column);
 
+std::string feature_yaml(const FeatureConfig& config);
+// A glob for the numbered parts of a table, so that later parts are read too.
+std::optional<std::filesystem::path> glob_for(const std::vector<std::filesystem::path>& files);
+
 // The keys that every table has.
 void write_files(const TableProfile& table, std::size_t depth, ConfigText& text);
 

@@ -1,9 +1,11 @@
 #include "inspect/starter_config.h"
 
+#include <spdlog/spdlog.h>
 #include "dataset/layouts/layout.h"
 #include "dataset/layouts/layout_files.h"
 #include "inspect/data_section.h"
 #include "inspect/link_section.h"
+#include "inspect/rows_section.h"
 #include "io/unpacked_archive.h"
 
 namespace gnntrain {
@@ -40,20 +42,37 @@ void write_layout(const fs::path& path, const char* layout, bool for_links, Conf
   write_training({.has_links = for_links}, text);
 }
 
-// `given` is what the config is to name: the same paths, or the archive that they were unpacked from.
-void write_sections(std::span<const fs::path> paths, const fs::path& given, bool for_links,
-                    ConfigText& text) {
-  const char* layout = paths.size() == 1 ? layout_name(paths[0]) : nullptr;
-  if (layout != nullptr) return write_layout(given, layout, for_links, text);
+void write_tables(std::span<const fs::path> paths, bool for_links, ConfigText& text) {
   UserFiles files = read_user_files(paths);
-  for_links |= files.tables.size() == 1 && is_edge_list(files.tables[0]);
-  write_training(for_links ? write_link_section(files, text) : write_data_section(std::move(files), text),
-                 text);
+  if (for_links || (files.tables.size() == 1 && is_edge_list(files.tables[0])))
+    return write_training(write_link_section(files, text), text);
+  const GraphOutline graph = write_data_section(std::move(files), text);
+  write_training(graph, text);
+}
+
+// `given` is what the config is to name: the same paths, or the archive that they were unpacked from.
+void write_sections(std::span<const fs::path> paths, const fs::path& given, StarterTask task,
+                    ConfigText& text) {
+  const char* layout = paths.size() == 1 && task != StarterTask::rows ? layout_name(paths[0]) : nullptr;
+  const bool may_be_table = layout == nullptr || !is_folder(paths[0]);
+  const RowsLikeness likeness =
+      task == StarterTask::guessed && may_be_table ? judge_as_rows(paths) : RowsLikeness::none;
+  if (task == StarterTask::rows || likeness == RowsLikeness::sure) return write_rows_config(paths, text);
+  if (layout != nullptr) return write_layout(given, layout, task == StarterTask::links, text);
+  try {
+    ConfigText graph = text;
+    write_tables(paths, task == StarterTask::links, graph);
+    text = graph;
+  } catch (const DataError&) {
+    if (likeness == RowsLikeness::none) throw;
+    spdlog::warn("no edges were found, so the config is for rows without a graph");
+    write_rows_config(paths, text);
+  }
 }
 
 }  // namespace
 
-std::string starter_config(std::vector<fs::path> paths, bool for_links) {
+std::string starter_config(std::vector<fs::path> paths, StarterTask task) {
   for (fs::path& path : paths) {
     path = fs::absolute(path).lexically_normal();
     if (!path.has_filename()) path = path.parent_path();
@@ -62,13 +81,13 @@ std::string starter_config(std::vector<fs::path> paths, bool for_links) {
   text.comment(
       0, "Written by `gnntrain init`. `gnntrain check` describes the data, and `man 5 gnntrain` every key.");
   if (paths.size() > 1 || is_folder(paths[0]) || !is_archive_name(paths[0])) {
-    write_sections(paths, paths[0], for_links, text);
+    write_sections(paths, paths[0], task, text);
     return text.text();
   }
   const UnpackedArchive archive(paths[0]);
   text.rename(archive.folder(), paths[0]);
   try {
-    write_sections({&archive.folder(), 1}, paths[0], for_links, text);
+    write_sections({&archive.folder(), 1}, paths[0], task, text);
     return text.text();
   } catch (const DataError& error) {
     Place place = error.place();

@@ -17,6 +17,8 @@ void survey_nodes(const Dataset& dataset, Survey& survey);
 void survey_edges(const Dataset& dataset, Survey& survey);
 void survey_labels(const Dataset& dataset, Survey& survey);
 void survey_links(const Dataset& dataset, Survey& survey);
+// It reads every row.
+void survey_streamed_rows(const Dataset& dataset, Survey& survey);
 
 // Columns that are as wide as they must be, the first flush left and the others flush right. An empty line
 // follows.

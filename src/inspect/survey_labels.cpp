@@ -14,7 +14,7 @@ constexpr std::size_t kMostListedClasses = 20;
 constexpr std::size_t kMostNamed = 5;
 constexpr double kMostShare = 0.9;
 
-using Rows = std::vector<std::vector<std::string>>;
+using TextRows = std::vector<std::vector<std::string>>;
 using Sides = std::array<const std::vector<NodeId>*, 3>;
 
 struct ClassCount {
@@ -24,7 +24,7 @@ struct ClassCount {
   std::size_t total() const { return sides[0] + sides[1] + sides[2]; }
 };
 
-void add_classes(std::vector<ClassCount> classes, std::size_t nodes, Rows& rows, Survey& survey) {
+void add_classes(std::vector<ClassCount> classes, std::size_t nodes, TextRows& rows, Survey& survey) {
   std::ranges::stable_sort(classes, std::greater(), &ClassCount::total);
   const auto share_of = [&](const ClassCount& own) {
     return static_cast<double>(own.total()) / static_cast<double>(nodes);
@@ -52,7 +52,7 @@ void add_classes(std::vector<ClassCount> classes, std::size_t nodes, Rows& rows,
   }
 }
 
-void survey_classes(const Dataset& dataset, const Sides& sides, std::size_t nodes, Rows& rows,
+void survey_classes(const Dataset& dataset, const Sides& sides, std::size_t nodes, TextRows& rows,
                     Survey& survey) {
   std::vector<ClassCount> classes;
   for (const std::string& name : dataset.classes) classes.push_back({name});
@@ -70,7 +70,8 @@ void survey_classes(const Dataset& dataset, const Sides& sides, std::size_t node
   add_classes(std::move(classes), nodes, rows, survey);
 }
 
-void survey_flags(const Dataset& dataset, const Sides& sides, std::size_t nodes, Rows& rows, Survey& survey) {
+void survey_flags(const Dataset& dataset, const Sides& sides, std::size_t nodes, TextRows& rows,
+                  Survey& survey) {
   std::vector<ClassCount> labels;
   for (const std::string& name : dataset.classes) labels.push_back({name});
   for (std::size_t side = 0; side < sides.size(); ++side) {
@@ -82,8 +83,8 @@ void survey_flags(const Dataset& dataset, const Sides& sides, std::size_t nodes,
   add_classes(std::move(labels), nodes, rows, survey);
 }
 
-void survey_numbers(const Dataset& dataset, const Sides& sides, Rows& rows) {
-  Rows figures = {{"lowest"}, {"median"}, {"highest"}};
+void survey_numbers(const Dataset& dataset, const Sides& sides, TextRows& rows) {
+  TextRows figures = {{"lowest"}, {"median"}, {"highest"}};
   for (const std::vector<NodeId>* side : sides) {
     std::vector<double> numbers;
     for (const NodeId node : *side) numbers.push_back(dataset.targets.numbers[node]);
@@ -102,9 +103,9 @@ void survey_labels(const Dataset& dataset, Survey& survey) {
   const auto& [train, val, test] = dataset.split;
   const std::size_t nodes = train.size() + val.size() + test.size();
   const NodeType& type = dataset.graph.types()[dataset.labelled_type];
-  Rows rows = {{dataset.graph.types().size() > 1 ? "labels of " + type.name : "labels", "train", "val",
-                "test", "share"},
-               {"all", grouped(train.size()), grouped(val.size()), grouped(test.size())}};
+  TextRows rows = {{dataset.graph.types().size() > 1 ? "labels of " + type.name : "labels", "train", "val",
+                    "test", "share"},
+                   {"all", grouped(train.size()), grouped(val.size()), grouped(test.size())}};
   const Sides sides = {&train, &val, &test};
   if (dataset.targets.kind == LabelKind::one_class) survey_classes(dataset, sides, nodes, rows, survey);
   if (dataset.targets.kind == LabelKind::flags) survey_flags(dataset, sides, nodes, rows, survey);
@@ -116,7 +117,7 @@ void survey_labels(const Dataset& dataset, Survey& survey) {
   if (test.empty()) survey.warnings.emplace_back("there are no test nodes");
 }
 
-std::string text_table(const Rows& rows) {
+std::string text_table(const TextRows& rows) {
   const auto length = [](const std::string& cell) {
     return static_cast<std::size_t>(std::ranges::count_if(cell, [](char c) { return (c & 0xC0) != 0x80; }));
   };

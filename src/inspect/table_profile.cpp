@@ -6,6 +6,7 @@
 
 #include "dataset/first_row.h"
 #include "dataset/open_table.h"
+#include "io/table_head.h"
 
 namespace gnntrain {
 namespace {
@@ -90,14 +91,15 @@ bool TableProfile::is_key(std::size_t index) const {
   return column.may_hold_ids && rows > 0 && column.values.size() >= rows - rows / 50;
 }
 
-TableProfile profile_table(TableConfig config) {
+TableProfile profile_table(TableConfig config, std::optional<std::size_t> most_rows) {
   std::optional<bool> header = config.format.header;
   const auto judge = [&](std::span<const TextRow> rows) {
     const FirstRow verdict = judge_node_row(rows);
     if (verdict != FirstRow::header) header = verdict == FirstRow::unclear;
     return verdict == FirstRow::unclear ? FirstRow::header : verdict;
   };
-  const std::unique_ptr<Table> table = open_table(config, {"data.nodes", {}, judge});
+  std::unique_ptr<Table> table = open_table(config, {"data.nodes", {}, judge});
+  if (most_rows) table = head_of(std::move(table), *most_rows);
   config.format.header = header;
 
   TableProfile profile{config, name_of(config.path), table->file(), table->suggests_decimal_comma()};

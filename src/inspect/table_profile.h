@@ -47,9 +47,9 @@ struct TableProfile {
   bool is_key(std::size_t index) const;
 };
 
-// Reads all cells. Where the first row could be a header or data, and the config does not say, it is a
-// header. Throws DataError.
-TableProfile profile_table(TableConfig config);
+// Reads all cells, or those of about the first `most_rows` rows. Where the first row could be a header or
+// data, and the config does not say, it is a header. Throws DataError.
+TableProfile profile_table(TableConfig config, std::optional<std::size_t> most_rows = {});
 
 // The words of a name in lower case: "sourceNodeId" and "Source node_id2" give source, node and id.
 std::vector<std::string> words_of(std::string_view name);

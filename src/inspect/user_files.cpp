@@ -21,16 +21,6 @@ bool is_among(const std::string& word, std::initializer_list<std::string_view> w
 
 std::string ending_of(const fs::path& file) { return fs::path(plain_name(file)).extension().string(); }
 
-bool is_no_data(const fs::path& file) {
-  std::error_code ignored;
-  const bool is_of_a_run = fs::exists(file.parent_path() / "metrics.jsonl", ignored) &&
-                           fs::exists(file.parent_path() / "config.yaml", ignored);
-  return is_of_a_run ||
-         is_among(fs::path(plain_name(file)).stem().string(), {"readme", "license", "licence"}) ||
-         is_among(ending_of(file), {".md", ".rst", ".html", ".pdf", ".png", ".jpg", ".svg", ".yaml", ".yml",
-                                    ".toml", ".py", ".ipynb", ".sh", ".log", ".crc", ".safetensors"});
-}
-
 // A JSON table starts with a row, and a feature file with an id and its list.
 bool is_matrix(const fs::path& file) {
   if (ending_of(file) != ".json") return is_among(ending_of(file), {".npy", ".npz"});
@@ -70,6 +60,16 @@ void settle_headers(std::vector<TableProfile>& tables) {
 }
 
 }  // namespace
+
+bool is_no_data(const fs::path& file) {
+  std::error_code ignored;
+  const bool is_of_a_run = fs::exists(file.parent_path() / "metrics.jsonl", ignored) &&
+                           fs::exists(file.parent_path() / "config.yaml", ignored);
+  return is_of_a_run ||
+         is_among(fs::path(plain_name(file)).stem().string(), {"readme", "license", "licence"}) ||
+         is_among(ending_of(file), {".md", ".rst", ".html", ".pdf", ".png", ".jpg", ".svg", ".yaml", ".yml",
+                                    ".toml", ".py", ".ipynb", ".sh", ".log", ".crc", ".safetensors"});
+}
 
 UserFiles read_user_files(std::span<const fs::path> paths) {
   const std::set<fs::path> named(paths.begin(), paths.end());

@@ -16,6 +16,9 @@ struct UserFiles {
   std::vector<std::string> notes;               // A sentence on each file that could not be read.
 };
 
+// Such as a README, a picture, or a file of a run.
+bool is_no_data(const std::filesystem::path& file);
+
 // Each path is a file, a glob or a folder. Files whose names differ only in digits are parts of one table. An
 // unreadable file is a DataError if it is named, and a note if it lies in a folder.
 UserFiles read_user_files(std::span<const std::filesystem::path> paths);

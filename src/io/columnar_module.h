@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "io/output_column.h"
 
 namespace gnntrain {
@@ -50,8 +51,10 @@ class ColumnarFile {
   virtual const std::vector<StoredColumn>& columns() const = 0;
   virtual std::size_t rows() const = 0;
 
-  // The file must outlive the cursor.
-  virtual std::unique_ptr<ColumnCursor> read(std::size_t column) const = 0;
+  // The rows of each group that can be read alone.
+  virtual std::vector<std::size_t> groups() const { return {rows()}; }
+  // Of one group, or of all. The file must outlive the cursor.
+  virtual std::unique_ptr<ColumnCursor> read(std::size_t column, std::optional<std::size_t> group) const = 0;
 };
 
 // Makes a Parquet file. Each call returns the next of its bytes, which may be none.

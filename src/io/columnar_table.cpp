@@ -42,15 +42,21 @@ struct OpenFile {
   std::vector<std::string> names;
 };
 
+// A whole file, or one of its groups.
+struct Stretch {
+  std::optional<std::size_t> group;
+  std::size_t rows = 0;
+};
+
 // One column of one file. It catches up with the block that is being visited only when asked for cells.
 class LazyColumn {
  public:
-  LazyColumn(const OpenFile& open, std::size_t index)
-      : open_(&open), index_(index), label_("column " + quote(open.names[index])) {}
+  LazyColumn(const OpenFile& open, std::size_t index, Stretch stretch)
+      : open_(&open), index_(index), stretch_(stretch), label_("column " + quote(open.names[index])) {}
 
   StoredKind kind() const { return open_->file->columns()[index_].kind; }
 
-  // `first` is the block's first row in the file.
+  // `first` is the block's first row in the stretch.
   std::span<const std::string_view> texts(std::size_t first) {
     reach(first);
     if (!views_.empty()) return views_;
@@ -79,9 +85,9 @@ class LazyColumn {
           "leave it out, or export it as columns of single values or of flat lists");
     }
     guarded(open_->name, label_, [&] {
-      if (!cursor_) cursor_ = open_->file->read(index_);
+      if (!cursor_) cursor_ = open_->file->read(index_, stretch_.group);
       for (; next_row_ <= first; next_row_ += kRowsPerBlock) {
-        cursor_->advance(std::min(kRowsPerBlock, open_->file->rows() - next_row_));
+        cursor_->advance(std::min(kRowsPerBlock, stretch_.rows - next_row_));
       }
     });
     views_.clear();
@@ -90,6 +96,7 @@ class LazyColumn {
 
   const OpenFile* open_;
   std::size_t index_;
+  Stretch stretch_;
   std::string label_;
   std::unique_ptr<ColumnCursor> cursor_;
   std::size_t next_row_ = 0;
@@ -101,9 +108,10 @@ class LazyColumn {
 class ColumnarBlock final : public RowBlock {
  public:
   // `columns` says which of the table's each of the file's is.
-  ColumnarBlock(const OpenFile& open, std::span<const std::size_t> columns, std::size_t rows_before)
-      : columns_(columns.size()), rows_before_(rows_before), rows_(open.file->rows()) {
-    for (std::size_t i = 0; i < columns.size(); ++i) columns_[columns[i]].emplace(open, i);
+  ColumnarBlock(const OpenFile& open, std::span<const std::size_t> columns, std::size_t rows_before,
+                Stretch stretch)
+      : columns_(columns.size()), rows_before_(rows_before), rows_(stretch.rows) {
+    for (std::size_t i = 0; i < columns.size(); ++i) columns_[columns[i]].emplace(open, i, stretch);
   }
 
   std::size_t first_row() const override { return rows_before_ + first_; }
@@ -156,9 +164,23 @@ class ColumnarTable final : public Table {
   void scan(FunctionRef<void(const RowBlock&)> visit) const override {
     visit_files([&](const OpenFile& open, std::size_t rows_before) {
       if (open.file->rows() == 0 || open.names.empty()) return;
-      ColumnarBlock block(open, match_columns(open.names, open.name), rows_before);
+      ColumnarBlock block(open, match_columns(open.names, open.name), rows_before, {{}, open.file->rows()});
       for (; block.size() > 0; block.start_next()) visit(block);
     });
+  }
+
+  std::vector<TablePart> parts() const override {
+    std::vector<TablePart> found;
+    std::size_t first = 0;
+    for (const std::size_t rows : first_->file->groups())
+      found.push_back({std::exchange(first, first + rows), rows, found.size()});
+    return found;
+  }
+
+  void scan_part(const TablePart& part, std::size_t stop,
+                 FunctionRef<void(const RowBlock&)> visit) const override {
+    ColumnarBlock block(*first_, match_columns(names(), file()), part.first_row, {part.begin, part.rows});
+    for (; block.size() > 0 && block.first_row() < stop; block.start_next()) visit(block);
   }
 
   Place place(std::size_t row) const override {

@@ -22,6 +22,7 @@ sources += files(
   'table.cpp',
   'table_files.cpp',
   'table_format.cpp',
+  'table_head.cpp',
   'table_writer.cpp',
   'text_block.cpp',
   'text_file.cpp',

@@ -72,6 +72,12 @@ void Table::scan_with(std::size_t readers, FunctionRef<void(std::size_t, const R
   });
 }
 
+std::vector<TablePart> Table::parts() const {
+  std::size_t rows = 0;
+  scan_waves([&](Wave wave) { rows = end_row(wave); });
+  return {{0, rows}};
+}
+
 std::optional<std::size_t> Table::find(std::string_view name) const {
   const bool has_exact = std::ranges::find(names(), name) != names().end();
   const std::string folded = fold_name(name);

@@ -51,6 +51,14 @@ using Wave = std::span<const RowBlock* const>;
 // The row after the wave's last.
 inline std::size_t end_row(Wave wave) { return wave.back()->first_row() + wave.back()->size(); }
 
+// Rows of a file that can be read without those before them: a Parquet row group, or some megabytes of text.
+struct TablePart {
+  std::size_t first_row = 0;
+  std::size_t rows = 0;
+  std::size_t begin = 0;  // Where the format finds it.
+  std::size_t end = 0;
+};
+
 // The thread budget changes the length of waves, but neither the blocks nor which fault is met first.
 class Table {
  public:
@@ -76,6 +84,16 @@ class Table {
   // Shows all blocks in order to each of `readers`, which work side by side. Of their errors, that of the
   // first block is thrown, and there that of the first reader.
   void scan_with(std::size_t readers, FunctionRef<void(std::size_t reader, const RowBlock&)> visit) const;
+
+  // These three are for a table of one file. Its parts hold each row once, in order.
+  virtual std::vector<TablePart> parts() const;
+  // Visits the part's blocks in order, at least up to the one with the row before `stop`.
+  virtual void scan_part(const TablePart& /*part*/, std::size_t /*stop*/,
+                         FunctionRef<void(const RowBlock&)> visit) const {
+    scan(visit);
+  }
+  // Whether it holds no memory while it is open, and any number of threads may scan its parts at once.
+  virtual bool may_stay_open() const { return false; }
 
   // A guess on the high side, for reserving room; 0 if there is none.
   virtual std::size_t expected_rows() const { return 0; }

@@ -64,10 +64,10 @@ void check_width(const TextFile& file, std::span<const std::string_view> cells, 
       file.source.place(offset),
       fmt::format("the row that starts with {} has {} cell{}, but the table has {} column{}", quote(cells[0]),
                   cells.size(), cells.size() == 1 ? "" : "s", width, width == 1 ? "" : "s"),
-      fmt::format("{}; if the table is misread, set {}.separator or {}.skip_rows",
+      fmt::format("{0}; if the table is misread, set {1}.separator, {1}.skip_rows or {1}.{2}",
                   cells.size() > width ? "put quotes around a cell that holds the separator"
                                        : "complete the row or remove it",
-                  file.section, file.section));
+                  file.section, cells.size() > width ? "row_names" : "short_rows"));
 }
 
 }  // namespace
@@ -79,7 +79,11 @@ std::size_t TextBlock::cut(const TextFile& file, std::size_t begin, std::size_t 
   const std::string_view piece = file.source.text.substr(begin, limit - begin);
   const Census census = take_census(piece, file.layout.separator);
   // An odd length keeps the columns from meeting in one set of the cache.
-  starts_.reset((std::min(census.line_ends, piece.size() / std::max<std::size_t>(width, 1)) + 2) | 1);
+  starts_.reset(
+      (std::min(census.line_ends,
+                piece.size() / (file.layout.allows_short_rows ? 1 : std::max<std::size_t>(width, 1))) +
+       2) |
+      1);
   cells_.reset(width * starts_.size());
   if (!census.needs_scanner && cut_plain(file, piece)) return limit;
 
@@ -87,6 +91,7 @@ std::size_t TextBlock::cut(const TextFile& file, std::size_t begin, std::size_t 
   scanner.stop_at(limit);
   for (std::vector<std::string_view> cells; scanner.next(cells);) {
     if (scanner.is_comment(cells, width)) continue;
+    if (cells.size() < width && file.layout.allows_short_rows) cells.resize(width);
     if (cells.size() != width) check_width(file, cells, scanner.record_offset());
     for (std::size_t i = 0; i < width; ++i) cells_[file.columns[i] * starts_.size() + size_] = cells[i];
     starts_[size_] = file.source.text.data() + scanner.record_offset();

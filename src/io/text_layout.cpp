@@ -87,6 +87,11 @@ Sample take_sample(NamedText source, std::size_t offset, char separator) {
   return sample;
 }
 
+void pad_records(Sample& sample) {
+  for (const Record& record : sample.records) sample.width = std::max(sample.width, record.cells.size());
+  for (Record& record : sample.records) record.cells.resize(sample.width);
+}
+
 std::size_t count_names(const Record& record, std::span<const std::string> names) {
   std::set<std::string> cells;
   for (const std::string& cell : record.cells) cells.insert(fold_name(cell));
@@ -131,7 +136,11 @@ class LayoutFinder {
   }
 
   TextLayout find() const {
-    const Sample sample = choose_sample();
+    Sample sample = choose_sample();
+    if (format_.has_row_names && !sample.records.empty())
+      sample.records[0].cells.emplace(sample.records[0].cells.begin());
+    if (format_.allows_short_rows) pad_records(sample);
+    if (format_.has_row_names && !sample.records.empty()) return with_header(sample, sample.records[0]);
     if (auto layout = header_in_comment(sample)) return *std::move(layout);
     if (const Record* header = find_named_header(sample, names_)) return with_header(sample, *header);
     if (sample.records.empty()) {
@@ -253,7 +262,9 @@ class LayoutFinder {
 }  // namespace
 
 TextLayout find_layout(NamedText source, const TextFormat& format, const TableHints& hints) {
-  return LayoutFinder(source, format, hints).find();
+  TextLayout layout = LayoutFinder(source, format, hints).find();
+  layout.allows_short_rows = format.allows_short_rows;
+  return layout;
 }
 
 }  // namespace gnntrain

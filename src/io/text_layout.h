@@ -22,6 +22,8 @@ struct TextFormat {
   std::string encoding{kDetectEncoding};
   std::size_t skip_rows = 0;
   bool allows_absent_columns = false;  // A file may lack columns that others have.
+  bool allows_short_rows = false;      // A row may lack its last cells.
+  bool has_row_names = false;          // The header lacks a cell for the first column, as R writes it.
 };
 
 using TextRow = std::vector<std::string>;
@@ -42,6 +44,7 @@ struct TextLayout {
   bool has_header = false;
   std::vector<std::string> names;  // As Table::names.
   std::size_t data_offset = 0;
+  bool allows_short_rows = false;
 };
 
 // Passes over `skip_rows` lines, comments and, above a header, titles. Throws DataError, naming the

@@ -13,6 +13,7 @@
 #include "base/parallel.h"
 #include "io/compression.h"
 #include "io/file.h"
+#include "io/mappings.h"
 #include "io/text_block.h"
 
 namespace gnntrain {
@@ -25,6 +26,7 @@ constexpr std::size_t kLeastBytesPerColumn = 64;
 constexpr std::size_t kPiecesPerThread = 8;
 constexpr std::size_t kMostStoredBytesAhead = std::size_t{128} << 20;
 constexpr std::size_t kReleasedBytes = std::size_t{8} << 20;
+constexpr std::size_t kPartBytes = std::size_t{8} << 20;
 
 std::string_view view(const SharedArray<char>& bytes) { return {bytes.data(), bytes.size()}; }
 
@@ -164,6 +166,39 @@ class TextTable final : public Table {
       return true;
     });
   }
+
+  // Text that was expanded or converted is one part, since reaching any of it takes that work again.
+  std::vector<TablePart> parts() const override {
+    const std::size_t step = may_stay_open() ? kPartBytes : first_text_.size();
+    std::vector<TablePart> found;
+    scan([&](const RowBlock& block) {
+      const auto start = static_cast<std::size_t>(
+          static_cast<const TextBlock&>(block).start_of(block.first_row()) - first_text_.data());
+      if (found.empty() || start - found.back().begin >= step) {
+        if (!found.empty()) found.back().end = start;
+        found.push_back({block.first_row(), 0, start, first_text_.size()});
+      }
+      found.back().rows += block.size();
+    });
+    return found;
+  }
+
+  void scan_part(const TablePart& part, std::size_t stop,
+                 FunctionRef<void(const RowBlock&)> visit) const override {
+    const std::string_view text = view(first_text_).substr(0, part.end);
+    const Form& form = forms_[first_];
+    TextBlock block;
+    std::size_t row = part.first_row;
+    for (std::size_t offset = part.begin; offset < text.size() && row < stop; row += block.size()) {
+      offset = block.cut({{file(), text}, form.layout, form.columns, hints_.section}, offset,
+                         line_start_after(text, offset + kPieceBytes));
+      block.set_first_row(row);
+      if (block.size() > 0) visit(block);
+    }
+    release_mapped_pages(text.substr(std::min(part.begin, text.size())));
+  }
+
+  bool may_stay_open() const override { return mapped_from(view(first_text_)).has_value(); }
 
   // Of the first file, by the lines in samples from all over it.
   std::size_t expected_rows() const override {

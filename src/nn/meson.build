@@ -19,11 +19,13 @@ sources += files(
   'ops/linear.cpp',
   'ops/link_scores.cpp',
   'ops/norm.cpp',
+  'ops/row_inputs.cpp',
   'ops/scaled_sum.cpp',
   'ops/sum.cpp',
   'optimizer.cpp',
   'parameters.cpp',
   'pass.cpp',
+  'wide_deep.cpp',
 )
 
 subdir('layers')

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "nn/layers/typed.h"
+#include "nn/wide_deep.h"
 
 namespace gnntrain {
 namespace {
@@ -112,8 +113,9 @@ TypedInputs add_block(OpList& list, const ModelShape& shape, const TypedInputs& 
   return outputs;
 }
 
-OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape,
-                 const TrainingOptions& options) {
+// The layers over the graph. They set `list.outputs`.
+void add_layers(OpList& list, const ModelConfig& config, const ModelShape& shape,
+                const TrainingOptions& options) {
   require(!options.pushdown || (can_push_down(config, shape) && !options.feature_gradient),
           "this model cannot be pushed down");
   const bool embeds = options.output == ModelOutput::embeddings && !shape.link_source;
@@ -154,7 +156,24 @@ OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape
     }
     list.outputs[type] = result.dense.value();
   }
-  if (shape.link_source && options.output == ModelOutput::scores) {
+}
+
+OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape,
+                 const TrainingOptions& options) {
+  const bool scores = options.output == ModelOutput::scores;
+  if (!shape.rows || (shape.link_source && (list.training || !scores))) {
+    add_layers(list, config, shape, options);
+  } else {
+    // Rows are scored from vectors that are worked out beforehand.
+    list.needs(0);
+    for (std::size_t type = 0; type < shape.inputs.size(); ++type)
+      list.outputs.push_back(list.add_value(0, config.hidden, false));
+  }
+  if (shape.rows && scores) {
+    add_wide_deep(list, config, shape);
+    return list;
+  }
+  if (shape.link_source && scores) {
     list.outputs[shape.target] =
         add_link_scores(list, config.score, list.outputs[*shape.link_source], list.outputs[shape.target]);
   }
@@ -166,9 +185,9 @@ OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape
 }  // namespace
 
 bool can_push_down(const ModelConfig& config, const ModelShape& shape) {
-  return layer_type(config).pushes_down && config.reduction() != Reduction::max && !config.residual &&
-         shape.is_plain() && shape.inputs[0].sparse_width == 0 && shape.inputs[0].embedding == 0 &&
-         config.input_dropout == 0;
+  return !shape.rows && layer_type(config).pushes_down && config.reduction() != Reduction::max &&
+         !config.residual && shape.is_plain() && shape.inputs[0].sparse_width == 0 &&
+         shape.inputs[0].embedding == 0 && config.input_dropout == 0;
 }
 
 OpList training_ops(const ModelConfig& config, const ModelShape& shape, const TrainingOptions& options,

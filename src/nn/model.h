@@ -13,7 +13,7 @@ namespace gnntrain {
 enum class ModelOutput {
   scores,     // Of nodes, or of a batch's pairs.
   embeddings  // What the output layer or the head is given. A model of one layer has only its scores. For
-              // links, the vectors that are scored.
+              // links and rows, the vectors of the nodes that they name.
 };
 
 struct TrainingOptions {

@@ -11,11 +11,25 @@ void ModelConfig::describe(config::Section& section) {
   section.help("The network. Layers have the definitions, initialisation and parameter names of PyG's.")
       .origin(origin);
   std::string types;
-  for (const auto& [name, value] : kModelTypes) {
+  for (const auto& [name, value] : kLayerChoices) {
     types +=
         fmt::format("{}`{}` is {}.", types.empty() ? "" : " ", name, layer_type({.type = value}).summary);
   }
-  section.choice("type", type, kModelTypes).help(types);
+  section.choice("type", type, kModelChoices)
+      .default_text("sage, or wide_deep for rows")
+      .help(types + " `wide_deep` is a linear model beside a perceptron, for streamed rows.");
+  section.field("deep", deep)
+      .at_least(1)
+      .at_most(1 << 20)
+      .help("For `wide_deep`: the width of each hidden layer of the perceptron.");
+  section.field("embedding", embedding)
+      .at_least(1)
+      .at_most(4096)
+      .help("For `wide_deep`: the width of the vector that is learned for each value of a category or set.");
+  section.choice("encoder", encoder, kLayerChoices)
+      .help(
+          "For `wide_deep` with data.rows.nodes: the layers that give the nodes their vectors, which are "
+          "model.hidden wide.");
   section.field("layers", layers)
       .at_least(1)
       .at_most(1000)
@@ -86,6 +100,16 @@ bool ModelConfig::allows_hidden(std::uint64_t width) const {
 }
 
 void validate(const ModelConfig& model) {
+  const ModelConfig usual;
+  if (model.type != ModelType::wide_deep &&
+      (model.deep != usual.deep || model.embedding != usual.embedding || model.encoder != usual.encoder)) {
+    throw ConfigError(model.origin.of("type"),
+                      "model.deep, model.embedding and model.encoder apply to wide_deep only",
+                      "remove them; the width of a node's learned vector is data.nodes.embedding");
+  }
+  if (model.deep.empty())
+    throw ConfigError(model.origin.of("deep"), "model.deep lists no layer",
+                      "give their widths, as in [256, 128]");
   if (model.allows_hidden(model.hidden)) return;
   throw ConfigError(
       model.origin.of(model.origin.has("heads") ? "heads" : "hidden"),

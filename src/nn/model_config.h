@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <vector>
 #include "compute/row_ops.h"
 #include "config/origin.h"
 #include "nn/layers/table.h"
@@ -32,9 +33,18 @@ struct ModelConfig {
   double attention_dropout = 0;
   LinkScore score = LinkScore::dot;
   config::Origin origin;
+  // For wide_deep.
+  std::vector<std::uint64_t> deep = {256, 128};
+  std::uint64_t embedding = 16;
+  ModelType encoder = ModelType::sage;
+  bool has_graph = true;  // No key: it follows from the data.
 
   void describe(config::Section& section);
 
+  // Of the layers over the graph.
+  ModelType layer() const {
+    return !has_graph ? ModelType::mlp : type == ModelType::wide_deep ? encoder : type;
+  }
   // How far from a target the model looks.
   std::size_t hops() const;
   Reduction reduction() const;

@@ -19,6 +19,13 @@ struct InputShape {
   std::size_t embedding = 0;
 };
 
+struct RowShape {
+  std::size_t dense_width = 0;
+  std::size_t fields = 0;               // Columns of categories or sets.
+  std::size_t categories = 0;           // The values and buckets of them all.
+  std::vector<std::size_t> node_types;  // For each column of nodes.
+};
+
 struct ModelShape {
   std::vector<InputShape> inputs;  // For each node type.
   std::vector<Relation> relations;
@@ -26,6 +33,8 @@ struct ModelShape {
   std::size_t outputs = 0;
   // Set for link prediction: the type of the links' sources, where `target` is that of their targets.
   std::optional<std::size_t> link_source;
+  // Set for streamed rows. If they name nodes, those have the types of `link_source` and `target`.
+  std::optional<RowShape> rows;
 
   bool is_plain() const { return inputs.size() == 1 && relations.size() == 1; }
   // The widest of the types' dense features.

@@ -39,6 +39,11 @@ class Network {
 
   // The output for a whole batch: for its targets, which are of `type`, or for its pairs.
   ConstMatrix infer(const Batch& batch, std::size_t type);
+  // For a model of rows, whose inference list does not work these out: the vectors of all nodes of a type.
+  void set_vectors(std::size_t type, DeviceArray<float> vectors) {
+    list_.values[list_.outputs[type]].data = std::move(vectors);
+  }
+
   // Gives back the memory of all values.
   void release();
 

@@ -1,5 +1,6 @@
 #include "nn/optimizer.h"
 
+#include <algorithm>
 #include "base/error.h"
 #include "dist/ranks.h"
 
@@ -28,6 +29,15 @@ Optimizer::Optimizer(Backend& backend, Parameters& parameters, const OptimizerSt
   if (ranks().count() > 1 && !parameters.row_gradients().empty()) shared_rows_.emplace(backend);
 }
 
+void Optimizer::use_ftrl_for_wide(double learning_rate, double l1) {
+  if (!next_.second_moments)
+    next_.second_moments = second_moments_.reset_to_zeros(parameters_->values().size());
+  wide_ = next_;
+  wide_->type = OptimizerType::ftrl;
+  wide_->learning_rate = learning_rate;
+  wide_->l1 = l1;
+}
+
 void Optimizer::restore(std::uint64_t steps, std::span<const float> first, std::span<const float> second) {
   require(first.size() == first_moments_.size() && second.size() == second_moments_.size(),
           "the moments are another optimizer's");
@@ -50,9 +60,14 @@ std::size_t Optimizer::list_parts() {
   const auto add = [&](std::size_t offset, std::size_t count) -> Part& {
     return parts_.emplace_back(Part{offset, count, std::exchange(packed, packed + count)});
   };
+  const auto add_up_to = [&](std::size_t end) {
+    const std::size_t middle = std::clamp(parameters_->wide_start(), next, end);
+    add(next, middle - next);
+    add(middle, end - middle);
+  };
   for (const RowGradient& gradient : parameters_->row_gradients()) {
     const Weight& table = gradient.table;
-    add(next, table.offset - next);
+    add_up_to(table.offset);
     next = table.offset + table.rows * table.cols;
     if (!shared_rows_) {
       add(table.offset, gradient.rows.size() * table.cols).table = &gradient;
@@ -66,7 +81,7 @@ std::size_t Optimizer::list_parts() {
     part.rows = shared_rows_->add_copy(touched_.nodes().data(), touched_.nodes().size());
     part.places = shared_rows_->add_copy(rows.data() + first, gradient.rows.size());
   }
-  add(next, next_.count - next);
+  add_up_to(next_.count);
   std::erase_if(parts_, [](const Part& part) { return part.count == 0; });
   if (shared_rows_) shared_rows_->send();
   return packed;
@@ -85,7 +100,7 @@ void Optimizer::pack(const Part& part) {
 
 // A table's rows and their moments are brought together, updated, and put back.
 void Optimizer::update(const Part& part) {
-  OptimizerStep op = next_;
+  OptimizerStep op = wide_ && part.offset >= parameters_->wide_start() ? *wide_ : next_;
   op.count = part.count;
   op.gradients = packed_.data() + part.packed;
   const std::array arrays = {&OptimizerStep::weights, &OptimizerStep::first_moments,
@@ -123,7 +138,7 @@ void Optimizer::update(const Part& part) {
 
 void Optimizer::step() {
   next_.learning_rate = rate_at(next_.step);
-  if (parameters_->row_gradients().empty()) {
+  if (parameters_->row_gradients().empty() && !wide_) {
     sum_and_clip(parameters_->gradients().data(), next_.count);
     backend_->run(next_);
   } else {

@@ -20,6 +20,9 @@ class Optimizer {
   // Collective. Sums the gradients over the ranks in one exchange, clips them, and updates the weights. Of a
   // table that is learned by row, it does all that for only the rows that some rank has touched.
   void step();
+  // Before any step or `restore`. The wide part then has FTRL, at a constant rate.
+  void use_ftrl_for_wide(double learning_rate, double l1);
+
   const GradientSum& gradient_sum() const { return sum_; }
 
   // `step` counts from 1.
@@ -53,6 +56,7 @@ class Optimizer {
   DeviceArray<float> first_moments_;
   DeviceArray<float> second_moments_;
   OptimizerStep next_;
+  std::optional<OptimizerStep> wide_;
   RateSchedule schedule_;
   double peak_rate_;
   std::optional<double> clip_norm_;

@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/random.h"
 
 namespace gnntrain {
@@ -125,14 +126,16 @@ void Parameters::initialize(std::uint64_t seed) {
     if (center != 0) std::fill_n(flat.data() + start_of(weight), weight.rows * weight.cols, center);
     if (bound == 0) continue;
     const RandomKey stream = random_stream(seed, Purpose::weights, 0, 0, low_word(index));
-    for (std::size_t row = 0; row < weight.rows; ++row) {
-      RandomWords words = {};
-      for (std::size_t col = 0; col < weight.cols; ++col) {
-        if (col % 4 == 0) words = random_words(stream, low_word(row), low_word(col / 4));
-        const float draw = normal ? normal_draw(words, col) : 2 * unit_interval(words[col % 4]) - 1;
-        flat[weight.offset + row * weight.cols + col] = draw * static_cast<float>(bound);
+    parallel_ranges(weight.rows, 4096, [&, &entry = entries_[index]](std::size_t begin, std::size_t end) {
+      for (std::size_t row = begin; row < end; ++row) {
+        RandomWords words = {};
+        for (std::size_t col = 0; col < entry.weight.cols; ++col) {
+          if (col % 4 == 0) words = random_words(stream, low_word(row), low_word(col / 4));
+          const float draw = entry.normal ? normal_draw(words, col) : 2 * unit_interval(words[col % 4]) - 1;
+          flat[entry.weight.offset + row * entry.weight.cols + col] = draw * static_cast<float>(entry.bound);
+        }
       }
-    }
+    });
   }
   values_.upload(flat);
 }

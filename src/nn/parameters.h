@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "compute/device_array.h"
 #include "io/safetensors.h"
 
@@ -77,6 +78,10 @@ class Parameters {
   // For a step without examples.
   void clear_gradients();
 
+  // Those that are declared from now on are the wide part, which may have an optimizer of its own.
+  void begin_wide_part() { wide_start_ = std::min(wide_start_, size_); }
+  std::size_t wide_start() const { return std::min(wide_start_, size_); }
+
   // Call once all are declared.
   void initialize(std::uint64_t seed);
 
@@ -124,6 +129,7 @@ class Parameters {
   std::vector<Entry> entries_;
   std::size_t size_ = 0;
   std::size_t running_size_ = 0;
+  std::size_t wide_start_ = SIZE_MAX;
   DeviceArray<float> values_;
   DeviceArray<float> gradients_;
   std::size_t derived_size_ = 0;

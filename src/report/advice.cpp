@@ -28,9 +28,12 @@ class Adviser {
 
   std::vector<Advice> run() {
     try_threads_and_queue();
-    try_feature_paths();
-    try_fanouts();
-    try_sizes();
+    // The work of a step on streamed rows is not modelled.
+    if (!now_.shape.rows) {
+      try_feature_paths();
+      try_fanouts();
+      try_sizes();
+    }
     std::erase_if(advice_, [](const Advice& each) {
       return !(each.speedup >= (each.changes == Changes::nothing ? kLeastFreeGain : kLeastGain));
     });

@@ -65,9 +65,9 @@ std::vector<OpRow> op_rows(const Outcome& outcome) {
     total += time.seconds;
   }
   // A batch is counted over all types together, which says nothing of the work of an op on one of them.
-  const bool is_typed = std::ranges::any_of(outcome.ops, [](const OpUsage& usage) {
-    const auto& [op, time] = usage;
-    return op.type > 0 || op.relation > 0;
+  const bool is_typed = std::ranges::any_of(outcome.ops, [&](const OpUsage& usage) {
+    return usage.label.relation > 0 ||
+           (usage.label.type > 0 && (!outcome.usage.streams() || !outcome.batch.edges.empty()));
   });
   std::vector<OpRow> rows;
   for (const Sum& sum : sums) {

@@ -9,11 +9,12 @@ StepCosts measured_costs(const Outcome& outcome) {
   const double each_step = 1 / static_cast<double>(usage.steps);
   // Producers run ahead, so they made other batches in this stretch than it trained on.
   const double each_batch = 1 / static_cast<double>(std::max<std::uint64_t>(usage.batches, 1));
-  StepCosts costs = {.sample = Work{usage.sample.cpu, usage.sample.serial} * each_batch,
-                     .gather = Work{usage.gather.cpu, usage.gather.serial} * each_batch,
-                     .compute = Work{usage.compute.cpu, usage.compute.serial} * each_step,
-                     .other = (usage.other + usage.sync) * each_step,
-                     .batch_bytes = static_cast<double>(outcome.batch_bytes)};
+  StepCosts costs = {
+      .sample = Work{usage.sample.cpu, usage.sample.serial} * each_batch,
+      .gather = Work{usage.gather.cpu + usage.read.cpu, usage.gather.serial + usage.read.serial} * each_batch,
+      .compute = Work{usage.compute.cpu, usage.compute.serial} * each_step,
+      .other = (usage.other + usage.sync) * each_step,
+      .batch_bytes = static_cast<double>(outcome.batch_bytes)};
   if (!usage.gpu) return costs;
   costs.on_gpu = true;
   costs.compute = Work{usage.gpu->issuing, usage.gpu->issuing} * each_step;

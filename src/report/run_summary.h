@@ -5,6 +5,7 @@
 #include <string>
 
 #include "dataset/dataset.h"
+#include "dataset/rows/rows.h"
 #include "task/link_scores.h"
 #include "train/outcome.h"
 
@@ -20,7 +21,9 @@ struct DataCounts {
         val(dataset.examples(Side::val)),
         test(dataset.examples(Side::test)),
         label_kind(dataset.targets.kind),
-        has_links(dataset.links != nullptr) {
+        has_links(dataset.links != nullptr),
+        has_rows(dataset.rows != nullptr) {
+    if (has_rows) features = dataset.rows->encoding().width();
     if (has_links && !dataset.links->is_within_type())
       features += dataset.features[dataset.links->source_type].width();
   }
@@ -34,6 +37,7 @@ struct DataCounts {
   std::size_t test;
   LabelKind label_kind;
   bool has_links;
+  bool has_rows;
 };
 
 // All that is reported of a finished run.

@@ -52,9 +52,12 @@ std::string validation_text(const Scores& val, Metric picked_by) {
 }  // namespace
 
 std::string data_line(const DataCounts& data) {
-  return fmt::format("{}, {}, {}, {}; {} to train, {} to validate, {} to test", counted(data.nodes, "node"),
-                     counted(data.edges, "edge"), counted(data.features, "feature"), labels_text(data),
-                     grouped(data.train), grouped(data.val), grouped(data.test));
+  std::string text = data.has_rows ? counted(data.train + data.val + data.test, "row") + ", " : "";
+  if (data.nodes > 0)
+    text += fmt::format("{}, {}, ", counted(data.nodes, "node"), counted(data.edges, "edge"));
+  return text + fmt::format("{}, {}; {} to train, {} to validate, {} to test",
+                            counted(data.features, "feature"), labels_text(data), grouped(data.train),
+                            grouped(data.val), grouped(data.test));
 }
 
 std::string epoch_line(const EpochRecord& record) {
@@ -62,8 +65,9 @@ std::string epoch_line(const EpochRecord& record) {
   const std::string val = record.val ? validation_text(*record.val, record.picked_by) : "";
   const std::string transfer =
       usage.gpu ? fmt::format(" transfer {:.0f}%", percent(usage.gpu->copying, usage)) : "";
-  return fmt::format("epoch {}  loss {:.4f}{}  {}  sample {:.0f}% gather {:.0f}%{} compute {:.0f}%",
+  return fmt::format("epoch {}  loss {:.4f}{}  {}  {}sample {:.0f}% gather {:.0f}%{} compute {:.0f}%",
                      record.epoch, record.train.loss, val, duration_text(usage.wall),
+                     usage.streams() ? fmt::format("read {:.0f}% ", percent(usage.read.busy, usage)) : "",
                      percent(usage.sample.busy, usage), percent(usage.gather.busy, usage), transfer,
                      percent(compute_stage(usage).busy, usage));
 }

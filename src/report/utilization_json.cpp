@@ -19,7 +19,8 @@ Json json_of(const StageUsage& stage) {
 Json stages_json(const Usage& usage) {
   const std::optional<StageUsage> transfer = transfer_stage(usage);
   const std::optional<StageUsage> sync = sync_stage(usage);
-  return {{"sample", json_of(usage.sample)},
+  return {{"read", usage.streams() ? json_of(usage.read) : Json()},
+          {"sample", json_of(usage.sample)},
           {"gather", json_of(usage.gather)},
           {"transfer", transfer ? json_of(*transfer) : Json()},
           {"compute", json_of(compute_stage(usage))},

@@ -128,6 +128,7 @@ std::string utilization_text(const RunSummary& run, const Analysis& analysis) {
                                  counted(usage.steps, "step"), counted(outcome.threads, "thread"));
   text += fmt::format("  {:<{}}{:>7}{:>10}{:>10}{:>12}\n", "", kBarWidth + 10, "# busy", ". starved",
                       "- blocked", "CPU time");
+  if (usage.streams()) text += stage_row("read", usage.read, usage);
   text += stage_row("sample", usage.sample, usage) + stage_row("gather", usage.gather, usage);
   if (const auto transfer = transfer_stage(usage)) text += stage_row("transfer", *transfer, usage);
   text += stage_row("compute", compute_stage(usage), usage);

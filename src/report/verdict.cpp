@@ -12,7 +12,9 @@ constexpr double kWaitsOften = 0.1;
 
 Verdict blame_producers(const Usage& usage) {
   const double waiting = usage.compute.starved / usage.wall;
-  const char* stage = usage.sample.busy >= usage.gather.busy ? "sample" : "gather";
+  const char* stage = usage.read.busy > std::max(usage.sample.busy, usage.gather.busy) ? "read"
+                      : usage.sample.busy >= usage.gather.busy                         ? "sample"
+                                                                                       : "gather";
   return {
       stage,
       fmt::format("The bottleneck is {0}: the trainer waits for a batch {1:.0f}% of the time, and {0} is the "
@@ -45,7 +47,8 @@ Verdict judge_gpu(const Usage& usage, const GpuUsage& gpu) {
 bool waits_for_launches(double issuing, double computing) { return issuing >= kSaturated * computing; }
 
 double working_cores(const Usage& usage) {
-  return (usage.sample.cpu + usage.gather.cpu + usage.transfer_cpu + usage.compute.cpu + usage.other) /
+  return (usage.read.cpu + usage.sample.cpu + usage.gather.cpu + usage.transfer_cpu + usage.compute.cpu +
+          usage.other) /
          usage.wall;
 }
 
@@ -60,11 +63,12 @@ Verdict judge(const Usage& usage, std::size_t threads) {
                                  100 * usage.other / usage.wall)};
   }
   if (usage.gpu) return judge_gpu(usage, *usage.gpu);
-  const double stage_cpu = usage.sample.cpu + usage.gather.cpu + usage.compute.cpu;
+  const double stage_cpu = usage.read.cpu + usage.sample.cpu + usage.gather.cpu + usage.compute.cpu;
   if (working_cores(usage) >= kSaturated * static_cast<double>(threads) && stage_cpu > 0) {
     std::pair costliest("compute", usage.compute.cpu);
     if (usage.gather.cpu > costliest.second) costliest = {"gather", usage.gather.cpu};
     if (usage.sample.cpu > costliest.second) costliest = {"sample", usage.sample.cpu};
+    if (usage.read.cpu > costliest.second) costliest = {"read", usage.read.cpu};
     return {costliest.first,
             fmt::format("The bottleneck is {}: {} busy, and it takes {:.0f}% of the stages' CPU time.",
                         costliest.first, threads == 1 ? "the one thread is" : "all threads are",

@@ -80,6 +80,20 @@ struct LinkRows {
   Slice<float> penalties;  // To add to the scores. Empty unless some link has no negatives.
 };
 
+// The inputs of streamed rows. Their dense features are those of one more type, after the graph's.
+struct RowInputs {
+  // How some rows of a table, or of the nodes' vectors, are added up, and the same transposed.
+  struct Picks {
+    SparseSlices forward;
+    SparseSlices backward;
+  };
+
+  Picks fields;                     // A sum for each row and column.
+  Picks wide;                       // A sum for each row.
+  Slice<std::uint32_t> categories;  // Those that occur. The two above have a backward row for each.
+  std::vector<Picks> nodes;         // For each column of them.
+};
+
 struct Batch {
   explicit Batch(Backend& backend) : buffer(backend) {}
 
@@ -95,6 +109,7 @@ struct Batch {
   Slice<std::int32_t> labels;
   Slice<float> targets;  // Where a label is no class: a row for each of `labels`.
   LinkRows links;        // With these, there is a label for each link: 0, the place of its own target.
+  std::optional<RowInputs> rows;
   std::size_t other_examples = 0;  // Of the same step, on other ranks.
 };
 

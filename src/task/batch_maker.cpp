@@ -5,6 +5,7 @@
 namespace gnntrain {
 
 void BatchMaker::make(std::uint64_t step, Batch& batch, ProducerClocks& clocks) {
+  read(step);
   const Sampling& sampling = sampler_.sampling();
   const Neighborhood* neighborhood = nullptr;
   {

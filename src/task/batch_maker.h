@@ -34,7 +34,11 @@ class BatchMaker {
     return own;
   }
 
+  void set_other_examples(std::size_t count) { other_examples_ = count; }
+
  private:
+  // Comes before `sample`, and is timed apart.
+  virtual void read(std::uint64_t /*step*/) {}
   // What the loss needs of the examples that were sampled last.
   virtual void add_examples(Batch& batch) = 0;
 

@@ -9,9 +9,9 @@ namespace gnntrain {
 
 namespace {
 
-constexpr std::array<std::string_view, 12> kNames = {
-    "loss", "accuracy", "f1_macro", "f1_micro", "auc",   "average_precision",
-    "rmse", "mae",      "r2",       "mrr",      "hits@", "recall@"};
+constexpr std::array<std::string_view, 13> kNames = {
+    "loss", "accuracy", "f1_macro", "f1_micro", "auc", "average_precision", "rmse", "mae",
+    "r2",   "mrr",      "hits@",    "recall@",  "map@"};
 
 }  // namespace
 
@@ -63,6 +63,7 @@ std::span<const Metric> metrics_of(Problem problem) {
 }
 
 bool applies(Metric metric, Problem problem) {
+  if (metric.kind == Metric::map) return problem == Problem::two_classes;
   if (metric.cutoff > 0) return problem == Problem::links;
   return metric == Metric::loss || std::ranges::count(metrics_of(problem), metric) > 0;
 }

@@ -11,13 +11,27 @@
 namespace gnntrain {
 
 struct Metric {
-  enum Kind { loss, accuracy, f1_macro, f1_micro, auc, average_precision, rmse, mae, r2, mrr, hits, recall };
+  enum Kind {
+    loss,
+    accuracy,
+    f1_macro,
+    f1_micro,
+    auc,
+    average_precision,
+    rmse,
+    mae,
+    r2,
+    mrr,
+    hits,
+    recall,
+    map
+  };
 
   constexpr Metric(Kind which = loss, std::uint64_t k = 0) : kind(which), cutoff(k) {}
   auto operator<=>(const Metric&) const = default;
 
   Kind kind;
-  std::uint64_t cutoff;  // The K of hits@K and recall@K.
+  std::uint64_t cutoff;  // The K of hits@K, recall@K and map@K.
 };
 
 inline constexpr std::uint64_t kMostCutoff = 1'000'000;

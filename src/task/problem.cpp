@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/suggest.h"
+#include "dataset/rows/rows.h"
 
 namespace gnntrain {
 namespace {
@@ -22,6 +23,7 @@ std::size_t find_class(const TaskConfig& task, std::string_view key, const std::
 
 // How many training nodes have each class, or each of several labels.
 std::vector<double> training_counts(const Dataset& dataset) {
+  if (dataset.rows) return dataset.rows->survey.class_counts;
   std::vector<double> counts(dataset.classes.size());
   for (const NodeId node : dataset.split.train) {
     if (dataset.targets.kind == LabelKind::flags) {
@@ -43,10 +45,19 @@ Problem problem_of(const Dataset& dataset) {
   return dataset.classes.size() == 2 ? Problem::two_classes : Problem::many_classes;
 }
 
+bool has_groups(const Dataset& dataset) {
+  return dataset.rows && dataset.rows->source.config().group && problem_of(dataset) == Problem::two_classes;
+}
+
 void resolve(TaskConfig& task, const Dataset& dataset) {
   const Problem problem = problem_of(dataset);
-  task.metric = task.metric.value_or(metrics_of(problem).front());
+  task.metric = task.metric.value_or(
+      dataset.rows && problem == Problem::two_classes ? Metric::auc : metrics_of(problem).front());
   check_metric(*task.metric, problem, "task.metric", task.origin.of("metric"));
+  if (task.metric->kind == Metric::map && !has_groups(dataset)) {
+    throw ConfigError(task.origin.of("metric"), "map@K ranks the rows of each group, and there are none",
+                      "set data.rows.group, or choose another metric");
+  }
   if (task.positive_class && problem != Problem::two_classes) {
     throw ConfigError(task.origin.of("positive_class"),
                       fmt::format("task.positive_class does not apply to {}", name_of(problem)), "remove it");
@@ -70,9 +81,11 @@ std::size_t positive_class(const TaskConfig& task, const Dataset& dataset) {
 }
 
 std::vector<float> loss_weights(const TaskConfig& task, const Dataset& dataset) {
-  if (dataset.labels.empty() || (task.class_weights && task.class_weights->empty())) return {};
+  if ((dataset.rows ? dataset.rows->survey.class_counts.empty() : dataset.labels.empty()) ||
+      (task.class_weights && task.class_weights->empty()))
+    return {};
   const std::vector<double> counts = training_counts(dataset);
-  const auto nodes = static_cast<double>(dataset.split.train.size());
+  const auto nodes = static_cast<double>(dataset.examples(Side::train));
   const bool are_flags = dataset.targets.kind == LabelKind::flags;
   std::vector<double> weights(counts.size(), 1);
   if (task.class_weights) {

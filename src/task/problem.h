@@ -11,6 +11,8 @@
 namespace gnntrain {
 
 Problem problem_of(const Dataset& dataset);
+// Whether map@K is measured.
+bool has_groups(const Dataset& dataset);
 
 // Chooses the metric if it is `auto`, and checks every setting.
 void resolve(TaskConfig& task, const Dataset& dataset);

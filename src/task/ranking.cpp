@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <tuple>
 
 namespace gnntrain {
 
@@ -26,6 +27,30 @@ std::optional<RankingScores> ranking_scores(std::span<Ranked> examples) {
   }
   if (positives == 0 || negatives == 0) return {};
   return RankingScores{ordered_pairs / (positives * negatives), precisions / positives};
+}
+
+std::optional<double> mean_average_precision(std::span<GroupedRow> rows, std::size_t cutoff) {
+  if (std::ranges::any_of(rows, [](const GroupedRow& row) { return std::isnan(row.ranked.score); }))
+    return std::nullopt;
+  std::ranges::sort(rows, {}, [](const GroupedRow& row) {
+    return std::tuple(row.group, -row.ranked.score, row.ranked.positive);
+  });
+  double sum = 0;
+  std::size_t groups = 0;
+  for (std::size_t first = 0, end = 0; first < rows.size(); first = end) {
+    std::size_t positives = 0;
+    double precisions = 0;
+    for (; end < rows.size() && rows[end].group == rows[first].group; ++end) {
+      if (!rows[end].ranked.positive) continue;
+      ++positives;
+      if (end - first < cutoff)
+        precisions += static_cast<double>(positives) / static_cast<double>(end - first + 1);
+    }
+    if (positives == 0) continue;
+    sum += precisions / static_cast<double>(std::min(positives, cutoff));
+    ++groups;
+  }
+  return groups > 0 ? std::optional(sum / static_cast<double>(groups)) : std::nullopt;
 }
 
 }  // namespace gnntrain

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <set>
 #include "config/section.h"
 #include "task/problem.h"
 
@@ -64,11 +65,14 @@ void TaskConfig::describe(config::Section& section) {
       .choice("type", type,
               {{"node_classification", TaskType::node_classification},
                {"node_regression", TaskType::node_regression},
-               {"link_prediction", TaskType::link_prediction}})
+               {"link_prediction", TaskType::link_prediction},
+               {"row_classification", TaskType::row_classification},
+               {"row_regression", TaskType::row_regression}})
       .help(
           "Classification learns one class or several 0/1 labels for each node, by cross-entropy. Regression "
           "learns a number, standardised on the training nodes, by squared error. Link prediction learns "
-          "which pairs of nodes an edge joins, and needs no labels.");
+          "which pairs of nodes an edge joins, and needs no labels. The last two learn a class or a number "
+          "for each of data.rows.");
   section.field("target", target)
       .none_is("auto")
       .help(
@@ -80,7 +84,8 @@ void TaskConfig::describe(config::Section& section) {
       .help(
           "The validation figure that picks the best epoch. The earliest wins a tie. `auto` is `accuracy` "
           "for "
-          "classes, `f1_micro` for multi-label, `rmse` for regression and `auc` for links.");
+          "classes, `f1_micro` for multi-label, `rmse` for regression and `auc` for links and for rows of "
+          "two classes.");
   section.choice("label_transform", log_labels, {{"none", false}, {"log", true}})
       .help(
           "For regression. With `log` the natural logarithm is learned and scored; predictions are in the "
@@ -100,15 +105,22 @@ void TaskConfig::describe(config::Section& section) {
   describe_links(section, links);
 }
 
+std::vector<std::uint64_t> TaskConfig::map_cutoffs() const {
+  std::set<std::uint64_t> cutoffs = {12};
+  if (metric && metric->kind == Metric::map) cutoffs.insert(metric->cutoff);
+  return {cutoffs.begin(), cutoffs.end()};
+}
+
 void settle(TaskConfig& task) {
   // `null` must not be read as `balanced`.
   if (!task.origin.has("class_weights")) task.class_weights.emplace();
-  const bool regresses = task.type == TaskType::node_regression;
+  const bool regresses = task.regresses();
   if (task.log_labels && !regresses) {
     throw ConfigError(task.origin.of("label_transform"), "task.label_transform applies to regression only",
-                      "remove it, or set task.type to node_regression");
+                      "remove it, or set task.type to node_regression or row_regression");
   }
-  if (task.type != TaskType::node_classification && !(task.class_weights && task.class_weights->empty())) {
+  if ((regresses || task.type == TaskType::link_prediction) &&
+      !(task.class_weights && task.class_weights->empty())) {
     throw ConfigError(
         task.origin.of("class_weights"),
         fmt::format("task.class_weights does not apply to {}", regresses ? "regression" : "link prediction"),
@@ -131,7 +143,7 @@ void settle(TaskConfig& task) {
   if (task.metric && !regresses && !applies(*task.metric, Problem::two_classes)) {
     throw ConfigError(task.origin.of("metric"),
                       fmt::format("task.metric names {}, which is for regression", name_of(*task.metric)),
-                      "choose another, or set task.type to node_regression");
+                      "choose another, or set task.type to node_regression or row_regression");
   }
 }
 

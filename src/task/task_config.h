@@ -14,7 +14,13 @@ namespace config {
 class Section;
 }
 
-enum class TaskType { node_classification, node_regression, link_prediction };
+enum class TaskType {
+  node_classification,
+  node_regression,
+  link_prediction,
+  row_classification,
+  row_regression
+};
 enum class NegativeSampling { uniform, degree, batch };
 enum class LinkLoss { bce, softmax };
 
@@ -43,6 +49,10 @@ struct TaskConfig {
   config::Origin origin;
 
   void describe(config::Section& section);
+  bool is_on_rows() const { return type == TaskType::row_classification || type == TaskType::row_regression; }
+  bool regresses() const { return type == TaskType::node_regression || type == TaskType::row_regression; }
+  // The K of each map@K that is reported for rows in groups: 12, and that of `metric`.
+  std::vector<std::uint64_t> map_cutoffs() const;
 };
 
 // After reading. Throws ConfigError for settings that contradict each other.

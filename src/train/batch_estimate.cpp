@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "dataset/rows/rows.h"
 #include "train/training_batches.h"
 
 namespace gnntrain {
@@ -15,7 +16,9 @@ double most_rows(const Dataset& dataset) {
 }
 
 double target_rows(const Experiment& experiment, const Dataset& dataset) {
-  const std::size_t each = dataset.links ? 2 + experiment.task.links.negatives : 1;
+  const std::size_t each = dataset.links  ? 2 + experiment.task.links.negatives
+                           : dataset.rows ? dataset.rows->node_types.size()
+                                          : 1;
   return std::min(most_rows(dataset),
                   static_cast<double>(
                       divide_up(schedule_of(experiment, dataset).largest_batch(), ranks().count()) * each));
@@ -31,7 +34,7 @@ double extra_floats(const ModelConfig& model, const HopShape& hop, double in) {
   if (layer_type(model).attends) {
     floats += 4 * heads * (hop.edges + 1) + kWithGradient * std::max(hop.sources * hidden, heads * in);
   }
-  if (model.type == ModelType::gin) floats += kWithGradient * (in + hidden);
+  if (model.layer() == ModelType::gin) floats += kWithGradient * (in + hidden);
   if (model.reduction() == Reduction::max) floats += kWithGradient * in;
   if (model.norm != Norm::none) floats += kWithGradient * hidden * (model.residual ? hop.sources : 1);
   if (model.residual) floats += kWithGradient * hidden;
@@ -102,7 +105,7 @@ std::size_t estimate_evaluation_bytes(const Experiment& experiment, const Datase
 }
 
 bool batches_repeat(const Experiment& experiment, const Dataset& dataset) {
-  if (dataset.links) return false;
+  if (dataset.links || dataset.rows) return false;
   for (std::size_t hop = 0; hop < experiment.model.hops(); ++hop) {
     if (!experiment.sampler.takes_all(hop)) return false;
   }

@@ -44,7 +44,10 @@ void BatchFeed::count(const Batch& batch) {
   ++steps_;
   nodes_.resize(batch.types[0].counts.size());
   edges_.resize(batch.blocks.size());
-  for (const NodeRows& rows : batch.types) {
+  // Streamed rows are counted only where they have no nodes.
+  for (const NodeRows& rows :
+       std::span(batch.types)
+           .first(batch.types.size() - (batch.rows && !batch.rows->nodes.empty() ? 1 : 0))) {
     for (std::size_t level = 0; level < nodes_.size(); ++level) nodes_[level] += rows.counts[level];
     if (!rows.lookup || !rows.lookup->is_cache) continue;
     cache_reads_ += rows.lookup->places.count;
@@ -67,6 +70,7 @@ void BatchFeed::read_clocks(Usage& usage) const {
                       .cpu = to_seconds(clock.cpu()),
                       .serial = to_seconds(clock.serial())};
   };
+  if (read_clock_ != nullptr) usage.read = stage(*read_clock_);
   usage.sample = stage(clocks_.sample);
   usage.gather = stage(clocks_.gather);
   usage.transfer_cpu = to_seconds(transfer_.cpu());

@@ -31,6 +31,8 @@ class BatchFeed {
   // Leaves the threads to other work until the next batch is asked for.
   void pause() { pipeline_.pause(); }
 
+  // That of the makers' stream of rows, if they have one.
+  void set_read_clock(const StageClock& clock) { read_clock_ = &clock; }
   // Sets the parts that the producers and the queue know.
   void read_clocks(Usage& usage) const;
   std::size_t producers() const { return makers_.size(); }
@@ -48,6 +50,7 @@ class BatchFeed {
   std::vector<std::unique_ptr<BatchMaker>> makers_;
   std::vector<Batch> batches_;
   ProducerClocks clocks_;
+  const StageClock* read_clock_ = nullptr;
   StageClock transfer_{"transfer"};
   std::atomic<std::size_t> latest_bytes_ = 0;
   Batch* current_ = nullptr;

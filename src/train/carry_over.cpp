@@ -72,6 +72,42 @@ Keys node_keys(const TypeEncoding& type) {
   return keys;
 }
 
+// The numbers and the words' values of streamed rows. Where they are as they were, nothing needs matching.
+void match_rows(const TypeEncoding& old, const TypeEncoding& now, const ModelShape& shape,
+                std::vector<Dimension>& dimensions) {
+  const auto fields_of = [](const TypeEncoding& rows) {
+    Keys names;
+    for (const PartEncoding& part : rows.parts) {
+      if (part.sparse) names.push_back(part.recipe.columns[0]);
+    }
+    return names;
+  };
+  if (fields_of(old) != fields_of(now)) {
+    throw DataError(
+        fmt::format("the model was trained on the categories and sets [{}], but these rows have [{}]",
+                    fmt::join(fields_of(old), ", "), fmt::join(fields_of(now), ", ")),
+        "list them as that run's config.yaml does, in the same order");
+  }
+  const auto is_alike = [](const PartEncoding& a, const PartEncoding& b) {
+    return a.width == b.width && a.recipe.columns == b.recipe.columns && a.recipe.values == b.recipe.values;
+  };
+  if (std::ranges::equal(old.parts, now.parts, is_alike)) return;
+  const Keys old_keys = input_keys(old);
+  const Keys keys = input_keys(now);
+  const auto old_words = old_keys.begin() + static_cast<std::ptrdiff_t>(old.dense_width());
+  const auto words = keys.begin() + static_cast<std::ptrdiff_t>(now.dense_width());
+  ModelShape longer = shape;
+  ++longer.rows.value().categories;
+  if (words != keys.end())
+    dimensions.push_back(
+        match("values of categories", longer, {old_words, old_keys.end()}, {words, keys.end()}));
+  longer = shape;
+  ++longer.rows.value().dense_width;
+  if (words != keys.begin())
+    dimensions.push_back(
+        match("columns of numbers", longer, {old_keys.begin(), old_words}, {keys.begin(), words}));
+}
+
 std::vector<Dimension> match_dimensions(const Encoding& old, const Encoding& now, const ModelShape& shape) {
   ModelShape longer = shape;
   ++longer.outputs;
@@ -81,6 +117,8 @@ std::vector<Dimension> match_dimensions(const Encoding& old, const Encoding& now
     longer.relations.push_back(shape.relations.back());
     dimensions.push_back(match("edge types", longer, old.relations, now.relations));
   }
+  if (old.rows && now.rows) match_rows(*old.rows, *now.rows, shape, dimensions);
+  if (shape.rows && !shape.link_source) return dimensions;
   for (std::size_t index = 0; index < now.types.size(); ++index) {
     const TypeEncoding& type = now.types[index];
     const auto before = std::ranges::find(old.types, type.name, &TypeEncoding::name);
@@ -101,6 +139,7 @@ std::vector<Dimension> match_dimensions(const Encoding& old, const Encoding& now
 Shapes shapes_of(const ModelConfig& config, const ModelShape& shape) {
   const std::unique_ptr<Backend> backend = make_cpu_backend();
   Parameters parameters(*backend);
+  if (shape.rows) inference_ops(config, shape, *backend, parameters, ModelOutput::embeddings);
   inference_ops(config, shape, *backend, parameters);
   return parameters.shapes();
 }

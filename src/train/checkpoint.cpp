@@ -113,6 +113,7 @@ Checkpoint decode(Tensors tensors, const std::filesystem::path& path) {
         "resume with the release that wrote it, or a later one");
   }
   Checkpoint checkpoint = {.data = {{"edges", 0}, {"features", 0}, {"labels", 0}, {"split", 0}}};
+  if (tensors.contains("data.rows")) checkpoint.data["rows"] = 0;
   checkpoint.position.best = empty_record(tensors);
   walk(
       checkpoint,
@@ -171,7 +172,8 @@ std::optional<Checkpoint> load_checkpoint(const RunFolder& folder) {
 void check_same_data(const Checkpoint& checkpoint, const Dataset& dataset, const RunFolder& folder) {
   std::string changed;
   for (const auto& [part, hash] : fingerprint_of(dataset)) {
-    if (checkpoint.data.at(part) != hash) changed += (changed.empty() ? "" : ", ") + part;
+    if (!checkpoint.data.contains(part) || checkpoint.data.at(part) != hash)
+      changed += (changed.empty() ? "" : ", ") + part;
   }
   if (changed.empty()) return;
   throw DataError({folder.path().string()},

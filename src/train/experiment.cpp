@@ -5,6 +5,7 @@
 #include "config/scalars.h"
 #include "config/section.h"
 #include "dataset/load.h"
+#include "dataset/rows/rows.h"
 #include "dist/feature_shards.h"
 #include "task/problem.h"
 #include "train/feature_placement.h"
@@ -14,6 +15,45 @@
 #include "train/shard_pushdown.h"
 
 namespace gnntrain {
+
+namespace {
+
+void settle_rows(Experiment& experiment) {
+  const TaskConfig& task = experiment.task;
+  ModelConfig& model = experiment.model;
+  std::optional<RowsConfig>& rows = experiment.data.rows;
+  const auto refuse_if = [](bool is_wrong, const Place& place, const char* cause, const char* fix) {
+    if (is_wrong) throw ConfigError(place, cause, fix);
+  };
+  if (rows && !task.origin.has("type")) experiment.task.type = TaskType::row_classification;
+  if (rows && !model.origin.has("type")) model.type = ModelType::wide_deep;
+  refuse_if(task.is_on_rows() && !rows, task.origin.of("type"), "this task needs data.rows",
+            "name the rows' files and label there");
+  refuse_if(rows && !task.is_on_rows(), task.origin.of("type"),
+            "data.rows is set, but this task is not on rows",
+            "set task.type to row_classification or row_regression");
+  refuse_if(rows && model.type != ModelType::wide_deep, model.origin.of("type"),
+            "the model for streamed rows is wide_deep",
+            "set model.type to that, and model.encoder to the layers for the graph");
+  refuse_if(!rows && model.type == ModelType::wide_deep, model.origin.of("type"),
+            "wide_deep is for streamed rows", "set data.rows, or choose another model");
+  refuse_if(!rows && experiment.train.wide_ftrl, experiment.train.origin.of("wide_optimizer"),
+            "only wide_deep has a wide part", "remove train.wide_optimizer");
+  if (!rows) return;
+  settle(*rows);
+  model.has_graph = !rows->nodes.empty();
+  refuse_if(rows->threshold && task.regresses(), rows->origin.of("threshold"),
+            "data.rows.threshold makes classes, but the task is regression",
+            "remove it, or set task.type to row_classification");
+  refuse_if(!experiment.train.batch_size, experiment.train.origin.of("batch_size"),
+            "streamed rows are never all in one batch", "set train.batch_size to a number");
+  refuse_if(experiment.runtime.features == FeaturePlace::device || experiment.runtime.has_cache(),
+            experiment.runtime.origin.of("features"),
+            "with streamed rows, the nodes' features stay on the host",
+            "set runtime.features and runtime.gpu_cache to auto");
+}
+
+}  // namespace
 
 void Experiment::describe(config::Section& section) {
   section.help("A gnntrain experiment.");
@@ -49,6 +89,7 @@ Experiment read_experiment(const config::Source& source) {
         source.file == "-" ? "stdin" : std::filesystem::path(source.file).stem();
     experiment.output.dir = std::filesystem::absolute("runs" / name);
   }
+  settle_rows(experiment);
   const bool for_links = experiment.task.type == TaskType::link_prediction;
   validate(experiment.data, for_links);
   if (!for_links && experiment.model.score != LinkScore::dot) {
@@ -79,7 +120,7 @@ DataUse data_use(const Experiment& experiment) {
           .target_place =
               for_links ? experiment.task.origin.of("target") : experiment.data.origin.of("node_types"),
           .needs_labels = !for_links,
-          .numeric_labels = experiment.task.type == TaskType::node_regression,
+          .numeric_labels = experiment.task.regresses(),
           .log_labels = experiment.task.log_labels,
           .log_place = experiment.task.origin.of("label_transform"),
           .for_links = for_links,
@@ -111,6 +152,12 @@ ModelShape model_shape(const Dataset& dataset) {
         {type.name, type.count, features.dense.width, features.sparse.width, features.embedding});
   }
   if (dataset.links) shape.link_source = dataset.links->source_type;
+  if (const Rows* rows = dataset.rows.get()) {
+    shape.rows = {rows->dense_width(), rows->is_set.size(), rows->categories(), rows->node_types};
+    for (const std::size_t type : rows->node_types) {
+      if (!shape.link_source || type != shape.target) shape.link_source = type;
+    }
+  }
   return shape;
 }
 
@@ -120,7 +167,10 @@ bool evaluates_in_time(const Experiment& experiment, const Dataset& dataset) {
 
 void resolve(Experiment& experiment, const Dataset& dataset, const Backend& backend) {
   resolve(experiment.task, dataset);
-  validate(experiment.output, problem_of(dataset), experiment.task.links.cutoffs);
+  std::vector<std::uint64_t> cutoffs;
+  if (dataset.links) cutoffs = experiment.task.links.cutoffs;
+  if (has_groups(dataset)) cutoffs = experiment.task.map_cutoffs();
+  validate(experiment.output, problem_of(dataset), cutoffs);
   check_graph(experiment, dataset);
   RuntimeConfig& runtime = experiment.runtime;
   runtime.device = backend.name();
@@ -138,7 +188,7 @@ void resolve(Experiment& experiment, const Dataset& dataset, const Backend& back
       spdlog::warn("runtime.features is sharded, but only dense features can be, and there are none");
     if (possible && !runtime.pushdown && ranks().count() > 1)
       runtime.pushdown = pushdown_sends_less(experiment, dataset);
-  } else if (const std::optional<GpuInfo> gpu = backend.gpu()) {
+  } else if (const std::optional<GpuInfo> gpu = backend.gpu(); gpu && !dataset.rows) {
     choose_placement(experiment, dataset, *gpu, runtime.pushdown.value_or(possible));
   }
   runtime.pushdown = runtime.pushdown.value_or(possible);

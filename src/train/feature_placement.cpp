@@ -85,7 +85,7 @@ std::string obstacle_to_drawing(const Experiment& experiment, const Dataset& dat
                                 std::uint64_t fanout) {
   if (dataset.links) return "each batch hides its own links";
   if (experiment.sampler.type != SamplerType::uniform) return "the GPU has only the uniform sampler";
-  if (experiment.model.type == ModelType::gcn && !dataset.graph.weights().empty())
+  if (experiment.model.layer() == ModelType::gcn && !dataset.graph.weights().empty())
     return "the edges have weights";
   if (fanout > NeighborDraw::kMostFanout)
     return fmt::format("its fan-out is over {}", NeighborDraw::kMostFanout);

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "base/parallel.h"
+#include "dataset/rows/rows.h"
 #include "dist/feature_shards.h"
 #include "io/file.h"
 #include "train/projections.h"
@@ -86,13 +87,24 @@ Fingerprint fingerprint_of(const Dataset& dataset) {
     labels ^= hash_all<std::uint8_t, double>(targets.flags, targets.numbers);
   const Split& split = dataset.split;
   const Links* links = dataset.links.get();
-  return {{"edges", edges},
-          {"features", dataset.pca ? dataset.pca->hash : features},
-          {"labels", labels},
-          {"split", links != nullptr ? hash_all<Link, Link, Link, Time, Time>(
-                                           links->train.pairs, links->val.pairs, links->test.pairs,
-                                           links->val.times, links->test.times)
-                                     : hash_all<NodeId, NodeId, NodeId>(split.train, split.val, split.test)}};
+  Fingerprint parts = {
+      {"edges", edges},
+      {"features", dataset.pca ? dataset.pca->hash : features},
+      {"labels", labels},
+      {"split", links != nullptr ? hash_all<Link, Link, Link, Time, Time>(links->train.pairs,
+                                                                          links->val.pairs, links->test.pairs,
+                                                                          links->val.times, links->test.times)
+                                 : hash_all<NodeId, NodeId, NodeId>(split.train, split.val, split.test)}};
+  if (const Rows* rows = dataset.rows.get()) {
+    const RowsConfig& config = rows->source.config();
+    std::uint64_t hash =
+        hash_bytes(encoding_json(rows->survey.encoding), rows->survey.hash + config.parts_per_chunk);
+    for (const auto& [column, type] : config.nodes) hash = hash_bytes(type, hash_bytes(column, hash));
+    for (const RowPiece& piece : rows->survey.pieces)
+      hash = hash_bytes(bytes_of<std::uint64_t>(piece.counts), hash);
+    parts["rows"] = hash_bytes(bytes_of<double>(rows->survey.class_counts), hash);
+  }
+  return parts;
 }
 
 }  // namespace gnntrain

@@ -77,7 +77,7 @@ void check_graph(const Experiment& experiment, const Dataset& dataset) {
   check_relation_names(experiment.sampler, graph);
   check_sampler_type(experiment.sampler, graph);
   if (graph.is_plain()) return;
-  if (model.type == ModelType::gcn) {
+  if (model.layer() == ModelType::gcn) {
     throw ConfigError(model.origin.of("type"), "gcn needs a graph with one type of node and one of edge",
                       "set model.type to rgcn, sage or gat");
   }
@@ -93,7 +93,7 @@ void check_graph(const Experiment& experiment, const Dataset& dataset) {
 void warn_of_idle_edges(const Experiment& experiment, const Dataset& dataset) {
   if (dataset.links) warn_of_links(experiment, dataset);
   if (experiment.model.hops() == 0) return;
-  if (!dataset.graph.weights().empty() && experiment.model.type != ModelType::gcn &&
+  if (!dataset.graph.weights().empty() && experiment.model.layer() != ModelType::gcn &&
       !experiment.sampler.draws_by_weight()) {
     spdlog::warn(
         "the edges' weights have no effect: only model.type gcn and the samplers weighted and topk use them");
@@ -101,7 +101,7 @@ void warn_of_idle_edges(const Experiment& experiment, const Dataset& dataset) {
   if (!dataset.graph.times().empty() && !(dataset.links && dataset.links->has_times())) {
     spdlog::warn("the examples have no times, so every hop sees all edges, whatever theirs are");
   }
-  if (dataset.links) return;
+  if (dataset.links || dataset.rows) return;
   for (std::size_t relation = 0; relation < dataset.graph.relations().size(); ++relation) {
     if (reaches_training_node(dataset, relation)) return;
   }

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "train/whole_number.h"
+#include "config/whole_number.h"
 
 namespace gnntrain {
 namespace {

@@ -1,9 +1,13 @@
 #include "train/learner.h"
 
+#include <map>
+#include <mutex>
 #include <numeric>
+#include <set>
 #include "base/parallel.h"
 #include "task/link_batches.h"
 #include "task/link_scores.h"
+#include "task/row_scorer.h"
 #include "task/scorer.h"
 #include "task/vector_ranker.h"
 #include "train/batch_estimate.h"
@@ -53,9 +57,11 @@ Learner::Learner(const Experiment& experiment, const Dataset& dataset, Backend& 
       loss_(backend, dataset, experiment.task),
       op_clock_(backend.make_op_clock()) {
   training_.time_with(*op_clock_);
+  if (experiment.train.wide_ftrl)
+    optimizer_.use_ftrl_for_wide(experiment.train.wide_lr, experiment.train.wide_l1);
   if (training_.plan().back().reduced && can_reduce_once(experiment, dataset))
     gatherer_.reduce_all(weighting_);
-  if (!backend.gpu() || !dataset.graph.is_plain() || dataset.shards) return;
+  if (!backend.gpu() || !dataset.graph.is_plain() || dataset.shards || dataset.rows) return;
   fill_resident(resident_, experiment, dataset, backend, weighting_, gatherer_);
   gatherer_.rely_on(resident_);
 }
@@ -74,12 +80,15 @@ const Sampling& Learner::sampling() {
 }
 
 std::unique_ptr<BatchFeed> Learner::make_feed(std::uint64_t steps, std::uint64_t done) {
-  return std::make_unique<BatchFeed>(
+  const std::shared_ptr<RowStream> stream = training_stream(*experiment_, *dataset_, done, done + steps);
+  auto feed = std::make_unique<BatchFeed>(
       *backend_, steps, batches_repeat(*experiment_, *dataset_), pipeline_limits(),
-      [this, &sampling = sampling()] {
-        return make_batch_maker(*experiment_, *dataset_, schedule_, sampling, gatherer_);
+      [this, stream, &sampling = sampling()] {
+        return make_batch_maker(*experiment_, *dataset_, schedule_, sampling, gatherer_, stream);
       },
       done);
+  if (stream) feed->set_read_clock(stream->clock());
+  return feed;
 }
 
 std::unique_ptr<Inference> Learner::make_inference(std::size_t type, std::span<const NodeId> nodes,
@@ -97,6 +106,15 @@ std::unique_ptr<Inference> Learner::make_inference(std::size_t type, std::span<c
 }
 
 Evaluator Learner::make_evaluator(Side side, std::size_t cache_bytes) {
+  if (dataset_->rows) {
+    return [this, side] {
+      RowScorer scorer(*backend_, *dataset_, experiment_->task);
+      infer_rows(side, [&](const Batch& batch, const RowNotes& notes, ConstMatrix outputs) {
+        scorer.add(batch, notes, outputs);
+      });
+      return scorer.finish();
+    };
+  }
   if (evaluates_in_time(*experiment_, *dataset_)) return [this, side] { return score_links_in_time(side); };
   if (dataset_->links) {
     return [this, side] {
@@ -169,6 +187,41 @@ Scores Learner::score_links_in_time(Side side) {
   }
   inference_.release();
   return tally.finish();
+}
+
+void Learner::infer_rows(Side side, FunctionRef<void(const Batch&, RowNotes&, ConstMatrix)> consume) {
+  constexpr std::size_t kRows = 4096;  // Of a rank's batch.
+  const Rows& rows = *dataset_->rows;
+  for (const std::size_t type : std::set(rows.node_types.begin(), rows.node_types.end()))
+    inference_.set_vectors(type, vectors_of(type));
+  const std::uint64_t steps = divide_up(rows.count(side), kRows * ranks().count());
+  const auto stream = std::make_shared<RowStream>(rows,
+                                                  RowPlan{rows.survey.pieces,
+                                                          side,
+                                                          rows.count(side),
+                                                          steps,
+                                                          rows.source.config().parts_per_chunk,
+                                                          {},
+                                                          ranks().index(),
+                                                          ranks().count()},
+                                                  0, steps);
+  std::mutex mutex;
+  std::map<std::uint64_t, RowNotes> notes;
+  const auto keep = [&](std::uint64_t step, RowNotes own) {
+    const std::lock_guard lock(mutex);
+    notes[step] = std::move(own);
+  };
+  const Sampling none = {&dataset_->graph, &weighting_, {}, inference_.plan()};
+  BatchFeed feed(*backend_, steps, false, pipeline_limits(),
+                 [&] { return std::make_unique<RowBatchMaker>(rows, stream, none, gatherer_, keep); });
+  for (std::uint64_t step = 0; step < steps; ++step) {
+    const Batch& batch = feed.next();
+    std::unique_lock lock(mutex);
+    RowNotes own = std::move(notes.extract(step).mapped());
+    lock.unlock();
+    if (batch.labels.count > 0) consume(batch, own, inference_.infer(batch, dataset_->features.size()));
+  }
+  inference_.release();
 }
 
 void Learner::train_on(const Batch& batch, std::uint64_t step) {

@@ -1,4 +1,5 @@
-// A model bound to its data: it takes training steps and scores nodes or links. It has no loop of its own.
+// A model bound to its data: it takes training steps and scores nodes, links or rows. It has no loop of its
+// own.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include "nn/link_decoder.h"
 #include "nn/optimizer.h"
 #include "task/link_ranker.h"
+#include "task/row_batches.h"
 #include "task/schedule.h"
 #include "task/training_loss.h"
 #include "train/batch_feed.h"
@@ -42,6 +44,10 @@ class Learner {
   Evaluator make_evaluator(Side side, std::size_t cache_bytes = 0);
   // For link prediction, with the weights as they are now. There can be one at a time.
   std::unique_ptr<LinkRanker> make_ranker();
+
+  // Collective. Calls `consume` with the outputs for this rank's share of the streamed rows of a side, in the
+  // order of their files.
+  void infer_rows(Side side, FunctionRef<void(const Batch&, RowNotes&, ConstMatrix)> consume);
 
   // `step` counts from 1.
   void train_on(const Batch& batch, std::uint64_t step);

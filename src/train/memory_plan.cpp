@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "compute/cpu/cpu_backend.h"
 #include "dataset/dataset_fields.h"
+#include "dataset/rows/rows.h"
 #include "io/file.h"
 #include "io/mappings.h"
 #include "sample/full_neighborhood.h"
@@ -73,7 +74,9 @@ class Planner {
     add_reduced_features();
     const std::size_t lasting = plan_.total();
     add_batches_and_step();
-    if (!on_gpu_ && experiment_.eval.is_exact()) add_evaluation(reach, plan_.total() - lasting);
+    if (dataset_.rows) add_rows(*dataset_.rows);
+    if (!on_gpu_ && experiment_.eval.is_exact() && !dataset_.rows)
+      add_evaluation(reach, plan_.total() - lasting);
     return std::move(plan_);
   }
 
@@ -86,7 +89,8 @@ class Planner {
     const Links* links = dataset_.links.get();
     const bool has_times = links != nullptr && links->has_times();
     add("sampler's index",
-        RowOrder::bytes_for(dataset_.graph, experiment_.sampler.type, links != nullptr, has_times),
+        RowOrder::bytes_for(dataset_.graph, experiment_.sampler.type, links != nullptr || dataset_.rows,
+                            has_times),
         "use the uniform sampler, on edges without times or weights");
     if (links == nullptr) return;
     const std::size_t count = links->train.size() + links->val.size() + links->test.size();
@@ -95,6 +99,18 @@ class Planner {
         count * (sizeof(Link) + (has_times ? sizeof(Time) : 0)) +
             (has_own_rows ? links->known.bytes() + links->trained.bytes() : 0),
         "use fewer edges");
+  }
+
+  void add_rows(const Rows& rows) {
+    constexpr std::size_t kScoredBytes = 32;
+    std::uint64_t largest = 0;
+    for (const RowPiece& piece : rows.survey.pieces) largest = std::max(largest, piece.on(Side::train));
+    const std::uint64_t window = std::min(largest * rows.source.config().parts_per_chunk,
+                                          divide_up(rows.count(Side::train), ranks().count()));
+    add("rows", window * rows.source.row_bytes(), "lower data.rows.shuffle_buffer");
+    if (experiment_.train.eval_every.when == EvalEvery::When::never) return;
+    add("evaluation", std::max(rows.count(Side::val), rows.count(Side::test)) * kScoredBytes,
+        "hold out fewer rows");
   }
 
   // The host keeps the first, the latest and the best weights; the device has the gradients and moments too.
@@ -166,7 +182,10 @@ class Planner {
 
     for (const Value& value : training_.values) {
       if (value.source != Value::Source::computed || on_gpu_) continue;
-      floats += batch.counts[value.level][value.type] * value.width * (value.has_gradient ? 2 : 1);
+      const bool is_of_rows = value.type == batch.nodes.size();
+      floats += (is_of_rows ? divide_up(schedule_.largest_batch(), ranks().count())
+                            : batch.counts[value.level][value.type]) *
+                value.width * (value.has_gradient ? 2 : 1);
     }
     add("a step", floats * sizeof(float), "lower train.batch_size, sampler.fanout or model.hidden");
   }

@@ -3,8 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "compute/cpu/cpu_backend.h"
+#include "config/whole_number.h"
 #include "dist/ranks.h"
-#include "train/whole_number.h"
 
 namespace gnntrain {
 namespace {

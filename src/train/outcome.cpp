@@ -27,7 +27,8 @@ Usage Usage::since(const Usage& earlier) const {
           .sync = sync - earlier.sync,
           .gradient_bytes = gradient_bytes - earlier.gradient_bytes,
           .shard_messages = shard_messages - earlier.shard_messages,
-          .shard_bytes = shard_bytes - earlier.shard_bytes};
+          .shard_bytes = shard_bytes - earlier.shard_bytes,
+          .read = read - earlier.read};
 }
 
 std::optional<double> Outcome::examples_per_second() const {

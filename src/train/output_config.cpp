@@ -74,9 +74,10 @@ void validate(const OutputConfig& output, Problem problem, std::span<const std::
     const Metric metric = metric_of(score).value();
     check_metric(metric, problem, "output.require", output.origin.of("require"));
     if (metric.cutoff == 0 || std::ranges::count(cutoffs, metric.cutoff) > 0) continue;
-    throw ConfigError(output.origin.of("require"),
-                      fmt::format("output.require names {}, which is not measured", score),
-                      fmt::format("add {} to task.cutoffs", metric.cutoff));
+    throw ConfigError(
+        output.origin.of("require"), fmt::format("output.require names {}, which is not measured", score),
+        metric.kind == Metric::map ? "set data.rows.group; map@12 and that of task.metric are then measured"
+                                   : fmt::format("add {} to task.cutoffs", metric.cutoff));
   }
 }
 

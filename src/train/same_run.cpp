@@ -17,8 +17,10 @@ void reuse_choices(RuntimeConfig& given, const RuntimeConfig& saved) {
 }
 
 // Each is what `auto` chooses for some labels, and picks the same epoch as `auto` for any that it applies to.
-bool is_a_default(std::optional<Metric> metric) {
-  return metric == Metric::accuracy || metric == Metric::f1_micro || metric == Metric::rmse;
+bool is_a_default(const TaskConfig& task) {
+  const std::optional<Metric> metric = task.metric;
+  return (metric == Metric::auc && task.is_on_rows()) || metric == Metric::accuracy ||
+         metric == Metric::f1_micro || metric == Metric::rmse;
 }
 
 }  // namespace
@@ -43,7 +45,7 @@ void continue_run(Experiment& given, const std::filesystem::path& saved_path, bo
   Experiment saved = read_experiment({saved_path.string()});
   reuse_choices(given.runtime, saved.runtime);
   if (std::exchange(given.seed_is_random, false)) given.seed = saved.seed;
-  if (!given.task.metric && is_a_default(saved.task.metric)) given.task.metric = saved.task.metric;
+  if (!given.task.metric && is_a_default(saved.task)) given.task.metric = saved.task.metric;
   saved.runtime = given.runtime;
   saved.output = given.output;
   saved.train.max_time = given.train.max_time;

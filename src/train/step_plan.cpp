@@ -9,6 +9,8 @@ namespace {
 
 BatchShape trial_shape(const Experiment& experiment, const Dataset& dataset) {
   constexpr std::uint64_t kBatches = 2;
+  if (!experiment.model.has_graph)
+    return {{static_cast<double>(schedule_of(experiment, dataset).largest_batch())}};
   const std::size_t hops = experiment.model.hops();
   const bool pushdown = experiment.runtime.pushdown.value_or(false);
   BatchPlan plan(pushdown ? hops : hops + 1);
@@ -48,7 +50,11 @@ std::vector<OpLabel> step_ops(const Experiment& experiment, const Dataset& datas
   }
   ops.push_back({.kind = OpLabel::Kind::features, .level = list.plan.size() - 1, .out = shape.dense_width()});
   ops.push_back({.kind = OpLabel::Kind::loss, .out = shape.outputs});
-  ops.push_back({.kind = OpLabel::Kind::optimizer, .weights = parameters.count()});
+  // A step touches few of the rows of a large table.
+  std::size_t weights = parameters.count();
+  for (const RowGradient& by_row : parameters.row_gradients())
+    weights -= by_row.table.rows * by_row.table.cols;
+  ops.push_back({.kind = OpLabel::Kind::optimizer, .weights = weights});
   return ops;
 }
 

@@ -1,7 +1,7 @@
 #include "train/train_config.h"
 
 #include "config/section.h"
-#include "train/whole_number.h"
+#include "config/whole_number.h"
 
 namespace gnntrain {
 namespace {
@@ -34,7 +34,7 @@ void TrainConfig::describe(config::Section& section) {
   section.field("epochs", epochs)
       .at_least(1)
       .at_most(1e9)
-      .help("The most passes over the training nodes or links.");
+      .help("The most passes over the training examples.");
   section.field("max_steps", max_steps).at_least(1).help("Stop after this many steps, even within an epoch.");
   section.custom("max_time", max_time, "a time such as 90s, 30m, 2h or 1d", parse_time, print_interval)
       .help(
@@ -45,13 +45,19 @@ void TrainConfig::describe(config::Section& section) {
       .at_least(1)
       .none_is("all")
       .help(
-          "The most training nodes or links in a step, over all ranks together, or `all`. An epoch is cut "
+          "The most nodes, links or rows in a step, over all ranks together, or `all`. An epoch is cut "
           "into batches of nearly "
           "equal size.");
   section
       .choice("optimizer", optimizer,
-              {{"adam", OptimizerType::adam}, {"adamw", OptimizerType::adamw}, {"sgd", OptimizerType::sgd}})
-      .help("As PyTorch defines them. Adam's betas are 0.9 and 0.999, and its epsilon is 1e-8.");
+              {{"adam", OptimizerType::adam},
+               {"adamw", OptimizerType::adamw},
+               {"sgd", OptimizerType::sgd},
+               {"rmsprop", OptimizerType::rmsprop},
+               {"adagrad", OptimizerType::adagrad}})
+      .help(
+          "As PyTorch defines them, with its defaults. Adam's betas are 0.9 and 0.999, and its epsilon is "
+          "1e-8.");
   section.field("lr", lr).above(0).help("The learning rate, or its peak under a schedule.");
   section
       .choice(
@@ -72,6 +78,12 @@ void TrainConfig::describe(config::Section& section) {
       .at_least(0)
       .help("L2 decay of every parameter, biases too; decoupled from the gradient for `adamw`.");
   section.field("momentum", momentum).at_least(0).below(1).help("For `sgd`.");
+  section.choice("wide_optimizer", wide_ftrl, {{"same", false}, {"ftrl", true}})
+      .help("For the wide part of `wide_deep`: train.optimizer, or FTRL-Proximal.");
+  section.field("wide_lr", wide_lr).at_least(1e-9).help("FTRL's learning rate, which follows no schedule.");
+  section.field("wide_l1", wide_l1)
+      .at_least(0)
+      .help("FTRL's L1 penalty, which keeps a weight at 0 until its gradients add up to this.");
   section.field("patience", patience)
       .at_least(1)
       .help("Stop after this many evaluations in a row without a better task.metric.");
@@ -96,6 +108,11 @@ void validate(const TrainConfig& train) {
   if (train.momentum > 0 && train.optimizer != OptimizerType::sgd) {
     throw ConfigError(train.origin.of("momentum"), "train.momentum applies to sgd only",
                       "remove it, or set train.optimizer to sgd");
+  }
+  if (!train.wide_ftrl && (train.wide_l1 > 0 || train.wide_lr != TrainConfig().wide_lr)) {
+    throw ConfigError(train.origin.of(train.wide_l1 > 0 ? "wide_l1" : "wide_lr"),
+                      "train.wide_lr and train.wide_l1 apply to FTRL only",
+                      "remove them, or set train.wide_optimizer to ftrl");
   }
   if (train.min_lr > 0 && train.lr_schedule == RateDecay::constant) {
     throw ConfigError(train.origin.of("min_lr"), "train.min_lr does not apply to a constant learning rate",

@@ -39,6 +39,9 @@ struct TrainConfig {
   EvalEvery eval_every;
   Precision precision = Precision::tf32;
   std::uint64_t sparse_rows = 100'000;
+  bool wide_ftrl = false;
+  double wide_lr = 0.02;
+  double wide_l1 = 0;
   config::Origin origin;
 
   std::uint64_t most_steps(std::uint64_t steps_per_epoch) const {

@@ -50,7 +50,7 @@ Ceilings find_ceilings(const Experiment& experiment, const Dataset& dataset, Bac
       ceilings.producers = time_steps(backend, slots, [&] { feed.skip(); });
       Usage usage;
       feed.read_clocks(usage);
-      ceilings.sample_share = usage.sample.cpu / (usage.sample.cpu + usage.gather.cpu);
+      ceilings.sample_share = usage.sample.cpu / (usage.read.cpu + usage.sample.cpu + usage.gather.cpu);
     }
     const std::optional<GpuUsage> before = backend.usage();
     const Batch& batch = feed.next();

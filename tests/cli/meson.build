@@ -9,5 +9,6 @@ test_sources += files(
   'rank_faults_test.cpp',
   'ranks_test.cpp',
   'report_command_test.cpp',
+  'rows_test.cpp',
   'tasks_test.cpp',
 )

@@ -48,6 +48,7 @@ TEST_CASE(
     "exactly") {
   const Workplace place;
   write_sample(place);
+  REQUIRE(place.run("generate clicks --rows 500 --out runs/click-log").status == 0);
   fs::copy(source_folder() / "configs", place / "configs");
   const std::string module =
       "GNNTRAIN_CUDA_MODULE='" + (build_folder() / "tests/cuda/stand-in.so").string() + "'";
@@ -55,7 +56,8 @@ TEST_CASE(
   for (const fs::path& config : fs::directory_iterator(place / "configs")) {
     const std::string words = "configs/" + config.filename().string() +
                               " train.max_steps=5 train.epochs=5 train.batch_size=64 train.eval_every=end ";
-    if (!contains(place.run(words + "--print-config").out, "datasets/debian")) continue;
+    const std::string resolved = place.run(words + "--print-config").out;
+    if (!contains(resolved, "datasets/debian") && !contains(resolved, "runs/click-log")) continue;
     ++examples;
     INFO(words);
     const auto result_on = [&](const std::string& device) {
@@ -81,7 +83,7 @@ TEST_CASE(
            place.read("runs/" + config.stem().string() + "/model.safetensors")));
     fs::remove_all(place / "broken");
   }
-  CHECK(examples >= 13);
+  CHECK(examples >= 14);
 }
 
 }  // namespace gnntrain::testing

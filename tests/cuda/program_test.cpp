@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/job.h"
+#include "support/click_files.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -67,6 +68,17 @@ TEST_CASE("ranks with a GPU each sum by NCCL, and ranks that share one by MPI, a
   job.train(1, links, "cpu");
   job.train(2, links + "runtime.device=cuda", "gpus", with_stand_in() + " GNNTRAIN_STAND_IN_DEVICES=2");
   CHECK(job.losses("gpus").at(0) == doctest::Approx(job.losses("cpu").at(0)).epsilon(1e-4));
+}
+
+TEST_CASE("rows with a graph train on a GPU as they do on the CPU") {
+  const Job job;
+  write_click_files(job);
+  const std::string run =
+      "graph.yaml train.max_steps=5 train.precision=fp32 train.optimizer=rmsprop train.lr=0.001 "
+      "train.sparse_rows=20 ";
+  job.train(1, run, "cpu");
+  job.train(1, run + "runtime.device=cuda --report-utilization", "gpu", with_stand_in());
+  job.check_same_losses("cpu", "gpu");
 }
 
 TEST_CASE("`auto` never picks the stand-in, and says why it took the CPU") {

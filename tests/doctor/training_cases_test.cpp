@@ -43,7 +43,7 @@ TEST_CASE("the CPU is right at the doctor's full size too") {
 TEST_CASE("the doctor's checks find a back end that skips the optimizer") {
   WatchedBackend backend;
   backend.skips_optimizer = true;
-  CHECK(contains(find_fault(backend, op_cases().back()), "sgd at 1 x 1 x 1 has an error of"));
+  CHECK(contains(find_fault(backend, op_cases().back()), "ftrl at 1 x 1 x 1 has an error of"));
   for (const TrainingCase& training : training_cases()) {
     CHECK(contains(find_fault(backend, training, Precision::tf32), "away from the CPU's"));
   }

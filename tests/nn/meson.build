@@ -4,4 +4,5 @@ test_sources += files(
   'models_test.cpp',
   'parameters_test.cpp',
   'typed_test.cpp',
+  'wide_deep_test.cpp',
 )

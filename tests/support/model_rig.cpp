@@ -16,7 +16,7 @@ std::vector<NamedModel> model_variants(ModelConfig base) {
     base.type = type;
     return models.emplace_back(NamedModel{std::move(name), base}).config;
   };
-  for (const auto& [name, type] : kModelTypes) {
+  for (const auto& [name, type] : kLayerChoices) {
     add(std::string(name), type);
     ModelConfig& residual = add(std::string(name) + ", residual with layer norm", type);
     residual.residual = true;

@@ -19,8 +19,6 @@ HWY_BEFORE_NAMESPACE();
 namespace gnntrain::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE Floats constant(double value) { return splat(static_cast<float>(value)); }
-
 // What decays with no gradient to hold it up ends among the subnormals, where some CPUs are a
 // hundred times slower, and rounding keeps it there.
 HWY_INLINE Floats flushed(Floats values) {
@@ -42,7 +40,8 @@ void sgd(const OptimizerStep& op, std::size_t begin, std::size_t end) {
   }
 }
 
-void adam(const OptimizerStep& op, std::size_t begin, std::size_t end) {
+// Adam, RMSprop and Adagrad.
+void adaptive(const OptimizerStep& op, std::size_t begin, std::size_t end) {
   const OptimizerRates rates = optimizer_rates(op);
   const Floats decay = splat(rates.decay);
   const Floats shrink = splat(rates.shrink);
@@ -52,19 +51,38 @@ void adam(const OptimizerStep& op, std::size_t begin, std::size_t end) {
     const std::size_t left = end - at;
     const Floats weight = load(op.weights.address() + at, left);
     const Floats gradient = hn::MulAdd(decay, weight, load(op.gradients.address() + at, left));
-    const Floats first = hn::MulAdd(constant(kAdamBeta1), load(op.first_moments.address() + at, left),
-                                    hn::Mul(constant(1 - kAdamBeta1), gradient));
-    const Floats second = hn::MulAdd(constant(kAdamBeta2), load(op.second_moments.address() + at, left),
-                                     hn::Mul(hn::Mul(constant(1 - kAdamBeta2), gradient), gradient));
-    const Floats direction = hn::Div(first, hn::MulAdd(hn::Sqrt(second), unbias, constant(kAdamEpsilon)));
+    const Floats first = hn::MulAdd(splat(rates.first_kept), load(op.first_moments.address() + at, left),
+                                    hn::Mul(splat(rates.first_added), gradient));
+    const Floats second = hn::MulAdd(splat(rates.second_kept), load(op.second_moments.address() + at, left),
+                                     hn::Mul(hn::Mul(splat(rates.second_added), gradient), gradient));
+    const Floats direction = hn::Div(first, hn::MulAdd(hn::Sqrt(second), unbias, splat(rates.epsilon)));
     store(flushed(first), op.first_moments.address() + at, left);
     store(flushed(second), op.second_moments.address() + at, left);
     store(flushed(hn::NegMulAdd(rate, direction, hn::Mul(weight, shrink))), op.weights.address() + at, left);
   }
 }
 
+void ftrl(const OptimizerStep& op, std::size_t begin, std::size_t end) {
+  const OptimizerRates rates = optimizer_rates(op);
+  const Floats l1 = splat(static_cast<float>(op.l1));
+  for (std::size_t at = begin; at < end; at += kLanes) {
+    const std::size_t left = end - at;
+    const Floats weight = load(op.weights.address() + at, left);
+    const Floats gradient = hn::MulAdd(splat(rates.decay), weight, load(op.gradients.address() + at, left));
+    const Floats squares = hn::MulAdd(gradient, gradient, load(op.second_moments.address() + at, left));
+    const Floats rate = hn::Div(splat(rates.step), hn::Sqrt(hn::Add(squares, splat(kFtrlStart))));
+    const Floats z =
+        hn::Sub(hn::Add(load(op.first_moments.address() + at, left), gradient), hn::Div(weight, rate));
+    const Floats cut = hn::Min(hn::Max(z, hn::Neg(l1)), l1);
+    store(cut, op.first_moments.address() + at, left);
+    store(flushed(squares), op.second_moments.address() + at, left);
+    store(flushed(hn::Mul(hn::Sub(cut, z), rate)), op.weights.address() + at, left);
+  }
+}
+
 void update_weights(const OptimizerStep& op, std::size_t begin, std::size_t end) {
-  return op.type == OptimizerType::sgd ? sgd(op, begin, end) : adam(op, begin, end);
+  if (op.type == OptimizerType::ftrl) return ftrl(op, begin, end);
+  return op.type == OptimizerType::sgd ? sgd(op, begin, end) : adaptive(op, begin, end);
 }
 
 }  // namespace

@@ -69,7 +69,7 @@ struct LayerType {
 };
 
 inline const LayerType& layer_type(const ModelConfig& config) {
-  return *kLayerTypes[static_cast<std::size_t>(config.type)];
+  return *kLayerTypes[static_cast<std::size_t>(config.layer())];
 }
 
 // The bounds of initial weights: those of torch.nn.Linear, and of Glorot and Bengio (AISTATS 2010).

@@ -64,4 +64,12 @@ void add_bag_dropout(OpList& list, std::size_t level, std::uint32_t keep);
 // The score of each of the batch's pairs, in one column. Both values are of level 0.
 ValueId add_link_scores(OpList& list, LinkScore score, ValueId sources, ValueId targets);
 
+// These three are for streamed rows. The first gives the sum of `table`'s rows for each of their `fields`
+// columns of words, side by side.
+ValueId add_field_vectors(OpList& list, Weight table, std::size_t fields);
+// Adds the sum of `table`'s rows for all of a row's words to `onto`.
+void add_word_sums(OpList& list, Weight table, ValueId onto);
+// The vector, out of `vectors`, of the node that a row has in this one of its columns of nodes.
+ValueId add_node_vectors(OpList& list, std::size_t column, ValueId vectors);
+
 }  // namespace gnntrain

@@ -18,6 +18,7 @@ constexpr const char* kColours = R"(
 .busy { background: var(--blue); }
 .starved { background: repeating-linear-gradient(135deg, var(--orange) 0 2px, var(--card) 2px 6px); }
 .blocked { background: radial-gradient(var(--grey) 1px, var(--card) 1.5px) 0 0 / 5px 5px; }
+.read { background: repeating-linear-gradient(90deg, var(--green) 0 2px, var(--card) 2px 3px); }
 .sample { background: repeating-linear-gradient(45deg, var(--green) 0 5px, var(--card) 5px 6px); }
 .gather { background: repeating-linear-gradient(0deg, var(--purple) 0 4px, var(--card) 4px 5px); }
 .transfer { background: radial-gradient(var(--card) 1px, var(--red) 1.5px) 0 0 / 5px 5px; }

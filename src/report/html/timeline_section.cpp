@@ -11,12 +11,10 @@ namespace {
 constexpr std::size_t kMostSpans = 2000;
 constexpr std::size_t kOpenWorkers = 8;
 
-constexpr std::pair<std::string_view, const char*> kPatterns[] = {{"sample", "sample"},
-                                                                  {"gather", "gather"},
-                                                                  {"transfer", "transfer"},
-                                                                  {"compute", "busy"},
-                                                                  {"wait for a batch", "starved"},
-                                                                  {"evaluate", "evaluate"}};
+constexpr std::pair<std::string_view, const char*> kPatterns[] = {
+    {"read", "read"},         {"sample", "sample"}, {"gather", "gather"},
+    {"transfer", "transfer"}, {"compute", "busy"},  {"wait for a batch", "starved"},
+    {"evaluate", "evaluate"}};
 
 const char* pattern_of(const Span& span) {
   for (const auto& [name, pattern] : kPatterns) {

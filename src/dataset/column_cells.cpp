@@ -1,0 +1,97 @@
+#include "dataset/column_cells.h"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "io/list_text.h"
+
+namespace gnntrain {
+namespace {
+
+constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
+void read_numbers(const ColumnSource& source, const RowBlock& block, std::span<double> values) {
+  const std::size_t count = block.numbers(source.column.index, source.column.mark, values);
+  if (count == block.size()) return;
+  source.refuse(
+      block.first_row() + count,
+      fmt::format("has {}, which is no number with a decimal {}",
+                  quote(block.texts(source.column.index)[count]),
+                  source.column.mark == DecimalMark::point ? "point" : "comma"),
+      fmt::format("correct the cell, or give the column another type in {}.features", source.section));
+}
+
+void read_dates(const ColumnSource& source, const RowBlock& block, std::span<double> values) {
+  const auto texts = block.texts(source.column.index);
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const auto days = parse_date(texts[i], source.column.date_order);
+    if (!days && !means_missing(texts[i])) {
+      source.refuse(block.first_row() + i,
+                    fmt::format("has {}, which is no date{}", quote(texts[i]),
+                                parse_date(texts[i], other_than(source.column.date_order))
+                                    ? " in the column's order of day and month"
+                                    : ""),
+                    fmt::format("write it as 2024-03-31, or give the column another type in {}.features",
+                                source.section));
+    }
+    values[i] = days.value_or(kMissing);
+  }
+}
+
+const char* type_name(FeatureType type) {
+  if (type == FeatureType::date) return "date";
+  return type == FeatureType::vector ? "vector" : "number";
+}
+
+}  // namespace
+
+double prepare_value(double value, const ColumnSource& source, const RowBlock& block, std::size_t i) {
+  const FeatureConfig& config = source.column.config;
+  if (config.transform == Transform::log) value = std::copysign(std::log1p(std::abs(value)), value);
+  if (std::abs(value) <= std::numeric_limits<float>::max()) return value;
+  if (!std::isfinite(value) && config.missing != Missing::error) return kMissing;
+
+  const std::string_view text = block.texts(source.column.index)[i];
+  const std::size_t row = block.first_row() + i;
+  if (std::isfinite(value)) {
+    source.refuse(row, fmt::format("has {}, which is too large for float32", quote(text)),
+                  "correct the cell, or give the column transform: log");
+  }
+  source.refuse(
+      row,
+      text.empty()
+          ? "has no value"
+          : fmt::format("has {} value: {}", std::isnan(value) ? "a missing" : "an infinite", quote(text)),
+      fmt::format("correct the cell, or give a fill rule in {}.features: {{{}: {{type: {}, missing: mean}}}}",
+                  source.section, source.name(), type_name(config.type)));
+}
+
+void read_values(const ColumnSource& source, const RowBlock& block, std::span<double> values) {
+  (source.column.config.type == FeatureType::date ? read_dates : read_numbers)(source, block, values);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = prepare_value(values[i], source, block, i);
+}
+
+void for_each_word(std::string_view cell, const FeatureConfig& config,
+                   FunctionRef<void(std::string_view)> use) {
+  if (config.type != FeatureType::set) return use(cell);
+  if (std::vector<std::string> members; parse_member_list(cell, members)) {
+    for (const std::string& member : members) use(member);
+    return;
+  }
+  for (std::size_t begin = 0; begin < cell.size();) {
+    const std::size_t end = std::min(cell.find(config.separator, begin), cell.size());
+    const std::string_view member = trim(cell.substr(begin, end - begin));
+    if (!member.empty()) use(member);
+    begin = end + config.separator.size();
+  }
+}
+
+std::uint32_t bucket_of(std::string_view word, std::uint64_t buckets) {
+  return static_cast<std::uint32_t>(XXH3_64bits(word.data(), word.size()) % buckets);
+}
+
+}  // namespace gnntrain

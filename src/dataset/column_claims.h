@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dataset/column_types.h"
+
+namespace gnntrain {
+
+// Tells the search for the header about the feature columns that the config names, or that a model was
+// trained on.
+void expect_features(TableHints& hints, const FeatureTableConfig& config, const TypeEncoding* saved);
+
+// A key of a config's map is a column's name, or failing that its position.
+config::NameOrIndex column_for_key(const Table& table, const std::string& key);
+
+// Gives each column to at most one key, so that a label cannot slip in among the features.
+class ColumnClaims {
+ public:
+  ColumnClaims(const Table& table, const std::string& section)
+      : table_(table), section_(section), keys_(table.names().size()) {}
+
+  std::size_t claim(const config::NameOrIndex& given, const std::string& key);
+  // Untyped, where the config leaves that open.
+  std::vector<FeatureColumn> claim_features(const FeatureTableConfig& config);
+
+ private:
+  const Table& table_;
+  const std::string& section_;
+  std::vector<std::string> keys_;
+};
+
+}  // namespace gnntrain

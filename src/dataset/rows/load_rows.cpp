@@ -1,0 +1,167 @@
+#include "dataset/rows/load_rows.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/parallel.h"
+#include "dataset/rows/rows.h"
+#include "graph/subgraph.h"
+
+namespace gnntrain {
+namespace {
+
+Dataset load_graph(const DataRequest& data, CacheCheck check) {
+  if (!data.has_graph()) {
+    Encoding encoding;
+    encoding.types.resize(1);
+    return {.graph = Graph({{"node", 0}}, {{"edge"}}, Array<EdgeOffset>(1), {}),
+            .features = std::vector<NodeFeatures>(1),
+            .encoding = encoding_json(encoding),
+            .ids = std::vector<NodeIds>(1)};
+  }
+  std::optional<Encoding> saved;
+  if (const Encoding* whole = data.use.saved)
+    saved = {
+        .types = whole->types, .relations = whole->relations, .target = whole->target, .file = whole->file};
+  const DataUse use = {.saved = saved ? &*saved : nullptr,
+                       .needs_labels = false,
+                       .for_links = true,
+                       .draws_by_weight = data.use.draws_by_weight,
+                       .checks_features = data.use.checks_features};
+  return import_cached({data.graph(), use}, check).dataset;
+}
+
+std::size_t find_type(const Graph& graph, const RowsConfig& config, const std::string& name) {
+  std::vector<std::string> names;
+  for (const NodeType& type : graph.types()) {
+    if (type.name == name || graph.types().size() == 1) return names.size();
+    names.push_back(type.name);
+  }
+  throw ConfigError(config.origin.of("nodes"),
+                    fmt::format("data.rows.nodes names {}, which is no node type", quote(name)),
+                    fmt::format("choose from {}", fmt::join(names, ", ")));
+}
+
+void connect(Rows& rows, const Dataset& dataset) {
+  const Graph& graph = dataset.graph;
+  const RowsConfig& config = rows.source.config();
+  for (const auto& [column, name] : config.nodes) rows.node_types.push_back(find_type(graph, config, name));
+  const std::set<std::size_t> types(rows.node_types.begin(), rows.node_types.end());
+  if (types.size() > 2)
+    throw ConfigError(config.origin.of("nodes"), "data.rows.nodes names more than two types of node",
+                      "make the other columns categories");
+  rows.node_ids.resize(graph.types().size());
+  for (const std::size_t type : types) {
+    for (NodeId node = 0; node < graph.types()[type].count; ++node)
+      rows.node_ids[type].add(dataset.ids[type][node]);
+  }
+  for (std::size_t relation = 0; relation < graph.relations().size(); ++relation) {
+    const Relation& ends = graph.relations()[relation];
+    for (std::size_t source = 0; source < rows.node_types.size(); ++source) {
+      for (std::size_t target = 0; target < rows.node_types.size(); ++target) {
+        if (source != target && ends.source_type == rows.node_types[source] &&
+            ends.target_type == rows.node_types[target])
+          rows.edges.push_back({relation, source, target});
+      }
+    }
+  }
+}
+
+void mark_held_out(const Rows& rows, const Graph& graph, const RowChunk& chunk,
+                   std::span<std::uint8_t> kept) {
+  const auto node_of = [&](std::size_t column, std::size_t row) {
+    return rows.node_ids[rows.node_types[column]].find(chunk.block.texts(chunk.columns.nodes[column])[row]);
+  };
+  for (const auto& [relation, source_column, target_column] : rows.edges) {
+    const Adjacency adjacency = graph.adjacency(relation);
+    for (std::size_t row = 0; row < chunk.sides.size(); ++row) {
+      if (chunk.sides[row] != Side::val && chunk.sides[row] != Side::test) continue;
+      const NodeId target = node_of(target_column, row);
+      if (target == kNoValue) continue;
+      for (auto [edge, end] = adjacency.find(node_of(source_column, row), target); edge < end; ++edge)
+        std::atomic_ref(kept[edge]).store(0, std::memory_order_relaxed);
+    }
+  }
+}
+
+Graph without_held_out(const Rows& rows, const Graph& graph) {
+  Array<std::uint8_t> kept(graph.edge_count());
+  std::ranges::fill(kept, 1);
+  parallel_for(rows.survey.pieces.size(), [&](std::size_t at) {
+    const RowPiece& piece = rows.survey.pieces[at];
+    if (piece.on(Side::val) + piece.on(Side::test) > 0)
+      rows.source.scan(piece, [&](const RowChunk& chunk) { mark_held_out(rows, graph, chunk, kept); });
+  });
+  Graph rest = keep_edges(graph, kept);
+  if (rest.edge_count() < graph.edge_count())
+    spdlog::info("{} edges join the nodes of held-out rows, and pass no messages",
+                 graph.edge_count() - rest.edge_count());
+  return rest;
+}
+
+// Ids that are spelled in another way than the graph's would otherwise go unnoticed.
+void warn_of_unknown_nodes(const Rows& rows) {
+  const RowPiece& piece = rows.survey.pieces.front();
+  std::vector<std::size_t> unknown(rows.node_types.size());
+  std::size_t count = 0;
+  rows.source.scan(piece, [&](const RowChunk& chunk) {
+    count += chunk.block.size();
+    for (std::size_t at = 0; at < unknown.size(); ++at) {
+      for (const std::string_view id : chunk.block.texts(chunk.columns.nodes[at]))
+        unknown[at] += rows.node_ids[rows.node_types[at]].find(id) == kNoValue ? 1 : 0;
+    }
+  });
+  for (std::size_t at = 0; at < unknown.size(); ++at) {
+    if (unknown[at] > 0)
+      spdlog::warn(
+          "{}: in {} of the first {} rows, {} names no node of the graph, which gives a vector of zeros",
+          rows.source.path(piece.file).string(), unknown[at], count,
+          quote(rows.source.config().nodes[at].first));
+  }
+}
+
+}  // namespace
+
+Dataset load_rows(const DataRequest& data, std::uint64_t seed, CacheCheck check) {
+  if (data.use.saved != nullptr && !data.use.saved->rows)
+    throw DataError({data.use.saved->file}, "this model was not trained on streamed rows",
+                    "remove data.rows");
+  Dataset dataset = load_graph(data, check);
+  RowSource source(data, seed);
+  std::filesystem::path entry;
+  RowSurvey survey = survey_rows_cached(source, data, seed, entry);
+  const auto rows = std::make_shared<Rows>(std::move(source), std::move(survey));
+  rows->cache_entry = entry;
+  if (rows->count(Side::none) > 0)
+    spdlog::warn("{} rows are left out for having no label", rows->count(Side::none));
+  if (data.has_graph()) {
+    connect(*rows, dataset);
+    warn_of_unknown_nodes(*rows);
+    dataset.labelled_type = rows->node_types.back();
+    if (!rows->edges.empty()) dataset.graph = without_held_out(*rows, dataset.graph);
+  }
+  const Encoding& fitted = rows->survey.encoding;
+  Encoding encoding = parse_encoding(dataset.encoding, "");
+  encoding.classes = dataset.classes = fitted.classes;
+  encoding.label_kind = dataset.targets.kind = fitted.label_kind;
+  encoding.scale = dataset.targets.scale = fitted.scale;
+  encoding.rows = fitted.rows;
+  dataset.encoding = encoding_json(encoding);
+  dataset.rows = rows;
+  return dataset;
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,185 @@
+#include "dataset/rows/rows.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "dataset/column_cells.h"
+
+namespace gnntrain {
+namespace {
+
+// Adds the rows of one side, a block at a time.
+class Encoder {
+ public:
+  Encoder(const Rows& rows, const RowPiece& piece, Side side)
+      : rows_(rows),
+        piece_(piece),
+        side_(side),
+        dense_width_(rows.dense_width()),
+        fields_(rows.is_set.size()) {
+    const std::size_t count = piece.on(side);
+    out_ = {.dense = Array<float>(count * dense_width_),
+            .words = Array<std::uint32_t>(count * fields_),
+            .nodes = Array<NodeId>(count * rows.node_types.size())};
+  }
+
+  void add(const RowChunk& chunk) {
+    kept_.clear();
+    for (std::uint32_t row = 0; row < chunk.sides.size(); ++row) {
+      if (chunk.sides[row] == side_) kept_.push_back(row);
+    }
+    if (kept_.empty()) return;
+    if (out_.count + kept_.size() > piece_.on(side_)) refuse_changed();
+    std::size_t field = 0;
+    for (std::size_t at = 0; at < chunk.columns.features.size(); ++at) {
+      const PartEncoding& part = rows_.encoding().parts[at];
+      if (part.sparse) {
+        add_words(chunk.columns.features[at], chunk.block, at, field++);
+      } else {
+        add_numbers(chunk.columns.features[at], chunk.block, part);
+      }
+    }
+    for (std::size_t at = 0; at < chunk.columns.nodes.size(); ++at) {
+      look_up(rows_.node_ids[rows_.node_types[at]], chunk.block.texts(chunk.columns.nodes[at]));
+      spread(out_.nodes, chunk.columns.nodes.size(), at, [&](std::size_t row) { return found_[row]; });
+    }
+    add_answers(chunk);
+    out_.count += kept_.size();
+  }
+
+  EncodedRows finish() {
+    if (out_.count != piece_.on(side_)) refuse_changed();
+    return std::move(out_);
+  }
+
+ private:
+  [[noreturn]] void refuse_changed() const {
+    throw DataError({rows_.source.path(piece_.file).string()}, "this file has changed since the run began",
+                    "leave the files alone while they are read, and start again");
+  }
+
+  template <class T, class Value>
+  void spread(Array<T>& values, std::size_t width, std::size_t column, const Value& value_of) const {
+    for (std::size_t at = 0; at < kept_.size(); ++at)
+      values[(out_.count + at) * width + column] = value_of(kept_[at]);
+  }
+
+  void look_up(const StringIndex& index, std::span<const std::string_view> cells) {
+    found_.resize(cells.size());
+    index.find(cells, found_);
+  }
+
+  void add_numbers(const ColumnSource& source, const RowBlock& block, const PartEncoding& part) {
+    const Recipe& recipe = part.recipe;
+    const double fill = !recipe.fill.empty()                            ? recipe.fill[0]
+                        : source.column.config.missing == Missing::mean ? recipe.mean[0]
+                                                                        : 0;
+    values_.resize(block.size());
+    read_values(source, block, values_);
+    spread(out_.dense, dense_width_, part.first, [&](std::size_t row) {
+      return standardize(std::isnan(values_[row]) ? fill : values_[row], recipe);
+    });
+  }
+
+  void add_words(const ColumnSource& source, const RowBlock& block, std::size_t feature, std::size_t field) {
+    const PartEncoding& part = rows_.encoding().parts[feature];
+    const StringIndex& vocabulary = rows_.vocabularies[feature];
+    const std::size_t buckets = part.recipe.buckets;
+    const std::uint32_t first = low_word(part.first - dense_width_);
+    const std::span<const std::string_view> cells = block.texts(source.column.index);
+    if (!rows_.is_set[field]) {
+      if (buckets == 0) look_up(vocabulary, cells);
+      return spread(out_.words, fields_, field, [&](std::size_t row) {
+        return buckets > 0               ? first + bucket_of(cells[row], buckets)
+               : found_[row] == kNoValue ? kNoValue
+                                         : first + found_[row];
+      });
+    }
+    spread(out_.words, fields_, field, [&](std::size_t row) {
+      found_.clear();
+      for_each_word(cells[row], source.column.config, [&](std::string_view word) {
+        const std::uint32_t place = buckets > 0 ? bucket_of(word, buckets) : vocabulary.find(word);
+        if (place != kNoValue) found_.push_back(first + place);
+      });
+      return store_members();
+    });
+  }
+
+  // A repeated member counts once.
+  std::uint32_t store_members() {
+    std::ranges::sort(found_);
+    found_.erase(std::unique(found_.begin(), found_.end()), found_.end());
+    const std::size_t place = out_.members.size();
+    if (place + found_.size() >= UINT32_MAX)
+      throw ResourceError("the sets of the rows that are read together have too many members",
+                          "lower data.rows.shuffle_buffer");
+    out_.members.push_back(low_word(found_.size()));
+    for (const std::uint32_t member : found_) out_.members.push_back(member);
+    return low_word(place);
+  }
+
+  void add_answers(const RowChunk& chunk) {
+    const RowColumns& columns = chunk.columns;
+    const RowBlock& block = chunk.block;
+    for (const std::uint32_t row : kept_) {
+      if (!columns.label) {
+        out_.ids.push_back(columns.id ? std::string(block.texts(*columns.id)[row])
+                                      : std::to_string(piece_.rows_before + block.first_row() + row));
+        continue;
+      }
+      if (columns.group && side_ != Side::train)
+        out_.groups.push_back(group_key(block.texts(*columns.group)[row]));
+      if (chunk.classes.empty()) {
+        out_.targets.push_back(rows_.survey.encoding.scale.output_for(chunk.numbers[row]));
+        continue;
+      }
+      const std::uint32_t label = rows_.classes.find(chunk.classes[row]);
+      if (label == kNoValue)
+        columns.label->refuse(
+            block.first_row() + row,
+            fmt::format("has {}, which is no class of the model", quote(chunk.classes[row])),
+            "spell the labels as in training");
+      out_.labels.push_back(static_cast<std::int32_t>(label));
+    }
+  }
+
+  const Rows& rows_;
+  const RowPiece& piece_;
+  Side side_;
+  std::size_t dense_width_;
+  std::size_t fields_;
+  EncodedRows out_;
+  std::vector<std::uint32_t> kept_;
+  std::vector<std::uint32_t> found_;
+  std::vector<double> values_;
+};
+
+}  // namespace
+
+Rows::Rows(RowSource files, RowSurvey found) : source(std::move(files)), survey(std::move(found)) {
+  for (const PartEncoding& part : encoding().parts) {
+    if (part.sparse) is_set.push_back(part.recipe.kind == PartKind::set);
+    StringIndex& vocabulary = vocabularies.emplace_back();
+    for (const std::string& value : part.recipe.values) vocabulary.add(value);
+  }
+  for (const std::string& name : survey.encoding.classes) classes.add(name);
+}
+
+std::uint64_t Rows::count(Side side) const {
+  std::uint64_t sum = 0;
+  for (const RowPiece& piece : survey.pieces) sum += piece.on(side);
+  return sum;
+}
+
+EncodedRows Rows::read(const RowPiece& piece, Side side) const {
+  Encoder encoder(*this, piece, side);
+  source.scan(piece, [&](const RowChunk& chunk) { encoder.add(chunk); });
+  return encoder.finish();
+}
+
+}  // namespace gnntrain

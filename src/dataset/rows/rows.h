@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "dataset/rows/row_survey.h"
+#include "dataset/string_index.h"
+#include "graph/graph.h"
+
+namespace gnntrain {
+
+inline constexpr std::uint32_t kNoValue = StringIndex::kAbsent;
+
+// One piece's rows of one side, as a model reads them. Each array has its entries row by row.
+struct EncodedRows {
+  std::size_t count = 0;
+  Array<float> dense;
+  // For a category, its row in the table of all columns' values, or kNoValue if training did not see it. For
+  // a set, a place in `members`, which has there their number and then their rows.
+  Array<std::uint32_t> words;
+  Array<std::uint32_t> members;
+  Array<NodeId> nodes;  // kNoValue for an id that the graph lacks.
+  Array<std::int32_t> labels;
+  Array<float> targets;
+  // These two are not for training.
+  Array<std::uint64_t> groups;
+  std::vector<std::string> ids;  // Only where labels are done without.
+};
+
+// A relation that joins the nodes of two of the rows' columns.
+struct RowEdge {
+  std::size_t relation = 0;
+  std::size_t source_column = 0;
+  std::size_t target_column = 0;
+};
+
+// The examples of a task on rows. It holds what is known of them, and none of them.
+struct Rows {
+  Rows(RowSource files, RowSurvey found);
+
+  std::uint64_t count(Side side) const;
+  const TypeEncoding& encoding() const { return survey.encoding.rows.value(); }
+  std::size_t dense_width() const { return encoding().dense_width(); }
+  std::size_t categories() const { return encoding().width() - dense_width(); }
+
+  // Any number of threads may call it at once. Throws DataError.
+  EncodedRows read(const RowPiece& piece, Side side) const;
+
+  RowSource source;
+  RowSurvey survey;
+  std::filesystem::path cache_entry;
+  std::vector<bool> is_set;               // For each column of words.
+  std::vector<StringIndex> vocabularies;  // For each feature.
+  StringIndex classes;
+  std::vector<std::size_t> node_types;  // For each column of nodes.
+  std::vector<StringIndex> node_ids;    // For each type that one of those has.
+  std::vector<RowEdge> edges;
+};
+
+}  // namespace gnntrain
