@@ -14,33 +14,35 @@ __global__ void __launch_bounds__(kBlockThreads)
     optimizer_kernel(const OptimizerStep op, const OptimizerRates rates) {
   const std::size_t at = thread_item();
   if (at >= op.count) return;
-  const float weight = op.weights.address()[at];
+  const std::size_t place = op.place_of(at);
+  const float weight = op.weights.address()[place];
   const float gradient = fmaf(rates.decay, weight, op.gradients.address()[at]);
-  const float first = fmaf(rates.first_kept, op.first_moments.address()[at], rates.first_added * gradient);
+  const float first = fmaf(rates.first_kept, op.first_moments.address()[place], rates.first_added * gradient);
   float direction = first;
   if (op.type != OptimizerType::sgd) {
     const float second =
-        fmaf(rates.second_kept, op.second_moments.address()[at], rates.second_added * gradient * gradient);
-    op.second_moments.address()[at] = second;
+        fmaf(rates.second_kept, op.second_moments.address()[place], rates.second_added * gradient * gradient);
+    op.second_moments.address()[place] = second;
     direction /= fmaf(sqrtf(second), rates.unbias, rates.epsilon);
   }
-  op.first_moments.address()[at] = first;
-  op.weights.address()[at] = fmaf(-rates.step, direction, weight * rates.shrink);
+  op.first_moments.address()[place] = first;
+  op.weights.address()[place] = fmaf(-rates.step, direction, weight * rates.shrink);
 }
 
 __global__ void __launch_bounds__(kBlockThreads)
     ftrl_kernel(const OptimizerStep op, const OptimizerRates rates, const float l1) {
   const std::size_t at = thread_item();
   if (at >= op.count) return;
-  const float weight = op.weights.address()[at];
+  const std::size_t place = op.place_of(at);
+  const float weight = op.weights.address()[place];
   const float gradient = fmaf(rates.decay, weight, op.gradients.address()[at]);
-  const float squares = fmaf(gradient, gradient, op.second_moments.address()[at]);
+  const float squares = fmaf(gradient, gradient, op.second_moments.address()[place]);
   const float rate = rates.step / sqrtf(squares + kFtrlStart);
-  const float z = op.first_moments.address()[at] + gradient - weight / rate;
+  const float z = op.first_moments.address()[place] + gradient - weight / rate;
   const float cut = fminf(fmaxf(z, -l1), l1);
-  op.first_moments.address()[at] = cut;
-  op.second_moments.address()[at] = squares;
-  op.weights.address()[at] = (cut - z) * rate;
+  op.first_moments.address()[place] = cut;
+  op.second_moments.address()[place] = squares;
+  op.weights.address()[place] = (cut - z) * rate;
 }
 
 __global__ void __launch_bounds__(kBlockThreads) squares_kernel(const ClipGradients op, double* block_sums) {

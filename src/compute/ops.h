@@ -236,6 +236,15 @@ struct OptimizerStep {
   DevicePtr<float> first_moments;
   DevicePtr<float> second_moments;  // Not used by SGD.
   double l1 = 0;                    // For FTRL.
+  // If given, the weights and moments are tables `cols` wide, and the gradients are those of these rows
+  // alone, none of which is there twice.
+  DevicePtr<const std::uint32_t> rows;
+  std::size_t cols = 1;
+
+  // For code on the device: that of the weight whose gradient is at `at`.
+  constexpr std::size_t place_of(std::size_t at) const {
+    return rows ? rows.address()[at / cols] * cols + at % cols : at;
+  }
 };
 
 }  // namespace gnntrain

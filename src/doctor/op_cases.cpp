@@ -182,6 +182,8 @@ constexpr std::array kCases = {
     OpCase{"sigmoid loss, weighted", [](Trial& trial) { sigmoid_case(trial, true); }},
     OpCase{"squared loss", squared_case},
     OpCase{"clip gradients", clip_case},
+    OpCase{"adam by row", [](Trial& trial) { optimizer_case(trial, OptimizerType::adam, true); }},
+    OpCase{"ftrl by row", [](Trial& trial) { optimizer_case(trial, OptimizerType::ftrl, true); }},
     OpCase{"adam", [](Trial& trial) { optimizer_case(trial, OptimizerType::adam); }},
     OpCase{"adamw", [](Trial& trial) { optimizer_case(trial, OptimizerType::adamw); }},
     OpCase{"sgd", [](Trial& trial) { optimizer_case(trial, OptimizerType::sgd); }},

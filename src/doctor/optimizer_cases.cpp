@@ -56,28 +56,40 @@ State updated(const OptimizerStep& op, State before, double gradient) {
 
 }  // namespace
 
-void optimizer_case(Trial& trial, OptimizerType type) {
+void optimizer_case(Trial& trial, OptimizerType type, bool by_row) {
   const std::size_t count = trial.shape.rows * trial.shape.out;
   const Operand weights = trial.random(1, count);
   const Operand gradients = trial.random(1, count);
   const Operand first = trial.random(1, count);
-  const OptimizerStep op = {type,
-                            0.1,
-                            0.05,
-                            0.8,
-                            3,
-                            count,
-                            weights.device.data,
-                            gradients.device.data,
-                            first.device.data,
-                            trial.upload(std::vector(count, 0.25F)),
-                            1.5};
+  OptimizerStep op = {type,
+                      0.1,
+                      0.05,
+                      0.8,
+                      3,
+                      count,
+                      weights.device.data,
+                      gradients.device.data,
+                      first.device.data,
+                      trial.upload(std::vector(count, 0.25F)),
+                      1.5};
+  // Every other row, from the last one back.
+  const std::size_t cols = trial.shape.out;
+  std::vector<std::uint32_t> rows(divide_up(trial.shape.rows, 2));
+  for (std::size_t at = 0; at < rows.size(); ++at) rows[at] = low_word(trial.shape.rows - 1 - 2 * at);
+  if (by_row) {
+    op.rows = trial.upload(rows);
+    op.cols = cols;
+    op.count = rows.size() * cols;
+  }
   trial.backend.run(op);
   Doubles new_weights;
   Doubles new_first;
   Doubles new_second;
   for (std::size_t at = 0; at < count; ++at) {
-    const State state = updated(op, {weights.host[at], first.host[at], 0.25}, gradients.host[at]);
+    const std::size_t from_last = trial.shape.rows - 1 - at / cols;
+    State state = {weights.host[at], first.host[at], 0.25};
+    if (!by_row || from_last % 2 == 0)
+      state = updated(op, state, gradients.host[by_row ? from_last / 2 * cols + at % cols : at]);
     new_weights.push_back(state.weight);
     new_first.push_back(state.first);
     new_second.push_back(state.second);

@@ -4,6 +4,6 @@
 
 namespace gnntrain {
 
-void optimizer_case(Trial& trial, OptimizerType type);
+void optimizer_case(Trial& trial, OptimizerType type, bool by_row = false);
 
 }  // namespace gnntrain

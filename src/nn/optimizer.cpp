@@ -17,8 +17,7 @@ Optimizer::Optimizer(Backend& backend, Parameters& parameters, const OptimizerSt
       schedule_(schedule),
       peak_rate_(settings.learning_rate),
       clip_norm_(clip_norm),
-      packed_(backend),
-      row_state_(backend) {
+      packed_(backend) {
   next_.step = 1;
   next_.count = parameters.learned_size();
   next_.weights = parameters.values().data();
@@ -98,42 +97,18 @@ void Optimizer::pack(const Part& part) {
       rows, shared_rows_ ? shared_rows_->device(part.places) : DevicePtr<const std::uint32_t>()));
 }
 
-// A table's rows and their moments are brought together, updated, and put back.
 void Optimizer::update(const Part& part) {
   OptimizerStep op = wide_ && part.offset >= parameters_->wide_start() ? *wide_ : next_;
   op.count = part.count;
   op.gradients = packed_.data() + part.packed;
-  const std::array arrays = {&OptimizerStep::weights, &OptimizerStep::first_moments,
-                             &OptimizerStep::second_moments};
-  const std::size_t used = op.second_moments ? 3 : 2;
-  if (part.table == nullptr) {
-    for (std::size_t at = 0; at < used; ++at) op.*arrays[at] = op.*arrays[at] + part.offset;
-    return backend_->run(op);
+  for (DevicePtr<float>* values : {&op.weights, &op.first_moments, &op.second_moments}) {
+    if (*values) *values = *values + part.offset;
   }
-  const std::size_t cols = part.table->table.cols;
-  const std::size_t count = part.count / cols;
-  const DevicePtr<const std::uint32_t> rows =
-      shared_rows_ ? shared_rows_->device(part.rows) : part.table->device_rows;
-  const auto whole = [&](std::size_t at) {
-    return DeviceMatrix{next_.*arrays[at] + part.offset, part.table->table.rows, cols};
-  };
-  row_state_.reset(used * part.count);
-  for (std::size_t at = 0; at < used; ++at) {
-    op.*arrays[at] = row_state_.data() + at * part.count;
-    backend_->run(CopyBlock{.input = whole(at),
-                            .output = {op.*arrays[at], count, cols},
-                            .rows = count,
-                            .cols = cols,
-                            .from = rows});
+  if (part.table != nullptr) {
+    op.rows = shared_rows_ ? shared_rows_->device(part.rows) : part.table->device_rows;
+    op.cols = part.table->table.cols;
   }
   backend_->run(op);
-  for (std::size_t at = 0; at < used; ++at) {
-    backend_->run(CopyBlock{.input = {op.*arrays[at], count, cols},
-                            .output = whole(at),
-                            .rows = count,
-                            .cols = cols,
-                            .to = rows});
-  }
 }
 
 void Optimizer::step() {

@@ -62,7 +62,6 @@ class Optimizer {
   std::optional<double> clip_norm_;
   std::vector<Part> parts_;
   DeviceArray<float> packed_;
-  DeviceArray<float> row_state_;
   std::optional<BatchBuffer> shared_rows_;
   IdMap touched_{0, IdMap::Kind::hashed};
 };

@@ -25,19 +25,40 @@ HWY_INLINE Floats flushed(Floats values) {
   return hn::IfThenZeroElse(hn::Lt(hn::Abs(values), splat(std::numeric_limits<float>::min())), values);
 }
 
+// Calls `update` with the places of some gradients and of their weights, and with how many of them follow.
+template <class Update>
+HWY_INLINE void for_each_vector(const OptimizerStep& op, std::size_t begin, std::size_t end,
+                                const Update& update) {
+  constexpr std::size_t kAhead = 12;
+  const std::uint32_t* rows = op.rows.address();
+  if (rows == nullptr) {
+    for (std::size_t at = begin; at < end; at += kLanes) update(at, at, end - at);
+    return;
+  }
+  const std::size_t cols = op.cols;
+  for (std::size_t row = begin / cols, stop = end / cols; row < stop; ++row) {
+    const std::size_t later = rows[std::min(row + kAhead, stop - 1)] * cols;
+    for (const float* table :
+         {op.weights.address(), op.first_moments.address(), op.second_moments.address()}) {
+      if (table != nullptr) __builtin_prefetch(table + later);
+    }
+    for (std::size_t col = 0; col < cols; col += kLanes)
+      update(row * cols + col, rows[row] * cols + col, cols - col);
+  }
+}
+
 void sgd(const OptimizerStep& op, std::size_t begin, std::size_t end) {
   const OptimizerRates rates = optimizer_rates(op);
   const Floats rate = splat(rates.step);
   const Floats decay = splat(rates.decay);
   const Floats momentum = splat(rates.first_kept);
-  for (std::size_t at = begin; at < end; at += kLanes) {
-    const std::size_t left = end - at;
-    const Floats weight = load(op.weights.address() + at, left);
+  for_each_vector(op, begin, end, [&](std::size_t at, std::size_t place, std::size_t left) HWY_ATTR {
+    const Floats weight = load(op.weights.address() + place, left);
     const Floats gradient = hn::MulAdd(decay, weight, load(op.gradients.address() + at, left));
-    const Floats velocity = hn::MulAdd(momentum, load(op.first_moments.address() + at, left), gradient);
-    store(flushed(velocity), op.first_moments.address() + at, left);
-    store(flushed(hn::NegMulAdd(rate, velocity, weight)), op.weights.address() + at, left);
-  }
+    const Floats velocity = hn::MulAdd(momentum, load(op.first_moments.address() + place, left), gradient);
+    store(flushed(velocity), op.first_moments.address() + place, left);
+    store(flushed(hn::NegMulAdd(rate, velocity, weight)), op.weights.address() + place, left);
+  });
 }
 
 // Adam, RMSprop and Adagrad.
@@ -47,37 +68,37 @@ void adaptive(const OptimizerStep& op, std::size_t begin, std::size_t end) {
   const Floats shrink = splat(rates.shrink);
   const Floats rate = splat(rates.step);
   const Floats unbias = splat(rates.unbias);
-  for (std::size_t at = begin; at < end; at += kLanes) {
-    const std::size_t left = end - at;
-    const Floats weight = load(op.weights.address() + at, left);
+  for_each_vector(op, begin, end, [&](std::size_t at, std::size_t place, std::size_t left) HWY_ATTR {
+    const Floats weight = load(op.weights.address() + place, left);
     const Floats gradient = hn::MulAdd(decay, weight, load(op.gradients.address() + at, left));
-    const Floats first = hn::MulAdd(splat(rates.first_kept), load(op.first_moments.address() + at, left),
+    const Floats first = hn::MulAdd(splat(rates.first_kept), load(op.first_moments.address() + place, left),
                                     hn::Mul(splat(rates.first_added), gradient));
-    const Floats second = hn::MulAdd(splat(rates.second_kept), load(op.second_moments.address() + at, left),
-                                     hn::Mul(hn::Mul(splat(rates.second_added), gradient), gradient));
+    const Floats second =
+        hn::MulAdd(splat(rates.second_kept), load(op.second_moments.address() + place, left),
+                   hn::Mul(hn::Mul(splat(rates.second_added), gradient), gradient));
     const Floats direction = hn::Div(first, hn::MulAdd(hn::Sqrt(second), unbias, splat(rates.epsilon)));
-    store(flushed(first), op.first_moments.address() + at, left);
-    store(flushed(second), op.second_moments.address() + at, left);
-    store(flushed(hn::NegMulAdd(rate, direction, hn::Mul(weight, shrink))), op.weights.address() + at, left);
-  }
+    store(flushed(first), op.first_moments.address() + place, left);
+    store(flushed(second), op.second_moments.address() + place, left);
+    store(flushed(hn::NegMulAdd(rate, direction, hn::Mul(weight, shrink))), op.weights.address() + place,
+          left);
+  });
 }
 
 void ftrl(const OptimizerStep& op, std::size_t begin, std::size_t end) {
   const OptimizerRates rates = optimizer_rates(op);
   const Floats l1 = splat(static_cast<float>(op.l1));
-  for (std::size_t at = begin; at < end; at += kLanes) {
-    const std::size_t left = end - at;
-    const Floats weight = load(op.weights.address() + at, left);
+  for_each_vector(op, begin, end, [&](std::size_t at, std::size_t place, std::size_t left) HWY_ATTR {
+    const Floats weight = load(op.weights.address() + place, left);
     const Floats gradient = hn::MulAdd(splat(rates.decay), weight, load(op.gradients.address() + at, left));
-    const Floats squares = hn::MulAdd(gradient, gradient, load(op.second_moments.address() + at, left));
+    const Floats squares = hn::MulAdd(gradient, gradient, load(op.second_moments.address() + place, left));
     const Floats rate = hn::Div(splat(rates.step), hn::Sqrt(hn::Add(squares, splat(kFtrlStart))));
     const Floats z =
-        hn::Sub(hn::Add(load(op.first_moments.address() + at, left), gradient), hn::Div(weight, rate));
+        hn::Sub(hn::Add(load(op.first_moments.address() + place, left), gradient), hn::Div(weight, rate));
     const Floats cut = hn::Min(hn::Max(z, hn::Neg(l1)), l1);
-    store(cut, op.first_moments.address() + at, left);
-    store(flushed(squares), op.second_moments.address() + at, left);
-    store(flushed(hn::Mul(hn::Sub(cut, z), rate)), op.weights.address() + at, left);
-  }
+    store(cut, op.first_moments.address() + place, left);
+    store(flushed(squares), op.second_moments.address() + place, left);
+    store(flushed(hn::Mul(hn::Sub(cut, z), rate)), op.weights.address() + place, left);
+  });
 }
 
 void update_weights(const OptimizerStep& op, std::size_t begin, std::size_t end) {
@@ -125,9 +146,11 @@ void cpu::run(const ClipGradients& op, Array<double>& scratch) {
 }
 
 void cpu::run(const OptimizerStep& op) {
-  parallel_ranges(op.count, rows_per_task(1), [&](std::size_t begin, std::size_t end) {
-    HWY_DYNAMIC_DISPATCH(update_weights)(op, begin, end);
-  });
+  constexpr std::size_t kScatteredRows = 1024;
+  parallel_ranges(op.count, op.rows ? kScatteredRows * op.cols : rows_per_task(1),
+                  [&](std::size_t begin, std::size_t end) {
+                    HWY_DYNAMIC_DISPATCH(update_weights)(op, begin, end);
+                  });
 }
 
 }  // namespace gnntrain
