@@ -60,3 +60,27 @@ alias_target('runnables', runnables)
 subdir('bench')
 subdir('man')
 subdir('tests')
+
+# The examples find the shipped data beside them, as they do here.
+shared_folder = get_option('datadir') / 'gnntrain'
+install_subdir('configs', install_dir: shared_folder)
+install_subdir('datasets', install_dir: shared_folder)
+install_subdir('scripts/examples', install_dir: shared_folder)
+install_data('README.md', install_dir: get_option('datadir') / 'doc/gnntrain')
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/gnntrain')
+
+# The program writes these, which a cross build cannot have it do.
+written = {
+  'config.schema.json': [['schema'], shared_folder],
+  '_gnntrain': [['completion', 'zsh'], get_option('datadir') / 'zsh/site-functions'],
+  'gnntrain.bash': [['completion', 'bash'], get_option('datadir') / 'bash-completion/completions'],
+}
+foreach name, recipe : meson.is_cross_build() ? {} : written
+  custom_target(
+    command: [program, recipe[0]],
+    output: name,
+    capture: true,
+    install: true,
+    install_dir: recipe[1],
+  )
+endforeach

@@ -18,4 +18,10 @@ runnables += shared_module(
   link_args: '-Wl,--no-undefined',
   install: true,
   install_dir: module_folder,
+  install_rpath: '$ORIGIN',
 )
+
+# Where Arrow is not the system's, its libraries and their licence go beside the module.
+foreach name : parquet.get_variable(pkgconfig: 'carried_files', default_value: '').split()
+  install_data(parquet.get_variable(pkgconfig: 'carried_from') / name, install_dir: module_folder)
+endforeach

@@ -1,11 +1,13 @@
 # Wide & Deep on a click log that is streamed from Parquet. First make one:
 #
 #   gnntrain generate clicks --out runs/click-log
+#
+# CLICKS names another folder than that of the checkout.
 data:
   rows:
-    train: ../runs/click-log/train
-    val: ../runs/click-log/val
-    test: ../runs/click-log/test
+    train: ${CLICKS:-../runs/click-log}/train
+    val: ${CLICKS:-../runs/click-log}/val
+    test: ${CLICKS:-../runs/click-log}/test
     label: clicked
     group: display_id       # the ads of one display are ranked against each other
     features:

@@ -8,7 +8,7 @@ gnntrain - train graph neural networks
 
 *gnntrain* [*train*] _CONFIG_ [_KEY_=_VALUE_ ...] [_options_]
 
-*gnntrain init* [*--links*] _PATH_...
+*gnntrain init* [*--links*|*--rows*] _PATH_...
 
 *gnntrain check*|*prepare* _CONFIG_ [_KEY_=_VALUE_ ...]
 
@@ -27,6 +27,8 @@ gnntrain - train graph neural networks
 *gnntrain doctor*
 
 *gnntrain schema* [*--man*]
+
+*gnntrain completion* *bash*|*zsh*
 
 # DESCRIPTION
 
@@ -84,6 +86,7 @@ on a terminal only. Nothing ever prompts.
 	Print a commented config for these tables, folders of tables, data set or
 	archive, and then import the data with it. The label is a guess. With
 	*--links*, or for a table of edges alone, the task is link prediction.
+	With *--rows*, or for a click log, the files are streamed as labelled rows.
 
 *check* _CONFIG_
 	Print the data's counts, degrees and classes and the memory plan, and warn of
@@ -99,10 +102,11 @@ on a terminal only. Nothing ever prompts.
 	is *arxiv-like*, *products-tenth* or *products-like*. *--nodes*, *--edges*,
 	*--features* and *--classes* replace its sizes; with all four, no preset is
 	needed. *--seed* picks another graph of the same kind. A folder that is not
-	empty needs *--overwrite*.
+	empty needs *--overwrite*. The preset *clicks* writes a click log instead, with
+	*--rows* rows to train on.
 
 *eval* _RUN_
-	Score the saved model on the validation and test nodes or links again. With
+	Score the saved model on the validation and test nodes, links or rows again. With
 	*--probe*, also score a ridge regression from its embeddings to the labels.
 
 *predict* _RUN_ *--out* _FILE_
@@ -115,6 +119,7 @@ on a terminal only. Nothing ever prompts.
 
 	A model for links writes a row for each of a source's _K_ best targets that
 	it is not yet linked to, or with *--pairs* _FILE_ scores that table's pairs.
+	A model for rows scores its test rows, or those of *data.rows.path=*_FILE_.
 
 *sweep* _CONFIG_ *--out* _DIR_
 	Train every combination of the *--grid* values with *--seeds* seeds each, and
@@ -127,13 +132,16 @@ on a terminal only. Nothing ever prompts.
 	Write one offline HTML page about the runs in these folders.
 
 *doctor*
-	Show the CPUs, the vector unit and the GPUs, or why there is none. On each
+	Show the CPUs, the vector unit, MPI and the GPUs, or why there is none. On each
 	GPU, check every op and some short trainings against the CPU, and exit with
 	status 1 if any is wrong.
 
 *schema*
 	Print the JSON Schema of the config, for editors. With *--man*, print the
 	source of *gnntrain*(5) instead.
+
+*completion* *bash*|*zsh*
+	Print the script that completes commands, options and keys in that shell.
 
 # FILES
 

@@ -4,7 +4,7 @@ if not doctest.found()
 endif
 
 test_sources = files('layers_test.cpp')
-foreach folder : folders + ['support']
+foreach folder : folders + ['fuzz', 'support']
   subdir(folder)
 endforeach
 

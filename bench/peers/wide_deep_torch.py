@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from dropout import relu_dropout
 from pyarrow import parquet
 from torch import Tensor, nn
 from torch.nn import functional
@@ -20,6 +21,7 @@ WORDS = ["user_id", "ad_id", *(f"c{index}" for index in range(24))]
 BUCKETS, WIDTH, BATCH_SIZE, RATE = 20_000, 16, 4096, 0.02
 GROUPS_IN_WINDOW = 4
 WARM_UP = 3
+DROPOUT = argparse.Namespace(dropout=0.1, torch_dropout=False)
 
 Batch = tuple[Tensor, Tensor, Tensor]
 
@@ -53,10 +55,8 @@ def batches(folder: Path) -> Iterator[Batch]:
 
 class Trainer:
     def __init__(self, widths: list[int], by_hand: bool) -> None:
-        layers: list[nn.Module] = []
-        for before, after in zip([len(NUMBERS) + len(WORDS) * WIDTH, *widths], widths, strict=False):
-            layers += [nn.Linear(before, after), nn.ReLU(inplace=True), nn.Dropout(0.1)]
-        self.deep = nn.Sequential(*layers, nn.Linear(widths[-1], 2, bias=False))
+        hidden = map(nn.Linear, [len(NUMBERS) + len(WORDS) * WIDTH, *widths], widths)
+        self.deep = nn.ModuleList([*hidden, nn.Linear(widths[-1], 2, bias=False)])
         self.wide = nn.Linear(len(NUMBERS), 2)
         size = len(WORDS) * BUCKETS
         self.tables = [0.1 * torch.randn(size, WIDTH), torch.zeros(size, 2)]
@@ -69,7 +69,10 @@ class Trainer:
     def step(self, numbers: Tensor, words: Tensor, labels: Tensor) -> float:
         looked_up = [functional.embedding(words, table, sparse=True).requires_grad_() for table in self.tables]
         vectors, weights = looked_up
-        logits = self.deep(torch.cat([numbers, vectors.flatten(1)], 1)) + self.wide(numbers) + weights.sum(1)
+        values = torch.cat([numbers, vectors.flatten(1)], 1)
+        for index, layer in enumerate(self.deep):
+            values = layer(relu_dropout(values, DROPOUT, training=True) if index > 0 else values)
+        logits = values + self.wide(numbers) + weights.sum(1)
         loss = functional.cross_entropy(logits, labels)
         self.optimizer.zero_grad()
         loss.backward()

@@ -17,15 +17,18 @@ __global__ void __launch_bounds__(kBlockThreads)
   const std::size_t place = op.place_of(at);
   const float weight = op.weights.address()[place];
   const float gradient = fmaf(rates.decay, weight, op.gradients.address()[at]);
-  const float first = fmaf(rates.first_kept, op.first_moments.address()[place], rates.first_added * gradient);
-  float direction = first;
+  float direction = gradient;
+  if (op.uses_first_moments()) {
+    direction = fmaf(rates.first_kept, op.first_moments.address()[place], rates.first_added * gradient);
+    op.first_moments.address()[place] = direction;
+  }
   if (op.type != OptimizerType::sgd) {
     const float second =
         fmaf(rates.second_kept, op.second_moments.address()[place], rates.second_added * gradient * gradient);
     op.second_moments.address()[place] = second;
     direction /= fmaf(sqrtf(second), rates.unbias, rates.epsilon);
   }
-  op.first_moments.address()[place] = first;
+
   op.weights.address()[place] = fmaf(-rates.step, direction, weight * rates.shrink);
 }
 

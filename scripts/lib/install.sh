@@ -106,16 +106,17 @@ install_arrow() {
   local version=26.0.1 folder
   install_python_tools arrow --no-deps --no-compile --only-binary=:all: "pyarrow==$version"
   folder=$(echo "$(readlink -m .tools)"/arrow/lib/python*/site-packages/pyarrow)
-  if [[ ! -f $folder/parquet.pc ]]; then
-    ln -sf "$folder"/libarrow.so.* "$folder/libarrow.so"
-    ln -sf "$folder"/libparquet.so.* "$folder/libparquet.so"
-    cat >"$folder/parquet.pc" <<PC
+  ln -sf "$folder"/libarrow.so.* "$folder/libarrow.so"
+  ln -sf "$folder"/libparquet.so.* "$folder/libparquet.so"
+  cat >"$folder/parquet.pc" <<PC
+carried_files=$(cd "$folder" && echo lib{arrow,parquet}.so.* "../pyarrow-$version".dist-info/licenses/*)
+carried_from=\${pcfiledir}
+
 Name: parquet
 Description: Apache Arrow and Parquet, from the pyarrow wheel
 Version: $version
 Cflags: -I\${pcfiledir}/include
-Libs: -L\${pcfiledir} -Wl,-rpath,\${pcfiledir} -lparquet -larrow
+Libs: -L\${pcfiledir} -lparquet -larrow
 PC
-  fi
   echo "$folder"
 }

@@ -50,4 +50,11 @@ using ResourceError = ErrorWithCode<ExitCode::resource>;
 // Throws std::logic_error unless `holds`. For faults in gnntrain itself, never in its input.
 void require(bool holds, const char* what);
 
+// A fuzzer cannot forge a checksum, and must get past it to reach what follows.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+inline constexpr bool kIgnoresChecksums = true;
+#else
+inline constexpr bool kIgnoresChecksums = false;
+#endif
+
 }  // namespace gnntrain

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "cli/completion.h"
 #include "cli/console.h"
 #include "cli/data_commands.h"
 #include "cli/doctor_command.h"
@@ -147,6 +148,20 @@ CLI::App* add_on_config(CLI::App& app, const char* name, const char* help, std::
   return command;
 }
 
+std::vector<CommandWords> command_words(const CLI::App& app) {
+  std::vector<CommandWords> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    CommandWords& words =
+        commands.emplace_back(CommandWords{command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options()) {
+      for (const std::string& name : option->get_lnames())
+        words.options.emplace_back("--" + name, option->get_description());
+      words.takes_keys |= option->get_type_name() == "[KEY=VALUE]";
+    }
+  }
+  return commands;
+}
+
 // The command is the first word that is no option. Where that names none, it is `train`.
 void put_command_first(std::vector<std::string>& arguments, CLI::App& app) {
   const auto is_word = [](const std::string& text) { return text == "-" || !text.starts_with('-'); };
@@ -210,6 +225,14 @@ void run_command_line(std::vector<std::string> arguments) {
   CLI::App* schema = app.add_subcommand("schema", "Print the JSON Schema of the config, for editors");
   schema->add_flag("--man", as_manual, "Print the config's reference as scdoc source instead");
 
+  std::string shell;
+  CLI::App* completion =
+      app.add_subcommand("completion", "Print the script that completes these commands in a shell");
+  completion->add_option("SHELL", shell, "bash or zsh")
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh"}).description(""))
+      ->type_name("");
+
   put_command_first(arguments, app);
   std::reverse(arguments.begin(), arguments.end());  // As CLI11 wants them.
   try {
@@ -237,6 +260,8 @@ void run_command_line(std::vector<std::string> arguments) {
   if (generate->parsed()) return run_generate(generate_options);
   if (report->parsed()) return run_report(report_options);
   if (schema->parsed()) return run_schema(as_manual);
+  if (completion->parsed())
+    return print_result((shell == "bash" ? bash_completion : zsh_completion)(command_words(app)));
   throw ConfigError("no config was given", "run `gnntrain CONFIG`, or see `gnntrain --help`");
 }
 

@@ -1,5 +1,6 @@
 sources += files(
   'command_line.cpp',
+  'completion.cpp',
   'config_words.cpp',
   'console.cpp',
   'data_commands.cpp',

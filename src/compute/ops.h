@@ -241,6 +241,9 @@ struct OptimizerStep {
   DevicePtr<const std::uint32_t> rows;
   std::size_t cols = 1;
 
+  constexpr bool uses_first_moments() const {
+    return type != OptimizerType::rmsprop && type != OptimizerType::adagrad;
+  }
   // For code on the device: that of the weight whose gradient is at `at`.
   constexpr std::size_t place_of(std::size_t at) const {
     return rows ? rows.address()[at / cols] * cols + at % cols : at;

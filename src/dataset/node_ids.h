@@ -23,4 +23,8 @@ struct NodeIds {
   }
 };
 
+// For a number of nodes that `file` only announces. Throws DataError if it is out of all proportion to the
+// edges and other `entries` that are really there.
+void check_announced_nodes(const std::string& file, std::size_t nodes, std::size_t entries);
+
 }  // namespace gnntrain

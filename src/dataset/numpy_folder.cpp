@@ -84,6 +84,8 @@ Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse us
   }
 
   const std::size_t nodes = with_labels ? classes.labels.size() : count_rows(*x);
+  if (!with_labels)
+    check_announced_nodes(x->string(), nodes, NpyArray(folder / kEdgeFile).size() / 2 + InputFile(*x).size());
 
   // Too few labels would pass for bad edges or a bad split, so the features' shape is checked first. Dense
   // values come last, when the space that sorting the edges needs is free again.

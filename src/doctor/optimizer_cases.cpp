@@ -34,10 +34,10 @@ State updated(const OptimizerStep& op, State before, double gradient) {
       return {weight - rate * first, first, second};
     case OptimizerType::rmsprop:
       second = 0.99 * second + 0.01 * gradient * gradient;
-      return {weight - rate * gradient / (std::sqrt(second) + 1e-8), gradient, second};
+      return {weight - rate * gradient / (std::sqrt(second) + 1e-8), first, second};
     case OptimizerType::adagrad:
       second += gradient * gradient;
-      return {weight - rate * gradient / (std::sqrt(second) + 1e-10), gradient, second};
+      return {weight - rate * gradient / (std::sqrt(second) + 1e-10), first, second};
     case OptimizerType::ftrl:
       return ftrl(op, before, gradient);
     case OptimizerType::adamw:

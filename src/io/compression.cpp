@@ -16,6 +16,7 @@
 
 #include "base/error.h"
 #include "io/cell_text.h"
+#include "io/expansion_limit.h"
 #include "io/file.h"
 #include "io/utf8_locale.h"
 
@@ -39,7 +40,9 @@ Array<char> expand_gzip(std::string_view input, const std::filesystem::path& pat
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> release(&stream, inflateEnd);
 
   Array<char> output;
+  const ExpansionLimit limit(archive_of(path).value_or(path));
   while (output.size() < enough) {
+    limit.check(output.size());
     const std::size_t filled = output.size();
     const std::size_t offered = std::min(input.size(), kChunk);
     output.resize(filled + kChunk);
@@ -75,7 +78,9 @@ Reader new_reader() {
 
 Array<char> read_entry(archive* reader, const std::filesystem::path& path, std::size_t enough) {
   Array<char> output;
+  const ExpansionLimit limit(archive_of(path).value_or(path));
   while (output.size() < enough) {
+    limit.check(output.size());
     const std::size_t filled = output.size();
     output.resize(filled + kChunk);
     const la_ssize_t count = archive_read_data(reader, output.data() + filled, kChunk);

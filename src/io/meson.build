@@ -4,6 +4,7 @@ sources += files(
   'columnar_table.cpp',
   'compression.cpp',
   'date_text.cpp',
+  'expansion_limit.cpp',
   'file.cpp',
   'input_log.cpp',
   'json_records.cpp',

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "io/expansion_limit.h"
 
 namespace gnntrain {
 namespace {
@@ -47,7 +48,9 @@ class MemberWalk {
   Array<char> unpack() {
     const auto claimed = static_cast<std::size_t>(archive_entry_size(entry_));
     Array<char> content(std::min(claimed, kUsualRatio * zip_size_) + 1);
+    const ExpansionLimit limit(name_);
     for (std::size_t size = 0;;) {
+      limit.check(size);
       if (size == content.size()) content.resize(size + kGrowth);
       const la_ssize_t count =
           archive_read_data(archive_.get(), content.data() + size, content.size() - size);

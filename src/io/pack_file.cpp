@@ -101,7 +101,8 @@ PackReader::PackReader(const std::filesystem::path& path, bool verifies_arrays)
   if (header.signature != kSignature || header.build != build_id())
     fail("another build of gnntrain wrote it");
   list_ = take(header.list_size);
-  if (header.file_size != file_.size() || header.list_checksum != checksum(list_)) fail("it is damaged");
+  if (header.file_size != file_.size() || (header.list_checksum != checksum(list_) && !kIgnoresChecksums))
+    fail("it is damaged");
   arrays_start_ = padded(sizeof header + header.list_size);
   file_.prefer_huge_pages();
 }
@@ -128,7 +129,7 @@ SharedArray<char> PackReader::take_array() {
   const std::string_view other = take(take_number());
   const std::size_t offset = take_number() + (other.empty() ? arrays_start_ : 0);
   const MappedFile file = other.empty() ? file_ : MappedFile(other);
-  if (offset + size > file.size()) fail("it is damaged");
+  if (offset > file.size() || size > file.size() - offset) fail("it is damaged");
   if (!other.empty()) {
     file.prefer_huge_pages();
   } else if (const std::uint64_t stored = take_number();

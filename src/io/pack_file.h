@@ -91,7 +91,9 @@ class PackReader {
 
   template <class T, class Fields>
   void each(std::vector<T>& items, const Fields& fields) {
-    items.resize(take_number());
+    const std::uint64_t count = take_number();
+    if (count > list_.size()) fail("it is damaged");
+    items.resize(count);
     for (T& item : items) fields(item);
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "io/text_file.h"
 
 namespace gnntrain {
@@ -36,10 +37,19 @@ bool RecordScanner::next(std::vector<std::string_view>& cells) {
       const std::string_view cell = at_ != end_ && *at_ == '"' ? quoted_cell() : plain_cell();
       is_blank &= cell.empty();
       cells.emplace_back(cell.data(), cell.size());
+      if (cells.size() > kMostCells || offset() - record_offset() > kLongestRecord)
+        refuse_long_record(cells.size());
     } while (step_to_next_cell());
     if (!is_blank) return true;
   }
   return false;
+}
+
+void RecordScanner::refuse_long_record(std::size_t cells) const {
+  throw DataError(source_.place(record_offset()),
+                  cells > kMostCells ? fmt::format("this row has over {} cells", kMostCells)
+                                     : fmt::format("this row is over {} MB long", kLongestRecord >> 20),
+                  "check its line ends and quotes; give very wide features as a .npy or .npz matrix");
 }
 
 bool RecordScanner::is_marked_comment(const std::vector<std::string_view>& cells, std::size_t width) const {

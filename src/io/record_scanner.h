@@ -16,6 +16,9 @@ namespace gnntrain {
 // As a separator, this stands for any run of spaces and tabs.
 inline constexpr char kWhitespace = ' ';
 
+inline constexpr std::size_t kMostCells = 1'000'000;
+inline constexpr std::size_t kLongestRecord = std::size_t{64} << 20;
+
 // A file's text and its name. Both must outlive whatever refers to them.
 struct NamedText {
   std::string_view file;
@@ -34,7 +37,8 @@ class RecordScanner {
   RecordScanner(NamedText source, std::size_t offset, char separator);
 
   // Replaces `cells` with those of the next record, or returns false at the end. They point into the
-  // text, or into the scanner if they had doubled quotes. Throws DataError for a stray quote.
+  // text, or into the scanner if they had doubled quotes. Throws DataError for a stray quote, or past a
+  // limit.
   bool next(std::vector<std::string_view>& cells);
 
   // Whether the last record is marked as a comment and is no row of a table that is `width` wide.
@@ -59,6 +63,7 @@ class RecordScanner {
   bool ends_cell(Role role) const { return role >= cell_end_; }
   bool is_marked_comment(const std::vector<std::string_view>& cells, std::size_t width) const;
   void skip_padding();
+  [[noreturn]] void refuse_long_record(std::size_t cells) const;
   bool step_to_next_cell();
   std::string_view plain_cell();
   std::string_view quoted_cell();

@@ -78,6 +78,12 @@ std::size_t TextBlock::cut(const TextFile& file, std::size_t begin, std::size_t 
   const std::size_t width = file.layout.names.size();
   const std::string_view piece = file.source.text.substr(begin, limit - begin);
   const Census census = take_census(piece, file.layout.separator);
+  if (file.layout.allows_short_rows &&
+      census.line_ends * width > 64 * std::max(piece.size(), kMostCells / 4)) {
+    throw DataError(file.source.place(begin),
+                    fmt::format("nearly all of the {} cells are missing from the rows here", width),
+                    fmt::format("check {}.separator", file.section));
+  }
   // An odd length keeps the columns from meeting in one set of the cache.
   starts_.reset(
       (std::min(census.line_ends,
@@ -85,7 +91,7 @@ std::size_t TextBlock::cut(const TextFile& file, std::size_t begin, std::size_t 
        2) |
       1);
   cells_.reset(width * starts_.size());
-  if (!census.needs_scanner && cut_plain(file, piece)) return limit;
+  if (!census.needs_scanner && piece.size() <= kLongestRecord && cut_plain(file, piece)) return limit;
 
   RecordScanner& scanner = scanner_.emplace(file.source, begin, file.layout.separator);
   scanner.stop_at(limit);

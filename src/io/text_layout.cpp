@@ -72,7 +72,9 @@ Sample take_sample(NamedText source, std::size_t offset, char separator) {
   std::vector<std::string_view> cells;
   std::map<std::size_t, std::size_t> widths;
   try {
-    while (sample.records.size() < kSampledRecords && scanner.next(cells)) {
+    for (std::size_t taken = 0;
+         sample.records.size() < kSampledRecords && taken < 2 * kMostCells && scanner.next(cells);
+         taken += cells.size()) {
       if (!sample.records.empty() && scanner.is_comment(cells, sample.width)) continue;
       sample.records.push_back({{cells.begin(), cells.end()}, scanner.record_offset(), scanner.offset()});
       if (cells.size() > 1 && ++widths[cells.size()] >= sample.regular) {
@@ -81,6 +83,7 @@ Sample take_sample(NamedText source, std::size_t offset, char separator) {
       }
     }
   } catch (const DataError&) {
+    if (sample.records.empty() && cells.size() > kMostCells) throw;
     // Quotes look stray under a wrong separator. Under the right one, reading the rows reports them.
     return sample;
   }
@@ -89,6 +92,7 @@ Sample take_sample(NamedText source, std::size_t offset, char separator) {
 
 void pad_records(Sample& sample) {
   for (const Record& record : sample.records) sample.width = std::max(sample.width, record.cells.size());
+  if (sample.width > 0) sample.records.resize(std::min(sample.records.size(), 2 * kMostCells / sample.width));
   for (Record& record : sample.records) record.cells.resize(sample.width);
 }
 
@@ -207,7 +211,8 @@ class LayoutFinder {
     if (format_.header) return *format_.header;
     if (!names_.empty()) return true;  // The message about the missing column will list this row.
     std::vector<TextRow> rows;
-    for (const Record& record : records) {
+    for (const Record& record :
+         records.first(std::min(records.size(), 2 * kMostCells / records[0].cells.size()))) {
       rows.push_back(record.cells);
       rows.back().resize(records[0].cells.size());
     }

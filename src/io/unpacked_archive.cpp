@@ -16,6 +16,7 @@
 #include "base/error.h"
 #include "io/cell_text.h"
 #include "io/compression.h"
+#include "io/expansion_limit.h"
 #include "io/file.h"
 #include "io/input_log.h"
 #include "io/utf8_locale.h"
@@ -26,6 +27,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kChunk = std::size_t{1} << 20;
+constexpr std::size_t kMostMembers = 100'000;
 
 class Unpacker {
  public:
@@ -92,10 +94,14 @@ class Unpacker {
   }
 
   void copy_member(const fs::path& place) {
+    if (++members_ > kMostMembers)
+      throw DataError({path_.string()}, fmt::format("this archive has over {} files", kMostMembers),
+                      "if you trust it, unpack it yourself and name the folder");
     make_folder(place.parent_path());
     AtomicFile file(place);
     for (la_ssize_t count = 0; (count = archive_read_data(reader_.get(), chunk_.data(), kChunk)) != 0;) {
       if (count < 0) fail(archive_error_string(reader_.get()));
+      limit_.check(written_ += static_cast<std::size_t>(count));
       file.write({chunk_.data(), static_cast<std::size_t>(count)});
     }
     file.commit();
@@ -107,6 +113,9 @@ class Unpacker {
   SharedArray<char> bytes_;
   std::unique_ptr<archive, int (*)(archive*)> reader_{archive_read_new(), archive_read_free};
   Array<char> chunk_{kChunk};
+  ExpansionLimit limit_{path_};
+  std::size_t written_ = 0;
+  std::size_t members_ = 0;
 };
 
 }  // namespace

@@ -99,7 +99,7 @@ std::uint64_t checksum_of(const Tensors& tensors) {
 // Throws DataError if the file is damaged.
 Tensors read_whole(const std::filesystem::path& path) {
   Tensors tensors = read_safetensors(path);
-  if (number_in<std::uint64_t>(tensors, "checksum") != checksum_of(tensors)) {
+  if (number_in<std::uint64_t>(tensors, "checksum") != checksum_of(tensors) && !kIgnoresChecksums) {
     throw DataError("its checksum does not match", "");
   }
   return tensors;

@@ -39,7 +39,8 @@ HWY_INLINE void for_each_vector(const OptimizerStep& op, std::size_t begin, std:
   for (std::size_t row = begin / cols, stop = end / cols; row < stop; ++row) {
     const std::size_t later = rows[std::min(row + kAhead, stop - 1)] * cols;
     for (const float* table :
-         {op.weights.address(), op.first_moments.address(), op.second_moments.address()}) {
+         {op.weights.address(), op.uses_first_moments() ? op.first_moments.address() : nullptr,
+          op.second_moments.address()}) {
       if (table != nullptr) __builtin_prefetch(table + later);
     }
     for (std::size_t col = 0; col < cols; col += kLanes)
@@ -68,16 +69,20 @@ void adaptive(const OptimizerStep& op, std::size_t begin, std::size_t end) {
   const Floats shrink = splat(rates.shrink);
   const Floats rate = splat(rates.step);
   const Floats unbias = splat(rates.unbias);
+  const bool has_first = op.uses_first_moments();
   for_each_vector(op, begin, end, [&](std::size_t at, std::size_t place, std::size_t left) HWY_ATTR {
     const Floats weight = load(op.weights.address() + place, left);
     const Floats gradient = hn::MulAdd(decay, weight, load(op.gradients.address() + at, left));
-    const Floats first = hn::MulAdd(splat(rates.first_kept), load(op.first_moments.address() + place, left),
-                                    hn::Mul(splat(rates.first_added), gradient));
+    Floats first = gradient;
+    if (has_first) {
+      first = hn::MulAdd(splat(rates.first_kept), load(op.first_moments.address() + place, left),
+                         hn::Mul(splat(rates.first_added), gradient));
+      store(flushed(first), op.first_moments.address() + place, left);
+    }
     const Floats second =
         hn::MulAdd(splat(rates.second_kept), load(op.second_moments.address() + place, left),
                    hn::Mul(hn::Mul(splat(rates.second_added), gradient), gradient));
     const Floats direction = hn::Div(first, hn::MulAdd(hn::Sqrt(second), unbias, splat(rates.epsilon)));
-    store(flushed(first), op.first_moments.address() + place, left);
     store(flushed(second), op.second_moments.address() + place, left);
     store(flushed(hn::NegMulAdd(rate, direction, hn::Mul(weight, shrink))), op.weights.address() + place,
           left);

@@ -140,6 +140,7 @@ StoredGraph read_matrix_market(const fs::path& path, const DataRequest& data) {
                     fmt::format("there are {} entries, but {} are announced", edges.sources.size(), entries),
                     "download the file again, or correct the line of sizes");
   }
+  check_announced_nodes(path.string(), nodes, entries);
   if (banner.width > 2) spdlog::warn("{}: the matrix's values are ignored", path.string());
 
   StoredGraph stored;

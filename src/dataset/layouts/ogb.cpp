@@ -34,6 +34,7 @@ StoredGraph read_csv_files(const fs::path& raw, bool undirected, const DataReque
   {
     EdgeList edges = ogb::read_edges(raw, nodes, nodes);
     edges.undirected = undirected;
+    if (stored.labels.empty()) check_announced_nodes(raw.string(), nodes, edges.sources.size());
     stored.set_edges(nodes, edges);
   }
   if (const auto path = find_file(raw, "node-feat.csv"))
@@ -47,7 +48,11 @@ StoredGraph read_binary_files(const fs::path& raw, bool undirected, const DataRe
   StoredGraph stored;
   if (const auto path = find_file(raw, "node-label.npz"))
     ogb::read_labels(NpzFile(*path).array("node_label"), nodes, data.use.numeric_labels, stored);
-  stored.set_edges(nodes, NumpyEdges(file.array("edge_index"), nodes, undirected));
+  {
+    const NumpyEdges edges(file.array("edge_index"), nodes, undirected);
+    if (stored.labels.empty()) check_announced_nodes(raw.string(), nodes, edges.size());
+    stored.set_edges(nodes, edges);
+  }
   if (file.has("node_feat")) {
     stored.set_features({read_dense_features(file.array("node_feat"), nodes, FeatureUse::in_place)}, data);
   }

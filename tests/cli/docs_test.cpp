@@ -1,0 +1,116 @@
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <sstream>
+#include "cli/workplace.h"
+#include "io/columnar_module.h"
+#include "io/file.h"
+
+namespace gnntrain::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> pages() {
+  std::vector<fs::path> all = {source_folder() / "README.md"};
+  for (const fs::path& file : fs::directory_iterator(source_folder() / "docs")) {
+    if (file.extension() == ".md") all.push_back(file);
+  }
+  return all;
+}
+
+std::vector<std::string> blocks_of(const fs::path& page, const std::string& language) {
+  const std::string text(MappedFile(page).text());
+  const std::string fence = "```" + language + '\n';
+  std::vector<std::string> blocks;
+  for (std::size_t at = text.find(fence); at != std::string::npos; at = text.find(fence, at + 1))
+    blocks.push_back(text.substr(at + fence.size(), text.find("```", at + 1) - at - fence.size()));
+  return blocks;
+}
+
+// The files that the pages speak of. experiment.yaml is the README's.
+struct Reader : Workplace {
+  Reader() {
+    std::string nodes = "name,section,size,words\n";
+    std::string edges = "source,target\n";
+    for (int node = 0; node < 60; ++node) {
+      nodes += fmt::format("p{},s{},{}.5,w{}|w{}\n", node, node % 3, node % 7, node % 3, 3 + node % 5);
+      edges += fmt::format("p{0},p{1}\np{0},p{2}\n", node, (node + 3) % 60, (node * 7 + 1) % 60);
+    }
+    for (const std::string folder : {"", "my-data/", "today/"}) {
+      write(folder + "nodes.csv", nodes);
+      write(folder + "edges.csv", edges);
+    }
+    write("experiment.yaml", blocks_of(pages()[0], "yaml").at(0));
+    fs::create_directory_symlink(source_folder() / "configs", path() / "configs");
+  }
+
+  // Returns whether it is a command of gnntrain's own.
+  bool type(std::string line) const {
+    line = line.substr(line.starts_with("build/") ? 6 : 0);
+    if (!line.starts_with("gnntrain ") || contains(line, "[KEY=VALUE") ||
+        (contains(line, ".parquet") && !has_columnar_module()))
+      return false;
+    line = line.substr(9, line.find(" #") - 9);
+    for (const std::string folder : {"runs/experiment", "runs/monday"}) {
+      if (contains(line, folder) && !fs::exists(path() / folder))
+        REQUIRE(run("experiment.yaml output.dir=" + folder).status == 0);
+    }
+    if (line.starts_with("configs/")) line += " train.max_steps=2 train.eval_every=never";
+    if (line.starts_with("generate clicks")) line += " --rows 500";
+    const Reply reply = run(line, "CLICKS=$PWD/runs/click-log");
+    CHECK_MESSAGE(reply.status == 0, line, ": ", reply.err);
+    return true;
+  }
+};
+
+}  // namespace
+
+TEST_CASE("the commands that the docs show run") {
+  std::size_t commands = 0;
+  for (const fs::path& page : pages()) {
+    INFO(page.filename().string());
+    const Reader reader;
+    for (const std::string& block : blocks_of(page, "sh")) {
+      std::istringstream lines(block);
+      for (std::string line; std::getline(lines, line);) commands += reader.type(line) ? 1 : 0;
+    }
+  }
+  CHECK(commands > 12);
+}
+
+TEST_CASE("the configs that the docs show are valid, alone or on top of the README's") {
+  const Reader reader;
+  std::size_t configs = 0;
+  for (const fs::path& page : pages()) {
+    for (const std::string& block : blocks_of(page, "yaml")) {
+      const bool names_data = contains(block, "path") || contains(block, "rows:");
+      reader.write("shown.yaml", (names_data ? "" : "extends: experiment.yaml\n") + block);
+      const Reply reply = reader.run("shown.yaml --print-config");
+      CHECK_MESSAGE(reply.status == 0, page.filename().string(), ": ", reply.err);
+      ++configs;
+    }
+  }
+  CHECK(configs > 8);
+}
+
+TEST_CASE("bash completes commands, options and keys") {
+  const Workplace place;
+  place.write("completion", place.run("completion bash").out);
+  const auto offered = [&](const std::string& words) {
+    place.write("try", ". ./completion; COMP_WORDS=(gnntrain " + words +
+                           R"(); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _gnntrain; echo "${COMPREPLY[*]}")");
+    return place.run("--version >/dev/null && bash try").out;
+  };
+  CHECK(offered("pre") == "prepare predict\n");
+  CHECK(offered("small.yaml --res") == "--resume\n");
+  CHECK(offered("predict runs --top") == "--top-k\n");
+  CHECK(offered("small.yaml data.rows.sh") == "data.rows.short_rows= data.rows.shuffle_buffer=\n");
+  CHECK(contains(place.run("completion zsh").out, "#compdef gnntrain"));
+}
+
+}  // namespace gnntrain::testing
