@@ -67,7 +67,9 @@ class Trainer:
         self.optimizer = torch.optim.Adagrad([*dense, *sparse], lr=RATE)
 
     def step(self, numbers: Tensor, words: Tensor, labels: Tensor) -> float:
-        looked_up = [functional.embedding(words, table, sparse=True).requires_grad_() for table in self.tables]
+        looked_up = [
+            functional.embedding(words, table, sparse=True).requires_grad_() for table in self.tables
+        ]
         vectors, weights = looked_up
         values = torch.cat([numbers, vectors.flatten(1)], 1)
         for index, layer in enumerate(self.deep):
