@@ -1,6 +1,7 @@
 #include "dataset/load.h"
 
 #include "dataset/cache.h"
+#include "dataset/class_names.h"
 #include "dataset/link_split.h"
 #include "dataset/random_split.h"
 #include "dataset/rows/load_rows.h"
@@ -18,6 +19,7 @@ Dataset load_dataset(const DataConfig& data, std::uint64_t seed, const DataUse& 
 
 void add_split(Dataset& dataset, const DataRequest& data, std::uint64_t seed) {
   if (data.use.for_links) return split_links(dataset, data, seed);
+  if (data.use.saved == nullptr) warn_of_look_alikes(dataset.classes);
   Split& split = dataset.split;
   if (data.use.needs_labels && split.train.empty() && split.val.empty() && split.test.empty()) {
     const NodeIds& ids = dataset.ids[dataset.labelled_type];

@@ -3,6 +3,7 @@ sources += files(
   'block_model.cpp',
   'cache.cpp',
   'cache_folder.cpp',
+  'class_names.cpp',
   'column_cells.cpp',
   'column_claims.cpp',
   'column_encoder.cpp',

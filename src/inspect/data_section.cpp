@@ -85,7 +85,8 @@ class DataWriter {
     throw DataError(
         {files_.tables.size() == 1 ? files_.tables[0].file : ""}, cause,
         "name a table with one row for each node and its label, and one with the ids at both ends of "
-        "each edge, spelled the same; or add --links to predict the edges");
+        "each edge, spelled the same; or add --links to predict the edges, or --rows for labelled rows "
+        "without a graph");
   }
 
   Label choose_label() {

@@ -6,6 +6,7 @@
 #include "inspect/data_section.h"
 #include "inspect/link_section.h"
 #include "inspect/rows_section.h"
+#include "inspect/user_files.h"
 #include "io/unpacked_archive.h"
 
 namespace gnntrain {
@@ -58,7 +59,8 @@ void write_sections(std::span<const fs::path> paths, const fs::path& given, Star
   const RowsLikeness likeness =
       task == StarterTask::guessed && may_be_table ? judge_as_rows(paths) : RowsLikeness::none;
   if (task == StarterTask::rows || likeness == RowsLikeness::sure) return write_rows_config(paths, text);
-  if (layout != nullptr) return write_layout(given, layout, task == StarterTask::links, text);
+  if (layout != nullptr)
+    return write_layout(given, layout, task == StarterTask::links || holds_only_edges(paths[0]), text);
   try {
     ConfigText graph = text;
     write_tables(paths, task == StarterTask::links, graph);
@@ -70,6 +72,15 @@ void write_sections(std::span<const fs::path> paths, const fs::path& given, Star
   }
 }
 
+// A download that was never unpacked stands for its folder, unless there are other data.
+fs::path lone_archive_or(const fs::path& path) {
+  std::vector<fs::path> entries = list_folder(path);
+  std::erase_if(entries,
+                [](const fs::path& entry) { return is_no_data(entry) || entry.extension() == ".npz"; });
+  const bool is_lone = entries.size() == 1 && is_archive_name(entries[0]) && layout_name(path) == nullptr;
+  return is_lone ? entries[0] : path;
+}
+
 }  // namespace
 
 std::string starter_config(std::vector<fs::path> paths, StarterTask task) {
@@ -77,6 +88,7 @@ std::string starter_config(std::vector<fs::path> paths, StarterTask task) {
     path = fs::absolute(path).lexically_normal();
     if (!path.has_filename()) path = path.parent_path();
   }
+  if (paths.size() == 1) paths[0] = lone_archive_or(paths[0]);
   ConfigText text;
   text.comment(
       0, "Written by `gnntrain init`. `gnntrain check` describes the data, and `man 5 gnntrain` every key.");

@@ -126,6 +126,39 @@ TEST_CASE_FIXTURE(Starter, "tables are read from within their archive") {
   }
 }
 
+TEST_CASE_FIXTURE(Starter, "a folder that holds only a download is read from that archive") {
+  const std::string nodes = rows("id,label\n", [](int i) { return fmt::format("{},{}", i, i % 2); });
+  write("in/README.md", "# A graph\n");
+  write("in/all.zip", archive_bytes(ArchiveKind::zip, {{"nodes.csv", nodes}, {"edges.csv", ring("")}}));
+  start();
+  expect({"all.zip"});
+  CHECK(dataset.graph.node_count() == kRows);
+}
+
+TEST_CASE_FIXTURE(Starter, "a file of edges is for link prediction, unless labels lie beside it") {
+  const auto matrix =
+      write("in/ring.mtx", rows("%%MatrixMarket matrix coordinate pattern general\n61 61 60\n",
+                                [](int i) { return fmt::format("{} {}", i + 1, i + 2); }));
+  start(matrix);
+  CHECK(static_cast<bool>(dataset.links));
+  write("in/ring-labels.txt", rows("", [](int i) { return fmt::format("{} {}", i + 1, i % 2); }));
+  start(matrix);
+  CHECK(dataset.classes.size() == 2);
+}
+
+TEST_CASE_FIXTURE(Starter, "classes that are spelled almost alike are pointed out") {
+  const auto warns_of = [&](const char* other) {
+    write("in/edges.csv", ring("source,target\n"));
+    write("in/nodes.csv",
+          rows("id,label\n", [&](int i) { return fmt::format("{},{}", i, i % 2 == 0 ? "spam" : other); }));
+    start();
+    return contains(log.text(), fmt::format("'{}'", other));
+  };
+  CHECK(!warns_of("spams"));
+  CHECK(warns_of("Spam"));
+  CHECK(warns_of("spam."));
+}
+
 TEST_CASE_FIXTURE(Starter, "files without a graph or without labels are refused with the cause") {
   const auto refusal = [&] { return error_text<DataError>([&] { start(); }); };
   CHECK(contains(refusal(), "no such file"));

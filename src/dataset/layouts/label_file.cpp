@@ -13,7 +13,6 @@
 #include "dataset/open_table.h"
 
 namespace gnntrain {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -34,8 +33,6 @@ std::optional<fs::path> find_labels(const fs::path& edges) {
   }
   return found;
 }
-
-}  // namespace
 
 bool is_label_file(const fs::path& path) {
   const fs::path name = plain_name(path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "dataset/layouts/stored_graph.h"
 
@@ -9,6 +10,8 @@ namespace gnntrain {
 
 // Whether the name is such as "graph-labels.txt" or "graph.node_labels".
 bool is_label_file(const std::filesystem::path& path);
+
+std::optional<std::filesystem::path> find_labels(const std::filesystem::path& edges);
 
 enum class NewNodes { refused, added };
 

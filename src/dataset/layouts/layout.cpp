@@ -11,6 +11,7 @@
 #include "dataset/layouts/dgl_csv.h"
 #include "dataset/layouts/edge_list.h"
 #include "dataset/layouts/graph_learn.h"
+#include "dataset/layouts/label_file.h"
 #include "dataset/layouts/layout_files.h"
 #include "dataset/layouts/npz_graph.h"
 #include "dataset/layouts/ogb.h"
@@ -74,7 +75,7 @@ std::optional<Found> find_file_of(const Layout& layout, const fs::path& folder) 
   throw DataError({folder.string()},
                   fmt::format("there are {} graphs here, such as {} and {}", files.size(),
                               files[0].filename().string(), files[1].filename().string()),
-                  "set data.path to one of them, after unpacking it if it is in an archive");
+                  "name one of them, after unpacking it if it is in an archive");
 }
 
 std::optional<Found> find_in_folder(const fs::path& folder, int depth, bool takes_text) {
@@ -130,6 +131,11 @@ StoredGraph read_path(const fs::path& path, const DataRequest& data) {
 const char* layout_name(const fs::path& path) {
   const std::optional<Found> found = find_at(path, false);
   return found ? found->layout->name : nullptr;
+}
+
+bool holds_only_edges(const fs::path& path) {
+  const std::optional<Found> found = find_at(path, false);
+  return found && (found->layout == &kMatrixMarket || found->layout == &kSnap) && !find_labels(found->path);
 }
 
 StoredGraph read_layout(const DataRequest& data) {

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "base/parallel.h"
+#include "dataset/class_names.h"
 #include "dataset/rows/rows.h"
 #include "graph/subgraph.h"
 
@@ -156,6 +157,7 @@ Dataset load_rows(const DataRequest& data, std::uint64_t seed, CacheCheck check)
   const Encoding& fitted = rows->survey.encoding;
   Encoding encoding = parse_encoding(dataset.encoding, "");
   encoding.classes = dataset.classes = fitted.classes;
+  if (data.use.saved == nullptr) warn_of_look_alikes(dataset.classes);
   encoding.label_kind = dataset.targets.kind = fitted.label_kind;
   encoding.scale = dataset.targets.scale = fitted.scale;
   encoding.rows = fitted.rows;
