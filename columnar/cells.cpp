@@ -183,7 +183,18 @@ StoredKind kind_of(const arrow::DataType& type) {
 }
 
 PackedCells<std::string> texts_of(const arrow::ChunkedArray& rows) {
-  return pack<std::string>(rows, write_text);
+  if (rows.type()->id() != Type::STRING || rows.null_count() > 0) return pack<std::string>(rows, write_text);
+  // The usual column of text is packed already.
+  PackedCells<std::string> cells;
+  cells.ends.reserve(rows.length());
+  for (const auto& chunk : rows.chunks()) {
+    const auto& texts = static_cast<const arrow::StringArray&>(*chunk);
+    if (texts.length() == 0) continue;
+    for (std::int64_t row = 1; row <= texts.length(); ++row)
+      cells.ends.push_back(cells.values.size() + (texts.value_offset(row) - texts.value_offset(0)));
+    cells.values.append(texts.GetView(0).data(), texts.total_values_length());
+  }
+  return cells;
 }
 
 PackedCells<std::vector<double>> numbers_of(const arrow::ChunkedArray& rows) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include <array>
 #include <cmath>
 #include <string>
 #include <vector>
@@ -47,11 +48,24 @@ const char* type_name(FeatureType type) {
   return type == FeatureType::vector ? "vector" : "number";
 }
 
+// Columns that want a logarithm mostly hold small counts, which are looked up.
+double signed_log(double value) {
+  static const auto of_counts = [] {
+    std::array<double, 1024> logs = {};
+    for (std::size_t count = 0; count < logs.size(); ++count)
+      logs[count] = std::log1p(static_cast<double>(count));
+    return logs;
+  }();
+  const double size = std::abs(value);
+  const std::size_t count = size < static_cast<double>(of_counts.size()) ? static_cast<std::size_t>(size) : 0;
+  return std::copysign(static_cast<double>(count) == size ? of_counts[count] : std::log1p(size), value);
+}
+
 }  // namespace
 
 double prepare_value(double value, const ColumnSource& source, const RowBlock& block, std::size_t i) {
   const FeatureConfig& config = source.column.config;
-  if (config.transform == Transform::log) value = std::copysign(std::log1p(std::abs(value)), value);
+  if (config.transform == Transform::log) value = signed_log(value);
   if (std::abs(value) <= std::numeric_limits<float>::max()) return value;
   if (!std::isfinite(value) && config.missing != Missing::error) return kMissing;
 
