@@ -6,6 +6,7 @@ sources += files(
   'formatter.cpp',
   'memory.cpp',
   'memory_limits.cpp',
+  'modules.cpp',
   'parallel.cpp',
   'stage_clock.cpp',
   'trace.cpp',

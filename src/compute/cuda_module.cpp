@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/modules.h"
 
 namespace gnntrain {
 namespace {
@@ -14,22 +15,17 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path own_module() {
-  std::error_code ignored;
-  const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  // From the program in its build folder, from the tests and benchmarks there, and once installed.
-  for (const char* relative : {"cuda", "../cuda", GNNTRAIN_MODULE_FOLDER}) {
-    const fs::path path = folder / relative / "gnntrain-cuda.so";
-    if (!fs::exists(path, ignored)) continue;
-    // Without a driver the module could only say the same, after loading cuBLAS.
-    if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
-      throw ResourceError(
-          "no NVIDIA driver is installed",
-          "install one; in a container, also pass the GPU in, as with `docker run --gpus all`");
-    }
-    return path.lexically_normal();
+  const std::optional<fs::path> path = find_module("cuda");
+  if (!path) {
+    throw ResourceError("this build has no CUDA back end",
+                        "put the CUDA Toolkit's nvcc on PATH and build again");
   }
-  throw ResourceError("this build has no CUDA back end",
-                      "put the CUDA Toolkit's nvcc on PATH and build again");
+  // Without a driver the module could only say the same, after loading cuBLAS.
+  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
+    throw ResourceError("no NVIDIA driver is installed",
+                        "install one; in a container, also pass the GPU in, as with `docker run --gpus all`");
+  }
+  return *path;
 }
 
 }  // namespace

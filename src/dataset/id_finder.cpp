@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
+
+#include "base/load_word.h"
 
 namespace gnntrain {
 namespace {
@@ -11,21 +12,14 @@ constexpr std::uint64_t kNoNumber = UINT64_MAX;
 constexpr std::size_t kMostDigits = 16;
 constexpr std::size_t kMostPlacesForAnId = 8;
 
-template <class Word>
-std::uint64_t load(const char* bytes) {
-  Word word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
-
 // Of one to eight digits, all at once: pairs are joined, then pairs of pairs.
 inline std::uint64_t read_digits(const char* text, std::size_t size) {
   constexpr std::uint64_t kZeros = 0x3030303030303030;
   std::uint64_t word = 0;
   if (size >= 4) {
-    word = load<std::uint32_t>(text) | load<std::uint32_t>(text + size - 4) << 8 * (size - 4);
+    word = load_word<std::uint32_t>(text) | load_word<std::uint32_t>(text + size - 4) << 8 * (size - 4);
   } else {
-    for (std::size_t i = 0; i < size; ++i) word |= load<std::uint8_t>(text + i) << 8 * i;
+    for (std::size_t i = 0; i < size; ++i) word |= load_word<std::uint8_t>(text + i) << 8 * i;
   }
   word = (word ^ kZeros) << 8 * (8 - size);
   if ((((word + 0x7676767676767676) | word) & 0x8080808080808080) != 0) return kNoNumber;

@@ -8,11 +8,11 @@
 #include <array>
 #include <bit>
 #include <charconv>
-#include <cstring>
 #include <tuple>
 #include <utility>
 
 #include "base/error.h"
+#include "base/load_word.h"
 #include "graph/graph.h"
 
 namespace gnntrain {
@@ -21,13 +21,6 @@ namespace {
 constexpr std::uint32_t kHashed = 0xFF;  // The shape of a key that does not say all.
 constexpr std::size_t kBatch = 64;
 constexpr std::size_t kSlotsInLine = 4;
-
-template <class Word>
-std::uint64_t load(const char* bytes) {
-  Word word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
 
 }  // namespace
 
@@ -42,10 +35,11 @@ inline StringIndex::Slot StringIndex::slot_for(std::string_view text) {
   const auto shape = static_cast<std::uint32_t>(size + 1);
   if (size == 0) return {0, shape};
   if (size < 4) return {byte(0) << 16 | byte(size / 2) << 8 | byte(size - 1), shape};
-  if (size < 8) return {load<std::uint32_t>(text.data()) << 32 | load<std::uint32_t>(end - 4), shape};
-  const std::uint64_t first = load<std::uint64_t>(text.data());
+  if (size < 8)
+    return {load_word<std::uint32_t>(text.data()) << 32 | load_word<std::uint32_t>(end - 4), shape};
+  const std::uint64_t first = load_word<std::uint64_t>(text.data());
   if (size <= 11) return {first, byte(size - 3) << 24 | byte(size - 2) << 16 | byte(size - 1) << 8 | shape};
-  const std::uint64_t last = load<std::uint64_t>(end - 8);
+  const std::uint64_t last = load_word<std::uint64_t>(end - 8);
   if (size <= 16 && (((first ^ kZeros) | (last ^ kZeros)) & ~kLowHalves) == 0)
     return {(first & kLowHalves) << 4 | (last & kLowHalves), shape};
   return {XXH3_64bits(text.data(), size), kHashed};

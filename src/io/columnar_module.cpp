@@ -7,29 +7,14 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/modules.h"
 
 namespace gnntrain {
-namespace {
 
-namespace fs = std::filesystem;
-
-std::optional<fs::path> find_module() {
-  std::error_code ignored;
-  const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  // From the program in its build folder, from the tests and benchmarks there, and once installed.
-  for (const char* relative : {"columnar", "../columnar", GNNTRAIN_MODULE_FOLDER}) {
-    const fs::path path = folder / relative / "gnntrain-columnar.so";
-    if (fs::exists(path, ignored)) return path.lexically_normal();
-  }
-  return std::nullopt;
-}
-
-}  // namespace
-
-bool has_columnar_module() { return find_module().has_value(); }
+bool has_columnar_module() { return find_module("columnar").has_value(); }
 
 const ColumnarModule& load_columnar_module(const std::string& file) {
-  const std::optional<fs::path> path = find_module();
+  const std::optional<std::filesystem::path> path = find_module("columnar");
   if (!path) {
     throw ResourceError(
         {file}, "this build of gnntrain cannot read or write Parquet or Feather, as it lacks Apache Arrow",

@@ -31,6 +31,9 @@ test_sources += files(
   'large_table_test.cpp',
   'placement_test.cpp',
   'program_test.cpp',
-  'stand_in_test.cpp',
+  'stand_in_blas_test.cpp',
+  'stand_in_memory_test.cpp',
+  'stand_in_streams_test.cpp',
+  'stand_in_threads_test.cpp',
   'streams_test.cpp',
 )

@@ -1,0 +1,16 @@
+#include "base/modules.h"
+
+namespace gnntrain {
+
+std::optional<std::filesystem::path> find_module(const std::string& name) {
+  std::error_code ignored;
+  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  // From the program in its build folder, from the tests and benchmarks there, and once installed.
+  for (const std::string& relative : {name, "../" + name, std::string(GNNTRAIN_MODULE_FOLDER)}) {
+    const std::filesystem::path path = folder / relative / ("gnntrain-" + name + ".so");
+    if (std::filesystem::exists(path, ignored)) return path.lexically_normal();
+  }
+  return std::nullopt;
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,13 @@
+// Where the parts of the program lie that are loaded only when a run needs them.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace gnntrain {
+
+// The path of gnntrain-NAME.so, if this build has it.
+std::optional<std::filesystem::path> find_module(const std::string& name);
+
+}  // namespace gnntrain
