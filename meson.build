@@ -1,7 +1,7 @@
 project(
   'gnntrain',
   'cpp',
-  version: '0.0.1',
+  version: '0.1.0',
   meson_version: '>= 1.7',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=3'],
 )

@@ -228,7 +228,8 @@ A config may read any variable as *${NAME}* or *${NAME:-default}*.
 
 # EXAMPLES
 
-Train on the graph that ships with the source, and see where the time went:
+Train on the graph that ships with gnntrain, and see where the time went. Once it is installed, _configs_ is in
+_/usr/share/gnntrain_ or _/usr/local/share/gnntrain_.
 
 	gnntrain configs/quickstart.yaml --report-utilization
 
