@@ -1,5 +1,5 @@
-doctest = dependency('doctest', include_type: 'system', required: false)
-if not doctest.found()
+# Debian's doctest has no pkg-config file, so as a dependency it would be found only where CMake is installed.
+if not cpp.has_header('doctest/doctest.h')
   subdir_done()
 endif
 
@@ -9,7 +9,7 @@ foreach folder : folders + ['fuzz', 'support']
 endforeach
 
 test_programs = runnables
-test_dependencies = [core, doctest]
+test_dependencies = [core]
 if has_cuda
   subdir('cuda')
 endif

@@ -29,7 +29,7 @@ configure() {
     apt_install libopenmpi-dev openmpi-bin ||
       echo "Open MPI could not be installed. GNNTRAIN_INSTALL_MPI=no skips this attempt." >&2
   fi
-  if ! output=$(meson setup --reconfigure "${options[@]}" 2>&1); then
+  if ! output=$(meson setup --reconfigure --clearcache "${options[@]}" 2>&1); then
     echo "$output" >&2
     fail "Meson could not configure $1/" "see its message above; removing $1/ starts afresh"
   fi

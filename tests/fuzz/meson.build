@@ -12,7 +12,7 @@ executable(
   '../support/numpy_files.cpp',
   '../support/scratch_folder.cpp',
   include_directories: '..',
-  dependencies: [core, doctest],
+  dependencies: core,
   link_args: '-fsanitize=fuzzer',
   build_by_default: false,
 )
