@@ -3,10 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
-#include <string>
-
 #include <fstream>
+#include <string>
+#include <thread>
+
 #include "base/clocks.h"
 #include "base/cpu_limits.h"
 #include "cli/job.h"
@@ -15,6 +17,8 @@ namespace gnntrain::testing {
 namespace {
 
 const std::string kEndless = "small.yaml train.epochs=1000000000 output.checkpoint_every=5 ";
+
+constexpr std::chrono::milliseconds kPollInterval{10};
 
 // Goes between mpirun and the program, and writes each rank's process id to a file.
 constexpr const char* kNoteId = R"(sh -c 'echo $$ > id$OMPI_COMM_WORLD_RANK; exec "$@"' sh)";
@@ -49,9 +53,12 @@ TEST_CASE("a rank that is killed, or that falls silent, ends the job within 30 s
     const Reply reply = signal_rank(job, kEndless + "runtime.features=sharded", signal, 1,
                                     signal == "STOP" ? "GNNTRAIN_RANK_TIMEOUT=4" : "");
     CHECK(reply.status != 0);
-    CHECK(watch.seconds() < 30);
     if (signal == "STOP") CHECK_MESSAGE(contains(reply.err, "rank 1 is lost"), reply.err);
-    for (const int rank : {0, 1, 2}) CHECK_FALSE(is_running(job, rank));
+    // mpirun does not wait for the ranks that it kills.
+    for (const int rank : {0, 1, 2}) {
+      while (is_running(job, rank) && watch.seconds() < 30) std::this_thread::sleep_for(kPollInterval);
+    }
+    CHECK(watch.seconds() < 30);
   }
 }
 
