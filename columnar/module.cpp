@@ -1,17 +1,17 @@
 // Opens Parquet and Feather files. Arrow's thread pools and read-ahead stay off.
+#include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
+#include <arrow/record_batch.h>
 #include <arrow/table.h>
 #include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
 
 #include <new>
 #include <stdexcept>
 #include <utility>
 
-#include <arrow/array.h>
-#include <arrow/record_batch.h>
-#include <parquet/arrow/schema.h>
 #include "cells.h"
 #include "encoder.h"
 #include "status.h"

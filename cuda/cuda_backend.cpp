@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 
-#include <algorithm>
 #include "base/error.h"
 #include "check.h"
 #include "event_op_clock.h"

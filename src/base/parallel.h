@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstddef>
-
 #include <functional>
+
 #include "base/function_ref.h"
 
 namespace gnntrain {

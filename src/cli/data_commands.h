@@ -3,6 +3,7 @@
 
 #include <string>
 #include <vector>
+
 #include "inspect/starter_config.h"
 
 namespace gnntrain {

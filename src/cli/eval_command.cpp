@@ -25,11 +25,13 @@ constexpr float kLargestEmbedding = 1e14F;
 DenseFeatures embeddings_of(Learner& learner, std::size_t type, std::span<const NodeId> nodes) {
   std::size_t width = 0;
   Array<float> values;
-  learner.make_inference(type, nodes, ModelOutput::embeddings)->run([&](std::size_t first, ConstMatrix rows) {
-    if (first == 0) values = Array<float>(nodes.size() * (width = rows.cols));
-    learner.backend().download(rows.data.as<const std::byte>(),
-                               std::as_writable_bytes(std::span(&values[first * width], rows.size())));
-  });
+  learner.predictor()
+      .make_inference(type, nodes, ModelOutput::embeddings)
+      ->run([&](std::size_t first, ConstMatrix rows) {
+        if (first == 0) values = Array<float>(nodes.size() * (width = rows.cols));
+        learner.backend().download(rows.data.as<const std::byte>(),
+                                   std::as_writable_bytes(std::span(&values[first * width], rows.size())));
+      });
   if (!std::ranges::all_of(values, [](float value) { return std::abs(value) < kLargestEmbedding; })) {
     throw DataError("some embeddings are too large for a probe",
                     "look for a feature that is far larger than any in training");
@@ -73,7 +75,8 @@ void run_eval(const EvalOptions& options) {
     Learner learner(experiment, dataset, *backend);
     learner.parameters().values().write(0, weights_from(trained, experiment, dataset, CarryFor::prediction));
     const auto score = [&](Side side) {
-      return dataset.examples(side) == 0 ? std::nullopt : std::optional(learner.make_evaluator(side)());
+      return dataset.examples(side) == 0 ? std::nullopt
+                                         : std::optional(learner.predictor().make_evaluator(side)());
     };
     const std::optional<Scores> val = score(Side::val);
     const std::optional<Scores> test = score(Side::test);

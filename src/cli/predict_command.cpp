@@ -96,7 +96,7 @@ std::string write_node_outputs(Learner& learner, const Dataset& dataset,
     std::vector<NodeId> nodes(all[type].count);
     std::iota(nodes.begin(), nodes.end(), 0);
     const ModelOutput output = options.embeddings ? ModelOutput::embeddings : ModelOutput::scores;
-    learner.make_inference(type, nodes, output)->run([&](std::size_t first, ConstMatrix outputs) {
+    learner.predictor().make_inference(type, nodes, output)->run([&](std::size_t first, ConstMatrix outputs) {
       std::vector<std::string> ids;
       for (const NodeId node : std::span(nodes).subspan(first, outputs.rows))
         ids.push_back(dataset.ids[type][node]);
@@ -115,7 +115,7 @@ std::string write_row_outputs(Learner& learner, const Dataset& dataset,
   if (dataset.examples(side) == 0)
     throw ConfigError("this run has no held-out rows to predict for", "name some with data.rows.path=FILE");
   PredictionFile file(options, dataset, dataset.examples(side));
-  learner.infer_rows(side, [&](const Batch&, RowNotes& notes, ConstMatrix outputs) {
+  learner.predictor().infer_rows(side, [&](const Batch&, RowNotes& notes, ConstMatrix outputs) {
     std::vector<float> values = finite_outputs(learner, outputs, "row", notes.ids);
     file.add(std::move(notes.ids), values);
   });
@@ -153,11 +153,12 @@ void predict(Experiment& experiment, const TrainedModel& trained, const Predicti
   learner.parameters().values().write(0, weights_from(trained, experiment, dataset, CarryFor::prediction));
 
   const LinkLoss loss = experiment.task.links.loss;
-  std::string content = dataset.rows && !options.embeddings    ? write_row_outputs(learner, dataset, options)
-                        : !dataset.links || options.embeddings ? write_node_outputs(learner, dataset, options)
-                        : experiment.data.pairs
-                            ? write_pair_scores(*learner.make_ranker(), dataset, loss, pairs, options)
-                            : write_recommendations(*learner.make_ranker(), dataset, loss, options);
+  std::string content =
+      dataset.rows && !options.embeddings    ? write_row_outputs(learner, dataset, options)
+      : !dataset.links || options.embeddings ? write_node_outputs(learner, dataset, options)
+      : experiment.data.pairs
+          ? write_pair_scores(*learner.predictor().make_ranker(), dataset, loss, pairs, options)
+          : write_recommendations(*learner.predictor().make_ranker(), dataset, loss, options);
   content[0] = static_cast<char>(std::toupper(content[0]));
   print_result(fmt::format("{} are in {}.\n", content, options.path.string()));
 }

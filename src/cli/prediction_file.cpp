@@ -1,8 +1,8 @@
 #include "cli/prediction_file.h"
 
 #include <array>
-
 #include <utility>
+
 #include "io/cell_text.h"
 #include "io/npy_header.h"
 

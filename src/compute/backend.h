@@ -4,16 +4,16 @@
 // have. Batches travel on a second stream, so that one can be copied while another is being trained on.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <array>
-#include <functional>
 #include "base/clocks.h"
 #include "compute/attention_ops.h"
 #include "compute/op_clock.h"

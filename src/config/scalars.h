@@ -2,11 +2,11 @@
 // number where one is wanted and `no` is a name where one is wanted.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include <cstdint>
-#include <optional>
 #include "config/node.h"
 #include "config/section.h"
 

@@ -2,12 +2,12 @@
 // as docs/data.md describes it. It holds no time or path.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <optional>
 #include "dataset/feature_part.h"
 #include "dataset/targets.h"
 

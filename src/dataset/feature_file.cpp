@@ -1,11 +1,11 @@
 #include "dataset/feature_file.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <limits>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "dataset/multi_hot.h"

@@ -1,6 +1,7 @@
 #include "dataset/node_ids.h"
 
 #include <fmt/format.h>
+
 #include "base/error.h"
 #include "dataset/string_index.h"
 

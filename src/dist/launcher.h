@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <string>
+
 #include "base/cpu_limits.h"
 
 namespace gnntrain {

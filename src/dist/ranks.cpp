@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include <chrono>
-
 #include <cstdlib>
 #include <thread>
+
 #include "dist/launcher.h"
 
 namespace gnntrain {

@@ -3,12 +3,12 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <future>
 #include "base/array.h"
 
 namespace gnntrain {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <vector>
+
 #include "doctor/operands.h"
 
 namespace gnntrain {

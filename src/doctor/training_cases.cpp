@@ -81,7 +81,7 @@ std::vector<double> training_losses(Backend& backend, const TrainingCase& traini
     losses.push_back(totals.loss / static_cast<double>(totals.rows));
     learner.loss().clear();
   }
-  losses.push_back(learner.make_evaluator(Side::val)().loss);
+  losses.push_back(learner.predictor().make_evaluator(Side::val)().loss);
   return losses;
 }
 

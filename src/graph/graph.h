@@ -5,14 +5,14 @@
 // has one entry for each node and each relation that reaches its type, and one more at the end.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <algorithm>
-#include <utility>
 #include "base/array.h"
 
 namespace gnntrain {

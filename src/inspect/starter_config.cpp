@@ -1,6 +1,7 @@
 #include "inspect/starter_config.h"
 
 #include <spdlog/spdlog.h>
+
 #include "dataset/layouts/layout.h"
 #include "dataset/layouts/layout_files.h"
 #include "inspect/data_section.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <utility>
+
 #include "inspect/mentions.h"
 
 namespace gnntrain {

@@ -1,8 +1,9 @@
 #include "io/record_scanner.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "io/text_file.h"
 
 namespace gnntrain {

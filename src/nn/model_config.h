@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-
 #include <vector>
+
 #include "compute/row_ops.h"
 #include "config/origin.h"
 #include "nn/layers/table.h"

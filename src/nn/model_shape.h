@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "graph/graph.h"
 
 namespace gnntrain {

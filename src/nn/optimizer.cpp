@@ -1,6 +1,7 @@
 #include "nn/optimizer.h"
 
 #include <algorithm>
+
 #include "base/error.h"
 #include "dist/ranks.h"
 

@@ -1,13 +1,13 @@
 // A model's weights and their gradients, each in one flat buffer on the device.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <algorithm>
 #include "compute/device_array.h"
 #include "io/safetensors.h"
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <future>
 #include <memory>
 #include <span>
 #include <utility>
 
-#include <future>
 #include "base/parallel.h"
 #include "compute/backend.h"
 

@@ -4,10 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
-#include <memory>
 #include "sample/batch_plan.h"
 #include "sample/edge_weighting.h"
 #include "sample/hidden_edges.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <utility>
+
 #include "sample/id_map.h"
 
 namespace gnntrain {

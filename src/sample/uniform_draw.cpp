@@ -3,8 +3,8 @@
 #include "sample/uniform_draw.h"
 
 #include <algorithm>
-
 #include <numeric>
+
 #include "base/parallel.h"
 #include "sample/id_map.h"
 #include "sample/visible_row.h"

@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 #include <numeric>
-
 #include <set>
+
 #include "task/metric.h"
 
 namespace gnntrain {

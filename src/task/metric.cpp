@@ -1,6 +1,7 @@
 #include "task/metric.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>

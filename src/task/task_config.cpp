@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <set>
+
 #include "config/section.h"
 #include "task/problem.h"
 

@@ -1,4 +1,5 @@
 #include "task/training_loss.h"
+
 #include "dist/ranks.h"
 
 namespace gnntrain {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "dataset/rows/rows.h"
 #include "train/training_batches.h"
 

@@ -1,9 +1,9 @@
 // Decides when a run saves or stops, and moves a learner's state to and from checkpoints.
 #pragma once
 
+#include <future>
 #include <span>
 
-#include <future>
 #include "train/checkpoint.h"
 #include "train/learner.h"
 

@@ -1,7 +1,9 @@
 #include "train/experiment.h"
 
 #include <spdlog/spdlog.h>
+
 #include <random>
+
 #include "config/scalars.h"
 #include "config/section.h"
 #include "dataset/load.h"

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+
 #include "task/link_examples.h"
 #include "train/training_batches.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
+
 #include "train/training_batches.h"
 
 namespace gnntrain {

@@ -18,6 +18,7 @@ sources += files(
   'open_backend.cpp',
   'outcome.cpp',
   'output_config.cpp',
+  'predictor.cpp',
   'projections.cpp',
   'rank_agreement.cpp',
   'run_folder.cpp',

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cerrno>
+
 #include "dist/ranks.h"
 
 namespace gnntrain {

@@ -192,7 +192,7 @@ class Trainer {
     const TrainerClock::In phase(clock_, Phase::evaluating);
     const std::optional<GpuUsage> before = gpu_usage();
     if (!validator_)
-      validator_ = learner_.make_evaluator(Side::val, validation_cache_bytes(learner_.backend()));
+      validator_ = learner_.predictor().make_evaluator(Side::val, validation_cache_bytes(learner_.backend()));
     const Usage shards_before = shard_usage();
     Scores scores = validator_();
     shard_origin_ = shard_totals().since(shards_before);
@@ -300,11 +300,11 @@ Outcome train(const Experiment& experiment, const Dataset& dataset, Backend& bac
 
   // A checkpoint may hold fewer metrics than are reported.
   if (outcome.best.val && outcome.best.val->metrics.size() < metrics_of(problem_of(dataset)).size()) {
-    outcome.best.val = learner.make_evaluator(Side::val)();
+    outcome.best.val = learner.predictor().make_evaluator(Side::val)();
   }
   if (dataset.examples(Side::test) > 0 && experiment.train.eval_every.when != EvalEvery::When::never) {
     const Stopwatch testing;
-    outcome.test = learner.make_evaluator(Side::test)();
+    outcome.test = learner.predictor().make_evaluator(Side::test)();
     outcome.eval_seconds += testing.seconds();
   }
   std::size_t feature_bytes = 0;

@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <sstream>
 #include <string>
 #include <vector>
 
-#include <sstream>
 #include "cli/workplace.h"
 #include "io/columnar_module.h"
 #include "io/file.h"

@@ -1,16 +1,16 @@
 // Real ranks, under mpirun.
 #pragma once
 
+#include <doctest/doctest.h>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <span>
+#include <sstream>
 #include <string>
 #include <vector>
 
-#include <doctest/doctest.h>
-#include <sstream>
 #include "cli/workplace.h"
 #include "dist/transport.h"
 

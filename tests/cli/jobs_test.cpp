@@ -1,8 +1,8 @@
 // The real program, as a scheduler treats it.
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <array>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "base/clocks.h"

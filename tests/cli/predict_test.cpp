@@ -1,7 +1,7 @@
 // The real program, from a user's tables to predictions.
 #include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
+
 #include <sstream>
 
 #include "cli/workplace.h"

@@ -1,9 +1,9 @@
 // These run the real program, from a shell.
 #include <doctest/doctest.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "cli/workplace.h"
 #include "io/safetensors.h"

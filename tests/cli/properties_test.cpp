@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <sstream>
 #include "cli/job.h"
 #include "sample/neighbor_sampler.h"
 #include "support/graphs.h"

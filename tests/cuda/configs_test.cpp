@@ -1,5 +1,6 @@
 // The example configs, as they stand, on a sample of the shipped data.
 #include <nlohmann/json.hpp>
+
 #include <set>
 #include <sstream>
 

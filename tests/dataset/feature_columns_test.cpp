@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
+#include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <initializer_list>
-#include <nlohmann/json.hpp>
 
 #include "dataset/data_files.h"
 #include "support/numpy_files.h"

@@ -1,9 +1,8 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include <random>
-
 #include <map>
+#include <random>
 
 #include "base/parallel.h"
 #include "dataset/data_files.h"

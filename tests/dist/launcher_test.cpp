@@ -1,9 +1,10 @@
+#include "dist/launcher.h"
+
 #include <doctest/doctest.h>
 
 #include <utility>
 #include <vector>
 
-#include "dist/launcher.h"
 #include "dist/ranks.h"
 
 namespace gnntrain::testing {

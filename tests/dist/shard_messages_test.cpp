@@ -1,10 +1,11 @@
+#include "dist/shard_messages.h"
+
 #include <doctest/doctest.h>
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
-#include <array>
-#include "dist/shard_messages.h"
 #include "support/graphs.h"
 
 namespace gnntrain::testing {

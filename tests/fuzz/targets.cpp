@@ -2,9 +2,9 @@
 
 #include <array>
 #include <cmath>
+#include <sstream>
 #include <vector>
 
-#include <sstream>
 #include "dataset/dataset_fields.h"
 #include "dataset/import.h"
 #include "doctor/random_dataset.h"

@@ -1,8 +1,9 @@
+#include "report/rank_report.h"
+
 #include <doctest/doctest.h>
 
 #include <vector>
 
-#include "report/rank_report.h"
 #include "support/errors.h"
 
 namespace gnntrain::testing {

@@ -1,8 +1,8 @@
 #include "report/tracks.h"
 
 #include <doctest/doctest.h>
-
 #include <nlohmann/json.hpp>
+
 #include <thread>
 
 namespace gnntrain::testing {

@@ -247,7 +247,7 @@ TEST_CASE("recommending in blocks gives what scoring every pair does") {
   for (const char* score : {"model.score=dot", "model.score=distmult", "model.score=mlp"}) {
     Rig rig(files, {score}, *backend);
     rig.learner->train_on(rig.learner->make_feed(1)->next(), 1);
-    const std::unique_ptr<LinkRanker> ranker = rig.learner->make_ranker();
+    const std::unique_ptr<LinkRanker> ranker = rig.learner->predictor().make_ranker();
     const std::size_t items = rig.dataset.links->targets.count;
     REQUIRE(items > 1024);
     std::vector<std::vector<Recommendation>> best;

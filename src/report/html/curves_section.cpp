@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <limits>
-
 #include <set>
+
 #include "report/html/chart.h"
 #include "report/html/sections.h"
 #include "report/html/wording.h"

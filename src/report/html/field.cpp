@@ -1,9 +1,9 @@
 #include "report/html/field.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "io/text_file.h"
 #include "report/html/markup.h"

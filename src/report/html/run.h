@@ -3,11 +3,11 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "report/html/utilization.h"
 #include "task/metric.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
-
 #include <set>
+
 #include "report/html/sections.h"
 #include "report/html/wording.h"
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <boost/context/detail/fcontext.hpp>
+
 #include <cstddef>
 
 #include "stand_in/sanitizer.h"
