@@ -2,7 +2,7 @@
 #
 #   gnntrain generate clicks --out runs/click-log
 #
-# CLICKS names another folder than that of the checkout.
+# That is where it is looked for in a checkout. Elsewhere, set CLICKS to the log's full path.
 data:
   rows:
     train: ${CLICKS:-../runs/click-log}/train
