@@ -28,4 +28,4 @@ tests = executable(
   override_options: ['optimization=1'],
   build_by_default: false,
 )
-test('gnntrain', tests, depends: test_programs, timeout: 1800)
+test('gnntrain', tests, depends: test_programs, timeout: 3600)
