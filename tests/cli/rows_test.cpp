@@ -104,6 +104,11 @@ TEST_CASE("`predict` keeps the order of the rows, and scores new ones without la
     CHECK(fresh[2].starts_with("b,0,"));
     CHECK(fresh[1].substr(1) == fresh[3].substr(1));
   }
+  const std::string warnings = place.run("predict run data.rows.path=new.csv --out p.csv").err;
+  CHECK(contains(warnings, "'tags' has values that training did not see"));
+  CHECK(contains(warnings, "1 in the first 3 rows, such as 'new'"));
+  CHECK_FALSE(contains(warnings, "'site' has values"));
+  CHECK_FALSE(contains(warnings, "'user' has values"));
   CHECK(place.predict("run --embeddings").size() == 1 + 30 + 40);
   place.expect_failure("predict run data.rows.path=new.csv --out new.csv", 2, "part of the data");
   place.write("new.csv", "n,item,user,price\n1,i,u,3\n");

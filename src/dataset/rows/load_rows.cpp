@@ -18,6 +18,7 @@
 
 #include "base/parallel.h"
 #include "dataset/class_names.h"
+#include "dataset/column_cells.h"
 #include "dataset/rows/rows.h"
 #include "graph/subgraph.h"
 
@@ -134,6 +135,33 @@ void warn_of_unknown_nodes(const Rows& rows) {
   }
 }
 
+void warn_of_new_values(const Rows& rows) {
+  const RowPiece& piece = rows.survey.pieces.front();
+  std::vector<StringIndex> unseen(rows.vocabularies.size());
+  std::size_t count = 0;
+  rows.source.scan(piece, [&](const RowChunk& chunk) {
+    count += chunk.block.size();
+    for (std::size_t at = 0; at < unseen.size(); ++at) {
+      const StringIndex& vocabulary = rows.vocabularies[at];
+      if (vocabulary.size() == 0) continue;
+      const FeatureColumn& column = chunk.columns.features[at].column;
+      for (const std::string_view cell : chunk.block.texts(column.index)) {
+        for_each_word(cell, column.config, [&](std::string_view word) {
+          if (vocabulary.find(word) == kNoValue) unseen[at].add(word);
+        });
+      }
+    }
+  });
+  for (std::size_t at = 0; at < unseen.size(); ++at) {
+    if (unseen[at].size() > 0)
+      spdlog::warn(
+          "{}: column {} has values that training did not see, which count for nothing: {} in the first {} "
+          "rows, such as {}",
+          rows.source.path(piece.file).string(), quote(rows.source.feature_names()[at]), unseen[at].size(),
+          count, quote(unseen[at][0]));
+  }
+}
+
 }  // namespace
 
 Dataset load_rows(const DataRequest& data, std::uint64_t seed, CacheCheck check) {
@@ -148,6 +176,7 @@ Dataset load_rows(const DataRequest& data, std::uint64_t seed, CacheCheck check)
   rows->cache_entry = entry;
   if (rows->count(Side::none) > 0)
     spdlog::warn("{} rows are left out for having no label", rows->count(Side::none));
+  if (data.use.saved != nullptr) warn_of_new_values(*rows);
   if (data.has_graph()) {
     connect(*rows, dataset);
     warn_of_unknown_nodes(*rows);
