@@ -33,6 +33,9 @@ Graph::Graph(std::vector<NodeType> types, std::vector<Relation> relations, Share
       sources_(std::move(sources)),
       weights_(std::move(weights)),
       times_(std::move(times)) {
+  for (const Relation& relation : relations_)
+    require(relation.source_type < types_.size() && relation.target_type < types_.size(),
+            "a graph's relation joins a type that it lacks");
   require(times_.empty() || times_.size() == sources_.size(), "a graph's times do not fit its edges");
   require(weights_.empty() || weights_.size() == sources_.size(), "a graph's weights do not fit its edges");
   require(offsets_.size() == offset_count(types_, relations_) && offsets_.back() == sources_.size(),

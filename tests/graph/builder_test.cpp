@@ -146,5 +146,11 @@ TEST_CASE("the builder refuses an id beyond its type and an undirected relation 
                   std::logic_error);
 }
 
+TEST_CASE("a graph refuses a relation with a type that it lacks") {
+  CHECK_NOTHROW(Graph({{"a", 1}}, {{"edge", 0, 0}}, Array<EdgeOffset>(2), {}));
+  CHECK_THROWS_AS(Graph({{"a", 1}}, {{"edge", 1, 0}}, Array<EdgeOffset>(2), {}), std::logic_error);
+  CHECK_THROWS_AS(Graph({{"a", 1}}, {{"edge", 0, 1}}, Array<EdgeOffset>(2), {}), std::logic_error);
+}
+
 }  // namespace
 }  // namespace gnntrain
