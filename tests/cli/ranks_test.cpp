@@ -51,7 +51,7 @@ TEST_CASE("1 to 4 ranks agree on nodes and on links, with features replicated an
   }
 }
 
-TEST_CASE("every example config trains alike on three ranks, sharded" * needs_mpi()) {
+TEST_CASE("examples on nodes and on links train alike on three ranks, sharded" * needs_mpi()) {
   const Job job;
   for (const char* name :
        {"binary", "embeddings", "gat", "links", "multi-label", "pca", "regression", "rgcn"}) {
