@@ -29,6 +29,9 @@ constexpr const char* kMpirun =
     "--quiet "
     "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo";
 
+// Goes between mpirun and the program, and writes each rank's process id to a file.
+constexpr const char* kNoteId = R"(sh -c 'echo $$ > id$OMPI_COMM_WORLD_RANK; exec "$@"' sh)";
+
 struct Job : Workplace {
   Job() {
     write("twenty.yaml",

@@ -1,6 +1,7 @@
 test_sources += files(
   'data_commands_test.cpp',
   'docs_test.cpp',
+  'footprint_test.cpp',
   'jobs_test.cpp',
   'limits_test.cpp',
   'links_test.cpp',

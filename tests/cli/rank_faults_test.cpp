@@ -20,9 +20,6 @@ const std::string kEndless = "small.yaml train.epochs=1000000000 output.checkpoi
 
 constexpr std::chrono::milliseconds kPollInterval{10};
 
-// Goes between mpirun and the program, and writes each rank's process id to a file.
-constexpr const char* kNoteId = R"(sh -c 'echo $$ > id$OMPI_COMM_WORLD_RANK; exec "$@"' sh)";
-
 // Sends one of three ranks `signal` once a checkpoint is saved.
 Reply signal_rank(const Job& job, const std::string& arguments, const std::string& signal, int rank,
                   const std::string& before = "") {
