@@ -19,6 +19,8 @@ struct Utf8Survey {
 
 Utf8Survey survey_utf8(std::string_view text);
 
+inline bool is_utf8(std::string_view text) { return !survey_utf8(text).first_invalid; }
+
 // iconv's name for the encoding, if that is UTF-16 or UTF-32.
 std::optional<std::string> wide_encoding(std::string_view bytes);
 

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "train/same_run.h"
+#include "train/experiment.h"
 
 namespace gnntrain {
 namespace {
@@ -17,7 +17,7 @@ std::string config_keys() {
   experiment.data.pairs.emplace();
   experiment.data.rows.emplace();
   std::string keys;
-  for (const auto& [key, value] : values_of(experiment)) keys += key + "= ";
+  for (const auto& [key, value] : config::to_values(experiment)) keys += key + "= ";
   return keys;
 }
 

@@ -2,6 +2,7 @@
 // config/section.h describes; gnntrain(5) gives the syntax.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct Source {
 namespace erased {
 void read(const Source& source, const Binding& root, const Binding& scratch);
 std::string to_yaml(const Binding& root);
+std::map<std::string, std::string> to_values(const Binding& root);
 std::string json_schema(const Binding& scratch);
 std::string reference_page(const Binding& scratch);
 }  // namespace erased
@@ -34,6 +36,12 @@ void read(const Source& source, Root& root) {
 template <Described Root>
 std::string to_yaml(Root root) {
   return erased::to_yaml(bind_leaf(root));
+}
+
+// The values of to_yaml, each under its dotted key.
+template <Described Root>
+std::map<std::string, std::string> to_values(Root root) {
+  return erased::to_values(bind_leaf(root));
 }
 
 // JSON Schema, draft 7.

@@ -2,11 +2,13 @@
 #include "config/parse.h"
 
 #include <fmt/core.h>
+#include <yaml-cpp/binary.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -74,9 +76,11 @@ class TreeBuilder : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
-    if (tag != "tag:yaml.org,2002:str") refuse_tag(mark, tag);
+    const bool is_binary = tag == "tag:yaml.org,2002:binary";
+    if (!is_binary && tag != "tag:yaml.org,2002:str") refuse_tag(mark, tag);
     if (lacks_closing_quote(text_from(mark))) fail(locate(mark), "this quote is never closed", "close it");
-    add_leaf({.shape = Shape::scalar, .location = locate(mark), .text = value, .quoted = tag != "?"}, anchor);
+    const std::string text = is_binary ? decode_binary(mark, value) : value;
+    add_leaf({.shape = Shape::scalar, .location = locate(mark), .text = text, .quoted = tag != "?"}, anchor);
   }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -115,6 +119,18 @@ class TreeBuilder : public YAML::EventHandler {
     if (tag.empty() || tag == "?" || tag == "!") return;
     fail(locate(mark), fmt::format("the YAML tag {} has no meaning in a config", tag),
          "remove the tag, or put the value in quotes if it starts with !");
+  }
+
+  // yaml-cpp's decoder is safe only on ASCII, and does not say that the text was cut short or wrongly padded.
+  std::string decode_binary(const YAML::Mark& mark, std::string value) const {
+    std::erase_if(value, [](unsigned char c) { return std::isspace(c) != 0; });
+    const bool is_ascii = std::ranges::all_of(value, [](unsigned char c) { return c < 0x80; });
+    const std::vector<unsigned char> bytes = YAML::DecodeBase64(is_ascii ? value : "");
+    if (YAML::EncodeBase64(bytes.data(), bytes.size()) != value) {
+      fail(locate(mark), "what follows !!binary is not base64",
+           "remove the tag, and write the text in quotes");
+    }
+    return {bytes.begin(), bytes.end()};
   }
 
   void count(const Location& location, std::size_t values, std::size_t depth) {

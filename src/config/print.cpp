@@ -35,15 +35,31 @@ void make_paths_absolute(const Binding& member) {
   }
 }
 
+// YAML looks only 1024 characters ahead for a key's colon. A longer key needs a ? before it, and `gap` after.
+std::string key_before_colon(const std::string& name, const std::string& gap) {
+  const std::string text = key_yaml(name);
+  return text.size() < 1024 ? text : "? " + text + gap;
+}
+
 // Empty unless `map` has members.
 std::string block_yaml(const Binding& map, const Key& map_key, const std::string& indent) {
   std::string text;
   for_each_member(map, map_key, [&](const std::string& name, const Binding& member, const Key& key) {
     const std::string block = block_yaml(member, key, indent + "  ");
-    text += block.empty() ? fmt::format("{}{}: {}\n", indent, key_yaml(name), inline_yaml(member, key))
-                          : fmt::format("{}{}:\n{}", indent, key_yaml(name), block);
+    text += indent + key_before_colon(name, '\n' + indent);
+    text += block.empty() ? fmt::format(": {}\n", inline_yaml(member, key)) : ":\n" + block;
   });
   return text;
+}
+
+void add_values(const Binding& map, const Key& map_key, const std::string& prefix,
+                std::map<std::string, std::string>& values) {
+  for_each_member(map, map_key, [&](const std::string& name, const Binding& member, const Key& key) {
+    const std::string dotted = prefix + key_yaml(name);
+    const std::size_t before = values.size();
+    add_values(member, key, dotted + '.', values);
+    if (values.size() == before) values[dotted] = inline_yaml(member, key);
+  });
 }
 
 }  // namespace
@@ -54,7 +70,7 @@ std::string inline_yaml(const Binding& member, const Key& key) {
   std::vector<std::string> parts;
   if (member.kind == Kind::section || member.kind == Kind::entries) {
     for_each_member(member, key, [&](const std::string& name, const Binding& inner, const Key& inner_key) {
-      parts.push_back(fmt::format("{}: {}", key_yaml(name), inline_yaml(inner, inner_key)));
+      parts.push_back(fmt::format("{}: {}", key_before_colon(name, " "), inline_yaml(inner, inner_key)));
     });
     return fmt::format("{{{}}}", fmt::join(parts, ", "));
   }
@@ -67,6 +83,13 @@ std::string inline_yaml(const Binding& member, const Key& key) {
 std::string erased::to_yaml(const Binding& root) {
   make_paths_absolute(root);
   return block_yaml(root, Key{}, "");
+}
+
+std::map<std::string, std::string> erased::to_values(const Binding& root) {
+  make_paths_absolute(root);
+  std::map<std::string, std::string> values;
+  add_values(root, Key{}, "", values);
+  return values;
 }
 
 }  // namespace gnntrain::config

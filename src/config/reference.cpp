@@ -31,7 +31,8 @@ train:
 The type of a key decides how its value is read: *1e-3* is a number, and a column named *no* is a name.
 Quotes make text, so *"0"* is the column of that name and *0* is the first column. One value may stand for a
 list of one. *null* unsets an optional key, empties a list, removes an entry from a map of names, and returns
-a section to its defaults. Anchors, aliases and merge keys (*<<*) work within a file.
+a section to its defaults. Anchors, aliases and merge keys (*<<*) work within a file. A path or name whose
+bytes are not UTF-8 is written, and read, as *!!binary* and its base64.
 
 # OVERRIDES
 

@@ -1,6 +1,7 @@
 #include "config/scalars.h"
 
 #include <fmt/format.h>
+#include <yaml-cpp/binary.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/unicode.h"
 #include "config/source.h"
 #include "config/variables.h"
 
@@ -75,7 +77,12 @@ bool assign(const Node& node, const Key& /*key*/, NameOrIndex& member) {
   return true;
 }
 
+// A path may hold any bytes, and YAML's escapes stand for characters only.
 std::string in_quotes(std::string_view text) {
+  if (!is_utf8(text)) {
+    const std::vector<unsigned char> bytes(text.begin(), text.end());
+    return fmt::format("!!binary \"{}\"", YAML::EncodeBase64(bytes.data(), bytes.size()));
+  }
   std::string quoted = "\"";
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);

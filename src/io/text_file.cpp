@@ -116,8 +116,6 @@ SharedArray<char> decode_text(SharedArray<char> bytes, const std::filesystem::pa
   return {text, std::make_shared<const SharedArray<char>>(bytes)};
 }
 
-bool is_utf8(std::string_view text) { return !survey_utf8(text).first_invalid; }
-
 std::size_t line_number(std::string_view text, std::size_t offset) {
   std::size_t line = 1;
   for (std::size_t i = 0; i < offset; ++i) {

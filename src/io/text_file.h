@@ -25,8 +25,6 @@ std::string choose_encoding(std::string_view bytes, const std::filesystem::path&
 SharedArray<char> decode_text(SharedArray<char> bytes, const std::filesystem::path& path,
                               const std::string& encoding, std::string_view key);
 
-bool is_utf8(std::string_view text);
-
 // The line, counted from 1, that holds `text[offset]`. Lines end in LF, CRLF or CR.
 std::size_t line_number(std::string_view text, std::size_t offset);
 

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "config/config.h"
 #include "dist/ranks.h"
 #include "train/fingerprint.h"
-#include "train/same_run.h"
 
 namespace gnntrain {
 
@@ -18,7 +18,7 @@ void check_ranks_agree(const Experiment& experiment) {
   if (ranks().count() == 1) return;
   // Hosts may differ in their hardware and in where their files are. The data are compared once they are
   // read.
-  std::map<std::string, std::string> values = values_of(experiment);
+  std::map<std::string, std::string> values = config::to_values(experiment);
   std::erase_if(values, [](const auto& entry) {
     return entry.first.starts_with("runtime.") || entry.first.starts_with("data.");
   });

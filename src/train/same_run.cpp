@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
-#include <sstream>
-
 namespace gnntrain {
 namespace {
 
@@ -25,22 +22,6 @@ bool is_a_default(const TaskConfig& task) {
 
 }  // namespace
 
-// to_yaml writes a key to a line, two spaces deeper for each section.
-std::map<std::string, std::string> values_of(const Experiment& experiment) {
-  std::map<std::string, std::string> values;
-  std::vector<std::string> path;
-  std::istringstream text(config::to_yaml(experiment));
-  for (std::string line; std::getline(text, line);) {
-    const std::size_t indent = line.find_first_not_of(' ');
-    const std::size_t colon = line.find(':');
-    if (colon == std::string::npos) continue;
-    path.resize(indent / 2);
-    path.push_back(line.substr(indent, colon - indent));
-    if (colon + 2 < line.size()) values[fmt::format("{}", fmt::join(path, "."))] = line.substr(colon + 2);
-  }
-  return values;
-}
-
 void continue_run(Experiment& given, const std::filesystem::path& saved_path, bool with_data) {
   Experiment saved = read_experiment({saved_path.string()});
   reuse_choices(given.runtime, saved.runtime);
@@ -53,8 +34,8 @@ void continue_run(Experiment& given, const std::filesystem::path& saved_path, bo
   saved.data.cache_dir = given.data.cache_dir;
   if (!with_data) saved.data = given.data;
 
-  auto before = values_of(saved);
-  auto now = values_of(given);
+  auto before = config::to_values(saved);
+  auto now = config::to_values(given);
   for (const auto& [key, value] : before) now.try_emplace(key, "unset");
   std::vector<std::string> changes;
   for (const auto& [key, value] : now) {

@@ -11,7 +11,4 @@ namespace gnntrain {
 // `data` section is compared only if `with_data`; a checkpoint's fingerprint is the better judge of it.
 void continue_run(Experiment& given, const std::filesystem::path& saved, bool with_data);
 
-// The config's values by dotted key.
-std::map<std::string, std::string> values_of(const Experiment& experiment);
-
 }  // namespace gnntrain

@@ -136,6 +136,15 @@ TEST_CASE_FIXTURE(Zoo, "ids are written as they were read, and defused only for 
   for (const char* line : {"\n\"'=1+2\"\tcat\t", "\n-5\tcat\t"}) CHECK(contains(read("p.tsv"), line));
 }
 
+TEST_CASE_FIXTURE(Zoo, "a run finds its data again under a folder whose name is not UTF-8") {
+  for (const std::string file : {"nodes.csv", "edges.csv", "zoo.yaml"}) write("caf\xE9/" + file, read(file));
+  succeed("zoo.yaml output.dir=plain");
+  succeed("caf\xE9/zoo.yaml --report-utilization");
+  CHECK(predict() == predict("", "plain"));
+  CHECK(succeed("caf\xE9/zoo.yaml --resume --json").out == read("runs/zoo/result.json"));
+  succeed("report runs/zoo --out page.html");
+}
+
 TEST_CASE_FIXTURE(Zoo, "pyarrow reads the predictions and the embeddings" * needs_pyarrow()) {
   succeed("zoo.yaml");
   succeed("predict runs/zoo --out p.parquet");

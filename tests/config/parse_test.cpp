@@ -49,6 +49,10 @@ TEST_CASE("text that is not one YAML map is refused with its cause") {
   CHECK(refusal("[a]: 1") == Says{"a key must be a name"});
   CHECK(refusal("seed: 1\n---\nseed: 2\n") == Says{"more text after the end"});
   CHECK(refusal("name: !include a") == Says{"the YAML tag !include has no meaning"});
+  for (const std::string value : {"caf", "a b!", "====", "Y=Fm", "é123"}) {
+    CHECK(refusal("name: !!binary " + value) ==
+          Says{"standard input:1:7: error: what follows !!binary is not"});
+  }
   CHECK(refusal(std::string_view("s\0\0\2", 4)) == Says{"this is not UTF-8 text"});
 }
 

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "base/unicode.h"
 #include "config/config.h"
 #include "example.h"
 #include "support/scratch_folder.h"
@@ -42,17 +43,38 @@ TEST_CASE("a printed config reads back equal, whatever its numbers and empty val
   CHECK(read_text(to_yaml(run)) == run);
 }
 
+void check_reads_back(const std::string& text) {
+  CAPTURE(text);
+  Run run{.name = text};
+  run.data.nodes = Table{.path = {"/" + text + ".csv"}, .id = text, .label = text};
+  run.data.nodes->features.emplace().emplace_back(text, Column{Encoding::set, text});
+  CHECK(is_utf8(to_yaml(run)));
+  CHECK(read_text(to_yaml(run)) == run);
+}
+
 TEST_CASE("a printed config reads back equal, whatever its text") {
   for (const std::string text :
        {"",     " a ",  "no",   "null",   "~",     "none", "auto",  "0",    "-1", "1e-3",
         "a: b", "a #b", "a,b",  "[a]",    "{a}",   "*a",   "&a",    "!a",   "|",  "<<",
         "'\"",  "\\n",  "\t\n", "\r\x01", "größe", "${A}", "$${A}", "$$${", "${"}) {
-    CAPTURE(text);
-    Run run{.name = text};
-    run.data.nodes = Table{.path = {"/" + text + ".csv"}, .id = text, .label = text};
-    run.data.nodes->features.emplace().emplace_back(text, Column{Encoding::set, text});
-    CHECK(read_text(to_yaml(run)) == run);
+    check_reads_back(text);
   }
+  for (const std::size_t length : {1023U, 1024U, 1025U, 5000U}) check_reads_back(std::string(length, 'a'));
+}
+
+TEST_CASE("a printed config is UTF-8 and reads back equal, though its text is not UTF-8") {
+  for (const std::string text : {"\xA2", "caf\xE9", "größe \xFF", "\xE9${A}", "\xC3"}) check_reads_back(text);
+  CHECK(to_yaml(Run{.name = "caf\xE9"}) == Says{"name: !!binary \"Y2Fm6Q==\"\n"});
+}
+
+TEST_CASE("each value has a dotted key of its own, whatever the names") {
+  Run run;
+  run.data.nodes.emplace().features = {{"a:b", {Encoding::set, "|"}}, {"a:c", {Encoding::set, ";"}}};
+  const auto values = to_values(run);
+  CHECK(values.at("data.nodes.features.\"a:b\".separator") == "\"|\"");
+  CHECK(values.at("data.nodes.features.\"a:c\".separator") == "\";\"");
+  CHECK(values.at("train.fanout") == "[10, 10]");
+  CHECK(!values.contains("train"));
 }
 
 TEST_CASE("a printed config is safe from readers that guess types") {

@@ -1,6 +1,6 @@
 #include "report/html/markup.h"
 
-#include "io/text_file.h"
+#include "base/unicode.h"
 
 namespace gnntrain::html {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/text_file.h"
+#include "base/unicode.h"
 #include "report/number_text.h"
 
 namespace gnntrain::html {

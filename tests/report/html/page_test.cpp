@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "base/unicode.h"
 #include "example_runs.h"
-#include "io/text_file.h"
 
 namespace gnntrain::testing {
 namespace {
