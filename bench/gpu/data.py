@@ -1,0 +1,105 @@
+"""The data of all parts. Each piece is made in the scratch folder when a step first needs it."""
+
+import csv
+import gzip
+import shutil
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from programs import ROOT
+
+from gpu.host import GNNTRAIN
+from gpu.part import Part
+
+MAKE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Sizes:
+    large_graph: str  # Arguments of `gnntrain generate`.
+    medium_graph: str
+    click_rows: int
+    checked_click_rows: int  # For the part `right`.
+    imported_edges: int
+    shipped_edges: int | None  # A rehearsal keeps this many of the shipped graph's edges.
+    settings: tuple[str, ...] = ()  # For every model that is only checked.
+
+
+def graph_of(nodes: int, edges: int) -> str:
+    return f"--nodes {nodes} --edges {edges} --features 12 --classes 4"
+
+
+FULL = Sizes("products-like", "arxiv-like", 4_000_000, 200_000, 20_000_000, None)
+SMALL = Sizes(graph_of(4000, 40_000), graph_of(2000, 8000), 20_000, 5000, 200_000, 2000)
+TINY = Sizes(
+    graph_of(60, 300), graph_of(60, 200), 100, 100, 200_000, 150, ("train.epochs=2", "model.hidden=8")
+)
+
+
+class Data:
+    def __init__(self, scratch: Path, sizes: Sizes, graph: str | None) -> None:
+        self.scratch, self.sizes, self._graph = scratch, sizes, graph
+        self._made: set[Path] = set()
+        self._lock = threading.RLock()
+
+    def large_graph(self, part: Part) -> Path:
+        if self._graph and Path(self._graph).is_dir():
+            return Path(self._graph).resolve()
+        return self._generate(part, "large", self._graph or self.sizes.large_graph)
+
+    def medium_graph(self, part: Part) -> Path:
+        return self._generate(part, "medium", self.sizes.medium_graph)
+
+    def clicks(self, part: Part, rows: int) -> Path:
+        return self._generate(part, f"clicks-{rows}", f"clicks --rows {rows}")
+
+    def typed_graph(self, part: Part) -> Path:
+        return self._write(part, "typed", "write_typed.py", "--graph", self.medium_graph(part))
+
+    def tables(self, part: Part) -> Path:
+        return self._write(
+            part, "tables", "write_tables.py", "--edges", self.sizes.imported_edges, "--spread", 4
+        )
+
+    def configs(self) -> Path:
+        """The shipped configs, which find the shipped data beside them."""
+        edges = self.sizes.shipped_edges
+        if edges is None:
+            return ROOT / "configs"
+        return self._once("shipped", lambda folder: copy_shipped(folder, edges)) / "configs"
+
+    def _generate(self, part: Part, name: str, size: str) -> Path:
+        command = (GNNTRAIN, "generate", *size.split(), "--overwrite", "--out")
+        return self._once(name, lambda folder: part.run(*command, folder, seconds=MAKE_SECONDS))
+
+    def _write(self, part: Part, name: str, script: str, *arguments: object) -> Path:
+        def write(folder: Path) -> None:
+            part.check(part.run_python(script, "--data", folder, *arguments, seconds=MAKE_SECONDS))
+
+        return self._once(name, write)
+
+    def _once(self, name: str, make: Callable[[Path], object]) -> Path:
+        folder = self.scratch / name
+        with self._lock:
+            if folder not in self._made:
+                make(folder)
+                self._made.add(folder)
+        return folder
+
+
+def copy_shipped(folder: Path, edges: int) -> None:
+    """Copy the configs, and a sample of the Debian graph's edges with the packages at their ends."""
+    shutil.copytree(ROOT / "configs", folder / "configs", dirs_exist_ok=True)
+    (folder / "datasets/debian").mkdir(parents=True, exist_ok=True)
+    packages: set[str] = set()
+    for name in ("edges", "nodes", "facts", "sources"):
+        path = f"datasets/debian/{name}.csv.gz"
+        with gzip.open(ROOT / path, "rt", encoding="utf-8", newline="") as file:
+            header, *rows = csv.reader(file)
+        if name == "edges":
+            rows = rows[:: len(rows) // edges]
+            packages = {package for row in rows for package in row}
+        with gzip.open(folder / path, "wt", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header, *(row for row in rows if row[0] in packages)])
