@@ -79,6 +79,8 @@ def new_folder(part: Part) -> Path:
 
 
 def train_command(config: Path, settings: Sequence[str], device: str, folder: Path) -> list[object]:
+    """Of two settings for one key, which gnntrain would refuse, the later stands."""
+    settings = list({setting.split("=")[0]: setting for setting in settings}.values())
     places = [f"runtime.device={device}", NO_MEMORY_CHECK, path_setting("output.dir", folder)]
     return [GNNTRAIN, config, *settings, *places]
 
