@@ -1,4 +1,4 @@
-foreach name : ['sampler', 'inference', 'clocks']
+foreach name : ['sampler', 'inference', 'clocks', 'traffic']
   executable(name, name + '.cpp', dependencies: core, build_by_default: false)
 endforeach
 

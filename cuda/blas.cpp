@@ -52,8 +52,18 @@ Blas::Blas(Queue& queue, Precision precision) : queue_(queue), workspace_(alloca
 
 Blas::~Blas() { queue_.stream.drain_quietly(); }
 
+std::string Blas::version() const {
+  int number = 0;
+  check_blas(cublasGetVersion(handle_.get(), &number), "cublasGetVersion");
+  return fmt::format("{}.{}.{}", number / 10'000, number / 100 % 100, number % 100);
+}
+
 // cuBLAS reads by columns, so it sees each matrix transposed: it is asked for output' = right' * left'.
 void Blas::multiply(Factor left, Factor right, Result result, DeviceMatrix output, std::size_t heads) {
+  const Traffic traffic = {
+      "matrix product",
+      bytes_of(left.stored) + bytes_of(right.stored) + (result == Result::adds ? bytes_of(output) : 0),
+      bytes_of(output)};
   const int left_stride = stride(left.stored);
   const int right_stride = stride(right.stored);
   const int output_stride = stride(output);
@@ -65,21 +75,22 @@ void Blas::multiply(Factor left, Factor right, Result result, DeviceMatrix outpu
   if (output.size() == 0) return;
   const float alpha = 1;
   const float beta = result == Result::adds ? 1 : 0;
-  if (heads == 1) {
-    check_blas(
-        cublasSgemm(handle_.get(), operation(right), operation(left), side(output.cols), side(output.rows),
-                    side(left.cols()), &alpha, right.stored.data.address(), right_stride,
-                    left.stored.data.address(), left_stride, &beta, output.data.address(), output_stride),
-        "cublasSgemm");
-  } else {
-    check_blas(cublasSgemmStridedBatched(
-                   handle_.get(), operation(right), operation(left), side(output.cols), side(output.rows),
-                   side(left.cols()), &alpha, right.stored.data.address(), right_stride,
-                   side(right.stored.cols), left.stored.data.address(), left_stride, side(left.stored.cols),
-                   &beta, output.data.address(), output_stride, side(output.cols), side(heads)),
-               "cublasSgemmStridedBatched");
-  }
-  ++queue_.launches;
+  queue_.issue(traffic, [&] {
+    if (heads == 1) {
+      check_blas(
+          cublasSgemm(handle_.get(), operation(right), operation(left), side(output.cols), side(output.rows),
+                      side(left.cols()), &alpha, right.stored.data.address(), right_stride,
+                      left.stored.data.address(), left_stride, &beta, output.data.address(), output_stride),
+          "cublasSgemm");
+    } else {
+      check_blas(cublasSgemmStridedBatched(
+                     handle_.get(), operation(right), operation(left), side(output.cols), side(output.rows),
+                     side(left.cols()), &alpha, right.stored.data.address(), right_stride,
+                     side(right.stored.cols), left.stored.data.address(), left_stride, side(left.stored.cols),
+                     &beta, output.data.address(), output_stride, side(output.cols), side(heads)),
+                 "cublasSgemmStridedBatched");
+    }
+  });
 }
 
 }  // namespace gnntrain::cuda

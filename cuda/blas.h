@@ -26,6 +26,9 @@ class Blas {
   Blas(const Blas&) = delete;
   Blas& operator=(const Blas&) = delete;
 
+  // Of the library that the host has supplied.
+  std::string version() const;
+
   // left * right replaces the output, or is added to it. With several heads, the columns of all three as
   // they are stored are cut into that many parts, and each head has a product of its own.
   void multiply(Factor left, Factor right, Result result, DeviceMatrix output, std::size_t heads = 1);

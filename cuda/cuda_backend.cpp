@@ -24,6 +24,7 @@ class CudaBackend final : public Backend {
   // The device must be the current one.
   CudaBackend(int index, GpuInfo info, Precision precision)
       : info_(std::move(info)), blas_(queue_, precision), transfers_(index, queue_.stream) {
+    info_.cublas_version = blas_.version();
     run_nothing(queue_);
     queue_.stream.drain();
   }
@@ -54,10 +55,10 @@ class CudaBackend final : public Backend {
   std::unique_ptr<Staging> make_staging() override { return cuda::make_staging(transfers_); }
 
   void upload(std::span<const std::byte> from, DevicePtr<std::byte> to) override {
-    copy_pageable(to.address(), from.data(), from.size(), cudaMemcpyHostToDevice);
+    copy_pageable(to.address(), from.data(), from.size());
   }
   void download(DevicePtr<const std::byte> from, std::span<std::byte> to) override {
-    copy_pageable(to.data(), from.address(), to.size(), cudaMemcpyDeviceToHost);
+    copy_pageable(to.data(), from.address(), to.size());
   }
   void wait() override { queue_.stream.drain(); }
 
@@ -65,8 +66,10 @@ class CudaBackend final : public Backend {
     return read_back_.peek(from.address(), to);
   }
   void zero(DevicePtr<std::byte> block, std::size_t bytes) override {
-    if (bytes > 0)
+    if (bytes == 0) return;
+    queue_.issue({"zero", 0, bytes}, [&] {
       check(cudaMemsetAsync(block.address(), 0, bytes, queue_.stream.handle()), "cudaMemsetAsync");
+    });
   }
 
   void begin_step() override {
@@ -81,27 +84,33 @@ class CudaBackend final : public Backend {
   }
   std::string obstacle_to_team() override { return obstacle_to_nccl(); }
 
-  void join(const Team& team) override {
-    team_ = join_nccl(team, queue_.stream);
-    sums_ = std::make_unique<Timeline>(queue_.stream);
-  }
+  void join(const Team& team) override { team_ = join_nccl(team, queue_.stream); }
 
   void add_up(DevicePtr<float> values, std::size_t count) override {
-    sums_->begin();
+    steps_.pause();
     team_->add_up(values, count);
-    sums_->end();
+    steps_.resume();
   }
 
   std::optional<GpuUsage> usage() override {
-    // A step that is under way may already have finished its sum.
-    usage_.syncing = sums_ ? sums_->seconds() : 0;
-    usage_.computing = std::max(steps_.seconds() - usage_.syncing, 0.0);
-    usage_.copying = transfers_.timeline.seconds();
+    const Timeline::Totals& steps = steps_.totals();
+    usage_.computing = steps.length;
+    usage_.working = steps.work;
+    usage_.syncing = steps.paused;
+    usage_.copying = transfers_.timeline.totals().length;
     usage_.bytes_sent = transfers_.bytes;
     return usage_;
   }
   GpuSpans spans() override { return {steps_.spans(), transfers_.timeline.spans()}; }
-  std::unique_ptr<OpClock> make_op_clock() override { return cuda::make_op_clock(queue_.stream); }
+  std::unique_ptr<OpClock> make_op_clock() override { return cuda::make_op_clock(queue_.stream, steps_); }
+
+  std::vector<KernelUsage> list_kernels(FunctionRef<void()> work) override {
+    KernelList& list = queue_.list.emplace(queue_.stream);
+    work();
+    std::vector<KernelUsage> kernels = list.totals();
+    queue_.list.reset();
+    return kernels;
+  }
 
   void run(const Elementwise& op) override { cuda::run(op, queue_); }
   void run(const EpilogueBackward& op) override { cuda::run(op, queue_); }
@@ -135,9 +144,9 @@ class CudaBackend final : public Backend {
 
  private:
   // The driver may spin while such a copy waits its turn, and may return before it is done.
-  void copy_pageable(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
+  void copy_pageable(void* to, const void* from, std::size_t bytes) {
     wait();
-    queue_.stream.copy(to, from, bytes, kind);
+    queue_.stream.copy(to, from, bytes);
     wait();
   }
 
@@ -148,7 +157,6 @@ class CudaBackend final : public Backend {
   Transfers transfers_;
   ReadBack read_back_{queue_.stream};
   Timeline steps_{queue_.stream};
-  std::unique_ptr<Timeline> sums_;
   std::unique_ptr<NcclTeam> team_;
   Clock::time_point step_start_;
   GpuUsage usage_;
@@ -170,9 +178,7 @@ int count_devices() {
                                     CUDART_VERSION / 10 % 100),
                         "install a newer driver, or build with an older CUDA Toolkit");
   }
-  if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0)) {
-    throw ResourceError("no GPU is visible", "check CUDA_VISIBLE_DEVICES, and that the job was given a GPU");
-  }
+  if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0)) throw no_gpu_is_visible();
   check_usable(status, "the NVIDIA driver");
   return count;
 }

@@ -7,15 +7,18 @@ namespace {
 
 class EventOpClock final : public OpClock {
  public:
-  explicit EventOpClock(Stream& stream) : stream_(stream) {}
+  EventOpClock(Stream& stream, Timeline& steps) : stream_(stream), timeline_(steps) {}
 
   void begin_step() override {
-    // An event between two kernels costs the device a few microseconds. The last timed step is long over
-    // when the next begins, since the host is never this far ahead.
+    // An event between two kernels costs the device a few microseconds. The first steps may have to wait for
+    // buffers that grow, so several are tried, until one has had no gaps.
     constexpr std::size_t kInterval = 61;
-    timing_ = steps_++ % kInterval == 0;
+    constexpr std::size_t kFirstTries = 8;
+    timing_ = steps_ % kInterval == 0 || (steps_ < kFirstTries && !timeline_.has_closed_gaps());
+    ++steps_;
     if (!timing_) return;
     collect();
+    timeline_.close_gaps();
     stream_.record(start_);
   }
 
@@ -44,6 +47,7 @@ class EventOpClock final : public OpClock {
   }
 
   Stream& stream_;
+  Timeline& timeline_;
   Event start_{Event::Timing::on};
   std::deque<Event> ends_;
   std::vector<std::size_t> ops_;  // Whose end each event marks.
@@ -54,6 +58,8 @@ class EventOpClock final : public OpClock {
 
 }  // namespace
 
-std::unique_ptr<OpClock> make_op_clock(Stream& stream) { return std::make_unique<EventOpClock>(stream); }
+std::unique_ptr<OpClock> make_op_clock(Stream& stream, Timeline& steps) {
+  return std::make_unique<EventOpClock>(stream, steps);
+}
 
 }  // namespace gnntrain::cuda

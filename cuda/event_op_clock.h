@@ -3,11 +3,11 @@
 #include <memory>
 
 #include "compute/op_clock.h"
-#include "stream.h"
+#include "timeline.h"
 
 namespace gnntrain::cuda {
 
-// The stream must outlive it.
-std::unique_ptr<OpClock> make_op_clock(Stream& stream);
+// The steps that it times are made to have no gaps. Both arguments must outlive it.
+std::unique_ptr<OpClock> make_op_clock(Stream& stream, Timeline& steps);
 
 }  // namespace gnntrain::cuda

@@ -6,6 +6,7 @@ cuda_host_sources = files(
   'check.cpp',
   'cuda_backend.cpp',
   'event_op_clock.cpp',
+  'kernel_list.cpp',
   'linear.cpp',
   'nccl_team.cpp',
   'queue.cpp',
@@ -25,6 +26,8 @@ endif
 
 # Kernels share the generator and the operands' types with the host, as constexpr functions.
 kernel_args = ['--expt-relaxed-constexpr', '-lineinfo', '-Xcompiler=-Wno-missing-field-initializers,-fvisibility=hidden']
+# As on the host and the stand-in, a product and a sum are fused only where the source says fmaf.
+kernel_args += '--fmad=false'
 foreach architecture : architectures
   kernel_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
 endforeach
@@ -48,7 +51,7 @@ runnables += shared_module(
   include_directories: cuda_includes,
   cpp_args: cuda_host_args,
   cuda_args: kernel_args,
-  dependencies: [cuda_toolkit, fmt, dependency('dl')],
+  dependencies: [cuda_toolkit, fmt, dependency('dl'), dependency('threads')],
   gnu_symbol_visibility: 'hidden',
   link_language: 'cpp',
   link_args: '-Wl,--no-undefined',

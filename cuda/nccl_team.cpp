@@ -6,6 +6,11 @@
 #include <fmt/core.h>
 #include <nccl.h>
 
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
 #include "base/error.h"
 
 #ifdef GNNTRAIN_CUDA_STAND_IN
@@ -23,12 +28,17 @@ namespace {
   return handle;
 }
 
-void check_nccl(ncclResult_t status, const char* call) {
-  if (status == ncclSuccess) return;
-  throw TrainingError(fmt::format("{} failed: {}", call, GNNTRAIN_NCCL_CALL(ncclGetErrorString)(status)),
-                      "run again with NCCL_DEBUG=WARN, which says why");
+TrainingError failure(ncclResult_t status, const char* what) {
+  return {fmt::format("{} failed: {}", what, GNNTRAIN_NCCL_CALL(ncclGetErrorString)(status)),
+          "run again with NCCL_DEBUG=WARN, which says why"};
 }
 
+void check_nccl(ncclResult_t status, const char* call) {
+  if (status != ncclSuccess) throw failure(status, call);
+}
+
+// The communicator is left to the end of the process. Destroying or aborting one waits for the host's other
+// ranks to do the same, which they never will if this one alone has failed.
 class Communicator final : public NcclTeam {
  public:
   Communicator(const Team& team, Stream& stream) : stream_(stream) {
@@ -38,11 +48,11 @@ class Communicator final : public NcclTeam {
     check_nccl(GNNTRAIN_NCCL_CALL(ncclCommInitRank)(&handle_, static_cast<int>(team.count), id,
                                                     static_cast<int>(team.index)),
                "ncclCommInitRank");
+    watcher_ = std::jthread([this, abort = team.abort](const std::stop_token& stop) { watch(stop, abort); });
   }
 
-  // Destroying it would wait for ranks that a failure has left behind. A run that succeeds has no sum under
-  // way by now.
-  ~Communicator() override { GNNTRAIN_NCCL_CALL(ncclCommAbort)(handle_); }
+  // The watcher must see the last sum through.
+  ~Communicator() override { stream_.drain_quietly(); }
 
   void add_up(DevicePtr<float> values, std::size_t count) override {
     check_nccl(
@@ -51,9 +61,24 @@ class Communicator final : public NcclTeam {
   }
 
  private:
+  // A sum that loses its network never ends, nor does any wait for the GPU. Only asking shows the fault.
+  void watch(const std::stop_token& stop, const std::function<void(const Error&)>& abort) const {
+    constexpr std::chrono::milliseconds kInterval{250};
+    std::mutex mutex;
+    std::condition_variable_any wake;
+    std::unique_lock lock(mutex);
+    while (!wake.wait_for(lock, stop, kInterval, [&] { return stop.stop_requested(); })) {
+      ncclResult_t state = ncclSuccess;
+      const ncclResult_t status = GNNTRAIN_NCCL_CALL(ncclCommGetAsyncError)(handle_, &state);
+      if (status != ncclSuccess) abort(failure(status, "ncclCommGetAsyncError"));
+      if (state != ncclSuccess && state != ncclInProgress) abort(failure(state, "summing gradients by NCCL"));
+    }
+  }
+
   Stream& stream_;
   ncclComm_t handle_ = nullptr;
   decltype(&ncclAllReduce) all_reduce_ = GNNTRAIN_NCCL_CALL(ncclAllReduce);
+  std::jthread watcher_;
 };
 
 }  // namespace

@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "blocks.h"
+#include "kernel_list.h"
 #include "stream.h"
 
 namespace gnntrain::cuda {
@@ -32,11 +34,21 @@ class Scratch {
 };
 
 struct Queue {
+  // Every launch on the stream is made by a `start` that is called from here, so that none goes uncounted.
+  template <class Start>
+  void issue(const Traffic& traffic, const Start& start) {
+    if (list) list->begin(traffic);
+    start();
+    if (list) list->end();
+    ++launches;
+  }
+
   Stream stream;
   Scratch partial_sums{stream};
   Scratch gated_gradient{stream};
   Scratch row_totals{stream};
   std::uint64_t launches = 0;
+  std::optional<KernelList> list;
 };
 
 }  // namespace gnntrain::cuda

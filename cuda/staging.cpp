@@ -12,6 +12,7 @@ class PinnedStaging final : public Staging {
  public:
   explicit PinnedStaging(Transfers& transfers) : transfers_(transfers) {}
   ~PinnedStaging() override {
+    if (!host_ && !device_) return;
     transfers_.copies.drain_quietly();
     transfers_.compute.drain_quietly();
   }
@@ -39,25 +40,23 @@ class PinnedStaging final : public Staging {
       device_ = allocate_device(with_headroom(bytes));
       device_bytes_ = with_headroom(bytes);
     }
-    Stream& copies = transfers_.copies;
-    copies.hold_until(consumed_);
+    transfers_.copies.hold_until(consumed_);
+    send_to(bytes, DevicePtr(device_.get()));
+    return DevicePtr(device_.get());
+  }
+
+  void send_to(std::size_t bytes, DevicePtr<std::byte> place) override {
     transfers_.timeline.begin();
-    copies.copy(device_.get(), host_.get(), bytes, cudaMemcpyHostToDevice);
+    transfers_.copies.copy(place.address(), host_.get(), bytes);
     transfers_.timeline.end();
-    copies.record(copied_);
+    transfers_.copies.record(copied_);
     transfers_.compute.hold_until(copied_);
     transfers_.bytes += bytes;
-    return DevicePtr(device_.get());
   }
 
   void reclaim() override {
     transfers_.compute.record(consumed_);
     copied_.wait();
-  }
-
-  void keep_only_copy() override {
-    host_.reset();
-    host_bytes_ = 0;
   }
 
  private:

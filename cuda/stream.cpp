@@ -1,5 +1,9 @@
 #include "stream.h"
 
+#include <bit>
+#include <cstdint>
+#include <thread>
+
 #include "check.h"
 
 namespace gnntrain::cuda {
@@ -42,8 +46,17 @@ void Stream::hold_until(const Event& event) {
   check(cudaStreamWaitEvent(stream_, event.handle(), 0), "cudaStreamWaitEvent");
 }
 
-void Stream::copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
-  if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, kind, stream_), "cudaMemcpyAsync");
+void Stream::hold_for(std::chrono::microseconds time) {
+  // The runtime calls this on a thread of its own, and passes it one pointer, which carries the time.
+  const auto sleep = [](void* count) {
+    std::this_thread::sleep_for(std::chrono::microseconds(std::bit_cast<std::intptr_t>(count)));
+  };
+  check(cudaLaunchHostFunc(stream_, sleep, std::bit_cast<void*>(std::intptr_t{time.count()})),
+        "cudaLaunchHostFunc");
+}
+
+void Stream::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "cudaMemcpyAsync");
 }
 
 void Stream::drain() {

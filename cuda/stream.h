@@ -3,6 +3,8 @@
 
 #include <cuda_runtime.h>
 
+#include <chrono>
+
 namespace gnntrain::cuda {
 
 // A thread that waits for one sleeps. One that was never recorded counts as reached.
@@ -37,7 +39,10 @@ class Stream {
   void record(Event& event);
   // Later work starts only when `event`, as last recorded, is reached. The host goes on.
   void hold_until(const Event& event);
-  void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind);
+  // Later work starts no sooner than this long after earlier work. The host goes on.
+  void hold_for(std::chrono::microseconds time);
+  // Either side may be on the host or on the device.
+  void copy(void* to, const void* from, std::size_t bytes);
 
   // Sleeps until all of its work is done.
   void drain();

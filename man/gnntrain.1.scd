@@ -24,7 +24,7 @@ gnntrain - train graph neural networks
 
 *gnntrain report* _RUN_... *--out* _FILE_
 
-*gnntrain doctor*
+*gnntrain doctor* [*--quick*]
 
 *gnntrain schema* [*--man*]
 
@@ -134,7 +134,8 @@ on a terminal only. Nothing ever prompts.
 *doctor*
 	Show the CPUs, the vector unit, MPI and the GPUs, or why there is none. On each
 	GPU, check every op and some short trainings against the CPU, and exit with
-	status 1 if any is wrong.
+	status 1 if any is wrong. *--quick* leaves out the checks at the size of a real
+	step, which are slow under a tool such as compute-sanitizer.
 
 *schema*
 	Print the JSON Schema of the config, for editors. With *--man*, print the

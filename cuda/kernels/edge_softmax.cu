@@ -111,18 +111,27 @@ struct EntrySums {
 
 void run(const EdgeSoftmax& op, Queue& queue) {
   const SoftmaxRows rows = {op, queue.row_totals.take<Powers>(op.sparse.rows * op.shares.cols)};
-  reduce_entries(queue, op.sparse, op.shares.cols, rows);
-  launch(queue, shares_kernel, a_thread_each(op.shares.size()), rows);
+  const std::size_t scores = words(2 * op.sparse.entries) + bytes_of(op.shares);
+  const std::size_t totals = op.sparse.rows * op.shares.cols * sizeof(Powers);
+  reduce_entries(queue, {"softmax totals", scores, totals}, op.sparse, op.shares.cols, rows);
+  launch(queue, {"softmax shares", scores + totals, 2 * bytes_of(op.shares)}, shares_kernel,
+         a_thread_each(op.shares.size()), rows);
 }
 
 void run(const EdgeSoftmaxBackward& op, Queue& queue) {
   const WeighedGradients rows = {op, queue.row_totals.take<float>(op.sparse.rows * op.gradient.cols)};
-  reduce_entries(queue, op.sparse, op.gradient.cols, rows);
-  launch(queue, score_gradients_kernel, a_thread_each(op.gradient.size()), rows);
+  const std::size_t each = bytes_of(op.gradient);
+  const std::size_t totals = words(op.sparse.rows * op.gradient.cols);
+  const std::size_t scores = op.nodes.own ? words(op.sparse.entries) + each : 0;
+  reduce_entries(queue, {"softmax gradient totals", 2 * each, totals}, op.sparse, op.gradient.cols, rows);
+  launch(queue, {"softmax gradient", 3 * each + totals + scores, each}, score_gradients_kernel,
+         a_thread_each(op.gradient.size()), rows);
 }
 
 void run(const SumEntries& op, Queue& queue) {
-  reduce_entries(queue, op.edges.sparse, op.output.cols, EntrySums{op});
+  const std::size_t entry_bytes = words_at(op.edges.order, 1) + words(op.output.cols);
+  reduce_entries(queue, {"sum entries", op.edges.sparse.entries * entry_bytes, bytes_of(op.output)},
+                 op.edges.sparse, op.output.cols, EntrySums{op});
 }
 
 }  // namespace gnntrain::cuda

@@ -31,11 +31,16 @@ __global__ void __launch_bounds__(kBlockThreads) reorder_kernel(const Reorder op
 }  // namespace
 
 void run(const DropEntries& op, Queue& queue) {
-  launch(queue, drop_entries_kernel, a_warp_each(op.sparse.rows), op);
+  const std::size_t weights = words(op.sparse.entries);
+  launch(queue, {"drop entries", offset_bytes(op.sparse) + weights, weights}, drop_entries_kernel,
+         a_warp_each(op.sparse.rows), op);
 }
 
-void run_nothing(Queue& queue) { launch(queue, reorder_kernel, {}, Reorder{}); }
+void run_nothing(Queue& queue) { launch(queue, {"nothing"}, reorder_kernel, {}, Reorder{}); }
 
-void run(const Reorder& op, Queue& queue) { launch(queue, reorder_kernel, a_thread_each(op.count), op); }
+void run(const Reorder& op, Queue& queue) {
+  launch(queue, {"reorder", words(2 * op.count), words(op.count)}, reorder_kernel, a_thread_each(op.count),
+         op);
+}
 
 }  // namespace gnntrain::cuda

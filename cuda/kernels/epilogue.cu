@@ -60,7 +60,8 @@ __global__ void __launch_bounds__(kBlockThreads) column_sums_kernel(const ConstM
 
 void run(const Elementwise& op, Queue& queue) {
   const bool aligned = is_aligned(op.epilogue, op.output) && is_aligned(op.input.cols, op.input.data);
-  launch(queue, aligned ? elementwise_kernel<true> : elementwise_kernel<false>,
+  launch(queue, ending_in("epilogue", bytes_of(op.input), op.epilogue, op.output),
+         aligned ? elementwise_kernel<true> : elementwise_kernel<false>,
          a_warp_each_strip(op.output.rows, op.output.cols), op);
 }
 
@@ -72,10 +73,16 @@ void run(const EpilogueBackward& op, Queue& queue) {
   grid.x = std::min(grid.x, divide_up(kMostBlocks, std::max<std::size_t>(grid.y, 1)));
   float* parts = op.bias_gradient ? queue.partial_sums.take<float>(grid.x * values.cols) : nullptr;
   const bool aligned = is_aligned(values.cols, values.data, op.gradient.slope, op.output.data);
-  launch(queue, aligned ? gate_gradient_kernel<true> : gate_gradient_kernel<false>, grid, op, parts);
+  const std::size_t part_bytes = words_at(op.bias_gradient, grid.x * values.cols);
+  const Traffic traffic = {"epilogue backward",
+                           bytes_of(values) + words_at(op.gradient.slope, values.size()) +
+                               (op.gradient.gate ? gate_bytes(values) : 0),
+                           bytes_of(op.output) + part_bytes};
+  launch(queue, traffic, aligned ? gate_gradient_kernel<true> : gate_gradient_kernel<false>, grid, op, parts);
   if (!op.bias_gradient) return;
-  launch(queue, column_sums_kernel, a_warp_each(values.cols),
-         ConstMatrix{DevicePtr(parts), grid.x, values.cols}, op.bias_gradient.address());
+  launch(queue, {"bias gradient", part_bytes, words(values.cols)}, column_sums_kernel,
+         a_warp_each(values.cols), ConstMatrix{DevicePtr(parts), grid.x, values.cols},
+         op.bias_gradient.address());
 }
 
 }  // namespace gnntrain::cuda

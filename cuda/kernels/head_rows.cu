@@ -64,8 +64,12 @@ __global__ void __launch_bounds__(kBlockThreads) edge_products_kernel(const Edge
 
 template <class EdgeOp>
 void find_edge_products(const EdgeOp& op, Queue& queue) {
-  launch(queue, edge_products_kernel<EdgeOp>, a_thread_each(op.sparse.entries * op.shape.heads * kDotLanes),
-         op);
+  const Traffic traffic = {
+      "edge products",
+      offset_bytes(op.sparse) + bytes_of(op.own) + words(op.sparse.entries * (1 + op.others.cols)),
+      words(op.sparse.entries * op.shape.heads)};
+  launch(queue, traffic, edge_products_kernel<EdgeOp>,
+         a_thread_each(op.sparse.entries * op.shape.heads * kDotLanes), op);
 }
 
 struct PairGradients {
@@ -86,12 +90,21 @@ struct PairGradients {
   PairScoresBackward op;
 };
 
+// For a sum over edges that reads a number for each head and a row of `cols`, and adds to some rows.
+Traffic over_edges(const char* kernel, const EdgeRows& edges, HeadShape shape, std::size_t cols,
+                   ConstMatrix output, std::size_t rows_to_add) {
+  const std::size_t entry_bytes = words(1 + shape.heads + cols) + words_at(edges.order, 1);
+  return {kernel, edges.sparse.entries * entry_bytes + words(rows_to_add * output.cols), bytes_of(output)};
+}
+
 }  // namespace
 
 void run(const HeadAggregate& op, Queue& queue) {
   Epilogue rest = op.epilogue;
   const std::size_t rows_to_add = rest.take_addend_in(op.output);
-  reduce_entries(queue, op.edges.sparse, op.output.cols, HeadSums{op, rows_to_add});
+  reduce_entries(queue,
+                 over_edges("head aggregate", op.edges, op.shape, op.input.cols, op.output, rows_to_add),
+                 op.edges.sparse, op.output.cols, HeadSums{op, rows_to_add});
   if (!rest.changes_nothing()) run(Elementwise{op.output, rest, op.output}, queue);
 }
 
@@ -99,7 +112,10 @@ void run(const EdgeDots& op, Queue& queue) { find_edge_products(op, queue); }
 void run(const PairScores& op, Queue& queue) { find_edge_products(op, queue); }
 
 void run(const PairScoresBackward& op, Queue& queue) {
-  reduce_entries(queue, op.edges.sparse, op.output.cols, PairGradients{op});
+  Traffic traffic =
+      over_edges("pair scores backward", op.edges, op.shape, op.others.cols, op.output, op.rows_to_add);
+  traffic.read += bytes_of(op.own);
+  reduce_entries(queue, traffic, op.edges.sparse, op.output.cols, PairGradients{op});
 }
 
 }  // namespace gnntrain::cuda

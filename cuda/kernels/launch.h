@@ -6,6 +6,7 @@
 
 #include <climits>
 #include <cstddef>
+#include <cstdint>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -14,6 +15,17 @@
 
 #ifdef GNNTRAIN_CUDA_STAND_IN
 #include "stand_in/device.h"
+#endif
+
+// The first goes before a loop that would take too many registers if it were unrolled. The second goes on a
+// kernel that waits on memory: it holds it to 40 registers, so that six blocks share a multiprocessor.
+#ifdef __CUDA_ARCH__
+#define GNNTRAIN_NO_UNROLL _Pragma("unroll 1")
+#define GNNTRAIN_GATHER_BOUNDS(aligned) \
+  __launch_bounds__(kBlockThreads, (aligned) && __CUDA_ARCH__ >= 800 ? 6 : 4)
+#else
+#define GNNTRAIN_NO_UNROLL
+#define GNNTRAIN_GATHER_BOUNDS(aligned)
 #endif
 
 namespace gnntrain::cuda {
@@ -38,9 +50,16 @@ __device__ __forceinline__ std::size_t thread_item() {
 __device__ __forceinline__ std::size_t warp_item() { return thread_item() / kWarpLanes; }
 __device__ __forceinline__ unsigned lane() { return threadIdx.x % kWarpLanes; }
 
+// For a value that all lanes have. Once the compiler knows so, it keeps no registers for lanes that part
+// ways.
+__device__ __forceinline__ std::uint32_t uniform(std::uint32_t value) {
+  return __shfl_sync(kAllLanes, value, 0);
+}
+
 // An empty grid starts nothing.
 template <class... Parameters, class... Arguments>
-void launch(Queue& queue, void (*kernel)(Parameters...), Grid grid, const Arguments&... arguments) {
+void launch(Queue& queue, const Traffic& traffic, void (*kernel)(Parameters...), Grid grid,
+            const Arguments&... arguments) {
   constexpr std::size_t kMostY = 65'535;
   if (grid.x == 0 || grid.y == 0) return;
   if (grid.x > INT_MAX || grid.y > kMostY) {
@@ -48,14 +67,15 @@ void launch(Queue& queue, void (*kernel)(Parameters...), Grid grid, const Argume
                         "lower model.hidden, the number of features or train.batch_size");
   }
   const dim3 blocks(static_cast<unsigned>(grid.x), static_cast<unsigned>(grid.y));
+  queue.issue(traffic, [&] {
 #ifdef GNNTRAIN_CUDA_STAND_IN
-  check(start_kernel(kernel, blocks, dim3(kBlockThreads), queue.stream.handle(), arguments...), "a launch");
+    check(start_kernel(kernel, blocks, dim3(kBlockThreads), queue.stream.handle(), arguments...), "a launch");
 #else
   const cudaLaunchConfig_t config = {
       .gridDim = blocks, .blockDim = dim3(kBlockThreads), .stream = queue.stream.handle()};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "a launch");
 #endif
-  ++queue.launches;
+  });
 }
 
 }  // namespace gnntrain::cuda

@@ -122,18 +122,31 @@ __global__ void __launch_bounds__(kBlockThreads)
   *so_far = totals;
 }
 
+void add_to_totals(Queue& queue, const RowScore* scores, std::size_t rows, std::uint64_t step,
+                   DevicePtr<LossTotals> totals) {
+  launch(queue, {"loss totals", rows * sizeof(RowScore), sizeof(LossTotals)}, loss_totals_kernel, {}, scores,
+         rows, step, totals.address());
+}
+
 }  // namespace
 
 void run(const SoftmaxLoss& op, Queue& queue) {
-  RowScore* scores = queue.partial_sums.take<RowScore>(op.logits.rows);
-  launch(queue, softmax_kernel, a_warp_each(op.logits.rows), op, scores);
-  launch(queue, loss_totals_kernel, {}, scores, op.logits.rows, op.step, op.totals.address());
+  const std::size_t rows = op.logits.rows;
+  RowScore* scores = queue.partial_sums.take<RowScore>(rows);
+  const Traffic traffic = {
+      "softmax loss", bytes_of(op.logits) + words(rows),
+      rows * sizeof(RowScore) + words_at(op.gradient, op.logits.size()) + words_at(op.predictions, rows)};
+  launch(queue, traffic, softmax_kernel, a_warp_each(rows), op, scores);
+  add_to_totals(queue, scores, rows, op.step, op.totals);
 }
 
 void run(const PointwiseLoss& op, Queue& queue) {
-  RowScore* scores = queue.partial_sums.take<RowScore>(op.outputs.rows);
-  launch(queue, pointwise_kernel, a_warp_each(op.outputs.rows), op, scores);
-  launch(queue, loss_totals_kernel, {}, scores, op.outputs.rows, op.step, op.totals.address());
+  const std::size_t rows = op.outputs.rows;
+  RowScore* scores = queue.partial_sums.take<RowScore>(rows);
+  const Traffic traffic = {"pointwise loss", 2 * bytes_of(op.outputs),
+                           rows * sizeof(RowScore) + words_at(op.gradient, op.outputs.size())};
+  launch(queue, traffic, pointwise_kernel, a_warp_each(rows), op, scores);
+  add_to_totals(queue, scores, rows, op.step, op.totals);
 }
 
 }  // namespace gnntrain::cuda

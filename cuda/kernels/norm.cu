@@ -123,21 +123,26 @@ __global__ void __launch_bounds__(kBlockThreads) norm_input_gradient_kernel(cons
 void run(const ApplyNorm& op, Queue& queue) {
   const std::size_t rows = op.input.rows;
   const std::size_t cols = op.input.cols;
+  const std::size_t input = bytes_of(op.input);
   if (rows == 0) return;
   if (op.norm == Norm::layer) {
-    launch(queue, row_statistics_kernel, a_warp_each(rows), op);
+    launch(queue, {"norm statistics", input, words(2 * rows)}, row_statistics_kernel, a_warp_each(rows), op);
   } else if (op.training) {
-    sum_columns(queue, rows, cols, ColumnMeans{op});
-    sum_columns(queue, rows, cols, ColumnScales{op});
+    sum_columns(queue, input, rows, cols, ColumnMeans{op});
+    sum_columns(queue, input, rows, cols, ColumnScales{op});
   } else {
-    launch(queue, running_statistics_kernel, a_thread_each(cols), op);
+    launch(queue, {"norm statistics", words(2 * cols), words(2 * cols)}, running_statistics_kernel,
+           a_thread_each(cols), op);
   }
-  launch(queue, normalize_kernel, a_warp_each_strip(rows, cols), op);
+  launch(queue, ending_in("norm", input, op.epilogue, op.output), normalize_kernel,
+         a_warp_each_strip(rows, cols), op);
 }
 
 void run(const ApplyNormBackward& op, Queue& queue) {
-  sum_columns(queue, op.input.rows, op.input.cols, NormWeightGradient{op});
-  launch(queue, norm_input_gradient_kernel, a_warp_each(op.input.rows), op);
+  const std::size_t input = bytes_of(op.input);
+  sum_columns(queue, 2 * input, op.input.rows, op.input.cols, NormWeightGradient{op});
+  launch(queue, {"norm backward", 2 * input + words(op.rows_to_add * op.input.cols), input},
+         norm_input_gradient_kernel, a_warp_each(op.input.rows), op);
 }
 
 }  // namespace gnntrain::cuda

@@ -82,15 +82,19 @@ void run(const ClipGradients& op, Queue& queue) {
   constexpr std::size_t kMostBlocks = 1024;
   const Grid grid = {std::min(a_thread_each(divide_up(op.count, kValuesAThread)).x, kMostBlocks)};
   double* block_sums = queue.partial_sums.take<double>(grid.x);
-  launch(queue, squares_kernel, grid, op, block_sums);
-  launch(queue, clip_kernel, grid, op, block_sums);
+  const std::size_t sums = grid.x * sizeof(double);
+  launch(queue, {"gradient norm", words(op.count), sums}, squares_kernel, grid, op, block_sums);
+  launch(queue, {"clip gradients", words(op.count) + sums, words(op.count)}, clip_kernel, grid, op,
+         block_sums);
 }
 
 void run(const OptimizerStep& op, Queue& queue) {
+  const std::size_t moments = op.uses_first_moments() && op.type != OptimizerType::sgd ? 2 : 1;
+  const Traffic traffic = {"optimizer", words((2 + moments) * op.count), words((1 + moments) * op.count)};
   if (op.type == OptimizerType::ftrl)
-    return launch(queue, ftrl_kernel, a_thread_each(op.count), op, optimizer_rates(op),
+    return launch(queue, traffic, ftrl_kernel, a_thread_each(op.count), op, optimizer_rates(op),
                   static_cast<float>(op.l1));
-  launch(queue, optimizer_kernel, a_thread_each(op.count), op, optimizer_rates(op));
+  launch(queue, traffic, optimizer_kernel, a_thread_each(op.count), op, optimizer_rates(op));
 }
 
 }  // namespace gnntrain::cuda

@@ -38,13 +38,17 @@ struct Columns {
 __device__ __forceinline__ float widen(float value) { return value; }
 __device__ __forceinline__ float widen(Half value) { return __half2float(__ushort_as_half(value.bits)); }
 
-__device__ __forceinline__ Quad load_whole(const float* from) {
-  const float4 values = *reinterpret_cast<const float4*>(from);
-  return {{values.x, values.y, values.z, values.w}};
+// Four values as one instruction loads them.
+__device__ __forceinline__ float4 load_packed(const float* from) {
+  return *reinterpret_cast<const float4*>(from);
+}
+__device__ __forceinline__ uint2 load_packed(const Half* from) {
+  return *reinterpret_cast<const uint2*>(from);
 }
 
-__device__ __forceinline__ Quad load_whole(const Half* from) {
-  const uint2 pairs = *reinterpret_cast<const uint2*>(from);
+__device__ __forceinline__ Quad unpack(const Quad& quad) { return quad; }
+__device__ __forceinline__ Quad unpack(float4 values) { return {{values.x, values.y, values.z, values.w}}; }
+__device__ __forceinline__ Quad unpack(uint2 pairs) {
   const auto half = [](unsigned bits) { return widen(Half{static_cast<std::uint16_t>(bits)}); };
   return {{half(pairs.x), half(pairs.x >> 16), half(pairs.y), half(pairs.y >> 16)}};
 }
@@ -55,7 +59,7 @@ __device__ __forceinline__ Quad load(const Element* matrix, std::size_t row, con
   const std::size_t start = row * columns.width + columns.first;
   Quad quad;
   if constexpr (Aligned) {
-    if (columns.has(0)) quad = load_whole(matrix + start);
+    if (columns.has(0)) quad = unpack(load_packed(matrix + start));
   } else {
     for (unsigned index = 0; index < 4; ++index) {
       if (columns.has(index)) quad.at[index] = widen(matrix[start + index]);
@@ -89,19 +93,30 @@ __device__ __forceinline__ void add_lanes_rows(Quad& sum, const Element* table, 
                                                std::uint32_t source, float weight, unsigned count) {
   constexpr unsigned kInFlight = 4;
   // A lane beyond the width sums the first columns again, which keeps branches out of the loop.
-  const Element* own_columns = table + (columns.has(0) ? columns.first : 0);
+  const auto* own_columns = reinterpret_cast<const char*>(table + (columns.has(0) ? columns.first : 0));
+  // In 32 bits, so that one instruction makes a row's address. A launch allows no wider rows.
+  const std::uint32_t row_bytes = columns.width * unsigned{sizeof(Element)};
+  const auto fetch = [&](std::uint32_t row) {
+    if constexpr (Aligned) {
+      return load_packed(reinterpret_cast<const Element*>(own_columns + std::size_t{row} * row_bytes));
+    } else {
+      return load<false>(table, row, columns);
+    }
+  };
+  // Under a branch, the compiler would put off a load until its row is needed. So the last round is filled
+  // up with the first row, which adds nothing.
+  const std::uint32_t first_source = __shfl_sync(kAllLanes, source, 0);
+  if (lane() >= count) {
+    source = first_source;
+    weight = 0;
+  }
+  GNNTRAIN_NO_UNROLL
   for (unsigned first = 0; first < count; first += kInFlight) {
-    Quad rows[kInFlight];
-    for (unsigned next = 0; next < kInFlight; ++next) {
-      const std::uint32_t row = __shfl_sync(kAllLanes, source, static_cast<int>(first + next));
-      if (first + next >= count) continue;
-      rows[next] = Aligned ? load_whole(own_columns + std::size_t{row} * columns.width)
-                           : load<false>(table, row, columns);
-    }
-    for (unsigned next = 0; next < kInFlight; ++next) {
-      const float factor = __shfl_sync(kAllLanes, weight, static_cast<int>(first + next));
-      if (first + next < count) add_scaled(sum, factor, rows[next]);
-    }
+    decltype(fetch(0)) rows[kInFlight];
+    for (unsigned next = 0; next < kInFlight; ++next)
+      rows[next] = fetch(__shfl_sync(kAllLanes, source, static_cast<int>(first + next)));
+    for (unsigned next = 0; next < kInFlight; ++next)
+      add_scaled(sum, __shfl_sync(kAllLanes, weight, static_cast<int>(first + next)), unpack(rows[next]));
   }
 }
 

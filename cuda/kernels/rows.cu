@@ -90,30 +90,44 @@ __global__ void __launch_bounds__(kBlockThreads) join_sparse_kernel(const JoinCo
 }  // namespace
 
 void run(const AggregateMax& op, Queue& queue) {
-  reduce_entries(queue, op.sparse, op.output.cols, LargestRows{op});
+  const Traffic traffic = {"aggregate max", words(op.sparse.entries * (1 + op.input.cols)),
+                           bytes_of(op.output) + words_at(op.ties, op.output.size())};
+  reduce_entries(queue, traffic, op.sparse, op.output.cols, LargestRows{op});
 }
 
 void run(const AggregateMaxBackward& op, Queue& queue) {
-  reduce_entries(queue, op.transposed, op.input.cols, WonGradients{op});
+  // As if every entry had won.
+  const std::size_t read = bytes_of(op.input) + words(op.transposed.entries * (1 + 3 * op.input.cols) +
+                                                      op.rows_to_add * op.input.cols);
+  reduce_entries(queue, {"aggregate max backward", read, bytes_of(op.input_gradient)}, op.transposed,
+                 op.input.cols, WonGradients{op});
 }
 
 void run(const ScaleRows& op, Queue& queue) {
-  launch(queue, scale_rows_kernel, a_warp_each_strip(op.output.rows, op.output.cols), op);
+  launch(queue, ending_in("scale rows", bytes_of(op.input), op.epilogue, op.output), scale_rows_kernel,
+         a_warp_each_strip(op.output.rows, op.output.cols), op);
 }
 
 void run(const Dot& op, Queue& queue) {
   const DevicePtr sums(queue.row_totals.take<float>(op.left.cols));
-  sum_columns(queue, op.left.rows, op.left.cols, ColumnDots{{op.left, op.right, sums}});
-  sum_columns(queue, op.left.cols, 1, ColumnDots{{{sums, op.left.cols, 1}, {}, op.output}});
+  sum_columns(queue, 2 * bytes_of(op.left), op.left.rows, op.left.cols,
+              ColumnDots{{op.left, op.right, sums}});
+  sum_columns(queue, words(op.left.cols), op.left.cols, 1,
+              ColumnDots{{{sums, op.left.cols, 1}, {}, op.output}});
 }
 
 void run(const CopyBlock& op, Queue& queue) {
-  launch(queue, copy_block_kernel, a_thread_each(op.rows * op.cols), op);
+  const std::size_t block = words(op.rows * op.cols);
+  launch(queue, {"copy block", block + words_at(op.from, op.rows) + words_at(op.to, op.rows), block},
+         copy_block_kernel, a_thread_each(op.rows * op.cols), op);
 }
 
 void run(const JoinColumns& op, Queue& queue) {
-  launch(queue, join_dense_kernel, a_thread_each(op.output.size()), op);
-  launch(queue, join_sparse_kernel, a_thread_each(op.output.rows), op);
+  launch(queue, {"join dense columns", bytes_of(op.dense), bytes_of(op.output)}, join_dense_kernel,
+         a_thread_each(op.output.size()), op);
+  const std::size_t cells = words(op.sparse.entries);
+  launch(queue, {"join sparse columns", bytes_of(op.sparse) + cells, cells}, join_sparse_kernel,
+         a_thread_each(op.output.rows), op);
 }
 
 }  // namespace gnntrain::cuda

@@ -73,14 +73,17 @@ __global__ void __launch_bounds__(kBlockThreads)
   reducer.finish(row, col, sum);
 }
 
-// Takes the queue's `partial_sums`.
+// Takes the queue's `partial_sums`. `traffic` is that of the reducer's terms and results.
 template <class Reducer>
-void reduce_entries(Queue& queue, const SparseRows& sparse, std::size_t cols, const Reducer& reducer) {
+void reduce_entries(Queue& queue, Traffic traffic, const SparseRows& sparse, std::size_t cols,
+                    const Reducer& reducer) {
   const std::size_t count = piece_count(low_word(sparse.entries)) * cols;
   auto* pieces = queue.partial_sums.take<typename Reducer::Sum>(count);
-  launch(queue, reduce_pieces_kernel<Reducer>, a_thread_each(count), sparse, cols, reducer, pieces);
-  launch(queue, reduce_entries_kernel<Reducer>, a_thread_each(sparse.rows * cols), sparse, cols, reducer,
-         pieces);
+  launch(queue, {"long rows", 0, count * sizeof *pieces}, reduce_pieces_kernel<Reducer>, a_thread_each(count),
+         sparse, cols, reducer, pieces);
+  traffic.read += offset_bytes(sparse);
+  launch(queue, traffic, reduce_entries_kernel<Reducer>, a_thread_each(sparse.rows * cols), sparse, cols,
+         reducer, pieces);
 }
 
 // Part p takes the rows p, p + parts.rows and so on.
@@ -105,14 +108,17 @@ __global__ void __launch_bounds__(kBlockThreads)
   reducer.finish(col, static_cast<float>(sum));
 }
 
-// The terms are floats. Takes the queue's `partial_sums`.
+// The terms are floats, for which `read` bytes are read. Takes the queue's `partial_sums`.
 template <class Reducer>
-void sum_columns(Queue& queue, std::size_t rows, std::size_t cols, const Reducer& reducer) {
+void sum_columns(Queue& queue, std::size_t read, std::size_t rows, std::size_t cols, const Reducer& reducer) {
   // Enough threads to fill a GPU, and few enough parts that they are quick to add up.
   const std::size_t count = std::min<std::size_t>(divide_up(rows, 16), 512);
   const DeviceMatrix parts = {DevicePtr(queue.partial_sums.take<float>(count * cols)), count, cols};
-  launch(queue, sum_parts_kernel<Reducer>, a_thread_each(parts.size()), rows, reducer, parts);
-  launch(queue, sum_columns_kernel<Reducer>, a_thread_each(cols), reducer, ConstMatrix(parts));
+  launch(queue, {"column parts", read, bytes_of(parts)}, sum_parts_kernel<Reducer>,
+         a_thread_each(parts.size()), rows, reducer, parts);
+  // A reducer writes up to three numbers for a column.
+  launch(queue, {"column sums", bytes_of(parts), words(3 * cols)}, sum_columns_kernel<Reducer>,
+         a_thread_each(cols), reducer, ConstMatrix(parts));
 }
 
 // For a gradient that is added to in its leading rows.

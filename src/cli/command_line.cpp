@@ -221,6 +221,8 @@ void run_command_line(std::vector<std::string> arguments) {
   CLI::App* report = add_report(app, report_options);
   CLI::App* doctor =
       app.add_subcommand("doctor", "Show the CPUs, MPI and the GPUs, and check each GPU against the CPU");
+  bool is_quick = false;
+  doctor->add_flag("--quick", is_quick, "Leave out the checks at the size of a real step");
   bool as_manual = false;
   CLI::App* schema = app.add_subcommand("schema", "Print the JSON Schema of the config, for editors");
   schema->add_flag("--man", as_manual, "Print the config's reference as scdoc source instead");
@@ -248,7 +250,7 @@ void run_command_line(std::vector<std::string> arguments) {
   }
 
   start_logging(doctor->parsed() ? -1 : verbosity);
-  if (doctor->parsed()) return run_doctor();
+  if (doctor->parsed()) return run_doctor(is_quick);
   if (train->parsed()) return run_train(train_options);
   if (init->parsed()) return run_init(data_words, starter);
   if (check->parsed()) return run_check(data_words);

@@ -32,19 +32,20 @@ std::size_t check_all(std::string_view name, const Cases& cases, const Check& ch
   return faults;
 }
 
-std::size_t check_gpu(const CudaModule& cuda, int index) {
+std::size_t check_gpu(const CudaModule& cuda, int index, bool is_quick) {
   std::unique_ptr<Backend> backend = cuda.open_device(index, Precision::fp32);
   const GpuInfo gpu = backend->gpu().value();
   print_row(fmt::format("cuda:{}", index),
-            fmt::format("{}, compute capability {:.1f}, {} of {} MB free", gpu.model, gpu.capability / 10.0,
-                        grouped(gpu.free_bytes >> 20), grouped(gpu.total_bytes >> 20)));
-  const bool is_real = !gpu.model.starts_with(kStandInModel);
+            fmt::format("{}, compute capability {:.1f}, cuBLAS {}, {} of {} MB free", gpu.model,
+                        gpu.capability / 10.0, gpu.cublas_version, grouped(gpu.free_bytes >> 20),
+                        grouped(gpu.total_bytes >> 20)));
+  const bool at_full_size = !is_quick && !gpu.model.starts_with(kStandInModel);
   std::size_t faults = check_all("  ops", op_cases(), [&](const OpCase& op) {
     const std::string fault = find_fault(*backend, op);
-    return fault.empty() && is_real ? find_fault(*backend, op, kLargeShape) : fault;
+    return fault.empty() && at_full_size ? find_fault(*backend, op, kLargeShape) : fault;
   });
   std::vector<TrainingCase> trainings = training_cases();
-  if (is_real) trainings.push_back(large_training_case());
+  if (at_full_size) trainings.push_back(large_training_case());
   for (const Precision precision : {Precision::fp32, Precision::tf32}) {
     backend = cuda.open_device(index, precision);
     faults +=
@@ -55,7 +56,7 @@ std::size_t check_gpu(const CudaModule& cuda, int index) {
 }
 
 // Returns the number of faults.
-std::size_t check_gpus() {
+std::size_t check_gpus(bool is_quick) {
   const CudaModule* cuda = nullptr;
   int count = 0;
   try {
@@ -68,7 +69,7 @@ std::size_t check_gpus() {
   std::size_t faults = 0;
   for (int index = 0; index < count; ++index) {
     try {
-      faults += check_gpu(*cuda, index);
+      faults += check_gpu(*cuda, index, is_quick);
     } catch (const Error& error) {
       print_row("  NOT CHECKED", fmt::format("{}; {}", error.what(), error.fix()));
       ++faults;
@@ -79,7 +80,7 @@ std::size_t check_gpus() {
 
 }  // namespace
 
-void run_doctor() {
+void run_doctor(bool is_quick) {
   print_row("version", GNNTRAIN_VERSION);
   const std::optional<double> quota = cgroup_cpu_quota();
   print_row("CPUs", fmt::format("{} ({} in the affinity mask, {})", available_cpus(), affinity_cpus(),
@@ -88,7 +89,7 @@ void run_doctor() {
   print_row("MPI", transport_name().empty() ? "none: install Open MPI and build again, for several ranks"
                                             : transport_name());
   std::size_t faults = 0;
-  with_threads(available_cpus(), [&] { faults = check_gpus(); });
+  with_threads(available_cpus(), [&] { faults = check_gpus(is_quick); });
   if (faults > 0) {
     throw TrainingError(fmt::format("{} failed on the GPU", counted(faults, "check")),
                         "train with runtime.device=cpu, and please report this output");

@@ -3,6 +3,7 @@
 namespace gnntrain {
 
 // Having no GPU is no failure. Throws TrainingError if one gives wrong results or cannot be checked.
-void run_doctor();
+// If `is_quick`, it leaves out the checks at the size of a real step.
+void run_doctor(bool is_quick);
 
 }  // namespace gnntrain

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <csignal>
-#include <cstdio>
 #include <exception>
 #include <filesystem>
 #include <new>
@@ -13,12 +12,7 @@
 namespace gnntrain {
 namespace {
 
-// Whichever rank prints it, all end with the status of the first that failed.
-int fail(const Error& error) {
-  const std::string rank = ranks().is_first() ? "" : fmt::format("rank {}: ", ranks().index());
-  return static_cast<int>(
-      ranks().leave(error.code(), [&] { std::fputs((rank + error.report()).c_str(), stderr); }));
-}
+int fail(const Error& error) { return static_cast<int>(ranks().leave(&error)); }
 
 int run(int argc, char** argv) {
   // A reader that has gone, or a file that may not grow, shows as a failed write and does not kill the run.
@@ -26,7 +20,7 @@ int run(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     run_command_line({argv + 1, argv + argc});
-    return static_cast<int>(ranks().leave(ExitCode::done, [] {}));
+    return static_cast<int>(ranks().leave(nullptr));
   } catch (const Error& error) {
     return fail(error);
   } catch (const std::bad_alloc&) {

@@ -56,7 +56,8 @@ class Narrator final : public Observer {
 void log_settings(const Experiment& experiment, const Dataset& dataset, const Backend& backend) {
   const std::size_t threads = thread_budget();
   const std::optional<GpuInfo> gpu = backend.gpu();
-  spdlog::info("training on {} ({}) with {}{}", backend.name(), gpu ? gpu->model : vector_unit(),
+  spdlog::info("training on {} ({}) with {}{}", backend.name(),
+               gpu ? fmt::format("{}, cuBLAS {}", gpu->model, gpu->cublas_version) : vector_unit(),
                counted(threads, "thread"),
                ranks().count() > 1 ? fmt::format(", as one of {} ranks", ranks().count()) : "");
   const PipelineLimits limits = experiment.runtime.pipeline_limits(threads, gpu.has_value());
@@ -111,7 +112,8 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
                     .data = DataCounts(dataset),
                     .evaluation_is_exact = (experiment.eval.is_exact() || experiment.model.hops() == 0) &&
                                            !evaluates_in_time(experiment, dataset),
-                    .load_seconds = loading.seconds()};
+                    .load_seconds = loading.seconds(),
+                    .gpu = backend.gpu()};
   spdlog::info("loaded {}", data_line(run.data));
   check_ranks_agree(dataset);
   resolve(experiment, dataset, backend);

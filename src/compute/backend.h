@@ -15,6 +15,8 @@
 #include <vector>
 
 #include "base/clocks.h"
+#include "base/error.h"
+#include "base/function_ref.h"
 #include "compute/attention_ops.h"
 #include "compute/op_clock.h"
 #include "compute/ops.h"
@@ -36,12 +38,12 @@ class Staging {
   // now on may read the result.
   virtual DevicePtr<const std::byte> send(std::size_t bytes) = 0;
 
-  // Once for each `send`, after the last op that reads the copy has been issued. Waits until the host side
+  // The same, but to memory of the caller's that no op has used yet.
+  virtual void send_to(std::size_t bytes, DevicePtr<std::byte> place) = 0;
+
+  // Once for each sending, after the last op that reads the copy has been issued. Waits until the host side
   // may be written again.
   virtual void reclaim() = 0;
-
-  // After `reclaim`: frees the host side, if the device does not read that.
-  virtual void keep_only_copy() {}
 };
 
 struct GpuInfo {
@@ -50,6 +52,7 @@ struct GpuInfo {
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
   std::array<char, 16> uuid = {};
+  std::string cublas_version;  // The bits of a matrix product depend on it, as on the model.
 };
 
 // Sums over the work that a GPU has finished. Times are in seconds.
@@ -60,11 +63,28 @@ struct GpuUsage {
   std::uint64_t bytes_sent = 0;
   std::uint64_t launches = 0;  // Of kernels and matrix products, in steps.
   double syncing = 0;  // Summing with other ranks, and waiting for them. It is no part of `computing`.
+  // `computing` without the gaps in which the GPU waited for a launch. None until a step has shown how long
+  // its kernels take, and the steps before that one add nothing.
+  std::optional<double> working;
 
   GpuUsage since(const GpuUsage& earlier) const {
-    return {computing - earlier.computing,   copying - earlier.copying,   issuing - earlier.issuing,
-            bytes_sent - earlier.bytes_sent, launches - earlier.launches, syncing - earlier.syncing};
+    return {computing - earlier.computing,
+            copying - earlier.copying,
+            issuing - earlier.issuing,
+            bytes_sent - earlier.bytes_sent,
+            launches - earlier.launches,
+            syncing - earlier.syncing,
+            working ? std::optional(*working - earlier.working.value_or(0)) : std::nullopt};
   }
+};
+
+// Sums over the launches of one kernel. The bytes are counted from the operands' shapes.
+struct KernelUsage {
+  std::string name;
+  std::uint64_t launches = 0;
+  std::uint64_t bytes_read = 0;
+  std::uint64_t bytes_written = 0;
+  double seconds = 0;  // By the device's clock.
 };
 
 // A stretch of a GPU's work, on the host's wall clock.
@@ -85,6 +105,7 @@ struct Team {
   std::size_t count = 1;
   std::function<void(std::span<std::byte>)> broadcast;  // From the first.
   std::function<void(std::span<float>)> add_up;
+  std::function<void(const Error&)> abort;  // Ends every rank, from any thread, and does not return.
 };
 
 class Backend {
@@ -118,13 +139,19 @@ class Backend {
   virtual void end_step() = 0;
   // Why this back end cannot sum with those of other ranks by itself; empty if it can.
   virtual std::string obstacle_to_team() { return "it is no GPU"; }
-  // Both are collective, and only for ranks that have no obstacle and a device each. `add_up` is an op.
+  // Both are collective, and only for ranks that have no obstacle and a device each. `add_up` is an op of a
+  // step.
   virtual void join(const Team& /*team*/) {}
   virtual void add_up(DevicePtr<float> /*values*/, std::size_t /*count*/) {}
 
   virtual std::optional<GpuUsage> usage() = 0;
   virtual GpuSpans spans() = 0;
   virtual std::unique_ptr<OpClock> make_op_clock() = 0;
+  // Calls `work`, which this slows, and lists what it has launched on a GPU.
+  virtual std::vector<KernelUsage> list_kernels(FunctionRef<void()> work) {
+    work();
+    return {};
+  }
 
   virtual void run(const Elementwise& op) = 0;
   virtual void run(const EpilogueBackward& op) = 0;

@@ -14,17 +14,41 @@ namespace {
 
 namespace fs = std::filesystem;
 
+template <class Function>
+Function* driver_call(void* driver, const char* name) {
+  void* call = dlsym(driver, name);
+  if (call == nullptr)
+    throw ResourceError(fmt::format("libcuda.so.1 has no {}", name), "install the NVIDIA driver again");
+  return reinterpret_cast<Function*>(call);
+}
+
+// Without a GPU the module could only say the same, after loading cuBLAS.
+void check_driver_has_gpu() {
+  constexpr int kNoDevice = 100;  // CUDA_ERROR_NO_DEVICE
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  if (driver == nullptr) {
+    throw ResourceError("no NVIDIA driver is installed",
+                        "install one; in a container, also pass the GPU in, as with `docker run --gpus all`");
+  }
+  int count = 0;
+  int status = driver_call<int(unsigned)>(driver, "cuInit")(0);
+  if (status == 0) status = driver_call<int(int*)>(driver, "cuDeviceGetCount")(&count);
+  if (status == kNoDevice || (status == 0 && count == 0)) throw no_gpu_is_visible();
+  if (status == 0) return;
+  const char* reason = nullptr;
+  driver_call<int(int, const char**)>(driver, "cuGetErrorString")(status, &reason);
+  throw ResourceError(fmt::format("the NVIDIA driver cannot be used: {} (error {})",
+                                  reason != nullptr ? reason : "it gives no reason", status),
+                      "see what `nvidia-smi` says of it");
+}
+
 fs::path own_module() {
   const std::optional<fs::path> path = find_module("cuda");
   if (!path) {
     throw ResourceError("this build has no CUDA back end",
                         "put the CUDA Toolkit's nvcc on PATH and build again");
   }
-  // Without a driver the module could only say the same, after loading cuBLAS.
-  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
-    throw ResourceError("no NVIDIA driver is installed",
-                        "install one; in a container, also pass the GPU in, as with `docker run --gpus all`");
-  }
+  check_driver_has_gpu();
   return *path;
 }
 

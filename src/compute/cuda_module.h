@@ -20,6 +20,10 @@ struct CudaModule {
   std::unique_ptr<Backend> (*open_device)(int index, Precision precision);
 };
 
+inline ResourceError no_gpu_is_visible() {
+  return {"no GPU is visible", "check CUDA_VISIBLE_DEVICES, and that the job was given a GPU"};
+}
+
 // How the model of a GPU begins if it is the tests' emulation of one.
 inline constexpr std::string_view kStandInModel = "stand-in";
 

@@ -37,7 +37,8 @@ void GradientSum::connect() {
   }
   backend_->join({ranks().index(), ranks().count(),
                   [](std::span<std::byte> bytes) { ranks().broadcast(bytes); },
-                  [](std::span<float> values) { ranks().transport()->add_up(values).get(); }});
+                  [](std::span<float> values) { ranks().transport()->add_up(values).get(); },
+                  [](const Error& error) { ranks().abort(error); }});
   spdlog::info("gradients are summed by NCCL");
 }
 

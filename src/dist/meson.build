@@ -6,11 +6,13 @@ sources += files(
   'shard_messages.cpp',
 )
 
-# One file includes MPI's headers.
+# Only this library includes MPI's headers.
 mpi = dependency('ompi-c', 'mpi-c', include_type: 'system', required: get_option('mpi'))
+mpi_args = ['-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX']
 transport = static_library(
   'gnntrain-transport',
-  mpi.found() ? 'mpi_transport.cpp' : 'no_transport.cpp',
+  mpi.found() ? ['mpi_pulse.cpp', 'mpi_transport.cpp'] : 'no_transport.cpp',
+  cpp_args: mpi_args,
   include_directories: '..',
   dependencies: [libraries, mpi],
 )

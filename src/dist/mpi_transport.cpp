@@ -1,6 +1,3 @@
-#define OMPI_SKIP_MPICXX 1
-#define MPICH_SKIP_MPICXX 1
-#include <fmt/format.h>
 #include <mpi.h>
 
 #include <algorithm>
@@ -20,50 +17,17 @@
 #include <vector>
 
 #include "base/error.h"
+#include "dist/mpi_pulse.h"
 #include "dist/transport.h"
 
 namespace gnntrain {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using std::chrono::microseconds;
 
 // A request has an even tag, and its reply the next. MPI promises tags up to 32767.
-constexpr int kBeatTag = 0;
 constexpr std::uint64_t kRequestTags = 16'000;
 constexpr std::size_t kPieceBytes = std::size_t{1} << 30;
-
-// Each rank tells the next that it is alive, since not every launcher ends a job that has lost one.
-class Pulse {
- public:
-  // Time counts only while this process runs, so a job that is suspended as a whole loses no rank.
-  bool is_due() {
-    const Clock::time_point now = Clock::now();
-    const Clock::duration passed = std::min<Clock::duration>(now - std::exchange(last_look_, now), kInterval);
-    silence_ += passed;
-    if ((since_beat_ += passed) < kInterval) return false;
-    since_beat_ = {};
-    return true;
-  }
-
-  void hear() { silence_ = {}; }
-  bool has_stopped() const { return silence_ > limit_; }
-  long limit_seconds() const { return limit_.count(); }
-
- private:
-  static constexpr std::chrono::milliseconds kInterval{250};
-
-  static std::chrono::seconds read_limit() {
-    const char* text = std::getenv("GNNTRAIN_RANK_TIMEOUT");
-    const long seconds = text == nullptr ? 0 : std::strtol(text, nullptr, 10);
-    return std::chrono::seconds(seconds > 0 ? std::min(seconds, 1'000'000L) : 20);
-  }
-
-  std::chrono::seconds limit_ = read_limit();
-  Clock::time_point last_look_ = Clock::now();
-  Clock::duration silence_{};
-  Clock::duration since_beat_{};
-};
 
 class MpiTransport final : public Transport {
  public:
@@ -104,7 +68,7 @@ class MpiTransport final : public Transport {
   void ask(std::size_t rank, Message request, OnMessage on_reply) override {
     post([this, rank = static_cast<int>(rank), request = shared(std::move(request)),
           on_reply = std::move(on_reply)] {
-      const int tag = 2 + 2 * static_cast<int>(asked_++ % kRequestTags);
+      const int tag = 2 * static_cast<int>(asked_++ % kRequestTags);
       awaited_[{rank, tag + 1}] = on_reply;
       send(rank, tag, request);
     });
@@ -213,11 +177,6 @@ class MpiTransport final : public Transport {
     MPI_Status status = {};
     MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, messages_, &has_come, &handle, &status);
     if (has_come == 0) return false;
-    if (status.MPI_TAG == kBeatTag) {
-      MPI_Mrecv(nullptr, 0, MPI_BYTE, &handle, MPI_STATUS_IGNORE);
-      pulse_.hear();
-      return false;
-    }
     int bytes = 0;
     MPI_Get_count(&status, MPI_BYTE, &bytes);
     const std::shared_ptr<Message> message = shared(make_message(static_cast<std::size_t>(bytes)));
@@ -256,18 +215,6 @@ class MpiTransport final : public Transport {
     std::_Exit(static_cast<int>(error.code()));
   }
 
-  void keep_pulse() {
-    if (has_left_ || count_ == 1 || !pulse_.is_due()) return;
-    MPI_Request beat = MPI_REQUEST_NULL;
-    MPI_Isend(nullptr, 0, MPI_BYTE, (index_ + 1) % count_, kBeatTag, messages_, &beat);
-    MPI_Request_free(&beat);
-    if (!pulse_.has_stopped()) return;
-    fail(TrainingError(fmt::format("rank {} is lost: it has been silent for {} seconds",
-                                   (index_ + count_ - 1) % count_, pulse_.limit_seconds()),
-                       "see whether its host is up and has memory, and go on with --resume; "
-                       "GNNTRAIN_RANK_TIMEOUT sets the seconds"));
-  }
-
   void start() {
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
@@ -286,7 +233,7 @@ class MpiTransport final : public Transport {
     constexpr int kBurst = 16;
     constexpr microseconds kShortestPause{20};
     start();
-    pulse_ = {};
+    Pulse pulse;
     started_.set_value();
     try {
       for (microseconds pause{0}; !is_done_;) {
@@ -295,7 +242,7 @@ class MpiTransport final : public Transport {
           has_moved |= receive();
           has_moved |= end_requests();
         }
-        keep_pulse();
+        if (!has_left_) pulse.keep();
         const microseconds longest(!requests_.empty() ? 200 : answer_ ? 500 : 50'000);
         pause = has_moved ? microseconds(0) : std::clamp(pause + pause / 4, kShortestPause, longest);
       }
@@ -303,6 +250,7 @@ class MpiTransport final : public Transport {
       fail(error);
     }
     answer_ = nullptr;
+    pulse.stop();
     MPI_Finalize();
   }
 
@@ -326,7 +274,6 @@ class MpiTransport final : public Transport {
   std::map<std::pair<int, int>, OnMessage> awaited_;  // By rank and tag.
   std::function<void(Message, OnMessage)> answer_;
   std::uint64_t asked_ = 0;
-  Pulse pulse_;
   bool has_left_ = false;
   bool is_done_ = false;
   std::thread thread_;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <thread>
 
@@ -56,25 +57,29 @@ void Ranks::share_host() {
               used.count(), all);
 }
 
-ExitCode Ranks::leave(ExitCode status, FunctionRef<void()> explain) {
-  using std::chrono::milliseconds;
-  std::vector<int> statuses = {static_cast<int>(status)};
+void Ranks::explain(const Error& error) const {
+  std::fputs(((is_first() ? "" : fmt::format("rank {}: ", index())) + error.report()).c_str(), stderr);
+}
+
+void Ranks::abort(const Error& error) {
+  explain(error);
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));  // For the launcher to pass the message on.
+  if (transport_) transport_->abort(static_cast<int>(error.code()));
+  std::_Exit(static_cast<int>(error.code()));
+}
+
+ExitCode Ranks::leave(const Error* error) {
+  std::vector<int> statuses = {static_cast<int>(error != nullptr ? error->code() : ExitCode::done)};
   if (transport_) {
     std::future<std::vector<int>> all = transport_->leave(statuses[0]);
     // Later ranks wait longer, so that a fault which several have is told once.
-    const milliseconds patience(2000 + 500 * std::min<std::size_t>(index(), 20));
-    if (status != ExitCode::done && all.wait_for(patience) != std::future_status::ready) {
-      explain();
-      std::this_thread::sleep_for(milliseconds(100));  // For the launcher to pass the message on.
-      transport_->abort(statuses[0]);
-      std::_Exit(statuses[0]);
-    }
+    const std::chrono::milliseconds patience(2000 + 500 * std::min<std::size_t>(index(), 20));
+    if (error != nullptr && all.wait_for(patience) != std::future_status::ready) abort(*error);
     statuses = all.get();
   }
   const auto failed = std::ranges::find_if(statuses, [](int each) { return each != 0; });
   // Before MPI lets any rank go: a launcher kills the rest as soon as one has failed.
-  if (failed != statuses.end() && failed - statuses.begin() == static_cast<std::ptrdiff_t>(index()))
-    explain();
+  if (error != nullptr && failed - statuses.begin() == static_cast<std::ptrdiff_t>(index())) explain(*error);
   transport_.reset();
   return failed == statuses.end() ? ExitCode::done : static_cast<ExitCode>(*failed);
 }

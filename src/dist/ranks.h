@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "base/error.h"
-#include "base/function_ref.h"
 #include "dist/transport.h"
 
 namespace gnntrain {
@@ -95,13 +94,15 @@ class Ranks {
   // ResourceError if MPI does not find them all.
   void join();
 
-  // The last call. Returns the status of the first rank that failed, which alone calls `explain`. One that
-  // has
-  // failed waits only briefly for the others to leave too, and then ends all their processes and its own.
-  ExitCode leave(ExitCode status, FunctionRef<void()> explain);
+  // The last call, with this rank's error if it has one. Returns the status of the first rank that failed,
+  // which alone prints its error. One that has failed waits only briefly for the others, and then aborts.
+  ExitCode leave(const Error* error);
+  // Prints the error, and ends every rank's process. Any thread may call it.
+  [[noreturn]] void abort(const Error& error);
 
  private:
   void share_host();
+  void explain(const Error& error) const;
 
   std::unique_ptr<Transport> transport_;
   std::size_t host_index_ = 0;

@@ -216,14 +216,13 @@ void head_linear_case(Trial& trial, bool whole_words) {
   Doubles z(rows * out);
   Doubles weight_gradient(in * out);
   Doubles input_gradient = leading_rows(earlier, rows / 2);
-  for (std::size_t at = 0; at < z.size(); ++at) {
-    const std::size_t col = at % out;
-    const std::size_t start = (at / out * heads + col / width) * in;
-    for (std::size_t k = 0; k < in; ++k) {
-      z[at] += input.host[start + k] * weight.at(k, col);
-      weight_gradient[k * out + col] += input.host[start + k] * gradient.z[at];
-      input_gradient[start + k] += gradient.z[at] * weight.at(k, col);
-    }
+  for (std::size_t head = 0; head < heads; ++head) {
+    const auto own_input = columns_of(input.host, heads * in, head * in);
+    const auto own_weight = columns_of(weight.host, out, head * width);
+    const auto own_gradient = columns_of(gradient.z, out, head * width);
+    add_product({rows, in, width}, own_input, own_weight, z, head * width);
+    add_product({in, rows, width}, turned(own_input), own_gradient, weight_gradient, head * width);
+    add_product({rows, width, in}, own_gradient, turned(own_weight), input_gradient, head * in);
   }
   epilogue.expect(trial, z);
   trial.expect("weight gradient", terms[0].weight_gradient.data, weight_gradient);

@@ -38,9 +38,7 @@ void linear(Trial& trial) {
     const Operand input = trial.random(rows, depth);
     const Operand weight = trial.random(depth, out, 0.3F);
     terms.push_back({input.device, weight.device});
-    for (std::size_t at = 0; at < z.size(); ++at) {
-      for (std::size_t k = 0; k < depth; ++k) z[at] += input.at(at / out, k) * weight.at(k, at % out);
-    }
+    add_product({rows, depth, out}, columns_of(input.host, depth), columns_of(weight.host, out), z);
   }
   const FullEpilogue epilogue(trial, Activation::relu);
   trial.backend.run(Linear{terms, epilogue.device, epilogue.output.device});
@@ -63,18 +61,13 @@ void linear_backward(Trial& trial) {
 
   for (std::size_t term = 0; term < terms.size(); ++term) {
     Doubles sums(terms[term].weight.size());
-    for (std::size_t at = 0; at < rows * out; ++at) {
-      for (std::size_t k = 0; k < terms[term].weight.rows; ++k)
-        sums[k * out + at % out] += inputs[term].at(at / out, k) * gradient.z[at];
-    }
+    const std::size_t width = terms[term].weight.rows;
+    add_product({width, rows, out}, turned(columns_of(inputs[term].host, width)), columns_of(gradient.z, out),
+                sums);
     trial.expect("weight gradient", terms[term].weight_gradient.data, sums);
   }
-  Doubles back(earlier.host.begin(), earlier.host.end());
-  for (std::size_t at = 0; at < back.size(); ++at) {
-    if (at / in >= rows / 2) back[at] = 0;
-    for (std::size_t col = 0; col < out; ++col)
-      back[at] += gradient.z[at / in * out + col] * weight.at(at % in, col);
-  }
+  Doubles back = leading_rows(earlier, rows / 2);
+  add_product({rows, out, in}, columns_of(gradient.z, out), turned(columns_of(weight.host, out)), back);
   trial.expect("input gradient", earlier.device.data, back);
   trial.expect("bias gradient", bias.device.data, gradient.sums);
 }

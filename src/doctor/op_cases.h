@@ -21,7 +21,7 @@ std::string find_fault(Backend& backend, const OpCase& op);
 // The same at one size.
 std::string find_fault(Backend& backend, const OpCase& op, const OpShape& shape);
 
-// As large as in a real step, and too slow to emulate.
-inline constexpr OpShape kLargeShape = {9000, 100, 256};
+// Enough to fill the largest GPU, and too slow to emulate.
+inline constexpr OpShape kLargeShape = {4500, 100, 256};
 
 }  // namespace gnntrain

@@ -17,31 +17,70 @@ inline Doubles leading_rows(const Operand& earlier, std::size_t rows) {
   return values;
 }
 
+// Adds the product of two matrices to some columns of a third, from `first_col` on. `left(row, k)` and
+// `right(k, col)` give the factors, whose sides are shape.rows, shape.in and shape.out.
+template <class Left, class Right>
+void add_product(OpShape shape, const Left& left, const Right& right, Doubles& sums,
+                 std::size_t first_col = 0) {
+  constexpr std::size_t kDepth = 64;  // So many rows of `right` stay in the cache.
+  Doubles panel(kDepth * shape.out);
+  for (std::size_t first = 0; first < shape.in; first += kDepth) {
+    const std::size_t depth = std::min(kDepth, shape.in - first);
+    for (std::size_t at = 0; at < depth * shape.out; ++at)
+      panel[at] = right(first + at / shape.out, at % shape.out);
+    for (std::size_t row = 0; row < shape.rows; ++row) {
+      double* sum = &sums[row * (sums.size() / shape.rows) + first_col];
+      for (std::size_t k = 0; k < depth; ++k) {
+        const double factor = left(row, first + k);
+        for (std::size_t col = 0; col < shape.out; ++col) sum[col] += factor * panel[k * shape.out + col];
+      }
+    }
+  }
+}
+
+// The columns of a matrix from `first_col` on, as a factor.
+template <class Values>
+auto columns_of(const Values& values, std::size_t cols, std::size_t first_col = 0) {
+  return [&values, cols, first_col](std::size_t row, std::size_t col) -> double {
+    return values[row * cols + first_col + col];
+  };
+}
+
+template <class Factor>
+auto turned(Factor factor) {
+  return [factor](std::size_t i, std::size_t j) { return factor(j, i); };
+}
+
 struct DropoutOperands {
   DropoutOperands(Trial& trial, double rate) {
     for (std::size_t row = 0; row < trial.shape.rows; ++row) nodes.push_back(trial.numbers.below(UINT32_MAX));
     device = {keep_for_rate(rate), {3, 4}, trial.upload(nodes)};
   }
 
+  // Quickest for one column after another.
   double factor(std::size_t row, std::size_t col) const {
     if (!device.active()) return 1;
-    const RandomWords kept = kept_columns(device.stream, device.keep, nodes[row], low_word(col / 128));
+    if (const std::pair block(row, col / 128); std::exchange(latest_block, block) != block)
+      kept = kept_columns(device.stream, device.keep, nodes[row], low_word(col / 128));
     return (kept[col / 32 % 4] >> col % 32 & 1U) != 0 ? device.scale() : 0;
   }
 
   std::vector<std::uint32_t> nodes;
   Dropout device;
+  mutable std::pair<std::size_t, std::size_t> latest_block = {SIZE_MAX, 0};
+  mutable RandomWords kept = {};
 };
 
 inline std::pair<double, double> value_and_slope(Activation activation, double z) {
-  const double share = std::erfc(-z / std::numbers::sqrt2) / 2;
   switch (activation) {
     case Activation::relu:
       return {std::max(z, 0.0), z > 0};
     case Activation::elu:
       return z < 0 ? std::pair(std::expm1(z), std::exp(z)) : std::pair(z, 1.0);
-    case Activation::gelu:
+    case Activation::gelu: {
+      const double share = std::erfc(-z / std::numbers::sqrt2) / 2;
       return {z * share, share + z * std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi)};
+    }
     case Activation::none:
       break;
   }
@@ -65,23 +104,23 @@ struct FullEpilogue {
     const std::size_t cols = trial.shape.out;
     const std::vector<BitWord> gate = trial.download(device.gate, trial.shape.rows * bit_words(cols));
     const std::vector<float> actual = trial.download(output.device.data, z.size());
-    Comparison gates = {"gate"};
-    Doubles slopes;
+    Comparison gates = {"gate", Doubles(z.size()), Doubles(z.size())};
+    Doubles slopes(z.size());
     for (std::size_t at = 0; at < z.size(); ++at) {
       const std::size_t row = at / cols;
       const std::size_t col = at % cols;
       const double sum = z[at] + bias.at(0, col) + (row < device.addend.rows ? output.at(row, col) : 0);
       const auto [value, slope] = value_and_slope(device.activation, sum);
       z[at] = value * dropout.factor(row, col);
-      slopes.push_back(slope);
-      gates.actual.push_back(
-          static_cast<double>(gate[row * bit_words(cols) + col / kWordBits] >> col % kWordBits & 1U));
-      gates.expected.push_back(device.activation == Activation::relu ? actual[at] > 0
-                                                                     : dropout.factor(row, col) > 0);
+      slopes[at] = slope;
+      gates.actual[at] =
+          static_cast<double>(gate[row * bit_words(cols) + col / kWordBits] >> col % kWordBits & 1U);
+      gates.expected[at] =
+          device.activation == Activation::relu ? actual[at] > 0 : dropout.factor(row, col) > 0;
     }
-    trial.expect("output", output.device.data, z);
-    trial.comparisons.push_back(gates);
-    if (device.slope) trial.expect("slope", device.slope, slopes);
+    trial.expect("output", output.device.data, std::move(z));
+    trial.comparisons.push_back(std::move(gates));
+    if (device.slope) trial.expect("slope", device.slope, std::move(slopes));
   }
 
   Operand bias;
@@ -98,6 +137,7 @@ struct GatedOperands {
     const Operand slope = trial.random(rows, cols);
     std::vector<BitWord> gate(rows * bit_words(cols));
     values = given.device;
+    z.reserve(rows * cols);
     for (std::size_t at = 0; at < rows * cols; ++at) {
       const bool passes = trial.numbers.below(4) < open;
       gate[at / cols * bit_words(cols) + at % cols / kWordBits] |= BitWord{passes} << at % cols % kWordBits;

@@ -25,8 +25,13 @@ std::vector<TrainingCase> training_cases() {
       .type = ModelType::gcn, .hidden = 10, .activation = Activation::elu, .dropout = 0.3};
   const ModelConfig dropping = {.hidden = 16, .activation = Activation::gelu, .input_dropout = 0.2};
   const ModelConfig gat = {.type = ModelType::gat, .hidden = 64, .attention_dropout = 0.2};
-  const ModelConfig gatv2 = {.type = ModelType::gatv2, .hidden = 12, .norm = Norm::layer, .residual = true};
-  const ModelConfig gin = {.type = ModelType::gin, .hidden = 10, .norm = Norm::layer};
+  const ModelConfig gatv2 = {.type = ModelType::gatv2,
+                             .hidden = 12,
+                             .activation = Activation::elu,
+                             .norm = Norm::layer,
+                             .residual = true};
+  const ModelConfig gin = {
+      .type = ModelType::gin, .hidden = 10, .activation = Activation::gelu, .norm = Norm::layer};
   const SamplerConfig uniform = {.fanout = {3}};
 
   std::vector<TrainingCase> cases;
@@ -45,13 +50,16 @@ std::vector<TrainingCase> training_cases() {
   add("device, sparse columns, input dropout", device, dropping, uniform, mixed);
   add("device, MLP", device, {.type = ModelType::mlp, .hidden = 16}, uniform, dense);
   add("device, GAT", device, gat, uniform, dense);
-  add("device, residual GATv2, sparse columns", device, gatv2, uniform, mixed);
-  add("device, GIN", device, gin, uniform, dense);
-  const ModelConfig largest = {
-      .hidden = 10, .aggregator = Reduction::max, .norm = Norm::batch, .residual = true};
-  add("device, max, batch norm", device, largest, uniform, dense);
-  // The gradient of a bias before batch norm is only rounding, of which Adam would make whole steps.
-  cases.back().experiment.train = {.batch_size = 24, .optimizer = OptimizerType::sgd, .lr = 0.1};
+  // Under a norm some gradients are no larger than their rounding, of which Adam would make whole steps. The
+  // losses would then depend on which products cuBLAS chose to run in TF32.
+  const auto add_with_norm = [&](const char* name, const ModelConfig& model, const Dataset& dataset) {
+    add(name, device, model, uniform, dataset);
+    cases.back().experiment.train = {.batch_size = 24, .optimizer = OptimizerType::sgd, .lr = 0.1};
+  };
+  add_with_norm("device, residual GATv2, sparse columns", gatv2, mixed);
+  add_with_norm("device, GIN", gin, dense);
+  add_with_norm("device, max, batch norm",
+                {.hidden = 10, .aggregator = Reduction::max, .norm = Norm::batch, .residual = true}, dense);
   add("host, pushdown", host, sage, uniform, dense);
   add("host, pushdown, float16", host, sage, uniform, halves);
   add("host, no pushdown", no_pushdown(host), gcn, uniform, dense);

@@ -11,15 +11,17 @@ constexpr std::byte kGuard{0xFF};  // As floats these are NaN, so reading them s
 }  // namespace
 
 DevicePtr<std::byte> Trial::upload_bytes(std::span<const std::byte> bytes) {
-  std::vector<std::byte> guarded(bytes.begin(), bytes.end());
-  guarded.resize(bytes.size() + kGuardBytes, kGuard);
-  return memory_.emplace_back(backend).upload(guarded);
+  DeviceArray<std::byte>& block = memory_.emplace_back(backend);
+  block.reset_exactly(bytes.size() + kGuardBytes);
+  block.write(0, bytes);
+  block.write(bytes.size(), std::vector(kGuardBytes, kGuard));
+  return block.data();
 }
 
 Operand Trial::random(std::size_t rows, std::size_t cols, float scale) {
   std::vector<float> values = numbers.floats(rows * cols);
   for (float& value : values) value *= scale;
-  return {{upload(values), rows, cols}, values};
+  return {{upload(values), rows, cols}, std::move(values)};
 }
 
 bool Trial::guards_are_intact() const {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <deque>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "compute/device_array.h"
@@ -52,9 +53,9 @@ class Trial {
   Operand random(std::size_t rows, std::size_t cols, float scale = 1);
 
   template <class T>
-  void expect(const char* what, DevicePtr<T> result, const std::vector<double>& expected) {
+  void expect(const char* what, DevicePtr<T> result, std::vector<double> expected) {
     const std::vector<T> actual = download(result, expected.size());
-    comparisons.push_back({what, {actual.begin(), actual.end()}, expected});
+    comparisons.push_back({what, {actual.begin(), actual.end()}, std::move(expected)});
   }
 
   bool guards_are_intact() const;

@@ -70,6 +70,7 @@ std::string result_json(const RunSummary& run) {
       {"format", kJsonFormat},
       {"status", "completed"},
       {"device", run.device},
+      {"gpu", run.gpu ? Json{{"model", run.gpu->model}, {"cublas", run.gpu->cublas_version}} : Json()},
       {"ranks", std::max<std::size_t>(outcome.ranks.size(), 1)},
       {"seed", run.seed},
       {"parameters", outcome.parameters},

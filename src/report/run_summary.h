@@ -52,6 +52,7 @@ struct RunSummary {
   double load_seconds = 0;
   double total_seconds = 0;
   std::size_t peak_memory_bytes = 0;
+  std::optional<GpuInfo> gpu;
 
   double train_seconds() const { return outcome.setup_seconds + outcome.usage.wall; }
   std::size_t peak_memory_mb() const { return divide_up(peak_memory_bytes, std::size_t{1} << 20); }

@@ -30,7 +30,8 @@ Json stages_json(const Usage& usage) {
 Json gpu_json(const Usage& usage) {
   if (!usage.gpu) return {};
   const GpuUsage& gpu = *usage.gpu;
-  return {{"busy_seconds", gpu.computing},
+  return {{"busy_seconds", json_of(gpu.working)},
+          {"gap_seconds", gpu.working ? Json(gpu.computing - *gpu.working) : Json()},
           {"idle_seconds", compute_stage(usage).starved},
           {"issue_seconds", gpu.issuing},
           {"launches_per_step", static_cast<double>(gpu.launches) / static_cast<double>(usage.steps)},
@@ -126,7 +127,7 @@ std::string utilization_json(const RunSummary& run, const Analysis& analysis) {
        {{"capacity", outcome.queue_capacity},
         {"mean_depth", static_cast<double>(usage.ready_at_steps) / static_cast<double>(usage.steps)}}},
       {"cpu_utilization", cpu_utilization(usage, outcome.threads)},
-      {"gpu_utilization", usage.gpu ? Json(usage.gpu->computing / usage.wall) : Json()},
+      {"gpu_utilization", usage.gpu && usage.gpu->working ? Json(*usage.gpu->working / usage.wall) : Json()},
       {"gpu", gpu_json(usage)},
       {"ranks", array_of(outcome.ranks)},
       {"straggler", straggler ? Json(*straggler) : Json()},

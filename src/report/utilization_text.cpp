@@ -46,8 +46,12 @@ std::string step_times(const Outcome& outcome) {
 
 std::string gpu_rows(const Usage& usage, const GpuUsage& gpu) {
   const auto steps = static_cast<double>(usage.steps);
-  std::string text = fmt::format("  GPU      {:.0f}% busy, {:.0f}% idle\n", percent(gpu.computing, usage),
-                                 percent(compute_stage(usage).starved, usage));
+  const std::string in_steps =
+      gpu.working ? fmt::format("{:.0f}% busy, {:.0f}% between launches", percent(*gpu.working, usage),
+                                percent(gpu.computing - *gpu.working, usage))
+                  : fmt::format("{:.0f}% busy or between launches", percent(gpu.computing, usage));
+  std::string text =
+      fmt::format("  GPU      {}, {:.0f}% idle\n", in_steps, percent(compute_stage(usage).starved, usage));
   text += fmt::format("  launches {:.0f} a step, issued in {}\n", static_cast<double>(gpu.launches) / steps,
                       duration_text(gpu.issuing / steps));
   text += fmt::format("  sent     {:.2f} MB a step", static_cast<double>(gpu.bytes_sent) / steps / (1 << 20));

@@ -29,7 +29,7 @@ Verdict judge_gpu(const Usage& usage, const GpuUsage& gpu) {
   if (gpu.copying > gpu.computing) {
     return {"transfer",
             fmt::format("The bottleneck is transfer: copying batches takes {:.0f}% of the time, and "
-                        "the GPU computes for {:.0f}%.",
+                        "the GPU's steps take {:.0f}%.",
                         percent(gpu.copying), percent(gpu.computing))};
   }
   if (waits_for_launches(gpu.issuing, gpu.computing) && gpu.issuing > usage.compute.busy / 2) {
@@ -38,7 +38,7 @@ Verdict judge_gpu(const Usage& usage, const GpuUsage& gpu) {
                         "and the GPU finishes them as fast as they come.",
                         percent(gpu.issuing))};
   }
-  return {"compute", fmt::format("The bottleneck is compute: the GPU is busy {:.0f}% of the time.",
+  return {"compute", fmt::format("The bottleneck is compute: the GPU's steps take {:.0f}% of the time.",
                                  percent(gpu.computing))};
 }
 

@@ -82,10 +82,15 @@ class BatchBuffer {
     if (std::exchange(sent_, false)) staging_->reclaim();
   }
 
-  // After `send`, for a batch that will never be filled again.
-  void keep_only_copy() {
-    reclaim();
-    staging_->keep_only_copy();
+  // In place of `send`, for a batch that will never be filled again: it lies at `place` from now on, and its
+  // memory on the host goes to `next`, which is new.
+  void settle(DevicePtr<std::byte> place, BatchBuffer& next) {
+    await();
+    staging_->send_to(bytes_, place);
+    device_ = place;
+    host_ = nullptr;
+    std::swap(staging_, next.staging_);
+    next.sent_ = true;
   }
 
   // After `send`.

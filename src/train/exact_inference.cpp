@@ -1,5 +1,6 @@
 #include "train/exact_inference.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace gnntrain {
@@ -16,11 +17,28 @@ ExactInference::ExactInference(Backend& backend, Network& network, const GraphIn
 const Batch& ExactInference::chunk_batch(std::size_t number, const Chunk& chunk) {
   if (number < cache_.size()) return cache_[number];
   neighborhood_.fill(chunk.level, chunk.type, chunk.first_row, scratch_);
-  scratch_.buffer.send();
-  if (number > cache_.size() || scratch_.buffer.bytes() > cache_room_) return scratch_;
-  cache_room_ -= scratch_.buffer.bytes();
-  scratch_.buffer.keep_only_copy();
-  return cache_.emplace_back(std::exchange(scratch_, Batch(*backend_)));
+  const DevicePtr<std::byte> place =
+      number == cache_.size() ? take_room(scratch_.buffer.bytes()) : DevicePtr<std::byte>();
+  if (!place) {
+    scratch_.buffer.send();
+    return scratch_;
+  }
+  Batch& kept = cache_.emplace_back(std::exchange(scratch_, Batch(*backend_)));
+  kept.buffer.settle(place, scratch_.buffer);
+  return kept;
+}
+
+// A GPU is slow to allocate, and there may be thousands of chunks. So each block is twice the last.
+DevicePtr<std::byte> ExactInference::take_room(std::size_t bytes) {
+  const std::size_t last = blocks_.empty() ? 0 : blocks_.back().size();
+  if (blocks_.empty() || bytes > last - block_used_) {
+    if (bytes == 0 || bytes > cache_room_) return {};
+    const std::size_t size = std::clamp(2 * last, bytes, cache_room_);
+    blocks_.emplace_back(*backend_).reset_exactly(size);
+    cache_room_ -= size;
+    block_used_ = 0;
+  }
+  return blocks_.back().data() + std::exchange(block_used_, block_used_ + bytes);
 }
 
 void ExactInference::run(FunctionRef<void(std::size_t, ConstMatrix)> consume) {

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "compute/device_array.h"
 #include "nn/network.h"
 #include "sample/full_neighborhood.h"
 #include "train/inference.h"
@@ -32,11 +33,15 @@ class ExactInference final : public Inference {
 
  private:
   const Batch& chunk_batch(std::size_t number, const Chunk& chunk);
+  // Null if there is none left.
+  DevicePtr<std::byte> take_room(std::size_t bytes);
 
   Backend* backend_;
   Network* network_;
   FullNeighborhood neighborhood_;
   std::size_t cache_room_;
+  std::vector<DeviceArray<std::byte>> blocks_;  // Where the kept chunks lie.
+  std::size_t block_used_ = 0;                  // Of the last.
   std::vector<Batch> cache_;
   Batch scratch_;
 };

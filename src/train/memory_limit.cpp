@@ -13,13 +13,15 @@ namespace gnntrain {
 MemoryLimit memory_limit(const RuntimeConfig& runtime, const std::filesystem::path& root) {
   const std::size_t sharers = ranks().host_count();
   const std::string part = sharers > 1 ? "a rank's share of " : "";
-  return std::ranges::min({MemoryLimit{machine_memory(root).value_or(SIZE_MAX) / sharers,
-                                       part + "the machine's memory", "use a larger machine"},
-                           MemoryLimit{cgroup_memory_limit(root).value_or(SIZE_MAX) / sharers,
-                                       part + "the cgroup's limit", "give the job more memory"},
-                           MemoryLimit{runtime.memory_limit.value_or(SIZE_MAX), "runtime.memory_limit",
-                                       "raise runtime.memory_limit"}},
-                          {}, &MemoryLimit::bytes);
+  const MemoryLimit host =
+      runtime.memory_limit
+          ? MemoryLimit{*runtime.memory_limit, "runtime.memory_limit", "raise runtime.memory_limit"}
+          : MemoryLimit{
+                machine_memory(root).value_or(SIZE_MAX) / sharers, part + "the machine's memory",
+                "use a larger machine, or set runtime.memory_limit if this one's memory grows with use"};
+  const MemoryLimit cgroup = {cgroup_memory_limit(root).value_or(SIZE_MAX) / sharers,
+                              part + "the cgroup's limit", "give the job more memory"};
+  return cgroup.bytes < host.bytes ? cgroup : host;
 }
 
 void check_fits(const MemoryPlan& plan, const MemoryLimit& limit) {

@@ -17,8 +17,8 @@ struct MemoryLimit {
   std::string remedy;
 };
 
-// The tightest of runtime.memory_limit, the cgroup's limit and the machine's memory. /proc and /sys are
-// looked for under `root`.
+// runtime.memory_limit, or without one the machine's memory, unless the cgroup's limit is tighter. /proc and
+// /sys are looked for under `root`.
 MemoryLimit memory_limit(const RuntimeConfig& runtime, const std::filesystem::path& root = "/");
 
 // Throws a ResourceError that names the largest parts, if the plan is above the limit.

@@ -125,8 +125,8 @@ void RuntimeConfig::describe(config::Section& section) {
       .none_is("auto")
       .help(
           "A run whose memory plan is larger ends with status 4 before it trains; `gnntrain check` prints "
-          "the "
-          "plan. Mapped files do not count. The cgroup's limit and the machine's memory apply in any case.");
+          "the plan. Mapped files do not count. `auto` is the machine's memory and swap. The cgroup's limit "
+          "applies in any case.");
 }
 
 PipelineLimits RuntimeConfig::pipeline_limits(std::size_t thread_count, bool on_gpu) const {

@@ -25,6 +25,9 @@ class HostStaging final : public Staging {
     return memory_.data();
   }
   DevicePtr<const std::byte> send(std::size_t /*bytes*/) override { return DevicePtr(memory_.data()); }
+  void send_to(std::size_t bytes, DevicePtr<std::byte> place) override {
+    std::copy_n(memory_.data(), bytes, place.address());
+  }
   void reclaim() override {}
 
  private:

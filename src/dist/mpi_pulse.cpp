@@ -1,0 +1,74 @@
+#include "dist/mpi_pulse.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "base/error.h"
+
+namespace gnntrain {
+namespace {
+
+constexpr std::chrono::milliseconds kInterval{250};
+constexpr int kBeatTag = 0;
+constexpr int kLastBeatTag = 1;
+
+std::chrono::seconds read_limit() {
+  const char* text = std::getenv("GNNTRAIN_RANK_TIMEOUT");
+  const long seconds = text == nullptr ? 0 : std::strtol(text, nullptr, 10);
+  return std::chrono::seconds(seconds > 0 ? std::min(seconds, 1'000'000L) : 20);
+}
+
+}  // namespace
+
+Pulse::Pulse() : limit_(read_limit()) {
+  int index = 0;
+  int count = 1;
+  MPI_Comm_dup(MPI_COMM_WORLD, &ranks_);
+  MPI_Comm_rank(ranks_, &index);
+  MPI_Comm_size(ranks_, &count);
+  previous_ = (index + count - 1) % count;
+  next_ = (index + 1) % count;
+  last_look_ = Clock::now();
+}
+
+void Pulse::keep() {
+  // Time counts only while this process runs, so a job that is suspended as a whole loses no rank.
+  const Clock::time_point now = Clock::now();
+  const Clock::duration passed = std::min<Clock::duration>(now - std::exchange(last_look_, now), kInterval);
+  silence_ += passed;
+  if ((since_beat_ += passed) < kInterval) return;
+  since_beat_ = {};
+
+  MPI_Request beat = MPI_REQUEST_NULL;
+  MPI_Isend(nullptr, 0, MPI_BYTE, next_, kBeatTag, ranks_, &beat);
+  MPI_Request_free(&beat);
+  for (int has_come = 1; has_come != 0;) {
+    MPI_Iprobe(previous_, MPI_ANY_TAG, ranks_, &has_come, MPI_STATUS_IGNORE);
+    if (has_come != 0) hear();
+  }
+  if (silence_ <= limit_) return;
+  throw TrainingError(
+      fmt::format("rank {} is lost: it has been silent for {} seconds", previous_, limit_.count()),
+      "see whether its host is up and has memory, and go on with --resume; "
+      "GNNTRAIN_RANK_TIMEOUT sets the seconds");
+}
+
+// One rank's messages to another keep their order, so no beat comes after the last.
+void Pulse::stop() {
+  MPI_Request last = MPI_REQUEST_NULL;
+  MPI_Isend(nullptr, 0, MPI_BYTE, next_, kLastBeatTag, ranks_, &last);
+  while (!has_heard_last_) hear();
+  MPI_Wait(&last, MPI_STATUS_IGNORE);
+}
+
+void Pulse::hear() {
+  MPI_Status status = {};
+  MPI_Recv(nullptr, 0, MPI_BYTE, previous_, MPI_ANY_TAG, ranks_, &status);
+  has_heard_last_ = status.MPI_TAG == kLastBeatTag;
+  silence_ = {};
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,36 @@
+// Each rank tells the next that it is alive, since not every launcher ends a job that has lost one.
+#pragma once
+
+#include <mpi.h>
+
+#include <chrono>
+
+namespace gnntrain {
+
+// For the thread that makes MPI's calls.
+class Pulse {
+ public:
+  // Collective.
+  Pulse();
+
+  // To be called often. Throws TrainingError if the rank before this one has been silent for too long.
+  void keep();
+  // Collective. Takes in every beat that is still on its way, as MPI_Finalize demands.
+  void stop();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void hear();
+
+  MPI_Comm ranks_ = MPI_COMM_NULL;
+  int previous_ = 0;
+  int next_ = 0;
+  std::chrono::seconds limit_;
+  Clock::time_point last_look_;
+  Clock::duration silence_{};
+  Clock::duration since_beat_{};
+  bool has_heard_last_ = false;
+};
+
+}  // namespace gnntrain
