@@ -4,11 +4,11 @@ if not cpp.has_header('doctest/doctest.h')
 endif
 
 test_sources = files('layers_test.cpp')
+test_programs = runnables
 foreach folder : folders + ['fuzz', 'support']
   subdir(folder)
 endforeach
 
-test_programs = runnables
 test_dependencies = [core]
 if has_cuda
   subdir('cuda')

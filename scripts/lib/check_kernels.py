@@ -1,4 +1,5 @@
-"""Fails if a kernel of the CUDA module spills registers, or a gather lacks its wide loads.
+"""Fails if a kernel of the CUDA module spills registers, a gather is compiled so that it waits on memory,
+or the compiler was free to fuse a product and a sum.
 
 It reads the machine code of every architecture in the module. Needs nvcc, cuobjdump and nvdisasm on PATH.
 """
@@ -16,6 +17,11 @@ GATHERS = ("aggregate_kernel", "hub_pieces_kernel", "gather_rows_kernel", "draw_
 
 # A lane reads four values of the table at once.
 LOAD_BITS = {"float": 128, "gnntrain::Half": 64}
+
+# A gather is bound by latency, so it needs many loads under way: several in each warp, and many warps. With
+# this many registers, three quarters of an A100's or H100's warps are resident. A T4's all are with 64.
+LOADS_IN_FLIGHT = 4
+MOST_REGISTERS = 40
 
 
 @dataclass(frozen=True)
@@ -40,28 +46,59 @@ def wide_loads() -> dict[str, int]:
     return {f"{name}<true, {element}>": bits for name in GATHERS for element, bits in LOAD_BITS.items()}
 
 
+def registers_in(text: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\bR(\d+)", text)]
+
+
+def most_in_flight(code: str, bits: int) -> int:
+    """Count the wide loads that are issued before the first of them is used."""
+    most = 0
+    awaited: list[set[int]] = []
+    for instruction in re.findall(r"\*/\s+(.*?);", code):
+        named = registers_in(instruction)
+        if any(load.intersection(named[1:]) for load in awaited) or "BRA " in instruction:
+            awaited = []
+        if f"LDG.E.{bits}" in instruction:
+            awaited.append(set(range(named[0], named[0] + bits // 32)))
+            most = max(most, len(awaited))
+    return most
+
+
 def faults_of(kernel: Kernel) -> Iterator[str]:
     if re.search(r"\b(LDL|STL)\b", kernel.code):
         yield "keeps values in local memory"
     bits = wide_loads().get(kernel.name)
-    if bits and not re.search(rf"\bLDG\.E\.{bits}\b", kernel.code):
-        yield f"has no {bits}-bit load"
+    if not bits:
+        return
+    wanted = 1 if kernel.name.startswith("gather_rows") else LOADS_IN_FLIGHT
+    if (loads := most_in_flight(kernel.code, bits)) < wanted:
+        yield f"has {loads} loads of {bits} bits in flight, and should have {wanted}"
+    if kernel.architecture != "sm_75" and max(registers_in(kernel.code)) >= MOST_REGISTERS:
+        yield f"uses more than {MOST_REGISTERS} registers"
+
+
+def may_fuse(binary: Path) -> bool:
+    """In PTX, a product that names no rounding may be fused with a sum."""
+    return " mul.f32 " in " ".join(subprocess.check_output(["cuobjdump", "--dump-ptx", binary], text=True).split())
 
 
 def finds_planted_faults() -> bool:
     with tempfile.TemporaryDirectory() as scratch:
-        binary = Path(scratch, "planted.cubin")
+        binary = Path(scratch, "planted.fatbin")
         source = Path(__file__).with_name("planted_kernel.cu")
-        subprocess.run(["nvcc", "--cubin", "-arch=sm_80", source, "-o", binary], check=True)
-        return [len(list(faults_of(kernel))) for kernel in read_kernels(binary)] == [2]
+        subprocess.run(["nvcc", "--fatbin", "-arch=sm_80", source, "-o", binary], check=True)
+        return [len(list(faults_of(kernel))) for kernel in read_kernels(binary)] == [3] and may_fuse(binary)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("module", type=Path)
-    kernels = list(read_kernels(parser.parse_args().module))
+    module = parser.parse_args().module
+    kernels = list(read_kernels(module))
     faults = [f"{each.name} for {each.architecture} {fault}" for each in kernels for fault in faults_of(each)]
     faults += [f"there is no {name}" for name in wide_loads() if all(each.name != name for each in kernels)]
+    if may_fuse(module):
+        faults.append("the kernels were compiled without --fmad=false")
     if not finds_planted_faults():
         faults.append("this check misses the faults in planted_kernel.cu")
     architectures = ", ".join(sorted({kernel.architecture for kernel in kernels}))

@@ -34,6 +34,17 @@ TEST_CASE("the cgroup's limit applies unless runtime.memory_limit is lower") {
   CHECK(contains(refusal(5 << 20), "runtime.memory_limit is 5 MB"));
 }
 
+TEST_CASE("runtime.memory_limit stands in for the memory that the machine says it has") {
+  const ScratchFolder root;
+  root.write("proc/meminfo", "MemTotal: 10240 kB\nSwapTotal: 0 kB\n");
+  const MemoryPlan plan = {{{"weights", 20 << 20, "shrink"}}};
+  const std::string refusal =
+      error_text<ResourceError>([&] { check_fits(plan, memory_limit({}, root.path())); });
+  CHECK(contains(refusal, "the machine's memory is 10 MB"));
+  CHECK(contains(refusal, "set runtime.memory_limit"));
+  CHECK_NOTHROW(check_fits(plan, memory_limit({.memory_limit = 1 << 30}, root.path())));
+}
+
 TEST_CASE_FIXTURE(Workplace, "a run is not refused at the memory that it was measured to use") {
   REQUIRE(run("generate --nodes 30000 --edges 600000 --features 32 --classes 4 --out large").status == 0);
   for (const std::string keys :

@@ -68,6 +68,15 @@ TEST_CASE("a job that succeeds leaves no process, and prints each line once" * n
   for (const int rank : {0, 1, 2}) CHECK_FALSE(is_running(job, rank));
 }
 
+TEST_CASE("no message is left unreceived at the end of a job" * needs_mpi()) {
+  const Job job;
+  const Reply reply = job.run("small.yaml train.epochs=1000000000 train.max_time=1s runtime.features=sharded",
+                              fmt::format("{} -n 3 env ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD='{}'",
+                                          kMpirun, (build_folder() / "tests/dist/mpi-ledger.so").string()));
+  CHECK(reply.status == 75);
+  CHECK_MESSAGE(contains(reply.err, "unreceived messages: 0\n"), reply.err);
+}
+
 TEST_CASE("a failing rank ends the job with its status, and the cause is told once" * needs_mpi()) {
   const Job job;
   const auto expect = [&](const Reply& reply, int status, const std::string& cause) {

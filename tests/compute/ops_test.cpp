@@ -19,13 +19,13 @@ std::vector<std::vector<double>> results_on(std::size_t threads, const OpCase& o
 
 }  // namespace
 
-TEST_CASE("every op matches a plain loop, at odd sizes, and writes nowhere else") {
+TEST_CASE("every op matches a plain loop, at odd sizes, and writes nowhere else" * uses_gpu()) {
   for_each_backend([](Backend& backend) {
     for (const OpCase& op : op_cases()) CHECK(find_fault(backend, op) == "");
   });
 }
 
-TEST_CASE("a GPU sums the columns of more rows than it starts warps for") {
+TEST_CASE("a GPU sums the columns of more rows than it starts warps for" * uses_gpu()) {
   const auto op = std::ranges::find(op_cases(), std::string_view("epilogue backward"), &OpCase::name);
   for_each_backend([&](Backend& backend) { CHECK(find_fault(backend, *op, {8300, 1, 5}) == ""); });
 }
@@ -40,7 +40,7 @@ TEST_CASE("every op gives the same bits on any number of threads") {
   }
 }
 
-TEST_CASE("the loss notes the first step at which a logit is not finite") {
+TEST_CASE("the loss notes the first step at which a logit is not finite" * uses_gpu()) {
   for_each_backend([](Backend& backend) {
     constexpr float kInfinity = std::numeric_limits<float>::infinity();
     for (const float bad : {kInfinity, -kInfinity, std::numeric_limits<float>::quiet_NaN()}) {
@@ -56,7 +56,7 @@ TEST_CASE("the loss notes the first step at which a logit is not finite") {
   });
 }
 
-TEST_CASE("a pointwise loss notes an output that is not finite, even one on its target's side") {
+TEST_CASE("a pointwise loss notes an output that is not finite, even one on its target's side" * uses_gpu()) {
   for_each_backend([](Backend& backend) {
     constexpr float kInfinity = std::numeric_limits<float>::infinity();
     for (const PointwiseError error : {PointwiseError::sigmoid, PointwiseError::squared}) {

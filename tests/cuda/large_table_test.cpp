@@ -7,7 +7,7 @@
 namespace gnntrain::testing {
 
 // Only the ends are ever touched, which costs the stand-in next to nothing.
-TEST_CASE("a GPU follows the last of over 2^31 edges to the last of over 2^32 feature values") {
+TEST_CASE("a GPU follows the last of over 2^31 edges to the last of over 2^32 feature values" * uses_gpu()) {
   constexpr std::size_t kWidth = 132;
   constexpr std::uint32_t kNodes = (std::size_t{1} << 32) / kWidth + 9;
   constexpr std::uint64_t kEdges = (std::uint64_t{1} << 31) + 5;

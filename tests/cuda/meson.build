@@ -1,3 +1,4 @@
+subdir('no_device')
 subdir('stand_in')
 if not stand_in.found()
   subdir_done()
@@ -28,6 +29,7 @@ test_programs += shared_module(
 test_dependencies += emulated
 test_sources += files(
   'configs_test.cpp',
+  'kernel_list_test.cpp',
   'large_table_test.cpp',
   'placement_test.cpp',
   'program_test.cpp',
@@ -36,4 +38,5 @@ test_sources += files(
   'stand_in_streams_test.cpp',
   'stand_in_threads_test.cpp',
   'streams_test.cpp',
+  'tf32_test.cpp',
 )

@@ -6,6 +6,7 @@
 #include "support/graphs.h"
 #include "support/model_rig.h"
 #include "train/batch_estimate.h"
+#include "train/exact_inference.h"
 #include "train/hot_rows.h"
 #include "train/run.h"
 
@@ -114,6 +115,35 @@ TEST_CASE("evaluation keeps a layer's outputs on the host if they do not fit, wi
   };
   // One layer's outputs take over 500 KB.
   CHECK((logits_with(300'000) == logits_with(30'000'000)));
+}
+
+TEST_CASE("keeping hundreds of chunks of an evaluation takes few allocations, and changes no output") {
+  const Dataset dataset = random_dataset({.nodes = 400, .edges = 1200, .dense_width = 2});
+  const ModelConfig model = {.layers = 2, .hidden = 4};
+  const Emulated gpu;
+  Parameters parameters(*gpu.backend);
+  Network network(inference_ops(model, model_shape(dataset), *gpu.backend, parameters));
+  parameters.initialize(0);
+  const EdgeWeighting weighting(dataset.graph, model.reduction());
+  const FeatureGatherer gatherer(dataset.graph, dataset.features);
+  ExactInference inference(*gpu.backend, network, {dataset.graph, weighting, gatherer}, first_nodes(400),
+                           1 << 30, {.rows = 4});
+  const auto outputs = [&] {
+    DeviceArray<float> all(*gpu.backend);
+    all.reset_exactly(400 * dataset.classes.size());
+    inference.run([&](std::size_t first, ConstMatrix rows) {
+      gpu.backend->run(Elementwise{rows, {}, {all.data() + first * rows.cols, rows.rows, rows.cols}});
+    });
+    return all.download();
+  };
+  const stand_in::Counters before = stand_in::counters();
+  const std::vector<float> first = outputs();
+  const stand_in::Counters after = stand_in::counters();
+  CHECK(after.copies - before.copies > 200);
+  CHECK(after.allocations - before.allocations < 25);
+  CHECK(after.blocking_calls - before.blocking_calls < 25);
+  CHECK((outputs() == first));
+  CHECK(stand_in::counters().copies - after.copies == 1);
 }
 
 TEST_CASE("the hottest rows are those that batches read, whatever their degree") {

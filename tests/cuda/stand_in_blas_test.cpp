@@ -1,4 +1,5 @@
 #include <cmath>
+#include <set>
 
 #include "stand_in_rig.h"
 
@@ -34,6 +35,25 @@ TEST_CASE("stand-in: a product matches its definition, and with a swapped transp
       CHECK((download(c, expected.size()) == expected) == !swapped);
     }
   }
+}
+
+TEST_CASE("stand-in: TF32 may round or truncate, and with a seed only some shapes use it") {
+  const float one = 1, zero = 0, fine = 1 + 0x3p-12F;
+  const auto results_with = [&](const Settings& settings) {
+    Rig rig(settings);
+    ok(cublasSetMathMode(rig.blas(), CUBLAS_TF32_TENSOR_OP_MATH));
+    std::set<float> results;
+    for (int m = 1; m <= 12; ++m) {
+      float* c = rig.device(m);
+      ok(cublasSgemm(rig.blas(), CUBLAS_OP_N, CUBLAS_OP_N, m, 1, 1, &one, rig.upload(Floats(m, fine)), m,
+                     rig.upload({1}), 1, &zero, c, m));
+      results.insert(download(c, 1)[0]);
+    }
+    return results;
+  };
+  CHECK(results_with({}) == std::set{1 + 0x1p-10F});
+  CHECK(results_with({.tf32_truncates = true}) == std::set{one});
+  CHECK(results_with({.tf32_seed = 1}) == std::set{fine, 1 + 0x1p-10F});
 }
 
 TEST_CASE("stand-in: a product follows the rules of cuBLAS") {

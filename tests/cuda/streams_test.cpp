@@ -107,6 +107,48 @@ TEST_CASE("the GPU's times come from its own clock, and leave out evaluation") {
   CHECK(usage.bytes_sent == without.bytes_sent);
 }
 
+TEST_CASE("the time that a GPU is at work leaves out the gaps between launches") {
+  constexpr double kKernel = 1e-6;
+  const auto outcome_with = [&](double issue_seconds) {
+    const Emulated gpu({.kernel_seconds = kKernel, .bytes_per_second = 1e15, .issue_seconds = issue_seconds});
+    Experiment experiment = small_experiment();
+    experiment.train = {.epochs = 3, .batch_size = 8, .eval_every = {EvalEvery::When::never}};
+    return Run(experiment, small_dataset(), 1, gpu.backend.get()).outcome;
+  };
+  for (const double issue_seconds : {kKernel / 4, 4 * kKernel}) {
+    const Outcome outcome = outcome_with(issue_seconds);
+    const GpuUsage usage = outcome.settled().gpu.value();
+    const double kernels = static_cast<double>(usage.launches) * kKernel;
+    CHECK(usage.working.value() / kernels == doctest::Approx(1).scale(0).epsilon(0.1));
+    CHECK((usage.computing > 3 * kernels) == (issue_seconds > kKernel));
+    double ops = 0;
+    for (const OpUsage& op : outcome.ops)
+      ops += op.time.seconds * static_cast<double>(outcome.settled().steps);
+    CHECK(ops / kernels == doctest::Approx(1).scale(0).epsilon(0.1));
+  }
+}
+
+TEST_CASE("the work of a GPU is not known if every step waits for it") {
+  const Emulated gpu;
+  DeviceArray<float> values(*gpu.backend);
+  gpu.backend->begin_step();
+  values.reset_to_zeros(4);
+  gpu.backend->wait();
+  gpu.backend->end_step();
+  gpu.backend->wait();
+  CHECK(gpu.backend->usage().value().computing > 0);
+  CHECK_FALSE(gpu.backend->usage().value().working);
+}
+
+TEST_CASE("a table that the GPU lacks the room for is written and read as any other") {
+  const Emulated gpu({.device_bytes = 40 << 20});
+  const std::vector<float> values(4 << 20, 7);
+  DeviceArray<float> table(*gpu.backend);
+  table.reset_anywhere(values.size());
+  table.write(0, values);
+  CHECK((table.download() == values));
+}
+
 TEST_CASE("on a GPU too, the saved model has the same bytes for any threads, prefetch and order of work") {
   Experiment experiment = small_experiment();
   experiment.train = {.epochs = 2, .batch_size = 8};

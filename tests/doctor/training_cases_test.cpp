@@ -11,8 +11,7 @@
 
 namespace gnntrain::testing {
 
-TEST_CASE("an emulated GPU trains as the CPU does in each placement" *
-          doctest::skip(why_no_stand_in() != nullptr) * doctest::description(why_no_stand_in())) {
+TEST_CASE("a GPU trains as the CPU does in each placement" * uses_gpu()) {
   const LogCapture quiet;
   for_each_gpu([](Backend& gpu) {
     with_threads(2, [&] {
@@ -22,8 +21,8 @@ TEST_CASE("an emulated GPU trains as the CPU does in each placement" *
   });
 }
 
-TEST_CASE("a real GPU trains as the CPU does with TF32, and gives the same bits each time" *
-          doctest::skip(why_no_gpu() != nullptr) * doctest::description(why_no_gpu())) {
+TEST_CASE("a real GPU trains as the CPU does with TF32, and gives the same bits each time" * uses_gpu()) {
+  if (!finds_gpu()) return;
   const LogCapture quiet;
   const std::unique_ptr<Backend> gpu = load_cuda_module().open_device(0, Precision::tf32);
   for (const TrainingCase& training : training_cases()) {

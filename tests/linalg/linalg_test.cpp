@@ -53,7 +53,7 @@ const std::vector kEnds = {0.3713541, -2.75008, 11.18529, -4.158708, 14.52273, -
 
 }  // namespace
 
-TEST_CASE("principal components are NumPy's, of dense, sparse and mixed features") {
+TEST_CASE("principal components are NumPy's, of dense, sparse and mixed features" * uses_gpu()) {
   for (const std::size_t dense : {40U, 0U, 3U}) {
     for (const std::size_t count : {5U, 40U})
       check_pca(*make_cpu_backend(), table(150, dense, 40 - dense), 150, count, kShares, kEnds);
@@ -93,7 +93,7 @@ TEST_CASE("principal components stand huge values, and are zero past the rank") 
   CHECK((fit_pca(*backend, constant, 9, 2).components == std::vector<float>(80)));
 }
 
-TEST_CASE("ridge regression is NumPy's, under a light and a heavy penalty") {
+TEST_CASE("ridge regression is NumPy's, under a light and a heavy penalty" * uses_gpu()) {
   std::vector<float> targets;
   for (std::size_t row = 0; row < 148; ++row)
     targets.insert(targets.end(), {10 * cell(row, 10), 10 * cell(row, 11)});

@@ -152,7 +152,7 @@ void check_trajectories(const std::string& name, ModelType type) {
 
 }  // namespace
 
-TEST_CASE("a layer's outputs and gradients are PyG's, whichever way they are computed") {
+TEST_CASE("a layer's outputs and gradients are PyG's, whichever way they are computed" * uses_gpu()) {
   check_layer("sage_mean", {.layers = 1});
   check_layer("sage_sum", {.layers = 1, .aggregator = Reduction::sum});
   check_layer("sage_max", {.layers = 1, .aggregator = Reduction::max});
@@ -163,7 +163,7 @@ TEST_CASE("a layer's outputs and gradients are PyG's, whichever way they are com
   check_layer("rgcn_bases", {.type = ModelType::rgcn, .layers = 1, .bases = 2});
 }
 
-TEST_CASE("attention's outputs and gradients are PyG's, whichever way they are computed") {
+TEST_CASE("attention's outputs and gradients are PyG's, whichever way they are computed" * uses_gpu()) {
   const auto joined = [](ModelType type, bool self_loops) {
     return ModelConfig{.type = type,
                        .hidden = 21,
@@ -178,7 +178,7 @@ TEST_CASE("attention's outputs and gradients are PyG's, whichever way they are c
   check_layer("gat_mean_heads", {.type = ModelType::gat, .layers = 1, .output_heads = 3});
 }
 
-TEST_CASE("twenty steps of training follow PyG's") {
+TEST_CASE("twenty steps of training follow PyG's" * uses_gpu()) {
   check_trajectories("train_sage", ModelType::sage);
   check_trajectories("train_gcn", ModelType::gcn);
 }

@@ -92,7 +92,7 @@ void check_model(Backend& backend, const DatasetShape& shape, ModelConfig config
 
 }  // namespace
 
-TEST_CASE("gradients match finite differences, at odd widths and with dropout") {
+TEST_CASE("gradients match finite differences, at odd widths and with dropout" * uses_gpu()) {
   for_each_backend([](Backend& backend) {
     for (const ModelType type : {ModelType::sage, ModelType::gcn, ModelType::mlp}) {
       for (const DatasetShape& shape : {DatasetShape{.dense_width = 13, .classes = 5},

@@ -37,7 +37,7 @@ Dataset with_other_features(Dataset dataset, NodeId node) {
 
 }  // namespace
 
-TEST_CASE("nodes without edges give finite outputs and gradients") {
+TEST_CASE("nodes without edges give finite outputs and gradients" * uses_gpu()) {
   Dataset dataset = random_dataset({});
   dataset.graph = plain_graph(40, {{1, 2}});
   const auto finite = [](const std::vector<float>& values) { return worst_error(values, values) == 0; };
@@ -148,7 +148,8 @@ TEST_CASE("a residual model is an encoder, blocks of h + activation(layer(norm(h
 }
 
 TEST_CASE(
-    "batch norm's running statistics follow the batches, whatever the optimizer does, and serve evaluation") {
+    "batch norm's running statistics follow the batches, whatever the optimizer does, and serve evaluation" *
+    uses_gpu()) {
   for_each_backend([](Backend& backend) {
     ModelRig rig(backend, random_dataset({.nodes = 400}),
                  {.type = ModelType::mlp, .hidden = 6, .norm = Norm::batch, .dropout = 0}, {});

@@ -63,7 +63,8 @@ double probe(ModelRig& rig, const std::vector<float>& weights) {
 }  // namespace
 
 TEST_CASE(
-    "on a typed graph, a batch with every neighbour gives what exact inference does, on every back end") {
+    "on a typed graph, a batch with every neighbour gives what exact inference does, on every back end" *
+    uses_gpu()) {
   const std::vector<NodeId> targets = {4, 19, 0, 7};
   const std::unique_ptr<Backend> cpu = make_cpu_backend();
   for (const NamedModel& model : typed_models()) {

@@ -2,9 +2,13 @@
 
 #include <doctest/doctest.h>
 
+#include <cstdlib>
+#include <string_view>
+
 #include "base/error.h"
 #include "base/vector_unit.h"
 #include "compute/cuda_module.h"
+#include "support/skips.h"
 
 #ifdef GNNTRAIN_CUDA_STAND_IN
 #include "cuda_backend.h"
@@ -13,16 +17,8 @@
 
 namespace gnntrain::testing {
 
-const char* why_no_stand_in() {
-#ifdef GNNTRAIN_CUDA_STAND_IN
-  return nullptr;
-#else
-  return "it needs the CUDA Toolkit's headers and Boost.Context";
-#endif
-}
-
-const char* why_no_gpu() {
-  static const std::string reason = []() -> std::string {
+bool finds_gpu() {
+  static const std::string why_not = []() -> std::string {
     try {
       load_cuda_module().count_devices();
       return {};
@@ -30,7 +26,13 @@ const char* why_no_gpu() {
       return error.what();
     }
   }();
-  return reason.empty() ? nullptr : reason.c_str();
+  REQUIRE_MESSAGE(current_suite() == uses_gpu().data, "decorate this test case with uses_gpu()");
+  if (why_not.empty()) return true;
+  const char* required = std::getenv("GNNTRAIN_REQUIRE_GPU");
+  if (required != nullptr && std::string_view(required) == "1")
+    FAIL("GNNTRAIN_REQUIRE_GPU is 1, but ", why_not);
+  note_skipped_part("on a real GPU, since " + why_not);
+  return false;
 }
 
 void for_each_gpu(FunctionRef<void(Backend&)> test) {
@@ -42,8 +44,10 @@ void for_each_gpu(FunctionRef<void(Backend&)> test) {
     CHECK(stand_in::fault() == "");
     CHECK(stand_in::counters().live_allocations == 0);
   }
+#else
+  note_skipped_part("on the stand-in, which needs the CUDA Toolkit's headers and Boost.Context");
 #endif
-  if (why_no_gpu() != nullptr) return;
+  if (!finds_gpu()) return;
   INFO("on the GPU");
   test(*load_cuda_module().open_device(0, Precision::fp32));
 }

@@ -7,13 +7,15 @@
 
 namespace gnntrain::testing {
 
-// Why there is no stand-in for a GPU, or null if there is one.
-const char* why_no_stand_in();
-// The same for a real GPU.
-const char* why_no_gpu();
+// Decorates every test case that would use a real GPU, so that --test-suite=gpu runs just those.
+inline doctest::test_suite uses_gpu() { return {"gpu"}; }
 
-// Runs `test` on the stand-in, in both orders of threads and of copies, and on a real GPU, as far as this
-// machine has them. Matrix products are strict.
+// Whether there is a real GPU. If not, the test case is listed as skipped on one, or with
+// GNNTRAIN_REQUIRE_GPU=1 it fails.
+bool finds_gpu();
+
+// Runs `test` on the stand-in, in both orders of threads and of copies, and on a real GPU if finds_gpu().
+// Matrix products are strict.
 void for_each_gpu(FunctionRef<void(Backend&)> test);
 
 // Runs `test` on the CPU, with each of its vector units, and then as for_each_gpu does.

@@ -8,4 +8,5 @@ test_sources += files(
   'numpy_files.cpp',
   'page_watch.cpp',
   'scratch_folder.cpp',
+  'skips.cpp',
 )

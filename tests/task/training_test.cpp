@@ -75,7 +75,7 @@ TEST_CASE("a heavy class is predicted, and an AUC without it is undefined") {
   CHECK_FALSE(run.outcome.test.value()[Metric::auc].has_value());
 }
 
-TEST_CASE("numbers and several labels are learned, alike on any threads and on a GPU") {
+TEST_CASE("numbers and several labels are learned, alike on any threads and on a GPU" * uses_gpu()) {
   const LogCapture quiet;
   for (const auto& [kind, metric] :
        {std::pair{LabelKind::number, Metric::r2}, {LabelKind::flags, Metric::auc}}) {

@@ -43,7 +43,7 @@ struct Stuttering final : Observer {
 
 }  // namespace
 
-TEST_CASE("a run that stops after every step ends as an unbroken one does, patience included") {
+TEST_CASE("a run that stops after every step ends as an unbroken one does, patience included" * uses_gpu()) {
   const LogCapture quiet;
   const auto check = [](Backend& backend, OptimizerType optimizer, Norm norm = Norm::none) {
     Experiment experiment = small_experiment();

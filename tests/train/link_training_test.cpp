@@ -122,7 +122,7 @@ TEST_CASE(
   }
 }
 
-TEST_CASE("links train to the same bits on any threads, and to the same scores on a GPU") {
+TEST_CASE("links train to the same bits on any threads, and to the same scores on a GPU" * uses_gpu()) {
   const LinkFiles files;
   write_shop(files, 20, 90);
   for (Keys keys : variants()) {

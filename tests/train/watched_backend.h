@@ -90,6 +90,7 @@ class WatchedBackend final : public Backend {
       return host_->reserve(bytes, keep);
     }
     DevicePtr<const std::byte> send(std::size_t bytes) override { return host_->send(bytes); }
+    void send_to(std::size_t bytes, DevicePtr<std::byte> place) override { host_->send_to(bytes, place); }
     void reclaim() override { owner_->on_staging_reclaim(); }
 
    private:

@@ -19,12 +19,23 @@ struct Settings {
   std::size_t device_bytes = std::size_t{64} << 30;
   double kernel_seconds = 1e-5;    // Simulated, for each launch.
   double bytes_per_second = 1e10;  // Simulated, for copies.
+  // Simulated, for the host to issue a launch. If there is any, an event whose time has passed is reached.
+  double issue_seconds = 0;
+  // TF32 is a permission, which cuBLAS takes up for some shapes of product. With a seed, that is a random
+  // half of them; without, all.
+  unsigned tf32_seed = 0;
+  bool tf32_truncates = false;  // In place of rounding.
+  // Kernels, products and copies to the device do nothing, and new memory is zero. It is for counting.
+  bool dry = false;
+  bool counts_changes = false;  // See Counters.
+  // NCCL's sum of this number, counted from 1, is accepted and never ends, as when the network fails.
+  int failing_sum = 0;
 };
 
 // Finishes the work in the streams, applies `settings`, and clears counters, errors and the current device.
 // Older allocations stay usable, but count towards neither `live_allocations` nor `device_bytes`.
 // Outside a scope the defaults apply, except that GNNTRAIN_STAND_IN_BYTES may set `device_bytes`, and
-// GNNTRAIN_STAND_IN_DEVICES `devices`.
+// GNNTRAIN_STAND_IN_DEVICES, _DRY and _FAILING_SUM the settings of those names.
 class Scope {
  public:
   explicit Scope(const Settings& settings);
@@ -42,6 +53,7 @@ struct Counters {
   std::size_t event_waits = 0;     // Waits for an event made with cudaEventBlockingSync.
   std::size_t spinning_waits = 0;  // Waits for any other event.
   std::size_t live_allocations = 0;
+  std::size_t changed_bytes = 0;  // By launches, in allocations of under 32 MB.
 };
 
 Counters counters();

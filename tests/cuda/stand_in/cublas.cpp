@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <random>
 
 #include "stand_in/machine.h"
 #include "stand_in/product.h"
@@ -30,6 +31,12 @@ bool is_operation(cublasOperation_t operation) {
 Factor make_factor(const float* data, int leading, bool outer_is_contiguous) {
   const auto stride = static_cast<std::size_t>(leading);
   return outer_is_contiguous ? Factor{data, 1, stride} : Factor{data, stride, 1};
+}
+
+Inputs choose_inputs(const Settings& settings, int m, int n, int k) {
+  std::seed_seq shape = {static_cast<int>(settings.tf32_seed), m, n, k};
+  if (settings.tf32_seed != 0 && std::mt19937(shape)() % 2 == 0) return Inputs::whole;
+  return settings.tf32_truncates ? Inputs::truncated : Inputs::rounded;
 }
 
 // Real cuBLAS checks none of this, and its kernel would fault or corrupt memory.
@@ -60,8 +67,7 @@ cublasStatus_t enqueue_product(Machine& state, const Blas& blas, const Product& 
   }
   state.raise(check_operands(state.memory, blas, product));
   if (state.fault) return CUBLAS_STATUS_EXECUTION_FAILED;
-  ++state.counters.launches;
-  state.enqueue(*queue, state.settings.kernel_seconds, blas.device, [product, workspace = blas.workspace] {
+  state.launch(*queue, [product, workspace = blas.workspace] {
     if (workspace.bytes > 0)
       std::memset(workspace.begin, kPoison, std::min(workspace.bytes, kWorkspaceBytesUsed));
     multiply(product);
@@ -88,6 +94,13 @@ cublasStatus_t cublasDestroy(cublasHandle_t handle) {
     ++state.counters.blocking_calls;
     state.streams.finish_device(blas.device);
     state.blas_handles.remove(handle);
+    return CUBLAS_STATUS_SUCCESS;
+  });
+}
+
+cublasStatus_t cublasGetVersion(cublasHandle_t handle, int* version) {
+  return blas_call(handle, [&](Machine& /*state*/, Blas& /*blas*/) {
+    *version = CUBLAS_VERSION;
     return CUBLAS_STATUS_SUCCESS;
   });
 }
@@ -141,11 +154,11 @@ cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t transa, cubl
                             .b = make_factor(B, ldb, !plain_b),
                             .c = C,
                             .ldc = static_cast<std::size_t>(ldc),
-                            .tf32 = blas.tf32});
+                            .inputs = blas.tf32 ? choose_inputs(state.settings, m, n, k) : Inputs::whole});
   });
 }
 
-// It counts as a launch for each product.
+// It counts as one launch, but takes the simulated time of one for each product.
 cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_t transa,
                                          cublasOperation_t transb, int m, int n, int k, const float* alpha,
                                          const float* A, int lda, long long strideA, const float* B, int ldb,
@@ -155,6 +168,8 @@ cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_
   for (int each = 0; each < batchCount && status == CUBLAS_STATUS_SUCCESS; ++each) {
     status = cublasSgemm(handle, transa, transb, m, n, k, alpha, A + each * strideA, lda, B + each * strideB,
                          ldb, beta, C + each * strideC, ldc);
+    const std::lock_guard lock(machine().mutex);
+    if (each > 0 && m > 0 && n > 0 && status == CUBLAS_STATUS_SUCCESS) --machine().counters.launches;
   }
   return status;
 }

@@ -27,8 +27,7 @@ cudaError_t launch(dim3 grid, dim3 block, cudaStream_t stream, void (*body)(cons
 
     std::vector<std::max_align_t> copy(closure_bytes / sizeof(std::max_align_t) + 1);
     std::memcpy(copy.data(), closure, closure_bytes);
-    ++state.counters.launches;
-    state.enqueue(*queue, state.settings.kernel_seconds, queue->device, [=, &state, copy = std::move(copy)] {
+    state.launch(*queue, [=, &state, copy = std::move(copy)] {
       state.raise(run_kernel({grid, block, body, copy.data()}, state.memory, state.settings.reverse_threads));
       return state.memory.check_margins();
     });

@@ -23,6 +23,10 @@ Settings default_settings() {
   Settings settings;
   read("GNNTRAIN_STAND_IN_BYTES", settings.device_bytes);
   read("GNNTRAIN_STAND_IN_DEVICES", settings.devices);
+  read("GNNTRAIN_STAND_IN_FAILING_SUM", settings.failing_sum);
+  int dry = 0;
+  read("GNNTRAIN_STAND_IN_DRY", dry);
+  settings.dry = dry != 0;
   return settings;
 }
 
@@ -49,6 +53,24 @@ Mark Machine::enqueue(Stream& stream, double seconds, int device, std::function<
     memory.expose(device);
     exposed = true;
     raise(work());
+  });
+}
+
+void Machine::launch(Stream& stream, std::function<Fault()> work) {
+  ++counters.launches;
+  streams.pass_host_time(settings.issue_seconds);
+  if (settings.dry) {
+    streams.enqueue(stream, settings.kernel_seconds, {});
+    return;
+  }
+  enqueue(stream, settings.kernel_seconds, stream.device, [this, work = std::move(work)] {
+    if (!settings.counts_changes) return work();
+    const std::vector<std::byte> before = memory.small_contents();
+    Fault outcome = work();
+    const std::vector<std::byte> after = memory.small_contents();
+    for (std::size_t at = 0; at < before.size(); ++at)
+      counters.changed_bytes += before[at] != after[at] ? 1 : 0;
+    return outcome;
   });
 }
 

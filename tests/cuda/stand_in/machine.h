@@ -58,6 +58,8 @@ struct Machine {
 
   // `work` runs with the memory of `device` accessible, and not at all after a fault.
   Mark enqueue(Stream& stream, double seconds, int device, std::function<Fault()> work);
+  // The same for a kernel, a product or a memset.
+  void launch(Stream& stream, std::function<Fault()> work);
   void raise(Fault new_fault);
   // Protects device memory again. Once for each call is far cheaper than once for each kernel.
   void end_call();

@@ -72,7 +72,7 @@ void set_exposed(Allocation& allocation, bool exposed) {
 
 }  // namespace
 
-void* Memory::allocate(std::size_t bytes, int device) {
+void* Memory::allocate(std::size_t bytes, int device, bool poisoned) {
   if (bytes > kMostBytes) return nullptr;
   const std::size_t page_bytes = round_up(bytes, static_cast<std::size_t>(sysconf(_SC_PAGESIZE)));
   const std::size_t mapping_bytes = page_bytes + 2 * kGuardBytes;
@@ -87,7 +87,7 @@ void* Memory::allocate(std::size_t bytes, int device) {
     munmap(mapping, mapping_bytes);
     return nullptr;
   }
-  poison(allocation.range);
+  if (poisoned) poison(allocation.range);
   for (const Range margin : margins(allocation)) restore(margin);
   set_exposed(allocation, false);
   allocations_.emplace(mapping, allocation);
@@ -139,6 +139,15 @@ Fault Memory::check_margins() {
     }
   }
   return fault;
+}
+
+std::vector<std::byte> Memory::small_contents() const {
+  std::vector<std::byte> contents;
+  for (const auto& [start, allocation] : allocations_) {
+    if (allocation.exposed && allocation.range.bytes < std::size_t{32} << 20)
+      contents.insert(contents.end(), allocation.range.begin, allocation.range.end());
+  }
+  return contents;
 }
 
 std::size_t Memory::live_allocations() const {

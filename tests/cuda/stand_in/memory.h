@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "stand_in/fault.h"
 
@@ -46,9 +47,9 @@ struct Allocation {
 
 class Memory {
  public:
-  // Returns poisoned bytes, or null if the system refuses. Of 1 GiB or more, only the ends are poisoned, and
-  // the rest costs nothing until it is touched.
-  void* allocate(std::size_t bytes, int device);
+  // Returns poisoned bytes or zeros, or null if the system refuses. Of 1 GiB or more, only the ends are
+  // poisoned, and the rest costs nothing until it is touched.
+  void* allocate(std::size_t bytes, int device, bool poisoned);
   void release(const Allocation& allocation);
 
   // The allocation whose mapping holds `address`, or null.
@@ -61,6 +62,9 @@ class Memory {
   void expose(int device);
   // Reports a write to a margin of what is exposed, and undoes it.
   Fault check_margins();
+
+  // What the exposed allocations of under 32 MB hold, end to end.
+  std::vector<std::byte> small_contents() const;
 
   std::size_t live_allocations() const;
   std::size_t used_bytes(int device) const;

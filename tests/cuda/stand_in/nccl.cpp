@@ -1,4 +1,8 @@
-// The calls of NCCL.
+// The calls of NCCL. Those that end a communicator are missing on purpose: they wait for other ranks.
+#include <atomic>
+#include <deque>
+#include <thread>
+
 #include "stand_in/machine.h"
 
 using namespace gnntrain::stand_in;  // NOLINT(google-build-using-namespace)
@@ -19,11 +23,15 @@ void gnntrain::stand_in::carry_nccl_with(std::function<void(std::span<float>)> a
 
 struct ncclComm {  // NOLINT(readability-identifier-naming)
   int device = 0;
+  int sums = 0;
+  std::atomic<ncclResult_t> error = ncclSuccess;
 };
 
 namespace {
 
 constexpr char kIdMark = 42;
+
+std::deque<ncclComm> communicators;
 
 // Real NCCL takes the devices of all ranks to differ, and their ids to be the one that was made.
 ncclResult_t check_team(int nranks, const ncclUniqueId& id, int rank, int device) {
@@ -39,6 +47,7 @@ ncclResult_t check_team(int nranks, const ncclUniqueId& id, int rank, int device
 extern "C" {
 
 const char* ncclGetErrorString(ncclResult_t result) {
+  if (result == ncclRemoteError) return "remote process exited or there was a network error";
   return result == ncclInvalidUsage ? "invalid usage" : "invalid argument";
 }
 
@@ -50,12 +59,12 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* uniqueId) {
 ncclResult_t ncclCommInitRank(ncclComm_t* comm, int nranks, ncclUniqueId commId, int rank) {
   const int device = machine().caller().device;
   const ncclResult_t status = check_team(nranks, commId, rank, device);
-  if (status == ncclSuccess) *comm = new ncclComm{device};
+  if (status == ncclSuccess) *comm = &communicators.emplace_back(device);
   return status;
 }
 
-ncclResult_t ncclCommAbort(ncclComm_t comm) {
-  delete comm;
+ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* asyncError) {
+  *asyncError = comm->error;
   return ncclSuccess;
 }
 
@@ -67,6 +76,13 @@ ncclResult_t ncclAllReduce(const void* sendbuff, void* recvbuff, std::size_t cou
     if (queue == nullptr || queue->device != comm->device || sendbuff != recvbuff || datatype != ncclFloat ||
         op != ncclSum || !state.memory.on_device(recvbuff, count * sizeof(float), queue->device)) {
       return cudaErrorInvalidValue;
+    }
+    if (++comm->sums == state.settings.failing_sum) {
+      state.streams.enqueue(*queue, 0, [comm] {
+        comm->error = ncclRemoteError;
+        while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+      });
+      return cudaSuccess;
     }
     Streams::run(state.enqueue(*queue, state.settings.kernel_seconds, queue->device, [=] {
       const std::span values(static_cast<float*>(recvbuff), count);

@@ -15,9 +15,10 @@ constexpr std::size_t kTileColumns = 4;
 // Long sums are taken in parts, as on a device. One running sum would have a far larger error.
 constexpr std::size_t kDepth = 256;
 
-float round_to_tf32(float value) {
-  if (std::isnan(value)) return value;
-  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x1000U) & ~0x1FFFU);
+float narrow(float value, Inputs inputs) {
+  if (inputs == Inputs::whole || std::isnan(value)) return value;
+  const std::uint32_t half = inputs == Inputs::rounded ? 0x1000U : 0;
+  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + half) & ~0x1FFFU);
 }
 
 // Writes out[l * width + i] = factor(first + i, l), leaving alone any i past `count`.
@@ -27,7 +28,7 @@ void pack(const Product& product, const Factor& factor, std::size_t first, std::
   for (std::size_t l = 0; l < product.k; ++l) {
     for (std::size_t i = 0; i < present; ++i) {
       const float value = factor.data[(first + i) * factor.outer_stride + l * factor.inner_stride];
-      out[l * width + i] = product.tf32 ? round_to_tf32(value) : value;
+      out[l * width + i] = narrow(value, product.inputs);
     }
   }
 }

@@ -12,6 +12,9 @@ struct Factor {
   std::size_t inner_stride = 0;
 };
 
+// TF32 keeps 10 bits of the factors' mantissas.
+enum class Inputs { whole, rounded, truncated };
+
 // c[i + j * ldc] = alpha * sum over l of a(i, l) * b(j, l) + beta * c[i + j * ldc]
 struct Product {
   std::size_t m = 0;
@@ -23,7 +26,7 @@ struct Product {
   Factor b;
   float* c = nullptr;
   std::size_t ldc = 0;
-  bool tf32 = false;  // Rounds a and b to 10 bits of mantissa.
+  Inputs inputs = Inputs::whole;
 };
 
 void multiply(const Product& product);

@@ -39,7 +39,7 @@ cudaError_t allocate(Machine& state, void** address, std::size_t bytes, int devi
   *address = nullptr;
   if (bytes == 0) return cudaSuccess;
   if (device != kPinned && bytes > free_bytes(state)) return cudaErrorMemoryAllocation;
-  *address = state.memory.allocate(bytes, device);
+  *address = state.memory.allocate(bytes, device, !state.settings.dry);
   if (*address == nullptr) return cudaErrorMemoryAllocation;
   ++state.counters.allocations;
   return cudaSuccess;
@@ -115,7 +115,9 @@ cudaError_t cudaMemcpyAsync(void* dst, const void* src, std::size_t count, cudaM
     ++state.counters.copies;
     if (to == Place::pageable || from == Place::pageable) ++state.counters.blocking_calls;
     const double seconds = static_cast<double>(count) / state.settings.bytes_per_second;
-    const Mark copied = state.enqueue(*queue, seconds, kEveryDevice, make_copy(dst, src, count, from));
+    const Mark copied = state.settings.dry && to == Place::device
+                            ? state.streams.enqueue(*queue, seconds, {})
+                            : state.enqueue(*queue, seconds, kEveryDevice, make_copy(dst, src, count, from));
     if (to == Place::pageable || actual == cudaMemcpyHostToHost) {
       state.streams.finish(copied);
     } else if (actual == cudaMemcpyHostToDevice && state.settings.eager_copies) {
@@ -131,8 +133,7 @@ cudaError_t cudaMemsetAsync(void* devPtr, int value, std::size_t count, cudaStre
     if (queue == nullptr) return cudaErrorInvalidResourceHandle;
     if (count == 0) return cudaSuccess;
     if (!state.memory.on_device(devPtr, count, queue->device)) return cudaErrorInvalidValue;
-    ++state.counters.launches;
-    state.enqueue(*queue, state.settings.kernel_seconds, queue->device, [=] {
+    state.launch(*queue, [=] {
       std::memset(devPtr, value, count);
       return Fault();
     });

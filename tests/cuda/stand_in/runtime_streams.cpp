@@ -1,4 +1,6 @@
 // The runtime's calls on streams and events.
+#include <chrono>
+
 #include "stand_in/machine.h"
 
 using namespace gnntrain::stand_in;  // NOLINT(google-build-using-namespace)
@@ -49,6 +51,19 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
   });
 }
 
+// Simulated times are fixed as work is queued, so the function is called now, to see how long it takes.
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void* userData) {
+  const auto start = std::chrono::steady_clock::now();
+  fn(userData);
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  return runtime_call([&](Machine& state) {
+    const std::shared_ptr<Stream> queue = state.find_stream(stream);
+    if (queue == nullptr) return cudaErrorInvalidResourceHandle;
+    state.streams.enqueue(*queue, taken.count(), {});
+    return cudaSuccess;
+  });
+}
+
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return runtime_call([&](Machine& state) {
     constexpr unsigned kKnown = cudaEventBlockingSync | cudaEventDisableTiming;
@@ -92,6 +107,7 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
   return runtime_call([&](Machine& state) {
     const Event* queried = state.events.find(event);
     if (queried == nullptr) return cudaErrorInvalidResourceHandle;
+    if (state.settings.issue_seconds > 0 && state.streams.is_past(queried->mark)) Streams::run(queried->mark);
     return queried->mark.reached() ? cudaSuccess : cudaErrorNotReady;
   });
 }

@@ -56,6 +56,9 @@ class Streams {
   // `device` may be kEveryDevice.
   void finish_device(int device);
 
+  void pass_host_time(double seconds) { host_seconds_ += seconds; }
+  bool is_past(const Mark& mark) const { return mark.seconds <= host_seconds_; }
+
  private:
   std::vector<std::shared_ptr<Stream>> streams_;
   double host_seconds_ = 0;
