@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <fstream>
 #include <string>
 
@@ -61,8 +62,14 @@ std::optional<double> cgroup_throttled_seconds(const fs::path& root) {
   return seconds;
 }
 
+std::size_t granted_cpus() {
+  const char* granted = std::getenv("SLURM_CPUS_PER_TASK");
+  const std::size_t count = granted == nullptr ? 0 : std::strtoul(granted, nullptr, 10);
+  return count > 0 ? count : SIZE_MAX;
+}
+
 std::size_t available_cpus(const fs::path& root) {
-  const std::size_t cpus = affinity_cpus();
+  const std::size_t cpus = std::min(affinity_cpus(), granted_cpus());
   const std::optional<double> quota = cgroup_cpu_quota(root);
   return quota ? std::clamp<std::size_t>(static_cast<std::size_t>(*quota), 1, cpus) : cpus;
 }

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "base/printable.h"
+
 namespace gnntrain {
 
 Error::Error(ExitCode code, Place place, const std::string& cause, std::string fix)
@@ -19,7 +21,7 @@ std::string Error::report() const {
     if (place_.column > 0) text += fmt::format("{:>5} | {:>{}}\n", "", '^', place_.column);
   }
   if (!fix_.empty()) text += fmt::format("  fix: {}\n", fix_);
-  return text;
+  return printable(text);
 }
 
 void require(bool holds, const char* what) {

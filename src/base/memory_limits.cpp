@@ -14,7 +14,7 @@ std::optional<std::size_t> cgroup_memory_limit(const std::filesystem::path& root
   constexpr std::size_t kUnlimited = std::size_t{1} << 62;
   std::size_t tightest = kUnlimited;
   for (const std::filesystem::path& folder : cgroup_folders("memory", root)) {
-    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+    for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
       if (std::size_t limit = 0; std::ifstream(folder / name) >> limit) tightest = std::min(tightest, limit);
     }
   }

@@ -7,7 +7,8 @@
 
 namespace gnntrain {
 
-// The tightest limit on this process's cgroup (v1 or v2) or any above it.
+// The tightest limit on this process's cgroup (v1 or v2) or any above it. That at which it is throttled
+// counts too.
 std::optional<std::size_t> cgroup_memory_limit(const std::filesystem::path& root = "/");
 
 // The machine's memory and swap space together.

@@ -8,6 +8,7 @@ sources += files(
   'memory_limits.cpp',
   'modules.cpp',
   'parallel.cpp',
+  'printable.cpp',
   'stage_clock.cpp',
   'trace.cpp',
   'unicode.cpp',

@@ -93,8 +93,15 @@ CLI::App* add_predict(CLI::App& app, PredictOptions& options) {
       ->type_name("FILE");
   command->add_flag("--scores", file.request.all_scores, "Add a column for each class, with its probability")
       ->excludes(embeddings);
-  command->add_flag("--spreadsheet", file.spreadsheet,
-                    "Defuse text that a spreadsheet would run as a formula");
+  CLI::Option* exact = command->add_flag_callback(
+      "--exact", [&file] { file.formulas = Formulas::kept; },
+      "Write text as it is, even where a spreadsheet would run it");
+  command
+      ->add_flag_callback(
+          "--spreadsheet", [&file] { file.formulas = Formulas::all_defused; },
+          "Also defuse words such as @ann, which a spreadsheet shows as errors")
+      ->excludes(exact);
+
   return command;
 }
 
@@ -135,7 +142,9 @@ CLI::App* add_generate(CLI::App& app, GenerateOptions& options) {
 
 CLI::App* add_report(CLI::App& app, ReportOptions& options) {
   CLI::App* command = app.add_subcommand("report", "Write one HTML page about some runs");
-  command->add_option("RUN", options.runs, "Run folders, shown side by side")->required()->type_name("");
+  command->add_option("RUN", options.runs, "Folders of runs or of a sweep, shown side by side")
+      ->required()
+      ->type_name("");
   command->add_option("--out", options.out, "The page to write")->required()->type_name("FILE");
   return command;
 }

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "base/printable.h"
 #include "dist/ranks.h"
 
 namespace gnntrain {
@@ -46,7 +47,7 @@ class LogSink final : public spdlog::sinks::base_sink<std::mutex> {
     }
     if (!ranks().is_first()) line += fmt::format("rank {}: ", ranks().index());
     if (message.level >= spdlog::level::warn) line += colored_ ? "\033[1;33mwarning:\033[0m " : "warning: ";
-    line.append(message.payload.data(), message.payload.size());
+    line += printable({message.payload.data(), message.payload.size()}, false);
     write(!status_.empty(), line + '\n');
   }
 
@@ -85,7 +86,8 @@ void join_ranks() {
 
 void print_result(std::string_view text) {
   if (!ranks().is_first()) return;
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  const std::string shown = printable(text);
+  if (std::fwrite(shown.data(), 1, shown.size(), stdout) == shown.size() && std::fflush(stdout) == 0) return;
   if (errno == EPIPE) return;
   throw ResourceError("cannot write to standard output: " + std::generic_category().message(errno),
                       "make room where it is redirected to");

@@ -1,4 +1,5 @@
-// Results go to standard output; logs and the status line go to standard error.
+// Results go to standard output; logs and the status line go to standard error. No control character
+// from the data reaches either.
 #pragma once
 
 #include <cstddef>

@@ -16,6 +16,8 @@
 #include "inspect/survey.h"
 #include "io/private_folder.h"
 #include "report/number_text.h"
+#include "train/graph_checks.h"
+#include "train/idle_settings.h"
 #include "train/memory_limit.h"
 #include "train/open_backend.h"
 #include "train/projections.h"
@@ -49,9 +51,12 @@ void check(Experiment& experiment, const Backend& backend) {
   const Dataset dataset = load_verified(experiment);
   Dataset projected = dataset;
   project_features(projected, experiment, nullptr, {});
+  warn_of_idle_settings(experiment, projected, backend);
   resolve(experiment, projected, backend);
-  Survey survey;
-  if (!dataset.links && !dataset.rows) survey.warnings = find_leaks(dataset);
+  check_labels_are_no_edges(experiment, dataset);
+
+  const Leaks leaks = find_leaks(dataset);
+  Survey survey = {.warnings = leaks.found};
   if (experiment.data.has_graph()) {
     survey_nodes(dataset, survey);
     survey_edges(dataset, survey);
@@ -59,7 +64,7 @@ void check(Experiment& experiment, const Backend& backend) {
   (dataset.rows ? survey_streamed_rows : dataset.links ? survey_links : survey_labels)(dataset, survey);
   const MemoryPlan plan = plan_memory(experiment, projected, Reach::counted);
   const MemoryLimit limit = memory_limit(experiment.runtime);
-  std::string text = survey.text + plan_text(plan, limit);
+  std::string text = survey.text + plan_text(plan, limit) + fmt::format("Looked for {}.\n", leaks.sought);
   for (const std::string& warning : survey.warnings) text += fmt::format("warning: {}\n", warning);
   print_result(survey.warnings.empty() ? text + "No leak or dirty row was found.\n" : text);
   check_fits(plan, limit);

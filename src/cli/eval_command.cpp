@@ -10,10 +10,12 @@
 #include "dataset/load.h"
 #include "dist/ranks.h"
 #include "report/json_reports.h"
+#include "report/saved_result.h"
 #include "report/text_reports.h"
 #include "train/learner.h"
 #include "train/open_backend.h"
 #include "train/rank_agreement.h"
+#include "train/run_folder.h"
 #include "train/saved_run.h"
 
 namespace gnntrain {
@@ -57,6 +59,14 @@ Probe probe_embeddings(Learner& learner, Experiment experiment, Dataset dataset)
       [&](std::span<const NodeId> nodes) { return embeddings_of(learner, dataset.labelled_type, nodes); });
 }
 
+// Those that the run itself was held to. One that is asked for now counts as missed.
+void drop_bounds_on_training(OutputConfig& output, const std::filesystem::path& run) {
+  const OutputConfig saved = read_experiment({find_saved_files(run).config.string()}).output;
+  std::erase_if(output.require, [&](const auto& bound) {
+    return bound.first.starts_with("train.") && std::ranges::count(saved.require, bound) > 0;
+  });
+}
+
 }  // namespace
 
 void run_eval(const EvalOptions& options) {
@@ -66,11 +76,14 @@ void run_eval(const EvalOptions& options) {
   Experiment experiment = read_saved_experiment(source);
   if (options.probe && experiment.data.rows)
     throw ConfigError("--probe needs labelled nodes, and this model is for rows", "leave it out");
+  const std::optional<RunRecord> record = read_record(source.file);
+  warn_if_unchecked(record, source.file);
+  drop_bounds_on_training(experiment.output, source.file);
   check_ranks_agree(experiment);
   const std::unique_ptr<Backend> backend = open_backend(experiment);
   with_threads(experiment.runtime.thread_count(ranks().cpus()), [&] {
-    const Dataset dataset = load_data(experiment, &trained.encoding);
-    check_ranks_agree(dataset);
+    const Dataset dataset = load_for_model(experiment, trained, record, true);
+    if (ranks().count() > 1) check_ranks_agree(fingerprint_of(dataset));
     resolve(experiment, dataset, *backend);
     Learner learner(experiment, dataset, *backend);
     learner.parameters().values().write(0, weights_from(trained, experiment, dataset, CarryFor::prediction));
@@ -85,12 +98,14 @@ void run_eval(const EvalOptions& options) {
     if (!ranks().is_first()) return;
     std::optional<Probe> probe;
     if (options.probe) probe = probe_embeddings(learner, experiment, dataset);
-    if (options.json) return print_result(scores_json(val, test, protocol, probe));
-    print_result(scores_text(std::nullopt, val, test) + protocol_text(protocol));
-    if (probe) {
+    check_files_unchanged(dataset);
+    const std::string json = scores_json(val, test, protocol, probe);
+    print_result(options.json ? json : scores_text(std::nullopt, val, test) + protocol_text(protocol));
+    if (probe && !options.json) {
       print_result(fmt::format("\nA ridge probe of the embeddings, with a penalty of {:.3g}:\n\n{}",
                                probe->penalty, scores_text(std::nullopt, probe->val, probe->test)));
     }
+    check_requirements(experiment.output, result_numbers(json), "");
   });
 }
 

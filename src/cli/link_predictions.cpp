@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/mappings.h"
 #include "report/number_text.h"
 
 namespace gnntrain {
@@ -45,6 +46,7 @@ class PairFile {
 
   void commit() {
     flush();
+    check_mapped_files();
     table_->commit();
   }
 

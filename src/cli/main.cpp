@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "cli/command_line.h"
 #include "dist/ranks.h"
+#include "io/mappings.h"
+#include "train/stop_signals.h"
 
 namespace gnntrain {
 namespace {
@@ -18,6 +20,8 @@ int run(int argc, char** argv) {
   // A reader that has gone, or a file that may not grow, shows as a failed write and does not kill the run.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  clean_up_on_stop_signals();
+  report_cut_files();
   try {
     run_command_line({argv + 1, argv + argc});
     return static_cast<int>(ranks().leave(nullptr));

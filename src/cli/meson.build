@@ -8,6 +8,7 @@ sources += files(
   'eval_command.cpp',
   'generate_command.cpp',
   'link_predictions.cpp',
+  'output_guard.cpp',
   'predict_command.cpp',
   'prediction_file.cpp',
   'progress_bar.cpp',

@@ -11,14 +11,14 @@
 #include "cli/config_words.h"
 #include "cli/console.h"
 #include "cli/link_predictions.h"
+#include "dataset/input_files.h"
 #include "dataset/pair_table.h"
 #include "dataset/rows/rows.h"
-#include "dataset/table_schema.h"
 #include "inspect/config_text.h"
-#include "io/table_files.h"
 #include "report/number_text.h"
 #include "train/learner.h"
 #include "train/open_backend.h"
+#include "train/run_folder.h"
 #include "train/saved_run.h"
 
 namespace gnntrain {
@@ -26,37 +26,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> input_files(const DataConfig& data) {
-  std::vector<fs::path> files;
-  const auto add = [&](const TableConfig& table) {
-    if (table.path.empty()) return;
-    for (const fs::path& file : table_files(table.path)) files.push_back(file);
-  };
-  if (data.pairs) add(*data.pairs);
-  if (const std::optional<RowsConfig>& rows = data.rows) {
-    for (const auto* paths : {&rows->path, &rows->val, &rows->test}) add({*paths});
-  }
-  if (!data.has_graph()) return files;
-  if (data.path) {
-    files.push_back(*data.path);
-    for (const char* name : {"x.npy", "y.npy", "edge_index.npy"}) files.push_back(*data.path / name);
-    return files;
-  }
-  const TableSchema schema = schema_of(data);
-  for (const TableSchema::Nodes& nodes : schema.nodes) {
-    add(*nodes.config);
-    if (nodes.config->feature_file) files.push_back(*nodes.config->feature_file);
-  }
-  for (const TableSchema::Edges& edges : schema.edges) add(*edges.config);
+// The run's own files, and those of its data then and now.
+std::vector<fs::path> files_to_keep(const fs::path& run, const std::optional<RunRecord>& record,
+                                    const DataConfig& data) {
+  const SavedFiles saved = find_saved_files(run);
+  std::vector<fs::path> files = input_files(data);
+  std::ranges::copy(input_files(read_experiment({saved.config.string()}).data), std::back_inserter(files));
+  files.insert(files.end(), {saved.config, saved.encoding, saved.model});
+  if (record) files.insert(files.end(), record->files.begin(), record->files.end());
   return files;
-}
-
-void protect_inputs(const DataConfig& data, const fs::path& out) {
-  for (const fs::path& file : input_files(data)) {
-    if (std::error_code ignored; !fs::equivalent(file, out, ignored)) continue;
-    throw ConfigError({out.string()}, "the predictions would replace this file, which is part of the data",
-                      "choose another --out");
-  }
 }
 
 void check_link_options(const PredictOptions& options, const DataConfig& data) {
@@ -138,9 +116,11 @@ bool isolate_new_rows(config::Source& source) {
   return false;
 }
 
-void predict(Experiment& experiment, const TrainedModel& trained, const PredictionFileOptions& options) {
+void predict(Experiment& experiment, const TrainedModel& trained, const std::optional<RunRecord>& record,
+             const PredictionFileOptions& options) {
   const std::unique_ptr<Backend> backend = open_backend(experiment);
-  Dataset dataset = load_data(experiment, &trained.encoding, false);
+  Dataset dataset = load_for_model(experiment, trained, record, false);
+  guard_prediction_files(options, std::vector<fs::path>(dataset.files.begin(), dataset.files.end()));
   const EdgeList pairs = experiment.data.pairs ? read_pairs(experiment.data, dataset) : EdgeList();
   if (!dataset.links && !dataset.rows) {  // The sizes of batches and caches are planned for the training
                                           // nodes, which here are all of them.
@@ -178,11 +158,15 @@ void run_predict(const PredictOptions& options) {
     throw ConfigError("--embeddings gives the vectors of nodes, and this model has no graph", "leave it out");
   const bool for_links = experiment.task.type == TaskType::link_prediction;
   if (for_links) check_link_options(options, experiment.data);
-  protect_inputs(experiment.data, options.file.path);
+  const std::optional<RunRecord> record = read_record(source.file);
+  guard_prediction_files(options.file, files_to_keep(source.file, record, experiment.data));
+  if (std::ranges::any_of(source.overrides,
+                          [](const std::string& given) { return given.starts_with("output.require"); }))
+    spdlog::warn("output.require has no effect: it applies to training and to `gnntrain eval` only");
   PredictionFileOptions file = options.file;
   file.request.top_k = options.top_k.value_or(for_links ? kRecommendations : 1);
   with_threads(experiment.runtime.thread_count(available_cpus()),
-               [&] { predict(experiment, trained, file); });
+               [&] { predict(experiment, trained, record, file); });
 }
 
 }  // namespace gnntrain

@@ -1,8 +1,11 @@
 #include "cli/prediction_file.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
+#include "cli/output_guard.h"
+#include "dataset/load.h"
 #include "io/cell_text.h"
 #include "io/npy_header.h"
 
@@ -10,6 +13,10 @@ namespace gnntrain {
 namespace {
 
 std::string ending_of(const std::filesystem::path& path) { return fold_name(path.extension().string()); }
+
+std::filesystem::path ids_beside(std::filesystem::path matrix) {
+  return matrix.replace_extension(".ids.csv");
+}
 
 }  // namespace
 
@@ -19,20 +26,32 @@ void check_file_options(const PredictionFileOptions& options) {
     throw ConfigError({options.path.string()}, "the name does not say which format to write",
                       "end --out in .csv, .tsv, .parquet or .npy");
   }
-  if (options.spreadsheet && ending == ".parquet") {
+  if (options.formulas == Formulas::all_defused && ending == ".parquet") {
     throw ConfigError("--spreadsheet applies to text files only", "remove it, or end --out in .csv");
   }
 }
 
 bool is_matrix_file(const PredictionFileOptions& options) { return ending_of(options.path) == ".npy"; }
 
+void guard_prediction_files(const PredictionFileOptions& options,
+                            std::span<const std::filesystem::path> inputs) {
+  guard_output(options.path, inputs, [](std::string_view) { return true; });
+  if (!is_matrix_file(options)) return;
+  guard_output(ids_beside(options.path), inputs, [&](std::string_view start) {
+    return std::filesystem::exists(options.path) &&
+           std::ranges::any_of(std::array{"id\n", "id,type\n", "id,prediction\n", "id,prediction,type\n",
+                                          "id,prediction,score"},
+                               [&](const char* header) { return start.starts_with(header); });
+  });
+}
+
 std::unique_ptr<TableWriter> open_prediction_table(const PredictionFileOptions& options) {
   std::filesystem::path path = options.path;
   if (path.has_parent_path()) make_folder(path.parent_path());
   const std::string ending = ending_of(path);
-  if (is_matrix_file(options)) path.replace_extension(".ids.csv");
+  if (is_matrix_file(options)) path = ids_beside(path);
   return ending == ".parquet" ? write_parquet(path)
-                              : write_delimited(path, ending == ".tsv" ? '\t' : ',', options.spreadsheet);
+                              : write_delimited(path, ending == ".tsv" ? '\t' : ',', options.formulas);
 }
 
 PredictionFile::PredictionFile(const PredictionFileOptions& options, const Dataset& dataset, std::size_t rows)
@@ -59,6 +78,7 @@ void PredictionFile::add(std::vector<std::string> ids, std::span<float> outputs,
 }
 
 void PredictionFile::commit() {
+  check_files_unchanged(dataset_);
   if (matrix_) matrix_->commit();
   table_->commit();
 }

@@ -15,11 +15,15 @@ struct PredictionFileOptions {
   std::filesystem::path path;
   PredictionRequest request;
   bool embeddings = false;
-  bool spreadsheet = false;
+  Formulas formulas = Formulas::defused;
 };
 
 // Throws ConfigError for a name of no known format.
 void check_file_options(const PredictionFileOptions& options);
+
+// Throws ConfigError if one of `inputs` would be replaced, or a file of ids that gnntrain did not write.
+void guard_prediction_files(const PredictionFileOptions& options,
+                            std::span<const std::filesystem::path> inputs);
 
 // The table at `options.path`, or for a .npy file the one of its ids.
 std::unique_ptr<TableWriter> open_prediction_table(const PredictionFileOptions& options);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cli/console.h"
+#include "cli/output_guard.h"
 #include "io/file.h"
 #include "report/html/page.h"
 #include "report/html/read_runs.h"
@@ -28,14 +29,14 @@ bool belongs_to(const fs::path& run, const fs::path& target) {
 }
 
 // Links are followed, since the rename that writes the page would replace them.
-fs::path checked_target(const ReportOptions& options) {
-  const Place place = {options.out.string()};
-  if (!options.out.has_filename() || (fs::exists(options.out) && !fs::is_regular_file(options.out))) {
+fs::path checked_target(const fs::path& out, const std::vector<fs::path>& runs) {
+  const Place place = {out.string()};
+  if (!out.has_filename() || (fs::exists(out) && !fs::is_regular_file(out))) {
     throw ConfigError(place, "--out does not name a regular file",
                       "name the page to write, such as report.html");
   }
-  fs::path target = fs::weakly_canonical(fs::absolute(options.out));
-  for (const fs::path& run : options.runs) {
+  fs::path target = fs::weakly_canonical(fs::absolute(out));
+  for (const fs::path& run : runs) {
     if (!belongs_to(run, target)) continue;
     throw ConfigError(place, fmt::format("the page could overwrite a file of the run {}", run.string()),
                       "choose a new name that ends in .html");
@@ -46,8 +47,13 @@ fs::path checked_target(const ReportOptions& options) {
 }  // namespace
 
 void run_report(const ReportOptions& options) {
-  const std::vector<html::Run> runs = html::read_runs(options.runs);
-  write_file(checked_target(options), html::page(runs));
+  const std::vector<fs::path> folders = html::with_runs_of_sweeps(options.runs);
+  const std::vector<html::Run> runs = html::read_runs(folders);
+  const fs::path target = checked_target(options.out, folders);
+  guard_output(target, {}, [&](std::string_view start) {
+    return is_page(target) || start.starts_with("<!DOCTYPE html>");
+  });
+  write_file(target, html::page(runs));
   print_result(
       fmt::format("Wrote a page about {} to {}.\n", counted(runs.size(), "run"), options.out.string()));
 }

@@ -3,10 +3,15 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <map>
 
 #include "cli/config_words.h"
 #include "cli/console.h"
+#include "cli/output_guard.h"
 #include "config/variables.h"
+#include "dataset/input_files.h"
+#include "io/folder_lock.h"
+#include "io/input_log.h"
 #include "report/number_text.h"
 #include "report/saved_result.h"
 #include "sweep/child.h"
@@ -37,24 +42,31 @@ std::string literal(const fs::path& path) {
   return text + '\'';
 }
 
-// Returns whether the run has a result.
-bool run_one(const config::Source& setting, std::uint64_t seed, const fs::path& folder,
-             const std::string& name) {
+bool has_result(int status) { return status == 0 || status == static_cast<int>(ExitCode::unmet); }
+
+// Returns the exit status of the run.
+int run_one(const config::Source& setting, std::uint64_t seed, const fs::path& folder,
+            const std::string& name) {
   make_folder(folder.parent_path());
   std::vector<std::string> arguments =
       with(setting, {fmt::format("seed={}", seed), "output.dir=" + literal(folder)}).overrides;
   arguments.insert(arguments.begin(), {"train", "--resume", fs::absolute(setting.file).string()});
   const fs::path log = folder.string() + ".log";
+  const bool was_finished = fs::exists(result_path(folder));
   const int status = run_child(arguments, log);
-  const bool finished = status == 0 || status == static_cast<int>(ExitCode::unmet);
-  if (finished) {
+  if (has_result(status)) {
     spdlog::info("{} is finished{}", name, status == 0 ? "" : ", but misses output.require");
   } else if (status == static_cast<int>(ExitCode::stopped) || stop_signal() != nullptr) {
     throw StoppedError(fmt::format("the sweep stopped in {}", name), "run the same command again to go on");
+  } else if (was_finished && status == static_cast<int>(ExitCode::data)) {
+    throw DataError({folder.string()},
+                    "this run is finished, but the data are no longer those that it was trained on",
+                    fmt::format("choose another --out, or remove the earlier runs; {} says what has changed",
+                                log.string()));
   } else {
     spdlog::warn("{} failed with status {}; see {}", name, status, log.string());
   }
-  return finished;
+  return status;
 }
 
 }  // namespace
@@ -65,15 +77,25 @@ void run_sweep(const SweepOptions& options) {
   const std::vector<Axis> axes = parse_axes(options.grid);
   std::vector<SettingResults> results;
   std::uint64_t first_seed = 0;
+  std::map<fs::path, InputStamp> inputs;
   for (const Setting& setting : all_settings(axes)) {
-    first_seed = read_experiment(with(base, setting.overrides)).seed;
+    const Experiment experiment = read_experiment(with(base, setting.overrides));
+    first_seed = experiment.seed;
+    for (const fs::path& file : input_files(experiment.data)) {
+      if (!inputs.contains(file)) inputs[file] = InputStamp::of(InputKind::file, file);
+    }
     results.push_back({setting});
   }
+  make_folder(options.out);
+  const FolderLock lock(options.out, "--out");
+  const fs::path summary_file = options.out / "summary.csv";
+  guard_output(summary_file, {}, is_summary);
 
   defer_stop_signals();
   catch_stop_signals();
   std::size_t started = 0;
   std::size_t failed = 0;
+  std::size_t unmet = 0;
   for (SettingResults& each : results) {
     for (std::uint64_t seed = first_seed; seed - first_seed < options.seeds; ++seed) {
       if (stop_signal() != nullptr)
@@ -81,7 +103,12 @@ void run_sweep(const SweepOptions& options) {
       const fs::path within = fs::path(each.setting.folder) / fmt::format("seed-{}", seed);
       const std::string name =
           fmt::format("run {} of {} ({})", ++started, results.size() * options.seeds, within.string());
-      if (run_one(with(base, each.setting.overrides), seed, options.out / within, name)) {
+      const int status = run_one(with(base, each.setting.overrides), seed, options.out / within, name);
+      for (const auto& [file, stamp] : inputs) {
+        if (!stamp.is_current()) throw changed_file_error(file);
+      }
+      unmet += status == static_cast<int>(ExitCode::unmet) ? 1 : 0;
+      if (has_result(status)) {
         each.runs.push_back(read_result_numbers(result_path(options.out / within)));
       } else {
         ++each.failed;
@@ -90,12 +117,17 @@ void run_sweep(const SweepOptions& options) {
     }
   }
   const std::string summary = summary_csv(axes, results);
-  write_file(options.out / "summary.csv", summary);
+  write_file(summary_file, summary);
   print_result(summary);
   if (failed > 0) {
     throw TrainingError(
         fmt::format("{} of {} failed, and summary.csv leaves them out", failed, counted(started, "run")),
         "see their logs; the same command tries only those again");
+  }
+  if (unmet > 0) {
+    throw Error(ExitCode::unmet, {},
+                fmt::format("output.require is not met by {} of {}", unmet, counted(started, "run")),
+                "summary.csv has them all the same; their logs name the bounds");
   }
 }
 

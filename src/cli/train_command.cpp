@@ -17,10 +17,12 @@
 #include "report/saved_result.h"
 #include "report/text_reports.h"
 #include "train/graph_checks.h"
+#include "train/idle_settings.h"
 #include "train/memory_limit.h"
 #include "train/open_backend.h"
 #include "train/projections.h"
 #include "train/rank_agreement.h"
+#include "train/run_record.h"
 #include "train/same_run.h"
 #include "train/saved_run.h"
 #include "train/stop_signals.h"
@@ -68,10 +70,6 @@ void log_settings(const Experiment& experiment, const Dataset& dataset, const Ba
         "runtime.threads is {}, but this process may use only {}, so the run will be slower than with `auto`",
         threads, counted(ranks().cpus(), "CPU"));
   }
-  if (experiment.train.patience &&
-      (dataset.examples(Side::val) == 0 || experiment.train.eval_every.when != EvalEvery::When::epochs)) {
-    spdlog::warn("train.patience has no effect, since nothing is validated before the last epoch");
-  }
   warn_of_idle_edges(experiment, dataset);
 }
 
@@ -94,49 +92,91 @@ void report(const TrainOptions& options, const RunSummary& run, const std::strin
   }
 }
 
+// That of the run whose weights another starts from.
+RunRecord record_of(const std::filesystem::path& run) {
+  std::optional<RunRecord> record = read_record(run);
+  warn_if_unchecked(record, run);
+  return record ? *std::move(record) : RunRecord{.is_whole = false};
+}
+
+// A finished run stands only for the data that it was trained on.
+void check_finished_run(Experiment& experiment, const RunFolder& folder) {
+  continue_run(experiment, folder.config_path(), true);
+  if (const std::optional<RunRecord> record = read_record(folder.path())) {
+    const Dataset dataset =
+        load_data(experiment, {.trained_on = &record->trained_on, .resumed = folder.path()});
+    check_same_data(record->data, fingerprint_of(dataset), folder.path(), "this run was trained");
+  } else {
+    spdlog::warn("{}: this run has no record of its data, so gnntrain cannot check whether they have changed",
+                 folder.path().string());
+  }
+  spdlog::info("the run in {} is already complete", folder.path().string());
+}
+
+void hold_to_requirements(const OutputConfig& output, const RunFolder& folder) {
+  const std::optional<std::filesystem::path> earlier = earlier_run(folder.path());
+  check_requirements(output, read_result_numbers(result_path(folder.path())),
+                     fmt::format("the run is saved all the same{}; ",
+                                 earlier ? ", and the one before it is in " + earlier->string() : ""));
+  folder.accept();
+}
+
 void load_and_train(const TrainOptions& options, Experiment& experiment, RunFolder& folder,
                     const Stopwatch& program) {
-  const std::optional<Checkpoint> checkpoint = options.resume ? load_checkpoint(folder) : std::nullopt;
+  Start start = {.resumed = options.resume ? load_checkpoint(folder) : std::nullopt, .program = program};
+  const std::optional<Checkpoint>& checkpoint = start.resumed;
   check_ranks_agree(folder.path(), checkpoint ? checkpoint->position.steps : 0);
-  if (checkpoint) continue_run(experiment, folder.config_path(), false);
+  const bool is_migrated = checkpoint && continue_run(experiment, folder.config_path(), false);
   draw_seed(experiment);
   std::optional<TrainedModel> earlier;
   if (!checkpoint && !options.warm_start.empty()) earlier = read_trained_model(options.warm_start);
+  RunRecord past = earlier      ? record_of(options.warm_start)
+                   : checkpoint ? read_record(folder.path()).value_or(RunRecord())
+                                : RunRecord();
+
   const std::unique_ptr<Backend> opened = open_backend(experiment);
   Backend& backend = *opened;
-
   const Stopwatch loading;
-  const Dataset dataset = load_data(experiment, nullptr, true, checkpoint ? folder.path() : "");
+  const Dataset dataset = load_data(experiment, {.trained_on = past.data.empty() ? nullptr : &past.trained_on,
+                                                 .resumed = checkpoint ? folder.path() : ""});
+  start.data = fingerprint_of(dataset);
   RunSummary run = {.device = backend.name(),
                     .seed = experiment.seed,
                     .data = DataCounts(dataset),
                     .evaluation_is_exact = (experiment.eval.is_exact() || experiment.model.hops() == 0) &&
                                            !evaluates_in_time(experiment, dataset),
-                    .load_seconds = loading.seconds(),
                     .gpu = backend.gpu()};
   spdlog::info("loaded {}", data_line(run.data));
-  check_ranks_agree(dataset);
+  check_ranks_agree(start.data);
+  warn_of_idle_settings(experiment, dataset, backend);
   resolve(experiment, dataset, backend);
+  check_labels_are_no_edges(experiment, dataset);
   check_memory(experiment, dataset);
   log_settings(experiment, dataset, backend);
-  std::vector<float> first_weights;
   if (earlier)
-    first_weights = weights_from(*std::exchange(earlier, {}), experiment, dataset, CarryFor::warm_start);
+    start.weights = weights_from(*std::exchange(earlier, {}), experiment, dataset, CarryFor::warm_start);
 
   ranks().gather(0);  // Every rank has read what it needs of the folder, and none has failed so far.
   if (checkpoint) {
-    check_same_data(*checkpoint, dataset, folder);
+    check_same_data(checkpoint->data, start.data, folder.path(), "the checkpoint");
     spdlog::info("resuming after step {}", checkpoint->position.steps);
-    folder.resume(config::to_yaml(experiment), checkpoint->position.epochs);
-  } else {
+    // A config that needed migrating stays as it is, so that the next resume knows it too.
+    folder.resume(is_migrated ? std::nullopt : std::optional(config::to_yaml(experiment)),
+                  checkpoint->position.epochs);
+  } else if (ranks().is_first()) {
+    RunRecord record = make_record(dataset, start.data, std::move(past));
     folder.begin(config::to_yaml(experiment), dataset.encoding);
+    save_record(std::move(record), folder.path());
     if (dataset.pca) folder.save_pca(dataset.pca->tensors);
   }
+  past = {};
+  run.load_seconds = loading.seconds();
+
   defer_stop_signals();
   const Trace trace(trace_capacity(options));
   {
     Narrator narrator(folder, program);
-    run.outcome = train(experiment, dataset, backend, folder, narrator, checkpoint, program, first_weights);
+    run.outcome = train(experiment, dataset, backend, folder, narrator, std::move(start));
   }
   if (dataset.links && experiment.train.eval_every.when != EvalEvery::When::never) {
     const Stopwatch baseline;
@@ -173,15 +213,12 @@ void run_train(const TrainOptions& options) {
   RunFolder folder(experiment.output.dir.value_or(""), options.overwrite || options.resume);
   const bool is_complete = options.resume && folder.is_complete();
   check_ranks_agree(folder.path(), (is_complete ? 1 : 0) + (options.resume ? 2 : 0));
-  if (is_complete) {
-    continue_run(experiment, folder.config_path(), true);
-    spdlog::info("the run in {} is already complete", folder.path().string());
+  with_threads(experiment.runtime.thread_count(ranks().cpus()), [&] {
+    if (!is_complete) return load_and_train(options, experiment, folder, program);
+    check_finished_run(experiment, folder);
     if (options.json) print_result(MappedFile(result_path(folder.path())).text());
-  } else {
-    with_threads(experiment.runtime.thread_count(ranks().cpus()),
-                 [&] { load_and_train(options, experiment, folder, program); });
-  }
-  if (ranks().is_first()) check_requirements(experiment.output, result_path(folder.path()));
+  });
+  if (ranks().is_first()) hold_to_requirements(experiment.output, folder);
 }
 
 }  // namespace gnntrain

@@ -62,6 +62,12 @@ class DeviceArray {
     return values;
   }
 
+  // The values where they lie if that is the host's memory, and otherwise in `copy`. Waits for the device.
+  std::span<const T> on_host(std::vector<T>& copy) const {
+    if (backend_->gpu()) return copy = download();
+    return {data_.address(), size_};
+  }
+
   void release() noexcept {
     if (data_) backend_->release(data_.template as<std::byte>(), capacity_ * sizeof(T));
     data_ = {};

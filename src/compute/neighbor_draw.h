@@ -11,10 +11,12 @@
 namespace gnntrain {
 
 enum class Reduction {
-  sum,   // Of the neighbours drawn.
-  mean,  // Of the neighbours drawn.
+  // Where k of d edges are drawn they count d / k times, so the sum is right on average.
+  sum,
+  unweighted,  // The plain sum of the neighbours drawn.
+  mean,        // Of the neighbours drawn.
   // Edge j -> i weighs 1 / sqrt(d_i d_j) (Kipf and Welling, ICLR 2017), with in-degrees from the whole
-  // graph. Where k of d edges are drawn they count d / k times, so the sum is right on average.
+  // graph, and is scaled as a sum is.
   symmetric,
   // The same, as if every node had exactly one self loop. The loop is never left to chance.
   symmetric_with_loops,
@@ -48,7 +50,8 @@ struct NeighborDraw {
   // For code on the device. The loop that a reduction adds weighs the square of the node's inverse root.
   constexpr float weight(std::uint32_t node, std::uint32_t degree, std::uint32_t source) const {
     const auto count = static_cast<float>(kept(degree));
-    if (reduction == Reduction::sum) return 1;
+    if (reduction == Reduction::unweighted) return 1;
+    if (reduction == Reduction::sum) return static_cast<float>(degree) / count;
     if (reduction == Reduction::mean) return 1 / count;
     if (adds_loop() && source == node) return 0;
     const float* roots = inverse_roots.address();

@@ -1,5 +1,6 @@
 sources += files(
   'byte_size.cpp',
+  'needs.cpp',
   'node.cpp',
   'origin.cpp',
   'overrides.cpp',

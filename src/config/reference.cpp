@@ -109,6 +109,8 @@ std::string describe_key(const std::string& name, const Key& key) {
   std::string help = key.help.empty() && leaf.kind == Kind::section ? Section(leaf).help_text() : key.help;
   if (key.relative_to_working_directory) help += " A relative path starts from the working directory.";
 
+  if (!key.needs.empty()) help += fmt::format(" It applies to {} only.", phrase_of(key.needs.back()));
+
   const bool is_section = key.member.kind == Kind::section;
   if (is_section && name == key.name) return fmt::format("\n## {}\n\n{}\n", name, literal(help));
 

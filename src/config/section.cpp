@@ -52,6 +52,11 @@ KeyBuilder KeyBuilder::relative_to_working_directory() {
   return *this;
 }
 
+KeyBuilder KeyBuilder::needs(Need need) {
+  key_->needs.push_back(need);
+  return *this;
+}
+
 Section& Section::help(std::string_view text) {
   help_ = text;
   return *this;

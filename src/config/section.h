@@ -15,6 +15,7 @@
 
 #include "base/error.h"
 #include "config/binding.h"
+#include "config/needs.h"
 #include "config/origin.h"
 
 namespace gnntrain::config {
@@ -36,6 +37,7 @@ struct Key {
   std::optional<Bound> lower;
   std::optional<Bound> upper;
   bool relative_to_working_directory = false;
+  std::vector<Need> needs;
 };
 
 // Says more about a key. On a list, bounds and `none_is` apply to the elements.
@@ -57,6 +59,8 @@ class KeyBuilder {
 
   // A path is otherwise relative to the file that set it.
   KeyBuilder relative_to_working_directory();
+  // Without each of these, the key has no effect. Its section must have an origin, and must not be optional.
+  KeyBuilder needs(Need need);
 
  private:
   Key* key_;

@@ -60,27 +60,22 @@ void use_trained_classes(Dataset& dataset, const Encoding& saved) {
   StringIndex trained;
   for (const std::string& name : saved.classes) trained.add(name);
   std::vector<std::int32_t> outputs;
-  std::optional<std::string> unknown;
-  for (const std::string& name : std::exchange(dataset.classes, saved.classes)) {
-    const std::uint32_t output = trained.find(name);
-    outputs.push_back(output == StringIndex::kAbsent ? kUnlabelled : static_cast<std::int32_t>(output));
-    if (output == StringIndex::kAbsent && !unknown) unknown = name;
-  }
+  for (const std::string& name : std::exchange(dataset.classes, saved.classes))
+    outputs.push_back(static_cast<std::int32_t>(trained.add(name)));
   auto labels = Array<std::int32_t>::copy_of(dataset.labels);
-  std::size_t lost = 0;
   for (std::int32_t& label : labels) {
-    if (label == kUnlabelled) continue;
-    label = outputs[static_cast<std::size_t>(label)];
-    lost += label == kUnlabelled ? 1 : 0;
+    if (label != kUnlabelled) label = outputs[static_cast<std::size_t>(label)];
   }
-  if (unknown) {
-    spdlog::warn("nodes of classes that the model does not have, such as {}, are not scored: {}",
-                 quote(*unknown), lost);
-  }
-  for (std::vector<NodeId>* side : {&dataset.split.train, &dataset.split.val, &dataset.split.test}) {
-    std::erase_if(*side, [&](NodeId node) { return labels[node] == kUnlabelled; });
-  }
+  if (trained.size() > saved.classes.size()) warn_of_new_class(trained[saved.classes.size()]);
+
   dataset.labels = std::move(labels);
+}
+
+void warn_of_new_class(std::string_view name) {
+  spdlog::warn(
+      "the model does not have the class {}; an example of such a class counts as wrong, and leaves no "
+      "finite loss",
+      quote(name));
 }
 
 }  // namespace gnntrain

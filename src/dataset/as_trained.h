@@ -11,8 +11,10 @@ namespace gnntrain {
 // Throws a DataError about `file` unless the types, relations and inputs are those of training.
 void check_as_trained(const Encoding& found, const Encoding& saved, const std::string& file);
 
-// Numbers the labels as the model's outputs are. A node of a class that it does not have becomes unlabelled,
-// with a warning. Throws DataError if the labels are of another kind than in training.
+// Numbers the labels as the model's outputs are, and after those any classes that it does not have. Throws
+// DataError if the labels are of another kind than in training.
 void use_trained_classes(Dataset& dataset, const Encoding& saved);
+
+void warn_of_new_class(std::string_view name);
 
 }  // namespace gnntrain

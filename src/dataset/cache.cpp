@@ -33,17 +33,19 @@ std::string settings_of(const DataRequest& request) {
   if (data.split) data.split = SplitConfig{.index = data.split->index};
   // A member that DataUse gains stops this from compiling; add it to the text if the import reads it.
   const auto& [target, target_place, saved, needs_labels, numeric_labels, log_labels, log_place, for_links,
-               holds_out_links, draws_by_weight, checks_features] = request.use;
+               holds_out_links, draws_by_weight, checks_features, trained_on] = request.use;
   return config::to_yaml(std::move(data)) + (for_links ? "\nlinks" : target.value_or("")) +
          (numeric_labels ? "\nnumbers" : "") + (draws_by_weight && request.path ? "\nweights" : "") +
          (checks_features ? "" : "\nunchecked");
 }
 
 // Says why, at `level`, if there is an entry that cannot be used.
-std::optional<Entry> read_entry(const fs::path& path, CacheCheck check, spdlog::level::level_enum level) {
+std::optional<Entry> read_entry(const CacheSlot& slot, CacheCheck check, spdlog::level::level_enum level) {
+  const fs::path path = slot.entry();
   if (std::error_code ignored; !fs::exists(path, ignored)) return std::nullopt;
   try {
-    PackReader pack(path, check == CacheCheck::everything);
+    const bool verifies = check == CacheCheck::everything || !slot.is_untouched();
+    PackReader pack(path, verifies);
     Entry entry;
     pack_stamps(pack, entry.stamps);
     const auto changed = std::ranges::find_if_not(entry.stamps, &InputStamp::is_current);
@@ -53,6 +55,7 @@ std::optional<Entry> read_entry(const fs::path& path, CacheCheck check, spdlog::
     }
     pack.each(entry.warnings, [&](std::string& warning) { pack.value(warning); });
     pack_dataset(pack, entry.dataset);
+    if (verifies) slot.mark_whole();
     return entry;
   } catch (const DataError& error) {
     spdlog::log(level, "{} is imported again: {}", path.string(), error.what());
@@ -74,7 +77,13 @@ Entry import_entry(const DataRequest& data) {
   const InputLog inputs;
   const WarningLog log;
   Dataset dataset = import_data(data);
-  return {inputs.stamps(), log.warnings(), std::move(dataset)};
+  std::vector<InputStamp> stamps = inputs.stamps();
+  for (const InputStamp& stamp : stamps) {
+    if (stamp.kind != InputKind::file) continue;
+    if (!stamp.is_current()) throw changed_file_error(stamp.path);
+    dataset.files.push_back(stamp.path);
+  }
+  return {std::move(stamps), log.warnings(), std::move(dataset)};
 }
 
 CachedData use_entry(const CacheSlot& slot, Entry entry) {
@@ -92,9 +101,9 @@ std::string as_imported(Encoding encoding) {
 }
 
 CachedData import_for_model(const DataRequest& data, const CacheSlot& slot, CacheCheck check) {
-  std::optional<Entry> entry = read_entry(slot.entry(), check, spdlog::level::debug);
+  std::optional<Entry> entry = read_entry(slot, check, spdlog::level::debug);
   if (!entry || data.use.saved == nullptr || entry->dataset.encoding != as_imported(*data.use.saved))
-    return {import_data(data), {}, true};
+    return {import_entry(data).dataset, {}, true};
   if (!data.use.needs_labels) {
     entry->dataset.labels = {};
     entry->dataset.split = {};
@@ -107,20 +116,18 @@ CachedData import_for_model(const DataRequest& data, const CacheSlot& slot, Cach
 CachedData import_cached(const DataRequest& data, CacheCheck check) {
   validate(data, data.use.for_links);
   const std::optional<fs::path> root = cache_root(data);
-  if (!root) return {import_data(data), {}, true};
+  if (!root) return {import_entry(data).dataset, {}, true};
   CacheSlot slot(*root, settings_of(data));
   if (data.use.saved != nullptr || (!data.use.needs_labels && !data.use.for_links))
     return import_for_model(data, slot, check);
-  if (auto entry = read_entry(slot.entry(), check, spdlog::level::info))
-    return use_entry(slot, *std::move(entry));
+  if (auto entry = read_entry(slot, check, spdlog::level::info)) return use_entry(slot, *std::move(entry));
   try {
     slot.lock();
   } catch (const ResourceError& error) {
     warn_of_unusable_cache(*root, error);
-    return {import_data(data), {}, true};
+    return {import_entry(data).dataset, {}, true};
   }
-  if (auto entry = read_entry(slot.entry(), check, spdlog::level::debug))
-    return use_entry(slot, *std::move(entry));
+  if (auto entry = read_entry(slot, check, spdlog::level::debug)) return use_entry(slot, *std::move(entry));
 
   slot.remove_superseded();
   Entry entry = import_entry(data);
@@ -136,9 +143,11 @@ CachedData import_cached(const DataRequest& data, CacheCheck check) {
     return {std::move(entry.dataset), {}, true};
   }
   slot.mark_used();
+  slot.mark_whole();
+
   // The mapping takes the place of the imported arrays, so that this run needs no more memory than later
   // ones.
-  std::optional<Entry> mapped = read_entry(slot.entry(), CacheCheck::header, spdlog::level::debug);
+  std::optional<Entry> mapped = read_entry(slot, CacheCheck::header, spdlog::level::debug);
   return {std::move(mapped ? mapped->dataset : entry.dataset), slot.entry(), true};
 }
 

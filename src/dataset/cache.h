@@ -8,6 +8,7 @@
 
 namespace gnntrain {
 
+// With `header`, the arrays are verified only if the entry has been written to since they last were.
 enum class CacheCheck { header, everything };
 
 struct CachedData {

@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdlib>
+#include <fstream>
 #include <system_error>
 
 #include "io/pack_file.h"
@@ -104,6 +105,15 @@ void CacheSlot::lock() {
 
 void CacheSlot::mark_used() const { utimensat(AT_FDCWD, (folder_ / "lock").c_str(), nullptr, 0); }
 
+void CacheSlot::mark_whole() const {
+  std::ofstream(folder_ / "whole") << InputStamp::of(InputKind::file, entry()).state;
+}
+
+bool CacheSlot::is_untouched() const {
+  InputStamp stamp = {InputKind::file, entry().string()};
+  return std::ifstream(folder_ / "whole") >> stamp.state && stamp.is_current();
+}
+
 void CacheSlot::remove_superseded() const {
   if (!is_locked_) return;
   remove_drafts(folder_);
@@ -116,7 +126,8 @@ void CacheSlot::remove_superseded() const {
     if (flock(lock.number(), LOCK_EX | LOCK_NB) != 0 || !is_in_place(lock)) continue;
     remove_drafts(folder);
     if (!is_superseded(folder)) continue;
-    for (const fs::path& path : {folder / "data", folder / "lock", folder}) fs::remove(path, ignored);
+    for (const fs::path& path : {folder / "data", folder / "whole", folder / "lock", folder})
+      fs::remove(path, ignored);
   }
 }
 

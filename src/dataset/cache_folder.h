@@ -32,6 +32,9 @@ class CacheSlot {
   // Keeps the entry from being removed as unused.
   void mark_used() const;
 
+  // Notes the state of an entry that is known to be undamaged, and tells whether it still has that.
+  void mark_whole() const;
+  bool is_untouched() const;
   // Removes its own entry, others whose inputs have changed or gone or that lay unused for a month, and what
   // killed processes left. Slots that others have locked stay.
   void remove_superseded() const;

@@ -24,8 +24,13 @@ constexpr std::size_t kRowsPerBar = 20;
 
 class ColumnTyper {
  public:
-  ColumnTyper(const Table& table, const FeatureTableConfig& config, const std::string& section)
-      : table_(table), decimal_(config.decimal), date_order_(config.date_order), section_(section) {}
+  ColumnTyper(const Table& table, const FeatureTableConfig& config, const std::string& section,
+              Readings* readings)
+      : table_(table),
+        decimal_(config.decimal),
+        date_order_(config.date_order),
+        section_(section),
+        readings_(readings) {}
 
   std::vector<FeatureColumn> run(std::vector<FeatureColumn> columns) {
     take_stored_types(columns);
@@ -34,6 +39,9 @@ class ColumnTyper {
       if (columns[i].config.type == FeatureType::automatic) choose_type(columns[i], surveys[i]);
       if (columns[i].config.type == FeatureType::number && !table_mark_) table_mark_ = surveys[i].mark;
       if (columns[i].config.type == FeatureType::date && !table_order_) table_order_ = surveys[i].date_order;
+      const Readings::Column saved = reading_of(columns[i]);
+      is_written_anew_ |= (surveys[i].mark && saved.mark() && surveys[i].mark != saved.mark()) ||
+                          (surveys[i].date_order && saved.order() && surveys[i].date_order != saved.order());
     }
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (columns[i].config.type == FeatureType::number)
@@ -129,9 +137,15 @@ class ColumnTyper {
         fmt::format("{}, or give the column a type, such as {}, in {}.features", fix, type, section_));
   }
 
+  Readings::Column reading_of(const FeatureColumn& column) const {
+    return {readings_, section_, table_, column.index};
+  }
+
   DecimalMark choose_mark(const FeatureColumn& column, const Survey& survey) const {
-    for (const auto& mark : {decimal_, survey.mark, table_mark_}) {
-      if (mark) return *mark;
+    const Readings::Column reading = reading_of(column);
+    for (const auto& mark :
+         {decimal_, survey.mark, is_written_anew_ ? std::nullopt : reading.mark(), table_mark_}) {
+      if (mark) return reading.keep(*mark);
     }
     const std::optional<Cell>& doubt = survey.first_doubt;
     if (doubt && (table_.suggests_decimal_comma() || doubt->text.find(',') != std::string::npos)) {
@@ -140,12 +154,14 @@ class ColumnTyper {
                                   table_.describe(column.index), quote(doubt->text)),
                       fmt::format(R"(set {}.decimal to "." or ",")", section_));
     }
-    return DecimalMark::point;
+    return doubt ? reading.keep(DecimalMark::point) : DecimalMark::point;
   }
 
   DateOrder choose_order(const FeatureColumn& column, const Survey& survey) const {
-    for (const auto& order : {date_order_, survey.date_order, table_order_}) {
-      if (order) return *order;
+    const Readings::Column reading = reading_of(column);
+    for (const auto& order :
+         {date_order_, survey.date_order, is_written_anew_ ? std::nullopt : reading.order(), table_order_}) {
+      if (order) return reading.keep(*order);
     }
     const std::optional<Cell>& doubt = survey.first_doubtful_date;
     if (!doubt) return DateOrder::day_first;
@@ -171,6 +187,8 @@ class ColumnTyper {
   std::optional<DecimalMark> decimal_;
   std::optional<DateOrder> date_order_;
   const std::string& section_;
+  Readings* readings_;
+  bool is_written_anew_ = false;  // Some cell can only be read otherwise than in training.
   std::optional<DecimalMark> table_mark_;
   std::optional<DateOrder> table_order_;
   std::map<std::string_view, std::vector<std::size_t>> choices_;
@@ -179,8 +197,9 @@ class ColumnTyper {
 }  // namespace
 
 std::vector<FeatureColumn> type_columns(const Table& table, std::vector<FeatureColumn> columns,
-                                        const FeatureTableConfig& config, const std::string& section) {
-  return ColumnTyper(table, config, section).run(std::move(columns));
+                                        const FeatureTableConfig& config, const std::string& section,
+                                        Readings* readings) {
+  return ColumnTyper(table, config, section, readings).run(std::move(columns));
 }
 
 }  // namespace gnntrain

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dataset/encoding.h"
+#include "dataset/readings.h"
 #include "dataset/table_config.h"
 #include "io/table.h"
 
@@ -24,6 +25,7 @@ struct FeatureColumn {
 // Of those left to be typed, it leaves out the empty and unusable ones and those of names or free text.
 // Throws DataError where the cells can be read in two ways. `section` is the table's dotted key.
 std::vector<FeatureColumn> type_columns(const Table& table, std::vector<FeatureColumn> columns,
-                                        const FeatureTableConfig& config, const std::string& section);
+                                        const FeatureTableConfig& config, const std::string& section,
+                                        Readings* readings = nullptr);
 
 }  // namespace gnntrain

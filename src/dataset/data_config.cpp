@@ -96,18 +96,21 @@ void DataConfig::describe(config::Section& section) {
           ".npz file, Matrix Market, or a SNAP edge list.");
   section.field("undirected", undirected)
       .none_is("auto")
+      .needs(config::Need::graph)
       .help(
           "Add the reverse of each edge and merge repeats. With auto, edges stay as they are given, unless "
           "the layout says that they are undirected.");
   section
       .choice("normalize", normalize,
               {{"none", Normalize::none}, {"row", Normalize::row}, {"standard", Normalize::standard}})
+      .needs(config::Need::graph)
       .help(
           "Rescale each feature matrix and vector column: row makes a row's absolute values sum to 1, and "
           "standard gives each column mean 0 and deviation 1. Sparse columns are not centred.");
   section
       .choice("feature_dtype", feature_dtype,
               {{"float32", FeatureDtype::float32}, {"float16", FeatureDtype::float16}})
+      .needs(config::Need::dense_features)
       .help("How dense features are stored. float16 halves their memory; arithmetic stays float32.");
   section.field("pca", pca)
       .at_least(1)
@@ -121,6 +124,7 @@ void DataConfig::describe(config::Section& section) {
   section.field("cache", cache).help("Import the data once, and map it from `cache_dir` until it changes.");
   section.field("cache_dir", cache_dir)
       .none_is("auto")
+      .needs(config::Need::cache)
       .help(
           "The cache's folder, which jobs may share. auto is gnntrain/data in XDG_CACHE_HOME or in "
           "~/.cache.");

@@ -9,6 +9,8 @@
 
 namespace gnntrain {
 
+struct TrainedOn;
+
 // What the rest of a run asks of its data.
 struct DataUse {
   std::optional<std::string>
@@ -19,10 +21,11 @@ struct DataUse {
   bool numeric_labels = false;      // For regression.
   bool log_labels = false;
   Place log_place;
-  bool for_links = false;        // `needs_labels` is then false.
-  bool holds_out_links = true;   // Otherwise all are for training.
-  bool draws_by_weight = false;  // Only then are a layout's edge weights read.
-  bool checks_features = true;   // Otherwise a matrix that is used where it lies is not read.
+  bool for_links = false;                 // `needs_labels` is then false.
+  bool holds_out_links = true;            // Otherwise all are for training.
+  bool draws_by_weight = false;           // Only then are a layout's edge weights read.
+  bool checks_features = true;            // Otherwise a matrix that is used where it lies is not read.
+  const TrainedOn* trained_on = nullptr;  // Of the weights at hand. None of these examples is held out.
 };
 
 // All that the readers go by.

@@ -38,7 +38,9 @@ struct Dataset {
   std::vector<NodeFeatures> features;  // For each node type.
 
   std::size_t labelled_type = 0;
-  SharedArray<std::int32_t> labels;  // For each node of that type: an index into `classes`, or kUnlabelled.
+  // For each node of that type: an index into `classes`, or kUnlabelled. In data for a trained model, a class
+  // that the model lacks has a number beyond them.
+  SharedArray<std::int32_t> labels;
   std::vector<std::string> classes;
   Split split;
 
@@ -57,6 +59,8 @@ struct Dataset {
   std::shared_ptr<FeatureShards> shards;
   // Set for a task on rows, in place of labels and split. `graph` then lacks the edges of held-out rows.
   std::shared_ptr<const Rows> rows;
+
+  std::vector<std::string> files;  // That the graph was read from.
 
   // The number of labelled nodes, of links or of rows.
   std::size_t examples(Side side) const;

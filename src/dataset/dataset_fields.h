@@ -49,7 +49,7 @@ void pack_features(Pack& pack, Features& features) {
 template <class Pack, class AnyDataset>
 void pack_dataset(Pack& pack, AnyDataset& dataset) {
   auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, links, shards,
-         rows] = dataset;
+         rows, files] = dataset;
   auto& [kind, flags, numbers, scale] = targets;  // `scale` and all from `pca` on are set after the import.
   auto& [train, val, test] = split;
   pack_graph(pack, graph);
@@ -59,6 +59,7 @@ void pack_dataset(Pack& pack, AnyDataset& dataset) {
     pack_values(pack, bytes, ends);
   });
   pack.each(classes, [&](auto& name) { pack.value(name); });
+  pack.each(files, [&](auto& name) { pack.value(name); });
   pack_values(pack, labelled_type, labels, train, val, test, encoding, kind, flags, numbers);
 }
 

@@ -58,7 +58,7 @@ std::optional<std::string> lookalike_advice(std::string_view id, const StringInd
 class EdgeReader {
  public:
   EdgeReader(const Table& table, const EdgeTableConfig& config, const EdgeEnd& sources,
-             const EdgeEnd& targets, const std::string& section)
+             const EdgeEnd& targets, const std::string& section, Readings* readings)
       : table_(table),
         rule_(config.unknown_nodes),
         section_(section),
@@ -66,9 +66,13 @@ class EdgeReader {
         target_{targets, targets.ids.size(), find_column(table, config.target, section, "target")},
         source_finder_(sources.ids) {
     if (&targets.ids != &sources.ids) target_finder_.emplace(targets.ids);
-    if (config.weight) weights_.emplace(table, find_column(table, *config.weight, section, "weight"));
+    if (config.weight) {
+      const std::size_t column = find_column(table, *config.weight, section, "weight");
+      weights_.emplace(table, column, Readings::Column(readings, section, table, column));
+    }
     if (config.time)
-      times_.emplace(table, find_column(table, *config.time, section, "time"), config.date_order, section);
+      times_.emplace(table, find_column(table, *config.time, section, "time"), config.date_order, section,
+                     readings);
     if (source_.column == target_.column) {
       throw DataError({table.file()},
                       fmt::format("{} is both the source and the target", table.describe(source_.column)),
@@ -99,7 +103,9 @@ class EdgeReader {
   EdgeList finish() {
     if (const std::size_t added = source_.added() + (&source_.ids == &target_.ids ? 0 : target_.added());
         added > 0) {
-      spdlog::info("{}: nodes that only the edges name were added: {}", table_.file(), added);
+      const bool are_many = 2 * added > std::min(source_.listed, target_.listed);
+      spdlog::log(are_many ? spdlog::level::warn : spdlog::level::info,
+                  "{}: nodes that only the edges name were added: {}", table_.file(), added);
     }
     if (weights_) weights_->finish(edges_.weights);
     if (left_out_ == 0) return std::move(edges_);
@@ -113,6 +119,14 @@ class EdgeReader {
           fmt::format("{}, or set {}.unknown_nodes to drop{}", advice(), section_,
                       section_ == "data.pairs" ? "" : " or add"));
     }
+    if (edges_.sources.empty() && first_unknown_.end->has_table && !first_unknown_.id.empty()) {
+      throw DataError(
+          place,
+          fmt::format(
+              "none of the {} edges joins two nodes; {} has the id {}, which is not in the node table", rows,
+              table_.describe(first_unknown_.end->column), quote(first_unknown_.id)),
+          advice());
+    }
     spdlog::warn("{}:{}: the id {} is not in the node table; dropped {} of {} edges for such ids", place.file,
                  place.line, quote(first_unknown_.id), left_out_, rows);
     return std::move(edges_);
@@ -125,8 +139,9 @@ class EdgeReader {
 
     std::size_t added() const { return has_table ? ids.size() - listed : 0; }
     // pandas makes floats of a column of integers that has a gap.
-    bool lists_without_point(std::string_view id) const {
-      return id.ends_with(".0") && ids.find(id.substr(0, id.size() - 2)) < listed;
+    NodeId find_without_point(std::string_view id) const {
+      const NodeId node = id.ends_with(".0") ? ids.find(id.substr(0, id.size() - 2)) : StringIndex::kAbsent;
+      return has_table && node < listed ? node : StringIndex::kAbsent;
     }
   };
 
@@ -196,24 +211,16 @@ class EdgeReader {
                       fmt::format("{} has no id", table_.describe(end.column)),
                       fmt::format("complete the row, or set {}.unknown_nodes to drop", section_));
     }
-    if (rule_ != UnknownNodes::error && !has_warned_of_floats_ && end.lists_without_point(id)) {
-      const Place place = table_.place(block.first_row() + i);
-      spdlog::warn("{}:{}: {}", place.file, place.line, float_advice(id));
-      has_warned_of_floats_ = true;
-    }
+    if (const NodeId node = end.find_without_point(id); node != StringIndex::kAbsent) return node;
+
     if (rule_ == UnknownNodes::add || (!end.has_table && !id.empty())) return end.ids.add(id);
     if (first_unknown_.row == SIZE_MAX) first_unknown_ = {block.first_row() + i, &end, std::string(id)};
     return StringIndex::kAbsent;
   }
 
-  static std::string float_advice(std::string_view id) {
-    return fmt::format("ids are compared as text: write {} as {}, as the node table does", quote(id),
-                       quote(id.substr(0, id.size() - 2)));
-  }
-
   std::string advice() const {
     const End& end = *first_unknown_.end;
-    if (end.lists_without_point(first_unknown_.id)) return float_advice(first_unknown_.id);
+
     if ((&end == &source_ ? target_ : source_).ids.find(first_unknown_.id) != StringIndex::kAbsent) {
       return fmt::format("check {0}.source_type and {0}.target_type, as the other end has such a node",
                          section_);
@@ -237,13 +244,12 @@ class EdgeReader {
   std::size_t left_out_ = 0;
   Unknown first_unknown_;
   bool may_have_read_header_ = false;
-  bool has_warned_of_floats_ = false;
 };
 
 }  // namespace
 
 EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
-                         const std::string& section) {
+                         const std::string& section, Readings* readings) {
   TableHints hints{section, {}, [&](std::span<const TextRow> rows) {
                      return judge_edge_row(rows, config, sources, targets);
                    }};
@@ -255,7 +261,7 @@ EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, 
 
   EdgeList edges;
   if (!table->names().empty()) {
-    EdgeReader reader(*table, config, sources, targets, section);
+    EdgeReader reader(*table, config, sources, targets, section, readings);
     table->scan_waves([&](Wave wave) { reader.add(wave); });
     edges = reader.finish();
   }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "dataset/readings.h"
 #include "dataset/string_index.h"
 #include "dataset/table_config.h"
 #include "graph/builder.h"
@@ -18,7 +19,7 @@ struct EdgeEnd {
 // The edges in the table's order. `section` is the config's dotted key, for messages. Every fault is a
 // DataError.
 EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
-                         const std::string& section);
+                         const std::string& section, Readings* readings = nullptr);
 
 inline EdgeList read_edge_table(const EdgeTableConfig& config, StringIndex& ids, const std::string& section) {
   return read_edge_table(config, {ids}, {ids}, section);

@@ -193,6 +193,7 @@ std::string encoding_json(const Encoding& encoding) {
     for (const TypeEncoding& type : encoding.types) describe_type(type, json["node_types"][type.name]);
   }
   if (encoding.rows) describe_type(*encoding.rows, json["rows"]);
+  if (!encoding.readings.empty()) json["read_as"] = encoding.readings;
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
@@ -208,6 +209,7 @@ Encoding parse_encoding(std::string_view json, const std::string& file) {
     }
     Encoding encoding = {.classes = root.at("classes"), .file = file};
     if (root.contains("labels")) parse_labels(root["labels"], encoding);
+    read_if_there(root, "read_as", encoding.readings);
     if (root.contains("rows")) encoding.rows = parse_rows(root["rows"]);
     if (!root.contains("node_types")) {
       encoding.types.push_back(parse_type(root, ""));

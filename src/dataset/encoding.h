@@ -2,6 +2,7 @@
 // as docs/data.md describes it. It holds no time or path.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -44,6 +45,8 @@ struct Encoding {
   TargetScale scale;
   std::string file;                  // That it was read from.
   std::optional<TypeEncoding> rows;  // The columns of streamed rows, whose labels the classes then are.
+
+  std::map<std::string, std::string> readings;  // As Readings has them.
 
   // Throws DataError if there is none of that name.
   const TypeEncoding& type(const std::string& name) const;

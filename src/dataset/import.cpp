@@ -9,6 +9,7 @@
 #include "dataset/layouts/layout.h"
 #include "dataset/layouts/stored_split.h"
 #include "dataset/layouts/tables.h"
+#include "dataset/multi_hot.h"
 
 namespace gnntrain {
 namespace {
@@ -23,21 +24,49 @@ Split own_split(StoredGraph& stored, const DataRequest& data, const std::string&
   return {};
 }
 
-// The identity matrix, which makes the first layer's weight a learned vector for each node.
-NodeFeatures one_hot_nodes(std::size_t nodes) {
+// One for each node, which makes the first layer's weight a learned vector for each. Nodes that have ids are
+// the values of a category, so that a model finds them again in any order.
+FeaturePart one_hot_part(const StringIndex& ids, std::size_t nodes, const PartEncoding* saved,
+                         const std::string& file) {
+  Recipe recipe = saved != nullptr ? saved->recipe : Recipe{PartKind::category, {"id"}};
+  for (std::size_t node = 0; saved == nullptr && node < nodes; ++node) recipe.values.emplace_back(ids[node]);
+  StringIndex known;
+  for (const std::string& id : recipe.values) known.add(id);
+  Array<std::uint64_t> offsets(1);
+  Array<std::uint32_t> columns;
+  for (std::size_t node = 0; node < nodes; ++node) {
+    const std::uint32_t column = known.find(ids.size() > 0 ? std::string(ids[node]) : std::to_string(node));
+    if (column != StringIndex::kAbsent) columns.push_back(column);
+    offsets.push_back(columns.size());
+  }
+  if (columns.size() < nodes)
+    spdlog::warn("{}: {} of the {} nodes were not in training, and have no feature", file,
+                 nodes - columns.size(), nodes);
+  return {{.sparse = multi_hot(known.size(), std::move(offsets), std::move(columns))}, std::move(recipe)};
+}
+
+NodeFeatures identity_matrix(std::size_t nodes) {
   Array<std::uint64_t> offsets(nodes + 1);
   Array<std::uint32_t> columns(nodes);
-  Array<float> values(nodes);
   std::iota(offsets.begin(), offsets.end(), std::uint64_t{0});
   std::iota(columns.begin(), columns.end(), std::uint32_t{0});
-  std::ranges::fill(values, 1.0F);
-  return {.sparse = {nodes, std::move(offsets), std::move(columns), std::move(values)}};
+  return {.sparse = multi_hot(nodes, std::move(offsets), std::move(columns))};
 }
 
 void give_one_hot_features(StoredGraph& stored, DataRequest data, const std::string& file) {
   spdlog::warn("{}: the nodes have no features, so each gets a one-hot feature of its own", file);
+  const std::size_t nodes = stored.graph.node_count();
+  const TypeEncoding* saved = data.saved_type("");
+  const PartEncoding* by_id = saved != nullptr && saved->parts.size() == 1 &&
+                                      saved->parts[0].recipe.columns == std::vector<std::string>{"id"}
+                                  ? saved->parts.data()
+                                  : nullptr;
+  if (saved != nullptr ? by_id != nullptr : stored.nodes().ids.size() > 0) {
+    stored.nodes().features = {one_hot_part(stored.nodes().ids, nodes, by_id, file)};
+    return;
+  }
   data.normalize = Normalize::none;
-  stored.set_features(one_hot_nodes(stored.graph.node_count()), data);
+  stored.set_features(identity_matrix(nodes), data);
 }
 
 std::size_t embedding_width(const StoredNodes& nodes, const NodeType& type, const DataRequest& data) {
@@ -97,7 +126,7 @@ Dataset import_data(const DataRequest& data) {
                       "name a table with a column of numbers in data.nodes, in place of data.path");
     }
   }
-  Encoding encoding;
+  Encoding encoding = {.readings = stored.readings.choices()};
   for (std::size_t type = 0; type < stored.types.size(); ++type) {
     encoding.types.push_back(add_type(stored.types[type], graph.types()[type], data, dataset));
   }

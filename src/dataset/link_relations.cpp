@@ -43,6 +43,48 @@ bool is_added_reverse(const Graph& graph, const Relation& relation) {
       graph.relations(), [&](const Relation& other) { return relation.name == reverse_name(other.name); });
 }
 
+bool has_times(const Graph& graph, std::size_t relation) {
+  const Adjacency adjacency = graph.adjacency(relation);
+  for (NodeId node = 0;
+       adjacency.times != nullptr && node < graph.types()[graph.relations()[relation].target_type].count;
+       ++node) {
+    if (adjacency.degree(node) > 0) return adjacency.times[*adjacency.bounds(node)] != kAlways;
+  }
+  return false;
+}
+
+// The share of a relation's edges whose two nodes `other` joins, in a direction that the carrier has.
+double share_in(const Graph& graph, std::size_t relation, std::size_t other, const Carrier& carrier,
+                double edges) {
+  const Adjacency adjacency = graph.adjacency(other);
+  const auto joins = [&](NodeId source, NodeId target) {
+    return std::ranges::binary_search(adjacency.neighbors(target), source);
+  };
+  return static_cast<double>(sum_over_edges(graph, relation,
+                                            [&](Link edge) {
+                                              return (carrier.forward && joins(edge.source, edge.target)) ||
+                                                             (carrier.backward &&
+                                                              joins(edge.target, edge.source))
+                                                         ? 1U
+                                                         : 0U;
+                                            })) /
+         std::max(edges, 1.0);
+}
+
+bool gives_away(const Graph& graph, std::size_t relation, const Carrier& carrier) {
+  const auto count = [&](std::size_t each) {
+    return static_cast<double>(sum_over_edges(graph, each, [](Link) { return 1U; }));
+  };
+  const double edges = count(carrier.relation);
+  if (share_in(graph, carrier.relation, relation, carrier, edges) > 0.9) return true;
+  if (has_times(graph, relation) && has_times(graph, carrier.relation)) return false;
+  const Relation& own = graph.relations()[relation];
+  const double pairs = static_cast<double>(graph.types()[own.source_type].count) *
+                       static_cast<double>(graph.types()[own.target_type].count);
+  const double by_chance = std::min(0.9, (carrier.forward && carrier.backward ? 4 : 2) * edges / pairs);
+  return share_in(graph, relation, carrier.relation, carrier, count(relation)) > by_chance + 0.01;
+}
+
 }  // namespace
 
 std::size_t choose_relation(const Graph& graph, const DataUse& use) {
@@ -70,10 +112,6 @@ bool is_symmetric(const Graph& graph, std::size_t relation) {
 
 std::vector<Carrier> find_carriers(const Graph& graph, std::size_t relation) {
   const Relation& own = graph.relations()[relation];
-  const Adjacency linked = graph.adjacency(relation);
-  const auto is_link = [&](NodeId source, NodeId target) {
-    return std::ranges::binary_search(linked.neighbors(target), source);
-  };
   std::vector<Carrier> carriers;
   for (std::size_t index = 0; index < graph.relations().size(); ++index) {
     const Relation& other = graph.relations()[index];
@@ -81,19 +119,13 @@ std::vector<Carrier> find_carriers(const Graph& graph, std::size_t relation) {
                              other.source_type == own.source_type && other.target_type == own.target_type,
                              other.source_type == own.target_type && other.target_type == own.source_type};
     if (!carrier.forward && !carrier.backward) continue;
-    const auto is_copy = [&](Link edge) {
-      return (carrier.forward && is_link(edge.source, edge.target)) ||
-                     (carrier.backward && is_link(edge.target, edge.source))
-                 ? 1U
-                 : 0U;
-    };
     if (index != relation) {
-      const std::uint64_t edges = sum_over_edges(graph, index, [](Link) { return 1U; });
-      if (10 * sum_over_edges(graph, index, is_copy) <= 9 * edges) continue;
+      if (!gives_away(graph, relation, carrier)) continue;
       if (!is_added_reverse(graph, other))
         spdlog::info("the edges of {} repeat those of {}, so they are held out and hidden with them",
                      other.name, own.name);
     }
+
     carriers.push_back(carrier);
   }
   return carriers;

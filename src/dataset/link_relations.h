@@ -14,8 +14,9 @@ std::size_t choose_relation(const Graph& graph, const DataUse& use);
 // Whether the relation, which lies within one node type, has the reverse of each of its edges.
 bool is_symmetric(const Graph& graph, std::size_t relation);
 
-// Another relation is a carrier if over nine tenths of its edges join linked pairs. One that merely overlaps
-// is left whole: hiding its edges for true links alone would give those away just as well.
+// Another relation is a carrier if it joins linked pairs over twice as often as any others, or if over nine
+// tenths of its edges do. Below that, hiding its edges for true links alone would give those away just as
+// well. Where both have times, only the second counts, since a link sees no edge but the earlier ones.
 std::vector<Carrier> find_carriers(const Graph& graph, std::size_t relation);
 
 }  // namespace gnntrain

@@ -1,7 +1,6 @@
 #include "dataset/link_split.h"
 
 #include <fmt/format.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
@@ -16,23 +15,13 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "dataset/link_relations.h"
+#include "dataset/trained_on.h"
 #include "graph/subgraph.h"
 
 namespace gnntrain {
 namespace {
 
 constexpr std::size_t kRows = 4096;
-
-Array<std::uint64_t> id_hashes(const Dataset& dataset, std::size_t type) {
-  Array<std::uint64_t> hashes(dataset.graph.types()[type].count);
-  parallel_ranges(hashes.size(), kRows, [&](std::size_t begin, std::size_t end) {
-    for (NodeId node = low_word(begin); node < end; ++node) {
-      const std::string id = type < dataset.ids.size() ? dataset.ids[type][node] : std::to_string(node);
-      hashes[node] = XXH3_64bits(id.data(), id.size());
-    }
-  });
-  return hashes;
-}
 
 class LinkSplitter {
  public:
@@ -62,7 +51,7 @@ class LinkSplitter {
     }
   }
 
-  void run(Dataset& dataset) {
+  void run(Dataset& dataset, const TrainedOn* trained_on) {
     list_links();
     check_training_links();
     Graph trained = keep_edges(graph_, kept_edges());
@@ -73,6 +62,7 @@ class LinkSplitter {
       links_.known = links_.index(std::array<const LinkList*, 3>{&links_.train, &links_.val, &links_.test});
       links_.trained = links_.index(std::array<const LinkList*, 1>{&links_.train});
     }
+    if (trained_on != nullptr) leave_out_links(links_, dataset, *trained_on);
     dataset.graph = std::move(trained);
     dataset.labelled_type = links_.target_type;
     dataset.links = std::make_shared<const Links>(std::move(links_));
@@ -221,7 +211,7 @@ class LinkSplitter {
 }  // namespace
 
 void split_links(Dataset& dataset, const DataRequest& data, std::uint64_t seed) {
-  LinkSplitter(dataset, data, seed).run(dataset);
+  LinkSplitter(dataset, data, seed).run(dataset, data.use.holds_out_links ? data.use.trained_on : nullptr);
 }
 
 }  // namespace gnntrain

@@ -5,7 +5,10 @@
 #include "dataset/link_split.h"
 #include "dataset/random_split.h"
 #include "dataset/rows/load_rows.h"
+#include "dataset/rows/rows.h"
 #include "dataset/target_scale.h"
+#include "dataset/trained_on.h"
+#include "io/mappings.h"
 
 namespace gnntrain {
 
@@ -26,7 +29,16 @@ void add_split(Dataset& dataset, const DataRequest& data, std::uint64_t seed) {
     split = random_split(dataset.labels, data.split.value_or(SplitConfig()), seed,
                          [&](NodeId node) { return ids[node]; });
   }
+  if (data.use.trained_on != nullptr) leave_out_nodes(dataset, *data.use.trained_on);
+  if (data.use.saved != nullptr)
+    std::erase_if(split.train,
+                  [&](NodeId node) { return dataset.labels[node] >= std::ssize(dataset.classes); });
   if (dataset.targets.kind == LabelKind::number) scale_targets(dataset, data);
+}
+
+void check_files_unchanged(const Dataset& dataset) {
+  check_mapped_files();
+  if (dataset.rows) dataset.rows->source.check_unchanged();
 }
 
 }  // namespace gnntrain

@@ -11,7 +11,11 @@ namespace gnntrain {
 // labels are needed, at least one node is for training.
 Dataset load_dataset(const DataConfig& data, std::uint64_t seed, const DataUse& use = {});
 
-// Its second step, after `import_cached`.
+// Throws a DataError that names a file which has changed since it was loaded, if the data are still read from
+// it.
+void check_files_unchanged(const Dataset& dataset);
+
+// The second step of `load_dataset`, after `import_cached`.
 void add_split(Dataset& dataset, const DataRequest& data, std::uint64_t seed);
 
 }  // namespace gnntrain

@@ -43,9 +43,17 @@ void check_default_id(const Table& table, const NodeTableConfig& config, const s
                   fmt::format("set {}.id to the column's name", section));
 }
 
-[[noreturn]] void refuse_empty(const Table& table) {
-  throw DataError({table.file()}, "the node table has no rows",
-                  "check that this is the right file, and complete");
+NodeTable without_nodes(const Table& table, const NodeReading& reading) {
+  if (!reading.may_be_empty)
+    throw DataError({table.file()}, "the node table has no rows",
+                    "check that this is the right file, and complete");
+  NodeTable nodes;
+  for (const PartEncoding& part : reading.saved->parts) {
+    nodes.features.push_back({part.sparse ? NodeFeatures{.sparse = {part.width, Array<std::uint64_t>(1)}}
+                                          : NodeFeatures{.dense = {part.width}},
+                              part.recipe});
+  }
+  return nodes;
 }
 
 // It stays a node, since any text may be an id.
@@ -65,7 +73,7 @@ std::vector<FeatureColumn> choose_features(const Table& table, ColumnClaims& cla
   return type_columns(table,
                       reading.saved != nullptr ? find_saved_columns(table, *reading.saved, config, section)
                                                : claims.claim_features(config),
-                      config, section);
+                      config, section, reading.readings);
 }
 
 void add_feature_file(NodeTable& nodes, const NodeTableConfig& config, const NodeReading& reading,
@@ -84,7 +92,7 @@ void add_feature_file(NodeTable& nodes, const NodeTableConfig& config, const Nod
 NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& reading,
                           const std::string& section) {
   const std::unique_ptr<Table> table = open_table(config, hints_for(config, reading, section));
-  if (table->names().empty()) refuse_empty(*table);
+  if (table->names().empty()) return without_nodes(*table, reading);
   check_default_id(*table, config, section);
 
   ColumnClaims claims(*table, section);
@@ -102,7 +110,8 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
   if (reading.with_labels && (reading.numeric_labels || label_columns.size() > 1)) {
     check_label_columns(label_columns.size(), reading.numeric_labels, table->file());
     const FeatureColumn first = {label_columns[0], {FeatureType::number}};
-    targets.emplace(*table, label_columns, type_columns(*table, {first}, config, section)[0].mark);
+    targets.emplace(*table, label_columns,
+                    type_columns(*table, {first}, config, section, reading.readings)[0].mark);
   } else if (reading.with_labels) {
     labels.emplace(*table, label_columns.at(0));
   }
@@ -119,7 +128,7 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
   });
 
   NodeTable nodes{ids.finish(section)};
-  if (nodes.ids.size() == 0) refuse_empty(*table);
+  if (nodes.ids.size() == 0) return without_nodes(*table, reading);
   if (reading.with_labels) {
     ClassLabels classes = labels ? labels->finish() : targets.value().finish();
     nodes.targets = std::move(classes.targets);

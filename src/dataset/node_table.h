@@ -6,6 +6,7 @@
 
 #include "dataset/dataset.h"
 #include "dataset/encoding.h"
+#include "dataset/readings.h"
 #include "dataset/string_index.h"
 #include "dataset/table_config.h"
 
@@ -26,6 +27,8 @@ struct NodeReading {
   bool with_labels = true;  // And the split. Otherwise their columns are only kept out of the features.
   const TypeEncoding* saved = nullptr;
   bool numeric_labels = false;
+  Readings* readings = nullptr;
+  bool may_be_empty = false;  // Needs `saved`.
 };
 
 // `config` must be valid; `section` is its dotted key, for messages. Every fault is a DataError.

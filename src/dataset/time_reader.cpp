@@ -33,7 +33,7 @@ std::optional<Time> date_time(std::string_view text, DateOrder order) {
 
 // The first cell says whether the column holds dates.
 std::optional<DateOrder> find_order(const Table& table, std::size_t column, std::optional<DateOrder> given,
-                                    const std::string& section) {
+                                    const std::string& section, const Readings::Column& reading) {
   ColumnSurvey survey;
   bool has_dates = false;
   bool is_settled = false;
@@ -47,7 +47,9 @@ std::optional<DateOrder> find_order(const Table& table, std::size_t column, std:
     }
   });
   if (!has_dates) return std::nullopt;
-  if (given || survey.date_order) return given ? given : survey.date_order;
+  for (const auto& order : {given, survey.date_order, reading.order()}) {
+    if (order) return reading.keep(*order);
+  }
   const std::optional<ColumnSurvey::Cell>& doubt = survey.first_doubtful_date;
   if (!doubt) return DateOrder::day_first;
   throw DataError(table.place(doubt->row),
@@ -59,8 +61,10 @@ std::optional<DateOrder> find_order(const Table& table, std::size_t column, std:
 }  // namespace
 
 TimeReader::TimeReader(const Table& table, std::size_t column, std::optional<DateOrder> order,
-                       const std::string& section)
-    : table_(table), column_(column), dates_(find_order(table, column, order, section)) {}
+                       const std::string& section, Readings* readings)
+    : table_(table),
+      column_(column),
+      dates_(find_order(table, column, order, section, {readings, section, table, column})) {}
 
 void TimeReader::read(const RowBlock& block, std::span<Time> times) const {
   const std::span<const std::string_view> texts = block.texts(column_);

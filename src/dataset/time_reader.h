@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "dataset/readings.h"
 #include "dataset/table_config.h"
 #include "graph/graph.h"
 #include "io/table.h"
@@ -15,7 +16,7 @@ namespace gnntrain {
 class TimeReader {
  public:
   TimeReader(const Table& table, std::size_t column, std::optional<DateOrder> order,
-             const std::string& section);
+             const std::string& section, Readings* readings);
 
   void read(const RowBlock& block, std::span<Time> times) const;
 

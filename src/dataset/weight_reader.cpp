@@ -10,14 +10,14 @@
 namespace gnntrain {
 namespace {
 
-DecimalMark find_mark(const Table& table, std::size_t column) {
+DecimalMark find_mark(const Table& table, std::size_t column, const Readings::Column& reading) {
   ColumnSurvey survey;
   table.scan([&](const RowBlock& block) {
     for (std::size_t i = 0; i < block.size() && !survey.mark; ++i) {
       survey.add(block.texts(column)[i], block.first_row() + i, true);
     }
   });
-  if (survey.mark) return *survey.mark;
+  if (const auto mark = survey.mark ? survey.mark : reading.mark()) return reading.keep(*mark);
   const auto& doubt = survey.first_doubt;
   if (!doubt || (!table.suggests_decimal_comma() && doubt->text.find(',') == std::string::npos)) {
     return DecimalMark::point;
@@ -31,8 +31,8 @@ DecimalMark find_mark(const Table& table, std::size_t column) {
 
 }  // namespace
 
-WeightReader::WeightReader(const Table& table, std::size_t column)
-    : table_(table), column_(column), mark_(find_mark(table, column)) {}
+WeightReader::WeightReader(const Table& table, std::size_t column, const Readings::Column& reading)
+    : table_(table), column_(column), mark_(find_mark(table, column, reading)) {}
 
 void WeightReader::read(const RowBlock& block, std::span<float> weights) const {
   std::vector<double> values(block.size());

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/array.h"
+#include "dataset/readings.h"
 #include "io/table.h"
 
 namespace gnntrain {
@@ -11,7 +12,7 @@ namespace gnntrain {
 // The column of an edge table's weights. The table must outlive it. Every fault is a DataError.
 class WeightReader {
  public:
-  WeightReader(const Table& table, std::size_t column);
+  WeightReader(const Table& table, std::size_t column, const Readings::Column& reading);
 
   void read(const RowBlock& block, std::span<float> weights) const;
   // Weights that are all zero would leave no graph, so it drops them with a warning.

@@ -47,7 +47,7 @@ void Ranks::share_host() {
     ++host_count_;
     used |= places[rank].mask;
   }
-  cpus_ = share_of_cpus(places, index(), cgroup_cpu_quota());
+  cpus_ = std::min(share_of_cpus(places, index(), cgroup_cpu_quota()), granted_cpus());
   const std::size_t own = places[index()].mask.count();
   const auto all = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN));
   if (!is_first() || own > kCpusOfCore || own >= all) return;

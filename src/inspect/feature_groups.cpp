@@ -22,8 +22,10 @@ std::string FeatureGroup::describe(std::size_t feature) const {
 }
 
 std::vector<FeatureGroup> feature_groups(const Dataset& dataset, std::size_t type) {
-  const Encoding encoding = parse_encoding(dataset.encoding, "");
-  const TypeEncoding& own = encoding.types.at(type);
+  return feature_groups(parse_encoding(dataset.encoding, "").types.at(type));
+}
+
+std::vector<FeatureGroup> feature_groups(const TypeEncoding& own) {
   std::vector<FeatureGroup> groups;
   for (const PartEncoding& part : own.parts) {
     const Recipe& recipe = part.recipe;

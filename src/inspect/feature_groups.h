@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dataset/dataset.h"
+#include "dataset/encoding.h"
 #include "dataset/feature_part.h"
 
 namespace gnntrain {
@@ -25,6 +26,7 @@ struct FeatureGroup {
 
 // In ascending order of `first`.
 std::vector<FeatureGroup> feature_groups(const Dataset& dataset, std::size_t type);
+std::vector<FeatureGroup> feature_groups(const TypeEncoding& own);
 
 struct FeatureValue {
   std::size_t feature = 0;

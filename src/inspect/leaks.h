@@ -1,4 +1,4 @@
-// Signs that the scores on some data would be too good to hold for new nodes.
+// Signs that the scores on some data would be too good to hold for new examples.
 #pragma once
 
 #include <string>
@@ -8,7 +8,11 @@
 
 namespace gnntrain {
 
-// A sentence for each.
-std::vector<std::string> find_leaks(const Dataset& dataset);
+struct Leaks {
+  std::string sought;              // Completes "looked for ...".
+  std::vector<std::string> found;  // A sentence for each.
+};
+
+Leaks find_leaks(const Dataset& dataset);
 
 }  // namespace gnntrain

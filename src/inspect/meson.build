@@ -3,7 +3,7 @@ sources += files(
   'config_text.cpp',
   'data_section.cpp',
   'feature_groups.cpp',
-  'label_view.cpp',
+  'giveaways.cpp',
   'leaks.cpp',
   'link_section.cpp',
   'mentions.cpp',

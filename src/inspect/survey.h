@@ -22,6 +22,6 @@ void survey_streamed_rows(const Dataset& dataset, Survey& survey);
 
 // Columns that are as wide as they must be, the first flush left and the others flush right. An empty line
 // follows.
-std::string text_table(const std::vector<std::vector<std::string>>& rows);
+std::string text_table(std::vector<std::vector<std::string>> rows);
 
 }  // namespace gnntrain

@@ -19,19 +19,26 @@ using Marks = std::vector<Array<std::uint8_t>>;  // [type][node]
 
 struct FeatureFaults {
   std::size_t zero_rows = 0;
-  std::vector<std::size_t> constants;
+  std::vector<std::string> constants;
 };
 
-// A column is constant if every row has the first row's value.
-FeatureFaults find_feature_faults(const NodeFeatures& features, std::size_t nodes) {
+bool is_hashed(const FeatureGroup& group) {
+  return (group.kind == PartKind::category || group.kind == PartKind::set) && group.values.empty();
+}
+
+// A column is constant if every row has the first row's value. Buckets may be billions, and are passed over.
+FeatureFaults find_feature_faults(const NodeFeatures& features, std::size_t nodes,
+                                  std::span<const FeatureGroup> groups) {
   if (nodes < 2 || features.width() == 0) return {};
   std::vector<FeatureValue> first_row;
   read_row(features, 0, first_row);
-  Array<float> firsts(features.width());
-  for (const auto& [feature, value] : first_row) firsts[feature] = value;
-  Array<std::uint8_t> varies(features.width());
+  std::vector<Array<std::uint8_t>> varies;
+  for (const FeatureGroup& group : groups) varies.emplace_back(is_hashed(group) ? 0 : group.width);
   const auto mark = [&](std::size_t feature) {
-    const std::atomic_ref flag(varies[feature]);
+    const auto group = std::prev(std::ranges::upper_bound(groups, feature, {}, &FeatureGroup::first));
+    if (is_hashed(*group)) return;
+    const std::atomic_ref flag(
+        varies[static_cast<std::size_t>(group - groups.begin())][feature - group->first]);
     if (flag.load(std::memory_order_relaxed) == 0) flag.store(1, std::memory_order_relaxed);
   };
   std::atomic<std::size_t> zero_rows = 0;
@@ -42,37 +49,35 @@ FeatureFaults find_feature_faults(const NodeFeatures& features, std::size_t node
       if (row.empty()) ++zero_rows;
       auto expected = first_row.begin();
       for (const auto& [feature, value] : row) {
-        for (; expected != first_row.end() && expected->feature <= feature; ++expected) {
-          if (expected->feature < feature) mark(expected->feature);
-        }
-        if (value != firsts[feature]) mark(feature);
+        for (; expected != first_row.end() && expected->feature < feature; ++expected)
+          mark(expected->feature);
+        const bool is_in_first = expected != first_row.end() && expected->feature == feature;
+        if (!is_in_first || (expected++)->value != value) mark(feature);
       }
       for (; expected != first_row.end(); ++expected) mark(expected->feature);
     }
   });
   FeatureFaults faults{zero_rows};
-  for (std::size_t feature = 0; feature < varies.size(); ++feature) {
-    if (varies[feature] == 0) faults.constants.push_back(feature);
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    for (std::size_t at = 0; at < varies[group].size(); ++at) {
+      if (varies[group][at] == 0)
+        faults.constants.push_back(groups[group].describe(groups[group].first + at));
+    }
   }
   return faults;
 }
 
 void warn_of_features(const Dataset& dataset, std::size_t type, const std::string& where, Survey& survey) {
   const NodeFeatures& features = dataset.features[type];
-  const FeatureFaults faults = find_feature_faults(features, dataset.graph.types()[type].count);
+  const FeatureFaults faults =
+      find_feature_faults(features, dataset.graph.types()[type].count, feature_groups(dataset, type));
   // Among a few flags, a row of zeros is as good as any.
   constexpr std::size_t kFewFeatures = 8;
   if (faults.zero_rows > 0 && features.width() > kFewFeatures)
     survey.warnings.push_back(
         fmt::format("{}all features are zero for {}", where, counted(faults.zero_rows, "node")));
-  std::vector<std::string> names;
-  for (const FeatureGroup& group : feature_groups(dataset, type)) {
-    const bool is_hashed =
-        (group.kind == PartKind::category || group.kind == PartKind::set) && group.values.empty();
-    for (const std::size_t feature : faults.constants) {
-      if (!is_hashed && feature - group.first < group.width) names.push_back(group.describe(feature));
-    }
-  }
+  const std::vector<std::string>& names = faults.constants;
+
   if (names.empty()) return;
   const std::size_t listed = std::min(names.size(), kMostListed);
   survey.warnings.push_back(

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/printable.h"
 #include "inspect/survey.h"
 #include "io/cell_text.h"
 #include "report/number_text.h"
@@ -117,7 +118,10 @@ void survey_labels(const Dataset& dataset, Survey& survey) {
   if (test.empty()) survey.warnings.emplace_back("there are no test nodes");
 }
 
-std::string text_table(const TextRows& rows) {
+std::string text_table(TextRows rows) {
+  for (std::vector<std::string>& row : rows) {
+    for (std::string& cell : row) cell = printable(cell, false);
+  }
   const auto length = [](const std::string& cell) {
     return static_cast<std::size_t>(std::ranges::count_if(cell, [](char c) { return (c & 0xC0) != 0x80; }));
   };

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <random>
@@ -75,6 +77,15 @@ void sync_folder_of(const fs::path& path) {
   if (descriptor.number() >= 0) fsync(descriptor.number());
 }
 
+// Their names, where a signal handler can read them. No command writes more files at once.
+std::array<std::atomic<const char*>, 8> open_drafts;
+
+void replace_open_draft(const char* old_name, const char* new_name) {
+  for (std::atomic<const char*>& draft : open_drafts) {
+    if (const char* expected = old_name; draft.compare_exchange_strong(expected, new_name)) return;
+  }
+}
+
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -114,7 +125,7 @@ MappedFile::MappedFile(const InputFile& file) : size_(file.size()) {
                         "raise the job's limit on virtual memory (ulimit -v)");
   }
   if (start == MAP_FAILED) fail_to_read(file.path(), errno);
-  data_ = own_mapping(start, size_, file.path());
+  data_ = own_mapping(start, size_, file.path(), file.descriptor_.number());
 }
 
 void MappedFile::prefer_huge_pages() const { madvise(const_cast<char*>(data_.get()), size_, MADV_HUGEPAGE); }
@@ -133,31 +144,42 @@ void make_folder(const fs::path& path) {
 }
 
 AtomicFile::AtomicFile(fs::path path)
-    : path_(std::move(path)),
-      draft_(draft_beside(path_)),
-      descriptor_(open_to_write(draft_, O_EXCL, path_)) {}
+    : path_(std::move(path)), draft_(draft_beside(path_)), descriptor_(open_to_write(draft_, O_EXCL, path_)) {
+  replace_open_draft(nullptr, draft_.c_str());
+}
 
 AtomicFile::~AtomicFile() {
-  if (!draft_.empty()) unlink(draft_.c_str());
+  replace_open_draft(draft_.c_str(), nullptr);
+  if (!is_committed_) unlink(draft_.c_str());
 }
 
 void AtomicFile::write(std::string_view bytes) {
-  require(!draft_.empty(), "a file is written after its commit");
+  require(!is_committed_, "a file is written after its commit");
   if (const int error = write_all(descriptor_, bytes); error != 0) fail_to_write(path_, error);
 }
 
-void AtomicFile::commit() {
-  if (fsync(descriptor_.number()) != 0 || rename(draft_.c_str(), path_.c_str()) != 0)
+void AtomicFile::commit(Durability durability) {
+  const bool syncs = durability == Durability::lasting;
+  if ((syncs && fsync(descriptor_.number()) != 0) || rename(draft_.c_str(), path_.c_str()) != 0)
     fail_to_write(path_, errno);
-  draft_.clear();
-  sync_folder_of(path_);
+  is_committed_ = true;
+  if (syncs) sync_folder_of(path_);
 }
 
-void remove_drafts(const fs::path& folder) {
+void remove_open_drafts() noexcept {
+  for (const std::atomic<const char*>& draft : open_drafts) {
+    if (const char* name = draft) unlink(name);
+  }
+}
+
+void remove_drafts(const fs::path& folder, std::chrono::seconds least_age) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename().string();
-    if (name.starts_with(kDraftStart) && name.ends_with(kDraftEnd)) unlink(entry.path().c_str());
+    if (!name.starts_with(kDraftStart) || !name.ends_with(kDraftEnd)) continue;
+    if (least_age.count() == 0 ||
+        entry.last_write_time(ignored) + least_age < fs::file_time_type::clock::now())
+      unlink(entry.path().c_str());
   }
 }
 

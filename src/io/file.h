@@ -3,6 +3,7 @@
 // and the system's reason.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
@@ -84,6 +85,9 @@ void release_mapped_pages(std::string_view bytes);
 // Makes the folder and those above it, unless they exist.
 void make_folder(const std::filesystem::path& path);
 
+// Whether a file must outlast a power cut, which costs a wait for the disk.
+enum class Durability { lasting, temporary };
+
 // A file that appears whole or not at all: it is written beside its place, synced, then renamed.
 // Without a `commit`, whatever was at the place stays, and nothing is left behind.
 class AtomicFile {
@@ -95,16 +99,21 @@ class AtomicFile {
 
   // Unbuffered, so give it large pieces.
   void write(std::string_view bytes);
-  void commit();
+  void commit(Durability durability = Durability::lasting);
 
  private:
   std::filesystem::path path_;
   std::filesystem::path draft_;
   Descriptor descriptor_;
+  bool is_committed_ = false;
 };
 
-// Removes what the AtomicFiles of a killed process left in `folder`. None may be open there.
-void remove_drafts(const std::filesystem::path& folder);
+// For a signal handler that ends the process: removes what its AtomicFiles have written so far.
+void remove_open_drafts() noexcept;
+
+// Removes what the AtomicFiles of a killed process left in `folder`. Where another process may be
+// writing, `least_age` spares its files.
+void remove_drafts(const std::filesystem::path& folder, std::chrono::seconds least_age = {});
 
 // Writes `bytes` through an AtomicFile.
 void write_file(const std::filesystem::path& path, std::string_view bytes);

@@ -77,7 +77,18 @@ void wait_for_next_tick(const fs::path& file) {
 
 }  // namespace
 
+InputStamp InputStamp::of(InputKind kind, const fs::path& path) {
+  if (kind == InputKind::file) wait_for_next_tick(path);
+  return {kind, path.string(), state_of(kind, path)};
+}
+
 bool InputStamp::is_current() const { return state_of(kind, path) == state; }
+
+DataError changed_file_error(const fs::path& path) {
+  return {{path.string()},
+          "this file has changed while gnntrain was reading it",
+          "run again once it is completely written, and leave it alone until the run has ended"};
+}
 
 InputLog::InputLog() {
   require(current == nullptr, "two input logs are alive");
@@ -91,9 +102,15 @@ void InputLog::note(InputKind kind, const fs::path& path) {
   const std::pair key(kind, fs::absolute(path.empty() ? "." : path).string());
   const auto holds_it = [&](const std::string& folder) { return key.second.starts_with(folder); };
   const std::lock_guard lock(current->mutex_);
+  if (kind == InputKind::file) current->files_.insert(key.second);
   if (current->states_.contains(key) || std::ranges::any_of(current->ignored_, holds_it)) return;
-  if (kind == InputKind::file) wait_for_next_tick(path);
-  current->states_[key] = state_of(kind, key.second);
+  current->states_[key] = InputStamp::of(kind, key.second).state;
+}
+
+bool InputLog::has_read(const fs::path& file) {
+  if (current == nullptr) return false;
+  const std::lock_guard lock(current->mutex_);
+  return current->files_.contains(fs::absolute(file).string());
 }
 
 void InputLog::ignore(const fs::path& folder) {

@@ -5,9 +5,12 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "base/error.h"
 
 namespace gnntrain {
 
@@ -22,8 +25,13 @@ struct InputStamp {
   std::string path;  // Absolute.
   std::uint64_t state = 0;
 
+  // Waits out the tick of the file system's clock in which a file was last changed, so that any later change
+  // shows.
+  static InputStamp of(InputKind kind, const std::filesystem::path& path);
   bool is_current() const;
 };
+
+DataError changed_file_error(const std::filesystem::path& path);
 
 // Only one may be alive at a time. Without one, the static members do nothing. Any thread may call them.
 class InputLog {
@@ -33,12 +41,14 @@ class InputLog {
   InputLog(const InputLog&) = delete;
   InputLog& operator=(const InputLog&) = delete;
 
-  // Call it before reading. It waits out the tick of the file system's clock in which a file was last
-  // changed, so that any later change shows in its stamp.
+  // Call it before reading.
   static void note(InputKind kind, const std::filesystem::path& path);
 
   // What lies in this folder from now on is made by the work itself.
   static void ignore(const std::filesystem::path& folder);
+
+  // Whether it has been noted, in an ignored folder or not.
+  static bool has_read(const std::filesystem::path& file);
 
   std::vector<InputStamp> stamps() const;
 
@@ -46,6 +56,7 @@ class InputLog {
   std::mutex mutex_;
   std::map<std::pair<InputKind, std::string>, std::uint64_t> states_;
   std::vector<std::string> ignored_;
+  std::set<std::string> files_;
 };
 
 }  // namespace gnntrain

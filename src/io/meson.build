@@ -6,6 +6,7 @@ sources += files(
   'date_text.cpp',
   'expansion_limit.cpp',
   'file.cpp',
+  'folder_lock.cpp',
   'input_log.cpp',
   'json_records.cpp',
   'json_table.cpp',

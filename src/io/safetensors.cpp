@@ -48,9 +48,9 @@ std::string_view tensor_bytes(const Tensor& tensor) {
 
 class Reader {
  public:
-  explicit Reader(const std::filesystem::path& path) : file_(path) {}
+  explicit Reader(const std::filesystem::path& path) : file_(std::make_shared<const InputFile>(path)) {}
 
-  Tensors read() {
+  Tensors read(StreamedTensors* floats) {
     const Json header = read_header();
     std::vector<Slot> slots;
     for (const auto& [name, entry] : header.items()) {
@@ -62,7 +62,13 @@ class Reader {
     }
     check_coverage(slots);
     Tensors tensors;
-    for (const Slot& slot : slots) tensors[slot.name] = read_tensor(slot);
+    for (const Slot& slot : slots) {
+      if (floats != nullptr && slot.type == 0) {
+        (*floats)[slot.name] = stream_tensor(slot);
+      } else {
+        tensors[slot.name] = read_tensor(slot);
+      }
+    }
     return tensors;
   }
 
@@ -76,7 +82,7 @@ class Reader {
   };
 
   [[noreturn]] void fail(const std::string& cause) const {
-    throw DataError({file_.path().string()}, "this is not a valid safetensors file: " + cause,
+    throw DataError({file_->path().string()}, "this is not a valid safetensors file: " + cause,
                     "copy the file again, or train again");
   }
 
@@ -85,14 +91,14 @@ class Reader {
   }
 
   Json read_header() {
-    if (file_.size() < kLengthBytes) fail("it is too short to have a header");
+    if (file_->size() < kLengthBytes) fail("it is too short to have a header");
     std::uint64_t length = 0;
-    file_.read(0, std::as_writable_bytes(std::span(&length, 1)));
-    if (length > std::min(file_.size() - kLengthBytes, kLongestHeader)) {
-      fail(fmt::format("its header claims {} bytes, in a file of {}", length, file_.size()));
+    file_->read(0, std::as_writable_bytes(std::span(&length, 1)));
+    if (length > std::min(file_->size() - kLengthBytes, kLongestHeader)) {
+      fail(fmt::format("its header claims {} bytes, in a file of {}", length, file_->size()));
     }
     std::string text(length, '\0');
-    file_.read(kLengthBytes, std::as_writable_bytes(std::span(text)));
+    file_->read(kLengthBytes, std::as_writable_bytes(std::span(text)));
     data_offset_ = kLengthBytes + length;
     Json header = Json::parse(text, nullptr, /*allow_exceptions=*/false);
     if (!header.is_object()) fail("its header is not a JSON object");
@@ -115,7 +121,7 @@ class Reader {
     for (std::size_t type = 0; type < kTypes.size(); ++type) {
       if (kTypes[type].name == dtype) return type;
     }
-    throw DataError({file_.path().string()}, fmt::format("tensor '{}' has the type {}", name, dtype),
+    throw DataError({file_->path().string()}, fmt::format("tensor '{}' has the type {}", name, dtype),
                     "save it as F32, F64 or I64");
   }
 
@@ -141,7 +147,7 @@ class Reader {
         fail(fmt::format("tensor '{}' overlaps another or follows a gap", slot.name));
       covered = slot.end;
     }
-    const std::size_t held = file_.size() - data_offset_;
+    const std::size_t held = file_->size() - data_offset_;
     if (covered != held)
       fail(fmt::format("its tensors take {} bytes, but {} follow the header", covered, held));
   }
@@ -153,26 +159,52 @@ class Reader {
     std::visit(
         [&](auto& values) {
           values.resize((slot.end - slot.begin) / kTypes[slot.type].size);
-          file_.read(data_offset_ + slot.begin, std::as_writable_bytes(std::span(values)));
+          file_->read(data_offset_ + slot.begin, std::as_writable_bytes(std::span(values)));
         },
         tensor.values);
     return tensor;
   }
 
-  InputFile file_;
+  StreamedTensor stream_tensor(const Slot& slot) const {
+    return {slot.shape,
+            [file = file_, start = data_offset_ + slot.begin](std::size_t first, std::span<float> out) {
+              file->read(start + first * sizeof(float), std::as_writable_bytes(out));
+            }};
+  }
+
+  std::shared_ptr<const InputFile> file_;
   std::size_t data_offset_ = 0;
 };
 
 }  // namespace
 
-Tensors read_safetensors(const std::filesystem::path& path) { return Reader(path).read(); }
+std::size_t StreamedTensor::size() const { return byte_count(shape, 0).value() / sizeof(float); }
+
+void StreamedTensor::for_each_piece(FunctionRef<void(std::size_t, std::span<const float>)> visit) const {
+  constexpr std::size_t kPiece = kPieceBytes / sizeof(float);
+  std::vector<float> piece;
+  for (std::size_t first = 0; first < size(); first += kPiece) {
+    piece.resize(std::min(kPiece, size() - first));
+    read(first, piece);
+    visit(first, piece);
+  }
+}
+
+Tensors read_safetensors(const std::filesystem::path& path, StreamedTensors* floats) {
+  return Reader(path).read(floats);
+}
 
 void write_safetensors(const std::filesystem::path& path, const Tensors& tensors,
-                       const std::map<std::string, std::string>& metadata) {
+                       const std::map<std::string, std::string>& metadata, const StreamedTensors& floats) {
   Json header = Json::object();
   if (!metadata.empty()) header[kMetadata] = metadata;
   std::vector<std::string_view> pieces;
   std::size_t offset = 0;
+  const auto list = [&](const std::string& name, std::size_t type, const std::vector<std::size_t>& shape) {
+    const std::size_t end = offset + byte_count(shape, type).value();
+    header[name] = {{"dtype", kTypes[type].name}, {"shape", shape}, {"data_offsets", {offset, end}}};
+    offset = end;
+  };
   // Wide elements go first, so that every tensor is aligned for readers that map the file.
   for (const std::size_t size : {sizeof(double), sizeof(float)}) {
     for (const auto& [name, tensor] : tensors) {
@@ -181,12 +213,10 @@ void write_safetensors(const std::filesystem::path& path, const Tensors& tensors
       const std::string_view bytes = pieces.emplace_back(tensor_bytes(tensor));
       require(name != kMetadata && byte_count(tensor.shape, type) == bytes.size(),
               "a tensor has a reserved name or does not fit its shape");
-      header[name] = {{"dtype", kTypes[type].name},
-                      {"shape", tensor.shape},
-                      {"data_offsets", {offset, offset + bytes.size()}}};
-      offset += bytes.size();
+      list(name, type, tensor.shape);
     }
   }
+  for (const auto& [name, tensor] : floats) list(name, 0, tensor.shape);
   std::string text = header.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
   text.resize(round_up(text.size(), kLengthBytes), ' ');
   const std::uint64_t length = text.size();
@@ -195,6 +225,8 @@ void write_safetensors(const std::filesystem::path& path, const Tensors& tensors
   file.write(bytes_of(std::span(&length, 1)));
   file.write(text);
   for (const std::string_view piece : pieces) file.write(piece);
+  for (const auto& [name, tensor] : floats)
+    tensor.for_each_piece([&](std::size_t, std::span<const float> piece) { file.write(bytes_of(piece)); });
   file.commit();
 }
 

@@ -43,7 +43,7 @@ SpillScope::~SpillScope() { scope = nullptr; }
 std::shared_ptr<void> SpillScope::allocate(std::size_t bytes) {
   if (scope != nullptr && bytes > 0 && bytes >= scope->least_bytes_) {
     if (void* start = map_scratch_file(scope->folder_, bytes); start != MAP_FAILED)
-      return {own_mapping(start, bytes, {}), start};
+      return {own_mapping(start, bytes, {}, -1), start};
     spdlog::info("{} cannot take {} MB, which therefore stay in memory", scope->folder_.string(),
                  bytes >> 20);
   }

@@ -12,25 +12,36 @@
 namespace gnntrain {
 namespace {
 
-bool is_like_formula(std::string_view text) {
+// A sign before a number, a telephone number or a single word calls nothing and computes nothing.
+bool is_inert(std::string_view text, Formulas formulas) {
+  const auto has_only = [&](std::string_view allowed) {
+    return text.find_first_not_of(allowed, 1) == text.npos;
+  };
+  const bool is_signed = text[0] == '-' || text[0] == '+';
+  if (formulas == Formulas::all_defused) return is_signed && text.size() > 1 && has_only("0123456789.");
+  const auto is_of_word = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c >= 0x80 || c == '_' || c == '.' || c == '-';
+  };
+  return (is_signed && has_only("0123456789. -()")) ||
+         ((is_signed || text[0] == '@') && std::ranges::all_of(text.substr(1), is_of_word));
+}
+
+bool needs_apostrophe(std::string_view text, Formulas formulas) {
   const std::size_t first = text.find_first_not_of(' ');
-  if (first == std::string_view::npos ||
-      std::string_view("=+-@\t\r").find(text[first]) == std::string_view::npos)
-    return false;
-  const bool is_signed_number = (text[0] == '-' || text[0] == '+') && text.size() > 1 &&
-                                text.find_first_not_of("0123456789.", 1) == std::string_view::npos;
-  return !is_signed_number;
+  return formulas != Formulas::kept && first != text.npos &&
+         std::string_view("=+-@\t\r").find(text[first]) != text.npos &&
+         !is_inert(text.substr(first), formulas);
 }
 
 class DelimitedWriter final : public TableWriter {
  public:
-  DelimitedWriter(const std::filesystem::path& path, char separator, bool defuse)
-      : name_(path.string()), file_(path), separator_(separator), defuse_(defuse) {}
+  DelimitedWriter(const std::filesystem::path& path, char separator, Formulas formulas)
+      : name_(path.string()), file_(path), separator_(separator), formulas_(formulas) {}
 
   void add(std::span<const OutputColumn> columns) override {
     constexpr std::size_t kRows = 256;
     if (!std::exchange(has_header_, true)) write_header(columns);
-    if (!defuse_) look_for_formula(columns);
+    if (formulas_ == Formulas::defused) look_for_formula(columns);
     std::vector<std::string> pieces(divide_up(columns[0].rows(), kRows));
     parallel_ranges(columns[0].rows(), kRows, [&](std::size_t begin, std::size_t end) {
       for (std::size_t row = begin; row < end; ++row) add_row(columns, row, pieces[begin / kRows]);
@@ -42,7 +53,8 @@ class DelimitedWriter final : public TableWriter {
     file_.commit();
     if (!formula_) return;
     spdlog::warn(
-        "{}: a spreadsheet would run text such as {} as a formula; add --spreadsheet if one is to open it",
+        "{}: text such as {} has an apostrophe in front, or a spreadsheet would run it; --exact writes it as "
+        "it is",
         name_, quote(*formula_));
   }
 
@@ -62,7 +74,7 @@ class DelimitedWriter final : public TableWriter {
   void look_for_formula(std::span<const OutputColumn> columns) {
     for (const OutputColumn& column : columns) {
       for (const std::string& text : column.texts) {
-        if (!formula_ && is_like_formula(text)) formula_ = text;
+        if (!formula_ && needs_apostrophe(text, formulas_)) formula_ = text;
       }
     }
   }
@@ -86,23 +98,15 @@ class DelimitedWriter final : public TableWriter {
     out.back() = '\n';
   }
 
-  // Quotes also keep what readers would otherwise trim, skip as a comment, or take for another separator.
   void add_text(std::string_view text, std::string& out) const {
-    const bool is_defused = defuse_ && is_like_formula(text);
-    const bool is_quoted =
-        is_defused || text.empty() || text.find_first_of("\",;\t\r\n") != std::string_view::npos ||
-        text.front() == ' ' || text.back() == ' ' || text.front() == '#' || text.front() == '%';
-    if (is_quoted) out += '"';
-    if (is_defused) out += '\'';
-    for (const char each : text) out.append(each == '"' ? 2 : 1, each);
-    if (is_quoted) out += '"';
+    add_cell(text, formulas_, out);
     out += separator_;
   }
 
   std::string name_;
   AtomicFile file_;
   char separator_;
-  bool defuse_;
+  Formulas formulas_;
   bool has_header_ = false;
   std::optional<std::string> formula_;
 };
@@ -125,8 +129,21 @@ class ParquetWriter final : public TableWriter {
 
 }  // namespace
 
-std::unique_ptr<TableWriter> write_delimited(const std::filesystem::path& path, char separator, bool defuse) {
-  return std::make_unique<DelimitedWriter>(path, separator, defuse);
+// Quotes also keep what readers would otherwise trim, skip as a comment, or take for another separator.
+void add_cell(std::string_view text, Formulas formulas, std::string& out) {
+  const bool is_defused = needs_apostrophe(text, formulas);
+  const bool is_quoted = is_defused || text.empty() ||
+                         text.find_first_of("\",;\t\r\n") != std::string_view::npos || text.front() == ' ' ||
+                         text.back() == ' ' || text.front() == '#' || text.front() == '%';
+  if (is_quoted) out += '"';
+  if (is_defused) out += '\'';
+  for (const char each : text) out.append(each == '"' ? 2 : 1, each);
+  if (is_quoted) out += '"';
+}
+
+std::unique_ptr<TableWriter> write_delimited(const std::filesystem::path& path, char separator,
+                                             Formulas formulas) {
+  return std::make_unique<DelimitedWriter>(path, separator, formulas);
 }
 
 std::unique_ptr<TableWriter> write_parquet(const std::filesystem::path& path) {

@@ -18,9 +18,19 @@ class TableWriter {
   virtual void commit() = 0;
 };
 
-// Quotes as RFC 4180 does. A vector becomes the columns NAME_0, NAME_1 and so on. With `defuse`, text that a
-// spreadsheet would run as a formula gets an apostrophe in front; without, it gets a warning.
-std::unique_ptr<TableWriter> write_delimited(const std::filesystem::path& path, char separator, bool defuse);
+// Which text gets an apostrophe in front, lest a spreadsheet run it.
+enum class Formulas {
+  kept,
+  defused,     // That which could call or compute something, with a warning.
+  all_defused  // Also a word after a sign, such as @ann, which a spreadsheet shows as an error.
+};
+
+// Quotes as RFC 4180 does.
+void add_cell(std::string_view text, Formulas formulas, std::string& out);
+
+// A vector becomes the columns NAME_0, NAME_1 and so on.
+std::unique_ptr<TableWriter> write_delimited(const std::filesystem::path& path, char separator,
+                                             Formulas formulas);
 
 // Throws ResourceError in a build without Apache Arrow.
 std::unique_ptr<TableWriter> write_parquet(const std::filesystem::path& path);

@@ -33,7 +33,16 @@ class Unpacker {
  public:
   // `read_expanded` verifies a gzip checksum, which libarchive's own filter does not.
   Unpacker(const fs::path& path, const fs::path& folder)
-      : path_(path), folder_(folder), bytes_(read_expanded(path)) {
+      : path_(path), folder_(folder), bytes_(read_expanded(path)) {}
+
+  void run() {
+    check_member_count();
+    unpack();
+  }
+
+ private:
+  void rewind() {
+    reader_.reset(archive_read_new());
     if (!reader_) throw std::bad_alloc();
     // The streaming reader would take a truncated zip for one with fewer members.
     archive_read_support_format_zip_seekable(reader_.get());
@@ -44,7 +53,21 @@ class Unpacker {
     }
   }
 
-  void run() {
+  // Before any is written. A fault in the archive is left for `unpack` to describe.
+  void check_member_count() {
+    rewind();
+    archive_entry* entry = nullptr;
+    for (std::size_t files = 0;;) {
+      const int status = archive_read_next_header(reader_.get(), &entry);
+      if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return;
+      if (archive_entry_filetype(entry) == AE_IFDIR || ++files <= kMostMembers) continue;
+      throw DataError({path_.string()}, fmt::format("this archive has over {} files", kMostMembers),
+                      "if you trust it, unpack it yourself and name the folder");
+    }
+  }
+
+  void unpack() {
+    rewind();
     make_folder(folder_);
     archive_entry* entry = nullptr;
     for (int status = 0; (status = archive_read_next_header(reader_.get(), &entry)) != ARCHIVE_EOF;) {
@@ -62,7 +85,6 @@ class Unpacker {
     }
   }
 
- private:
   [[noreturn]] void fail(const char* reason) const {
     const std::string_view text = reason == nullptr ? "it is damaged" : reason;
     throw DataError({path_.string()},
@@ -94,9 +116,6 @@ class Unpacker {
   }
 
   void copy_member(const fs::path& place) {
-    if (++members_ > kMostMembers)
-      throw DataError({path_.string()}, fmt::format("this archive has over {} files", kMostMembers),
-                      "if you trust it, unpack it yourself and name the folder");
     make_folder(place.parent_path());
     AtomicFile file(place);
     for (la_ssize_t count = 0; (count = archive_read_data(reader_.get(), chunk_.data(), kChunk)) != 0;) {
@@ -104,18 +123,17 @@ class Unpacker {
       limit_.check(written_ += static_cast<std::size_t>(count));
       file.write({chunk_.data(), static_cast<std::size_t>(count)});
     }
-    file.commit();
+    file.commit(Durability::temporary);
   }
 
   const fs::path& path_;
   const fs::path& folder_;
   Utf8Locale locale_;
   SharedArray<char> bytes_;
-  std::unique_ptr<archive, int (*)(archive*)> reader_{archive_read_new(), archive_read_free};
+  std::unique_ptr<archive, int (*)(archive*)> reader_{nullptr, archive_read_free};
   Array<char> chunk_{kChunk};
   ExpansionLimit limit_{path_};
   std::size_t written_ = 0;
-  std::size_t members_ = 0;
 };
 
 }  // namespace

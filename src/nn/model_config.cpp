@@ -21,12 +21,17 @@ void ModelConfig::describe(config::Section& section) {
   section.field("deep", deep)
       .at_least(1)
       .at_most(1 << 20)
-      .help("For `wide_deep`: the width of each hidden layer of the perceptron.");
+      .needs(config::Need::wide_deep)
+      .help("The width of each hidden layer of the perceptron.");
   section.field("embedding", embedding)
       .at_least(1)
       .at_most(4096)
-      .help("For `wide_deep`: the width of the vector that is learned for each value of a category or set.");
+      .needs(config::Need::wide_deep)
+      .needs(config::Need::words)
+      .help("The width of the vector that is learned for each value of a category or set.");
   section.choice("encoder", encoder, kLayerChoices)
+      .needs(config::Need::wide_deep)
+      .needs(config::Need::graph)
       .help(
           "For `wide_deep` with data.rows.nodes: the layers that give the nodes their vectors, which are "
           "model.hidden wide.");
@@ -34,57 +39,78 @@ void ModelConfig::describe(config::Section& section) {
       .at_least(1)
       .at_most(1000)
       .default_text("the length of sampler.fanout if that is a list, else 2")
+      .needs(config::Need::graph)
       .help("The number of layers, the output layer included; in a residual model, of blocks.");
   section.field("hidden", hidden)
       .at_least(1)
       .at_most(1 << 20)
+      .needs(config::Need::hidden_width)
       .help("The width of the hidden layers; with attention, of all heads together.");
   section.field("heads", heads)
       .at_least(1)
       .at_most(1024)
+      .needs(config::Need::hidden_attention)
       .help("The attention heads of a hidden layer. They share model.hidden equally.");
   section.field("output_heads", output_heads)
       .at_least(1)
       .at_most(1024)
+      .needs(config::Need::output_attention)
       .help(
           "The attention heads of the output layer, which are averaged. A residual model has no such layer.");
   section.field("bases", bases)
       .at_least(1)
       .at_most(1024)
-      .help("For `rgcn`: make each edge type's weight a mix of this many shared ones.");
+      .needs(config::Need::rgcn)
+      .help("Make each edge type's weight a mix of this many shared ones.");
   section
       .choice("aggregator", aggregator,
               {{"mean", Reduction::mean}, {"sum", Reduction::sum}, {"max", Reduction::max}})
+      .needs(config::Need::sage)
       .help("How `sage` reduces a node's neighbours. `max` rules out runtime.pushdown.");
+  section.field("scale_sums", scale_sums)
+      .needs(config::Need::sums)
+      .help(
+          "Whether a sum over k of a node's d neighbours counts d / k times, so that training and exact "
+          "evaluation agree on its size.");
   section.field("self_loops", self_loops)
-      .help("Whether `gcn`, `gat` and `gatv2` give every node exactly one edge to itself.");
+      .needs(config::Need::loops)
+      .help(
+          "Whether every node has exactly one edge to itself. On a typed graph, attention gets a weight for "
+          "the node's own vector in its place.");
   section
       .choice("activation", activation,
               {{"relu", Activation::relu}, {"elu", Activation::elu}, {"gelu", Activation::gelu}})
+      .needs(config::Need::activation)
       .help("Follows every hidden layer.");
   section.choice("norm", norm, {{"none", Norm::none}, {"layer", Norm::layer}, {"batch", Norm::batch}})
+      .needs(config::Need::hidden_layer)
       .help(
           "Standardises each node's vector, or each column over the nodes of a batch: before the activation, "
           "or in a residual model before each layer and the head.");
   section.field("residual", residual)
+      .needs(config::Need::graph)
       .help(
           "Makes the model a linear encoder, model.layers blocks of h + dropout(activation(layer(norm(h)))), "
           "a last norm and a linear head. It rules out runtime.pushdown.");
   section.field("dropout", dropout)
       .at_least(0)
       .below(1)
+      .needs(config::Need::dropout)
       .help("The share of each hidden layer dropped in training.");
   section.field("input_dropout", input_dropout)
       .at_least(0)
       .below(1)
+      .needs(config::Need::features)
       .help("The share of the features dropped in training. Above 0 it rules out runtime.pushdown.");
   section.field("attention_dropout", attention_dropout)
       .at_least(0)
       .below(1)
+      .needs(config::Need::attention)
       .help("The share of the attention weights dropped in training.");
   section
       .choice("score", score,
               {{"dot", LinkScore::dot}, {"distmult", LinkScore::distmult}, {"mlp", LinkScore::mlp}})
+      .needs(config::Need::links)
       .help(
           "How link prediction scores two nodes' vectors: by their dot product, by the same with a learned "
           "weight for each column, or by that product plus a perceptron with one hidden layer over both. "
@@ -93,20 +119,16 @@ void ModelConfig::describe(config::Section& section) {
 
 std::size_t ModelConfig::hops() const { return layer_type(*this).reads_edges ? layers : 0; }
 
-Reduction ModelConfig::reduction() const { return layer_type(*this).reduction(*this); }
+Reduction ModelConfig::reduction() const {
+  const Reduction own = layer_type(*this).reduction(*this);
+  return own == Reduction::sum && !scale_sums ? Reduction::unweighted : own;
+}
 
 bool ModelConfig::allows_hidden(std::uint64_t width) const {
   return !layer_type(*this).attends || (layers == 1 && !residual) || width % heads == 0;
 }
 
 void validate(const ModelConfig& model) {
-  const ModelConfig usual;
-  if (model.type != ModelType::wide_deep &&
-      (model.deep != usual.deep || model.embedding != usual.embedding || model.encoder != usual.encoder)) {
-    throw ConfigError(model.origin.of("type"),
-                      "model.deep, model.embedding and model.encoder apply to wide_deep only",
-                      "remove them; the width of a node's learned vector is data.nodes.embedding");
-  }
   if (model.deep.empty())
     throw ConfigError(model.origin.of("deep"), "model.deep lists no layer",
                       "give their widths, as in [256, 128]");

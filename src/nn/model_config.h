@@ -24,6 +24,7 @@ struct ModelConfig {
   std::uint64_t output_heads = 1;
   std::optional<std::uint64_t> bases;
   Reduction aggregator = Reduction::mean;
+  bool scale_sums = true;
   bool self_loops = true;
   Activation activation = Activation::relu;
   Norm norm = Norm::none;

@@ -38,11 +38,10 @@ void Optimizer::use_ftrl_for_wide(double learning_rate, double l1) {
   wide_->l1 = l1;
 }
 
-void Optimizer::restore(std::uint64_t steps, std::span<const float> first, std::span<const float> second) {
-  require(first.size() == first_moments_.size() && second.size() == second_moments_.size(),
-          "the moments are another optimizer's");
-  first_moments_.write(0, first);
-  second_moments_.write(0, second);
+void Optimizer::restore(std::uint64_t steps, const StreamedTensors& first, const StreamedTensors& second) {
+  first_moments_.write(0, parameters_->flatten_streamed(first));
+  if (second_moments_.size() > 0) second_moments_.write(0, parameters_->flatten_streamed(second));
+
   next_.step = steps + 1;
 }
 

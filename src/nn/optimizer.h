@@ -32,7 +32,7 @@ class Optimizer {
   const DeviceArray<float>& first_moments() const { return first_moments_; }
   const DeviceArray<float>& second_moments() const { return second_moments_; }
   // As they were after `steps` steps.
-  void restore(std::uint64_t steps, std::span<const float> first, std::span<const float> second);
+  void restore(std::uint64_t steps, const StreamedTensors& first, const StreamedTensors& second);
 
  private:
   // A stretch of the weights, or some rows of a table, and where its gradient lies once all are side by side.

@@ -13,9 +13,17 @@
 namespace gnntrain {
 namespace {
 
-void transpose(const float* from, std::size_t rows, std::size_t cols, float* to) {
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t col = 0; col < cols; ++col) to[col * rows + row] = from[row * cols + col];
+// Calls `visit(at, place)` for `count` values of a saved tensor from `first` on, with the place of each in
+// its weight. That has `rows` rows if it is saved transposed, and otherwise counts as one row.
+template <class Visit>
+void for_each_place(std::size_t rows, std::size_t size, std::size_t first, std::size_t count,
+                    const Visit& visit) {
+  const std::size_t cols = size / rows;
+  for (std::size_t at = 0, row = first % rows, col = first / rows; at < count; ++at) {
+    visit(at, row * cols + col);
+    if (++row < rows) continue;
+    row = 0;
+    ++col;
   }
 }
 
@@ -147,32 +155,57 @@ std::size_t Parameters::count() const {
   return count;
 }
 
-Tensors Parameters::name(std::span<const float> flat) const {
-  Tensors tensors;
+StreamedTensors Parameters::stream(std::span<const float> flat) const {
+  StreamedTensors tensors;
   for (const Entry& entry : entries_) {
-    std::vector<float> values(entry.weight.rows * entry.weight.cols);
-    const std::size_t rows = entry.transposed ? entry.weight.rows : 1;
-    transpose(flat.data() + start_of(entry.weight), rows, values.size() / rows, values.data());
-    tensors[entry.name] = {entry.shape, std::move(values)};
+    const auto own = flat.subspan(start_of(entry.weight), entry.weight.rows * entry.weight.cols);
+    tensors[entry.name] = {entry.shape,
+                           [own, rows = entry.saved_rows()](std::size_t first, std::span<float> out) {
+                             for_each_place(rows, own.size(), first, out.size(),
+                                            [&](std::size_t at, std::size_t place) { out[at] = own[place]; });
+                           }};
   }
   return tensors;
 }
 
-std::vector<float> Parameters::flatten(const Tensors& tensors) const {
+Tensors Parameters::name(std::span<const float> flat) const {
+  Tensors tensors;
+  for (const auto& [name, tensor] : stream(flat)) {
+    std::vector<float> values(tensor.size());
+    tensor.read(0, values);
+    tensors[name] = {tensor.shape, std::move(values)};
+  }
+  return tensors;
+}
+
+std::vector<float> Parameters::flatten_streamed(const StreamedTensors& tensors) const {
   std::vector<float> flat(size_ + running_size_);
   for (const Entry& entry : entries_) {
     const auto found = tensors.find(entry.name);
-    const auto* values =
-        found == tensors.end() ? nullptr : std::get_if<std::vector<float>>(&found->second.values);
-    if (values == nullptr || found->second.shape != entry.shape) {
+    if (found == tensors.end() || found->second.shape != entry.shape) {
       throw DataError(fmt::format("the weights have no float32 tensor {} of shape [{}]", entry.name,
                                   fmt::join(entry.shape, ", ")),
                       "use the model settings and the features that they were trained with");
     }
-    const std::size_t cols = entry.transposed ? entry.weight.rows : 1;
-    transpose(values->data(), values->size() / cols, cols, flat.data() + start_of(entry.weight));
+    float* own = flat.data() + start_of(entry.weight);
+    found->second.for_each_piece([&](std::size_t first, std::span<const float> piece) {
+      for_each_place(entry.saved_rows(), found->second.size(), first, piece.size(),
+                     [&](std::size_t at, std::size_t place) { own[place] = piece[at]; });
+    });
   }
   return flat;
+}
+
+std::vector<float> Parameters::flatten(const Tensors& tensors) const {
+  StreamedTensors floats;
+  for (const auto& [name, tensor] : tensors) {
+    const auto* values = std::get_if<std::vector<float>>(&tensor.values);
+    if (values == nullptr) continue;
+    floats[name] = {tensor.shape, [values](std::size_t first, std::span<float> out) {
+                      std::copy_n(values->data() + first, out.size(), out.begin());
+                    }};
+  }
+  return flatten_streamed(floats);
 }
 
 }  // namespace gnntrain

@@ -109,6 +109,9 @@ class Parameters {
   // `flatten` throws DataError for a tensor that is missing or of another shape or type.
   Tensors name(std::span<const float> flat) const;
   std::vector<float> flatten(const Tensors& tensors) const;
+  // The same without a whole copy of the tensors. Those of `stream` read `flat`, which must outlive them.
+  StreamedTensors stream(std::span<const float> flat) const;
+  std::vector<float> flatten_streamed(const StreamedTensors& tensors) const;
 
  private:
   struct Entry {
@@ -119,6 +122,8 @@ class Parameters {
     bool transposed = true;
     bool normal = false;  // `bound` is then the deviation.
     float center = 0;
+
+    std::size_t saved_rows() const { return transposed ? std::max<std::size_t>(weight.rows, 1) : 1; }
   };
 
   Weight declare(Entry entry);

@@ -23,7 +23,8 @@ void find_idle_cores(const Outcome& outcome, Findings& findings) {
   const char* cause =
       outcome.threads < outcome.cpus                            ? "runtime.threads allows fewer"
       : usage.gpu && usage.compute.starved < usage.compute.busy ? "the GPU needs no more batches"
-      : outcome.queue_capacity == 0                             ? "without prefetch the stages take turns"
+      : outcome.cpus == 1           ? "other processes had it, or the run waited for the disk"
+      : outcome.queue_capacity == 0 ? "without prefetch the stages take turns"
                                     : "the stages cannot use more, or other processes had them";
   findings.push_back({"idle_cores", fmt::format("{:.1f} of {} went unused: {}.", idle,
                                                 counted(outcome.cpus, "CPU"), cause)});

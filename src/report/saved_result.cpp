@@ -8,7 +8,11 @@
 namespace gnntrain {
 
 std::map<std::string, double> read_result_numbers(const std::filesystem::path& path) {
-  const Json result = Json::parse(MappedFile(path).text(), nullptr, false);
+  return result_numbers(MappedFile(path).text(), path);
+}
+
+std::map<std::string, double> result_numbers(std::string_view json, const std::filesystem::path& path) {
+  const Json result = Json::parse(json, nullptr, false);
   if (!result.is_object()) {
     throw DataError({path.string()}, "this is not the JSON that a run writes",
                     "restore it, or train again with --overwrite");
@@ -24,8 +28,8 @@ std::map<std::string, double> read_result_numbers(const std::filesystem::path& p
   return numbers;
 }
 
-void check_requirements(const OutputConfig& output, const std::filesystem::path& result) {
-  const std::map<std::string, double> numbers = read_result_numbers(result);
+void check_requirements(const OutputConfig& output, const std::map<std::string, double>& numbers,
+                        const std::string& note) {
   std::vector<std::string> missed;
   for (const auto& [score, bound] : output.require) {
     const auto found = numbers.find(score);
@@ -38,7 +42,7 @@ void check_requirements(const OutputConfig& output, const std::filesystem::path&
   if (missed.empty()) return;
   throw Error(ExitCode::unmet, output.origin.of("require"),
               fmt::format("output.require is not met: {}", fmt::join(missed, "; ")),
-              "the run is saved all the same; check the data, or change the model or the bound");
+              note + "check the data, or change the model or the bound");
 }
 
 }  // namespace gnntrain

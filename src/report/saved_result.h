@@ -11,8 +11,11 @@ namespace gnntrain {
 
 // The numbers of a result.json by dotted name, such as test.accuracy. Throws DataError.
 std::map<std::string, double> read_result_numbers(const std::filesystem::path& path);
+std::map<std::string, double> result_numbers(std::string_view json, const std::filesystem::path& path = {});
 
-// Throws an Error with status 5 that names each requirement that the result misses.
-void check_requirements(const OutputConfig& output, const std::filesystem::path& result);
+// Throws an Error with status 5 that names each requirement that the numbers miss. Its advice starts with
+// `note`.
+void check_requirements(const OutputConfig& output, const std::map<std::string, double>& numbers,
+                        const std::string& note);
 
 }  // namespace gnntrain

@@ -80,6 +80,15 @@ Verdict judge(const Usage& usage, std::size_t threads) {
             fmt::format("The bottleneck is compute: the trainer waits for a batch {:.0f}% of the time.",
                         100 * waiting)};
   }
+  // Other processes lengthen every stage alike, and so leave their order as it is.
+  const std::array making = {usage.read.busy, usage.sample.busy, usage.gather.busy};
+  if (usage.compute.busy > (threads == 1 ? std::ranges::max(making) : making[0] + making[1] + making[2])) {
+    return {
+        "compute",
+        fmt::format(
+            "The bottleneck is compute: it takes {:.0f}% of the time, which is longer than any other stage.",
+            100 * usage.compute.busy / usage.wall)};
+  }
   return blame_producers(usage);
 }
 

@@ -25,7 +25,8 @@ double working_cores(const Usage& usage);
 bool waits_for_launches(double issuing, double computing);
 
 // When the threads are all busy, the bottleneck is the stage that costs the most CPU time. Otherwise it is
-// the busier producer stage if the trainer often waits, and the trainer if it does not. With a GPU, its
+// the busier producer stage if the trainer often waits and a batch takes longer to make than to train on, and
+// else the trainer. With a GPU, its
 // clocks come first, since a trainer that runs ahead of it waits for batches at no cost.
 Verdict judge(const Usage& usage, std::size_t threads);
 

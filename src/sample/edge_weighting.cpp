@@ -63,10 +63,15 @@ void weigh_with_loop(NodeId node, SampledEdges& edges, std::size_t row) {
   edges.weights[loop] = 1;
 }
 
+float scale_of_draw(const Draw& draw, std::uint32_t degree) {
+  return degree == 0 ? 0 : static_cast<float>(degree) / static_cast<float>(draw.kept(degree));
+}
+
 }  // namespace
 
 EdgeWeighting::EdgeWeighting(const Graph& graph, Reduction reduction)
-    : reduction_(reduction == Reduction::sum_with_loops && !graph.is_plain() ? Reduction::sum : reduction) {
+    : reduction_(reduction == Reduction::sum_with_loops && !graph.is_plain() ? Reduction::unweighted
+                                                                             : reduction) {
   if (reduction != Reduction::symmetric && reduction != Reduction::symmetric_with_loops) return;
   require(graph.types().size() == 1 && graph.relations().size() == 1, "symmetric weights need a plain graph");
   const Adjacency adjacency = graph.adjacency(0);
@@ -88,7 +93,9 @@ void EdgeWeighting::apply(const Draw& draw, SampledEdges& edges) const {
       if (reduction_ == Reduction::sum_with_loops) {
         weigh_with_loop(draw.nodes[row], edges, row);
       } else if (inverse_roots_.empty()) {
-        const float weight = reduction_ == Reduction::mean ? 1 / static_cast<float>(count) : 1;
+        const float weight = reduction_ == Reduction::mean  ? 1 / static_cast<float>(count)
+                             : reduction_ == Reduction::sum ? scale_of_draw(draw, edges.degrees[row])
+                                                            : 1;
         std::fill_n(edges.weights.data() + edges.offsets[row], count, weight);
       } else {
         weigh_symmetric(draw, edges, row);
@@ -111,10 +118,8 @@ float EdgeWeighting::inverse_root(const Draw& draw, std::size_t row, NodeId node
 
 void EdgeWeighting::weigh_symmetric(const Draw& draw, SampledEdges& edges, std::size_t row) const {
   const NodeId node = draw.nodes[row];
-  const std::uint32_t degree = edges.degrees[row];
   const float own = inverse_root(draw, row, node);
-  const float scale =
-      degree == 0 ? 0 : static_cast<float>(degree) / static_cast<float>(draw.kept(degree)) * own;
+  const float scale = scale_of_draw(draw, edges.degrees[row]) * own;
   const bool adds_loop = spare() > 0;
   const bool is_weighted = draw.adjacency.weights != nullptr;
   const std::size_t end = edges.offsets[row + 1] - spare();

@@ -20,6 +20,7 @@ void SamplerConfig::describe(config::Section& section) {
                {"weighted", SamplerType::weighted},
                {"topk", SamplerType::topk},
                {"in_degree", SamplerType::in_degree}})
+      .needs(config::Need::fanout)
       .help(
           "`uniform` draws each node's neighbours independently. `labor` keeps as many on average, but lets "
           "the nodes of a batch prefer the same neighbours, so that a batch has fewer nodes. `weighted` "
@@ -29,12 +30,16 @@ void SamplerConfig::describe(config::Section& section) {
       .at_least(1)
       .at_most(1e9)
       .none_is("all")
+      .needs(config::Need::edges_read)
       .help(
           "The most neighbours kept for a node, one entry per layer, the targets' hop first. An entry may be "
           "`all`. One value serves every layer. It applies to each type of edge by itself.");
   section.field("replace", replace)
+      .needs(config::Need::fanout)
       .help("Draw with replacement: a node with any neighbours gets exactly `fanout`, some more than once.");
-  section.entries("edge_types", edge_types).help("Other fan-outs for some types of edge, by name.");
+  section.entries("edge_types", edge_types)
+      .needs(config::Need::edges_read)
+      .help("Other fan-outs for some types of edge, by name.");
 }
 
 Fanout SamplerConfig::fanout_at(std::size_t hop, const std::string& relation) const {

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <set>
 
+#include "io/table_writer.h"
 #include "task/metric.h"
 
 namespace gnntrain {
@@ -18,10 +19,9 @@ constexpr std::array kColumns = {"val.loss",   "val.accuracy",  "val.f1_macro",
                                  "train.loss", "best_epoch",    "seconds.total"};
 
 std::string cell(const std::string& text) {
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char each : text) quoted.append(each == '"' ? 2 : 1, each);
-  return quoted + '"';
+  std::string quoted;
+  add_cell(text, Formulas::defused, quoted);
+  return quoted;
 }
 
 std::string mean_and_deviation(const std::vector<double>& values) {
@@ -95,6 +95,10 @@ std::string summary_csv(const std::vector<Axis>& axes, const std::vector<Setting
     text += '\n';
   }
   return text;
+}
+
+bool is_summary(std::string_view start) {
+  return start.substr(0, start.find('\n')).find("runs,failed" + heading(kColumns[0])) != start.npos;
 }
 
 }  // namespace gnntrain

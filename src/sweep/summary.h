@@ -18,4 +18,7 @@ struct SettingResults {
 // where there are too few runs for it.
 std::string summary_csv(const std::vector<Axis>& axes, const std::vector<SettingResults>& results);
 
+// Whether a file that starts so is one.
+bool is_summary(std::string_view start);
+
 }  // namespace gnntrain

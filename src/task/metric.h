@@ -46,8 +46,7 @@ bool more_is_better(Metric metric);
 // What a task's labels turn out to be.
 enum class Problem { many_classes, two_classes, multi_label, regression, links };
 
-// Those that are reported beside the loss, in order. The first is the default of task.metric. Those with a
-// cutoff follow them.
+// Those that are reported beside the loss, in order. Those with a cutoff follow them.
 std::span<const Metric> metrics_of(Problem problem);
 bool applies(Metric metric, Problem problem);
 

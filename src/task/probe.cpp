@@ -15,8 +15,10 @@ constexpr double kPenaltyWithoutValidation = 1e-2;
 std::vector<float> targets_of(const Answers& answers) {
   if (answers.problem == Problem::regression) return answers.targets;
   std::vector<float> targets(answers.labels.size() * answers.width, -1);
-  for (std::size_t row = 0; row < answers.labels.size(); ++row)
-    targets[row * answers.width + static_cast<std::size_t>(answers.labels[row])] = 1;
+  for (std::size_t row = 0; row < answers.labels.size(); ++row) {
+    if (const auto label = static_cast<std::size_t>(answers.labels[row]); label < answers.width)
+      targets[row * answers.width + label] = 1;
+  }
   for (const float flag : answers.targets) targets.push_back(2 * flag - 1);
   return targets;
 }

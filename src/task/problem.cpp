@@ -6,6 +6,7 @@
 
 #include "config/suggest.h"
 #include "dataset/rows/rows.h"
+#include "io/cell_text.h"
 
 namespace gnntrain {
 namespace {
@@ -24,6 +25,7 @@ std::size_t find_class(const TaskConfig& task, std::string_view key, const std::
 // How many training nodes have each class, or each of several labels.
 std::vector<double> training_counts(const Dataset& dataset) {
   if (dataset.rows) return dataset.rows->survey.class_counts;
+  if (dataset.labels.empty()) return {};
   std::vector<double> counts(dataset.classes.size());
   for (const NodeId node : dataset.split.train) {
     if (dataset.targets.kind == LabelKind::flags) {
@@ -34,6 +36,35 @@ std::vector<double> training_counts(const Dataset& dataset) {
     }
   }
   return counts;
+}
+
+// Beyond this share for one class, or for a label's zeros, counting right answers hardly sees the rest.
+constexpr double kCommonShare = 0.7;
+
+Metric usual_metric(const TaskConfig& task, const Dataset& dataset) {
+  const Problem problem = problem_of(dataset);
+  const Metric first = metrics_of(problem).front();
+  if (dataset.rows && problem == Problem::two_classes) return Metric::auc;
+  if (problem == Problem::regression || problem == Problem::links || dataset.examples(Side::train) == 0)
+    return first;
+  const std::vector<double> counts = training_counts(dataset);
+  const double largest =
+      counts.empty() ? 0 : std::ranges::max(counts) / static_cast<double>(dataset.examples(Side::train));
+  if (problem == Problem::multi_label) return 1 - largest > kCommonShare ? Metric::auc : first;
+  if (largest <= kCommonShare) return first;
+  if (problem == Problem::two_classes) return Metric::auc;
+  // Validation's loss has no class weights, and would work against them.
+  return task.class_weights && task.class_weights->empty() ? Metric::loss : Metric::f1_macro;
+}
+
+std::size_t usual_positive(const Dataset& dataset) {
+  if (problem_of(dataset) != Problem::two_classes) return 1;
+  const std::vector<double> counts = training_counts(dataset);
+  if (counts.empty()) return 1;
+  const std::string second = fold_name(dataset.classes[1]);
+  const bool says_yes = second == "1" || second == "1.0" || second == "true" || second == "yes";
+  if (says_yes && has_groups(dataset)) return 1;
+  return (says_yes ? 4 : 1) * counts[0] < counts[1] ? 0 : 1;
 }
 
 }  // namespace
@@ -51,8 +82,7 @@ bool has_groups(const Dataset& dataset) {
 
 void resolve(TaskConfig& task, const Dataset& dataset) {
   const Problem problem = problem_of(dataset);
-  task.metric = task.metric.value_or(
-      dataset.rows && problem == Problem::two_classes ? Metric::auc : metrics_of(problem).front());
+  if (!task.metric) task.metric = usual_metric(task, dataset);
   check_metric(*task.metric, problem, "task.metric", task.origin.of("metric"));
   if (task.metric->kind == Metric::map && !has_groups(dataset)) {
     throw ConfigError(task.origin.of("metric"), "map@K ranks the rows of each group, and there are none",
@@ -62,7 +92,7 @@ void resolve(TaskConfig& task, const Dataset& dataset) {
     throw ConfigError(task.origin.of("positive_class"),
                       fmt::format("task.positive_class does not apply to {}", name_of(problem)), "remove it");
   }
-  positive_class(task, dataset);
+  if (problem == Problem::two_classes) task.positive_class = dataset.classes[positive_class(task, dataset)];
   loss_weights(task, dataset);
 }
 
@@ -77,7 +107,8 @@ void check_metric(Metric metric, Problem problem, std::string_view key, const Pl
 }
 
 std::size_t positive_class(const TaskConfig& task, const Dataset& dataset) {
-  return task.positive_class ? find_class(task, "positive_class", *task.positive_class, dataset.classes) : 1;
+  return task.positive_class ? find_class(task, "positive_class", *task.positive_class, dataset.classes)
+                             : usual_positive(dataset);
 }
 
 std::vector<float> loss_weights(const TaskConfig& task, const Dataset& dataset) {

@@ -14,7 +14,7 @@ Problem problem_of(const Dataset& dataset);
 // Whether map@K is measured.
 bool has_groups(const Dataset& dataset);
 
-// Chooses the metric if it is `auto`, and checks every setting.
+// Chooses the metric and the positive class where they are open, and checks every setting.
 void resolve(TaskConfig& task, const Dataset& dataset);
 
 // `key` is the setting that names the metric.

@@ -127,7 +127,9 @@ void RowBatchMaker::add_answers(Batch& batch) const {
   RowNotes notes;
   for (std::size_t at = 0; at < count; ++at) {
     const auto& [piece, row] = taken_.rows[at];
-    batch.buffer.host(batch.labels)[at] = piece->labels.empty() ? 0 : piece->labels[row];
+    const std::int32_t label = piece->labels.empty() ? 0 : piece->labels[row];
+    batch.buffer.host(batch.labels)[at] = static_cast<std::size_t>(label) < rows_->classes.size() ? label : 0;
+    if (take_notes_) notes.labels.push_back(label);
     if (regresses) batch.buffer.host(batch.targets)[at] = piece->targets.empty() ? 0 : piece->targets[row];
     if (!piece->groups.empty()) notes.groups.push_back(piece->groups[row]);
     if (!piece->ids.empty()) notes.ids.push_back(piece->ids[row]);

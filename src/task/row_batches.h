@@ -17,6 +17,7 @@ namespace gnntrain {
 struct RowNotes {
   std::vector<std::uint64_t> groups;
   std::vector<std::string> ids;
+  std::vector<std::int32_t> labels;  // Unlike those of the batch, they may be classes that the model lacks.
 };
 
 // In training, no edge between the nodes of any of the batch's rows passes a message. Held-out rows are not

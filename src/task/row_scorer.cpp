@@ -41,7 +41,7 @@ void RowScorer::add(const Batch& batch, const RowNotes& notes, ConstMatrix outpu
                               .totals = totals_.data(),
                               .predictions = predicted_.reset(outputs.rows)});
     append<std::int32_t>(*backend_, predicted_.data(), outputs.rows, predictions_);
-    append<std::int32_t>(buffer.host(batch.labels), answers_.labels);
+    append<std::int32_t>(notes.labels, answers_.labels);
   }
   if (answers_.problem != Problem::many_classes)
     append<float>(*backend_, outputs.data, outputs.size(), outputs_);
@@ -49,13 +49,10 @@ void RowScorer::add(const Batch& batch, const RowNotes& notes, ConstMatrix outpu
 }
 
 void RowScorer::add_group_scores(std::span<const float> logits, Scores& scores) const {
-  const std::size_t positive = answers_.positive;
   std::vector<GroupedRow> rows;
   for (const std::uint64_t group : ranks().concatenate<std::uint64_t>(groups_)) {
     const std::size_t row = rows.size();
-    rows.push_back({group,
-                    {logits[2 * row + positive] - logits[2 * row + 1 - positive],
-                     static_cast<std::size_t>(answers_.labels[row]) == positive}});
+    rows.push_back({group, ranked(answers_.labels[row], logits.subspan(2 * row, 2), answers_.positive)});
   }
   for (const std::uint64_t cutoff : cutoffs_)
     scores.metrics.push_back({{Metric::map, cutoff}, mean_average_precision(rows, cutoff)});
@@ -67,7 +64,7 @@ Scores RowScorer::finish() {
   answers_.targets = ranks().concatenate<float>(answers_.targets);
   predictions_ = ranks().concatenate<std::int32_t>(predictions_);
   outputs_ = ranks().concatenate<float>(outputs_);
-  Scores scores = {totals.loss / static_cast<double>(totals.rows), answers_.score(predictions_, outputs_)};
+  Scores scores = {answers_.loss(totals), answers_.score(predictions_, outputs_)};
   add_group_scores(outputs_, scores);
   return scores;
 }

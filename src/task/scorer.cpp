@@ -1,5 +1,8 @@
 #include "task/scorer.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "dist/ranks.h"
 #include "task/training_loss.h"
 
@@ -30,6 +33,12 @@ std::vector<Score> Answers::score(std::span<const std::int32_t> predictions,
   return scores;
 }
 
+double Answers::loss(const LossTotals& totals) const {
+  const auto is_new = [&](std::int32_t label) { return static_cast<std::size_t>(label) >= width; };
+  return std::ranges::any_of(labels, is_new) ? std::numeric_limits<double>::infinity()
+                                             : totals.loss / static_cast<double>(totals.rows);
+}
+
 Scorer::Scorer(Backend& backend, const Dataset& dataset, std::span<const NodeId> nodes,
                const TaskConfig& task)
     : backend_(&backend),
@@ -40,7 +49,9 @@ Scorer::Scorer(Backend& backend, const Dataset& dataset, std::span<const NodeId>
       outputs_(backend),
       totals_(backend) {
   const Share own = ranks().share(nodes.size());
-  const Answers answers(dataset, own.of(nodes), task);
+  Answers answers(dataset, own.of(nodes), task);
+  for (std::int32_t& label : answers.labels)
+    label = std::min(label, static_cast<std::int32_t>(answers.width) - 1);
   labels_.upload(answers.labels);
   targets_.upload(answers.targets);
   predictions_.reset_exactly(answers.labels.size());
@@ -69,7 +80,7 @@ Scores Scorer::finish() {
   const LossTotals totals = add_over_ranks(totals_.download().front());
   totals_.reset_to_zeros(1);
   const std::vector<std::int32_t> predictions = ranks().concatenate<std::int32_t>(predictions_.download());
-  return {totals.loss / static_cast<double>(totals.rows),
+  return {answers_.loss(totals),
           answers_.score(predictions, ranks().concatenate<float>(outputs_.download()))};
 }
 

@@ -18,6 +18,9 @@ struct Answers {
   // The metrics that apply. Classes need `predictions`, and all but many classes need `outputs`.
   std::vector<Score> score(std::span<const std::int32_t> predictions, std::span<const float> outputs) const;
 
+  // The mean, which is infinite if a label is of a class that the model lacks.
+  double loss(const LossTotals& totals) const;
+
   Problem problem;
   std::size_t width;  // Of the outputs.
   std::size_t positive;

@@ -1,6 +1,7 @@
 #include "task/scores.h"
 
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "base/parallel.h"
@@ -18,13 +19,12 @@ struct Counts {
   double labelled_or_predicted = 0;  // A row that is both counts twice.
 };
 
-Score macro_f1(std::span<const Counts> counts) {
+Score macro_f1(std::span<const Counts> counts, bool counts_absent) {
   double sum = 0;
   double present = 0;
   for (const Counts& each : counts) {
-    if (each.labelled_or_predicted == 0) continue;
-    sum += 2 * each.correct / each.labelled_or_predicted;
-    ++present;
+    if (each.labelled_or_predicted > 0) sum += 2 * each.correct / each.labelled_or_predicted;
+    present += each.labelled_or_predicted > 0 || counts_absent ? 1 : 0;
   }
   return {Metric::f1_macro, quotient(sum, present)};
 }
@@ -70,7 +70,7 @@ bool Scores::beats(const Scores& other, Metric metric) const {
 
 std::vector<Score> class_scores(std::span<const std::int32_t> labels,
                                 std::span<const std::int32_t> predictions, std::size_t classes) {
-  std::vector<Counts> counts(classes);
+  std::vector<Counts> counts(std::max(classes, static_cast<std::size_t>(std::ranges::max(labels)) + 1));
   for (std::size_t row = 0; row < labels.size(); ++row) {
     Counts& truth = counts[static_cast<std::size_t>(labels[row])];
     truth.correct += labels[row] == predictions[row] ? 1 : 0;
@@ -79,15 +79,20 @@ std::vector<Score> class_scores(std::span<const std::int32_t> labels,
   }
   // With one label a row, micro F1 is the accuracy.
   const Score micro = micro_f1(counts);
-  return {{Metric::accuracy, micro.value}, macro_f1(counts), micro};
+  return {{Metric::accuracy, micro.value}, macro_f1(counts, false), micro};
+}
+
+Ranked ranked(std::int32_t label, std::span<const float> logits, std::size_t positive_class) {
+  if (label > 1) return {std::numeric_limits<float>::max(), false};
+  return {logits[positive_class] - logits[1 - positive_class],
+          static_cast<std::size_t>(label) == positive_class};
 }
 
 std::vector<Score> two_class_scores(std::span<const std::int32_t> labels, std::span<const float> logits,
                                     std::size_t positive_class) {
   std::vector<Ranked> examples(labels.size());
   for (std::size_t row = 0; row < labels.size(); ++row) {
-    examples[row] = {logits[2 * row + positive_class] - logits[2 * row + 1 - positive_class],
-                     static_cast<std::size_t>(labels[row]) == positive_class};
+    examples[row] = ranked(labels[row], logits.subspan(2 * row, 2), positive_class);
   }
   return means_of(std::array{ranking_scores(examples)});
 }
@@ -109,7 +114,7 @@ std::vector<Score> multi_label_scores(std::span<const float> targets, std::span<
     rankings[column] = ranking_scores(examples);
   });
   std::vector<Score> scores = means_of(rankings);
-  scores.insert(scores.begin(), {micro_f1(counts), macro_f1(counts)});
+  scores.insert(scores.begin(), {micro_f1(counts), macro_f1(counts, true)});
   return scores;
 }
 

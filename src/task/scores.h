@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "task/metric.h"
+#include "task/ranking.h"
 
 namespace gnntrain {
 
@@ -26,16 +27,20 @@ struct Scores {
   bool beats(const Scores& other, Metric metric) const;
 };
 
-// Macro F1 is the mean over the classes that are among the labels or the predictions.
+// Macro F1 is the mean over the classes that are among the labels or the predictions. A label may lie beyond
+// `classes`, for one that the model lacks.
 std::vector<Score> class_scores(std::span<const std::int32_t> labels,
                                 std::span<const std::int32_t> predictions, std::size_t classes);
+
+// A row of two classes. One of neither class is wrong at every threshold.
+Ranked ranked(std::int32_t label, std::span<const float> logits, std::size_t positive_class);
 
 // What two classes add to those. `logits` has two values a row.
 std::vector<Score> two_class_scores(std::span<const std::int32_t> labels, std::span<const float> logits,
                                     std::size_t positive_class);
 
-// Both have `columns` values a row, and a label is predicted where its logit is above 0. Macro F1 is as
-// above; AUC and average precision are means over the columns that have both a 0 and a 1.
+// Both have `columns` values a row, and a label is predicted where its logit is above 0. Macro F1 is the
+// mean over all columns; AUC and average precision are means over the columns that have both a 0 and a 1.
 std::vector<Score> multi_label_scores(std::span<const float> targets, std::span<const float> logits,
                                       std::size_t columns);
 

@@ -16,6 +16,7 @@ void describe_links(config::Section& section, LinkSettings& links) {
   section.field("negatives", links.negatives)
       .at_least(1)
       .at_most(kMostNegatives)
+      .needs(config::Need::links)
       .help(
           "For each link in training, how many other targets its source is paired with. None is linked to it "
           "in training.");
@@ -24,26 +25,32 @@ void describe_links(config::Section& section, LinkSettings& links) {
               {{"uniform", NegativeSampling::uniform},
                {"degree", NegativeSampling::degree},
                {"batch", NegativeSampling::batch}})
+      .needs(config::Need::links)
       .help(
           "Whether those are drawn from all targets alike, in proportion to their training links, or from "
           "the batch's other links, which costs the least.");
   section.choice("loss", links.loss, {{"bce", LinkLoss::bce}, {"softmax", LinkLoss::softmax}})
+      .needs(config::Need::links)
       .help(
           "For links: cross-entropy of each pair by itself, or of the choice of a link's target from among "
           "its negatives.");
   section.field("eval_negatives", links.eval_negatives)
       .at_least(1)
       .at_most(kMostNegatives)
+      .needs(config::Need::links)
       .help(
           "How many targets each held-out link is ranked against, for `mrr` and `hits@K`; `auc` uses the "
           "first. They are drawn uniformly, are fixed by the seed, and are linked to the source on no side.");
   section.field("cutoffs", links.cutoffs)
       .at_least(1)
       .at_most(kMostCutoff)
+      .needs(config::Need::links)
       .help("The K of each `hits@K` and `recall@K` that is reported. That of task.metric is added.");
   section.field("recall_sources", links.recall_sources)
       .at_least(1)
       .none_is("all")
+      .needs(config::Need::links)
+      .needs(config::Need::recall)
       .help(
           "`recall@K` ranks every target for a source, so it takes at most this many sources, which the seed "
           "picks.");
@@ -76,6 +83,7 @@ void TaskConfig::describe(config::Section& section) {
           "for each of data.rows.");
   section.field("target", target)
       .none_is("auto")
+      .needs(config::Need::nodes_or_links)
       .help(
           "The node type to predict for, or the edge type of the links. auto is the only one that could be.");
   section
@@ -84,20 +92,26 @@ void TaskConfig::describe(config::Section& section) {
       .none_is("auto")
       .help(
           "The validation figure that picks the best epoch. The earliest wins a tie. `auto` is `accuracy` "
-          "for "
-          "classes, `f1_micro` for multi-label, `rmse` for regression and `auc` for links and for rows of "
-          "two classes.");
+          "for classes, `f1_micro` for multi-label, `rmse` for regression and `auc` for links and for rows "
+          "of two classes. Where over 70% of training has one class, it is `auc` for two classes, and for "
+          "more `loss`, or `f1_macro` with class weights. Where no label of several is on 30% of the nodes, "
+          "it is `auc`.");
+
   section.choice("label_transform", log_labels, {{"none", false}, {"log", true}})
+      .needs(config::Need::regression)
       .help(
           "For regression. With `log` the natural logarithm is learned and scored; predictions are in the "
           "label's own units.");
   section.field("positive_class", positive_class)
-      .default_text("the second in order, such as 1, true or yes")
+      .default_text(
+          "the rarer in training; but 1, true or yes, unless the other has under a fifth and there are no "
+          "groups")
       .help("Of two classes, the one whose `average_precision` is reported.");
   section.entries("class_weights", class_weights)
       .none_is("balanced")
       .at_least(0)
       .at_most(1e9)
+      .needs(config::Need::classification)
       .help(
           "What each class weighs in the training loss, such as `{fraud: 10}`; the others weigh 1. "
           "`balanced` "
@@ -116,24 +130,7 @@ void settle(TaskConfig& task) {
   // `null` must not be read as `balanced`.
   if (!task.origin.has("class_weights")) task.class_weights.emplace();
   const bool regresses = task.regresses();
-  if (task.log_labels && !regresses) {
-    throw ConfigError(task.origin.of("label_transform"), "task.label_transform applies to regression only",
-                      "remove it, or set task.type to node_regression or row_regression");
-  }
-  if ((regresses || task.type == TaskType::link_prediction) &&
-      !(task.class_weights && task.class_weights->empty())) {
-    throw ConfigError(
-        task.origin.of("class_weights"),
-        fmt::format("task.class_weights does not apply to {}", regresses ? "regression" : "link prediction"),
-        "remove it");
-  }
   if (task.type == TaskType::link_prediction) return settle_links(task);
-  if (task.links != LinkSettings()) {
-    throw ConfigError(task.origin.of("type"),
-                      "task.negatives, negative_sampling, loss, eval_negatives, cutoffs and recall_sources "
-                      "apply to links only",
-                      "remove them, or set task.type to link_prediction");
-  }
   if (task.metric && !applies(*task.metric, Problem::two_classes) && applies(*task.metric, Problem::links)) {
     throw ConfigError(task.origin.of("metric"),
                       fmt::format("task.metric names {}, which is for links", name_of(*task.metric)),

@@ -32,8 +32,6 @@ struct LinkSettings {
   std::uint64_t eval_negatives = 100;
   std::vector<std::uint64_t> cutoffs = {10, 20};
   std::optional<std::uint64_t> recall_sources = 5000;
-
-  bool operator==(const LinkSettings&) const = default;
 };
 
 struct TaskConfig {

@@ -144,7 +144,19 @@ Shapes shapes_of(const ModelConfig& config, const ModelShape& shape) {
   return parameters.shapes();
 }
 
-using Axes = std::vector<const Dimension*>;  // Null for an axis that does not depend on the data.
+struct Axis {
+  const Dimension* dimension = nullptr;  // Null if the axis does not depend on the data.
+  std::size_t repeats = 1;               // Of the dimension, as the classes are for each head.
+
+  std::size_t old_place(std::size_t place) const {
+    if (dimension == nullptr) return place;
+    const std::size_t length = dimension->old_places.size();
+    const std::size_t was = dimension->old_places[place % length];
+    return was == kNew ? kNew : place / length * dimension->old_length + was;
+  }
+};
+
+using Axes = std::vector<Axis>;
 
 // An axis belongs to a dimension if it grows with it. So no layer has to say what its axes mean.
 std::map<std::string, Axes> find_axes(const Tensors& fresh, const ModelConfig& config,
@@ -155,8 +167,10 @@ std::map<std::string, Axes> find_axes(const Tensors& fresh, const ModelConfig& c
     for (const auto& [name, shape] : shapes_of(config, dimension.longer)) {
       for (std::size_t axis = 0; axis < shape.size(); ++axis) {
         if (shape[axis] == fresh.at(name).shape[axis]) continue;
-        require(shape[axis] == dimension.old_places.size() + 1, "an axis is not as long as its dimension");
-        found[name][axis] = &dimension;
+        const std::size_t repeats = shape[axis] - fresh.at(name).shape[axis];
+        require(shape[axis] == repeats * (dimension.old_places.size() + 1),
+                "an axis is not as long as its dimension");
+        found[name][axis] = {&dimension, repeats};
       }
     }
   }
@@ -166,7 +180,8 @@ std::map<std::string, Axes> find_axes(const Tensors& fresh, const ModelConfig& c
 bool fits(const Tensor& old, const Tensor& tensor, const Axes& axes) {
   if (old.values.index() != tensor.values.index() || old.shape.size() != axes.size()) return false;
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    if (old.shape[axis] != (axes[axis] != nullptr ? axes[axis]->old_length : tensor.shape[axis]))
+    const auto [dimension, repeats] = axes[axis];
+    if (old.shape[axis] != (dimension != nullptr ? repeats * dimension->old_length : tensor.shape[axis]))
       return false;
   }
   return true;
@@ -179,7 +194,7 @@ void copy_matched(const Tensor& old, Tensor& tensor, const Axes& axes, std::size
     return;
   }
   for (std::size_t place = 0; place < tensor.shape[axis]; ++place) {
-    const std::size_t was = axes[axis] != nullptr ? axes[axis]->old_places[place] : place;
+    const std::size_t was = axes[axis].old_place(place);
     if (was != kNew)
       copy_matched(old, tensor, axes, axis + 1, from * old.shape[axis] + was,
                    to * tensor.shape[axis] + place);
@@ -232,7 +247,8 @@ Tensors carry_over(const TrainedModel& trained, Tensors fresh, const Experiment&
                       fix);
     }
     if (!std::holds_alternative<std::vector<float>>(tensor.values)) continue;
-    if (purpose == CarryFor::prediction && axes.size() == 2 && axes[0] != nullptr && axes[0]->is_nodes)
+    if (purpose == CarryFor::prediction && axes.size() == 2 && axes[0].dimension != nullptr &&
+        axes[0].dimension->is_nodes)
       fill_with_mean_row(old->second, tensor);
     copy_matched(old->second, tensor, axes);
   }

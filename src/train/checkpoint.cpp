@@ -85,11 +85,25 @@ EpochRecord empty_record(const Tensors& tensors) {
   return record;
 }
 
-std::uint64_t checksum_of(const Tensors& tensors) {
+struct Content {
+  Tensors numbers;
+  StreamedTensors floats;
+};
+
+std::uint64_t checksum_of(const Content& content) {
+  std::set<std::string> names;
+  for (const auto& [name, tensor] : content.numbers) names.insert(name);
+  for (const auto& [name, tensor] : content.floats) names.insert(name);
+  names.erase("checksum");
   std::uint64_t hash = 0;
-  for (const auto& [name, tensor] : tensors) {
-    if (name == "checksum") continue;
-    hash = hash_bytes(bytes_of(std::span(tensor.shape)), hash_bytes(name, hash));
+  for (const std::string& name : names) {
+    hash = hash_bytes(name, hash);
+    if (const auto floats = content.floats.find(name); floats != content.floats.end()) {
+      hash = hash_tensor(floats->second, hash_bytes(bytes_of(std::span(floats->second.shape)), hash));
+      continue;
+    }
+    const Tensor& tensor = content.numbers.at(name);
+    hash = hash_bytes(bytes_of(std::span(tensor.shape)), hash);
     std::visit([&](const auto& values) { hash = hash_bytes(bytes_of(std::span(values)), hash); },
                tensor.values);
   }
@@ -97,15 +111,17 @@ std::uint64_t checksum_of(const Tensors& tensors) {
 }
 
 // Throws DataError if the file is damaged.
-Tensors read_whole(const std::filesystem::path& path) {
-  Tensors tensors = read_safetensors(path);
-  if (number_in<std::uint64_t>(tensors, "checksum") != checksum_of(tensors) && !kIgnoresChecksums) {
+Content read_whole(const std::filesystem::path& path) {
+  Content content;
+  content.numbers = read_safetensors(path, &content.floats);
+  if (number_in<std::uint64_t>(content.numbers, "checksum") != checksum_of(content) && !kIgnoresChecksums) {
     throw DataError("its checksum does not match", "");
   }
-  return tensors;
+  return content;
 }
 
-Checkpoint decode(Tensors tensors, const std::filesystem::path& path) {
+Checkpoint decode(const Content& content, const std::filesystem::path& path) {
+  const Tensors& tensors = content.numbers;
   if (const auto format = number_in<std::uint64_t>(tensors, "format"); format > kFormat) {
     throw DataError(
         {path.string()},
@@ -120,9 +136,9 @@ Checkpoint decode(Tensors tensors, const std::filesystem::path& path) {
       [&]<class Number>(const std::string& name, Number& member) {
         member = number_in<Number>(tensors, name);
       },
-      [&](std::string_view prefix, Tensors& group) {
-        for (auto& [name, tensor] : tensors) {
-          if (name.starts_with(prefix)) group[name.substr(prefix.size())] = std::move(tensor);
+      [&](std::string_view prefix, StreamedTensors& group) {
+        for (const auto& [name, tensor] : content.floats) {
+          if (name.starts_with(prefix)) group[name.substr(prefix.size())] = tensor;
         }
       });
   return checkpoint;
@@ -131,17 +147,17 @@ Checkpoint decode(Tensors tensors, const std::filesystem::path& path) {
 }  // namespace
 
 void save_checkpoint(const Checkpoint& checkpoint, const RunFolder& folder) {
-  Tensors tensors = {{"format", tensor_of(kFormat)}};
+  Content content = {{{"format", tensor_of(kFormat)}}};
   walk(
-      checkpoint, [&](const std::string& name, auto value) { tensors[name] = tensor_of(value); },
-      [&](const std::string& prefix, const Tensors& group) {
-        for (const auto& [name, tensor] : group) tensors[prefix + name] = tensor;
+      checkpoint, [&](const std::string& name, auto value) { content.numbers[name] = tensor_of(value); },
+      [&](const std::string& prefix, const StreamedTensors& group) {
+        for (const auto& [name, tensor] : group) content.floats[prefix + name] = tensor;
       });
-  const std::uint64_t checksum = checksum_of(tensors);
-  tensors["checksum"] = tensor_of(checksum);
+  const std::uint64_t checksum = checksum_of(content);
+  content.numbers["checksum"] = tensor_of(checksum);
   const std::filesystem::path path = folder.checkpoint_path(checkpoint.file);
   make_folder(path.parent_path());
-  write_safetensors(path, tensors);
+  write_safetensors(path, content.numbers, {}, content.floats);
 }
 
 std::optional<Checkpoint> load_checkpoint(const RunFolder& folder) {
@@ -150,15 +166,15 @@ std::optional<Checkpoint> load_checkpoint(const RunFolder& folder) {
   for (std::size_t file = 0; file < RunFolder::kCheckpointFiles; ++file) {
     const std::filesystem::path path = folder.checkpoint_path(file);
     if (!std::filesystem::exists(path)) continue;
-    Tensors tensors;
+    Content content;
     try {
-      tensors = read_whole(path);
+      content = read_whole(path);
     } catch (const DataError& error) {
       spdlog::warn("{} is damaged and is passed over: {}", path.string(), error.what());
       damaged = true;
       continue;
     }
-    Checkpoint each = decode(std::move(tensors), path);
+    Checkpoint each = decode(content, path);
     each.file = file;
     if (!latest || each.position.steps > latest->position.steps) latest = std::move(each);
   }
@@ -167,18 +183,6 @@ std::optional<Checkpoint> load_checkpoint(const RunFolder& folder) {
                     "restore one from a copy, or start again with --overwrite");
   }
   return latest;
-}
-
-void check_same_data(const Checkpoint& checkpoint, const Dataset& dataset, const RunFolder& folder) {
-  std::string changed;
-  for (const auto& [part, hash] : fingerprint_of(dataset)) {
-    if (!checkpoint.data.contains(part) || checkpoint.data.at(part) != hash)
-      changed += (changed.empty() ? "" : ", ") + part;
-  }
-  if (changed.empty()) return;
-  throw DataError({folder.path().string()},
-                  fmt::format("the data have changed since the checkpoint, in their {}", changed),
-                  "restore the files and the data settings, or start again with --overwrite");
 }
 
 }  // namespace gnntrain

@@ -25,11 +25,11 @@ struct Checkpoint {
   Position position;
   LossTotals loss;  // Of the epoch so far.
   Fingerprint data;
-  Tensors weights;
-  Tensors best_weights;  // Empty within the first epoch.
-  Tensors first_moments;
-  Tensors second_moments;  // Empty for SGD.
-  std::size_t file = 0;    // Which of the two.
+  StreamedTensors weights;
+  StreamedTensors best_weights;  // Empty within the first epoch.
+  StreamedTensors first_moments;
+  StreamedTensors second_moments;  // Empty for SGD.
+  std::size_t file = 0;            // Which of the two.
 };
 
 void save_checkpoint(const Checkpoint& checkpoint, const RunFolder& folder);
@@ -37,8 +37,5 @@ void save_checkpoint(const Checkpoint& checkpoint, const RunFolder& folder);
 // The latest that is whole, with a warning for one that is not; none if the folder has none. Throws DataError
 // if all are damaged, or if one is from a later release.
 std::optional<Checkpoint> load_checkpoint(const RunFolder& folder);
-
-// Throws DataError, naming what differs.
-void check_same_data(const Checkpoint& checkpoint, const Dataset& dataset, const RunFolder& folder);
 
 }  // namespace gnntrain

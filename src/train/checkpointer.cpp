@@ -10,23 +10,22 @@ namespace gnntrain {
 namespace {
 
 // For each wish.
-constexpr std::array<std::string_view, 6> kReasons = {"",        "",       "train.max_time",
-                                                      "SIGTERM", "SIGINT", "SIGUSR1"};
+constexpr std::array<std::string_view, 7> kReasons = {"",       "",        "train.max_time", "SIGTERM",
+                                                      "SIGINT", "SIGUSR1", "SIGHUP"};
 
 }  // namespace
 
 std::vector<float> Checkpointer::restore(const Checkpoint& checkpoint) {
   Parameters& parameters = learner_.parameters();
-  const auto flat = [&](const Tensors& tensors) {
-    return tensors.empty() ? std::vector<float>() : parameters.flatten(tensors);
-  };
-  parameters.values().write(0, parameters.flatten(checkpoint.weights));
-  learner_.optimizer().restore(checkpoint.position.steps, flat(checkpoint.first_moments),
-                               flat(checkpoint.second_moments));
+  parameters.values().write(0, parameters.flatten_streamed(checkpoint.weights));
+  learner_.optimizer().restore(checkpoint.position.steps, checkpoint.first_moments,
+                               checkpoint.second_moments);
+
   learner_.loss().restore(checkpoint.loss);
-  data_ = checkpoint.data;
+
   next_file_ = (checkpoint.file + 1) % RunFolder::kCheckpointFiles;
-  return flat(checkpoint.best_weights);
+  return checkpoint.best_weights.empty() ? std::vector<float>()
+                                         : parameters.flatten_streamed(checkpoint.best_weights);
 }
 
 Checkpointer::Wish Checkpointer::own_wish() const {
@@ -55,15 +54,16 @@ bool Checkpointer::is_due(std::uint64_t steps) {
 void Checkpointer::save(const Position& position, std::span<const float> weights,
                         std::span<const float> best_weights) {
   const auto named = [&](std::span<const float> flat) {
-    return flat.empty() ? Tensors() : learner_.parameters().name(flat);
+    return flat.empty() ? StreamedTensors() : learner_.parameters().stream(flat);
   };
-  if (data_.empty()) data_ = fingerprint_of(dataset_);
+
   const Optimizer& optimizer = learner_.optimizer();
   const LossTotals loss = learner_.loss().totals();
   if (ranks().is_first()) {
+    std::array<std::vector<float>, 2> copies;
     save_checkpoint({position, loss, data_, named(weights), named(best_weights),
-                     named(optimizer.first_moments().download()),
-                     named(optimizer.second_moments().download()), next_file_},
+                     named(optimizer.first_moments().on_host(copies[0])),
+                     named(optimizer.second_moments().on_host(copies[1])), next_file_},
                     folder_);
   }
   next_file_ = (next_file_ + 1) % RunFolder::kCheckpointFiles;

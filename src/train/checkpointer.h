@@ -13,9 +13,13 @@ namespace gnntrain {
 class Checkpointer {
  public:
   // `program` started with the process; train.max_time counts from then.
-  Checkpointer(const Experiment& experiment, const Dataset& dataset, Learner& learner,
-               const RunFolder& folder, const Stopwatch& program)
-      : experiment_(experiment), dataset_(dataset), learner_(learner), folder_(folder), program_(program) {}
+  Checkpointer(const Experiment& experiment, Fingerprint data, Learner& learner, const RunFolder& folder,
+               const Stopwatch& program)
+      : experiment_(experiment),
+        learner_(learner),
+        folder_(folder),
+        program_(program),
+        data_(std::move(data)) {}
 
   // Sets the learner's state, and returns the best weights. The data must have been checked.
   std::vector<float> restore(const Checkpoint& checkpoint);
@@ -28,12 +32,12 @@ class Checkpointer {
 
  private:
   // In rising order of weight.
-  enum class Wish : std::uint8_t { none, save, max_time, sigterm, sigint, sigusr1 };
+  enum class Wish : std::uint8_t { none, save, max_time, sigterm, sigint, sigusr1, sighup };
 
   Wish own_wish() const;
 
   const Experiment& experiment_;
-  const Dataset& dataset_;
+
   Learner& learner_;
   const RunFolder& folder_;
   Stopwatch program_;

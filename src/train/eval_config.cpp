@@ -15,6 +15,7 @@ void EvalConfig::describe(config::Section& section) {
       .at_least(1)
       .at_most(1e9)
       .none_is("all")
+      .needs(config::Need::edges_read)
       .help(
           "With `all`, evaluation is exact. Otherwise neighbours are drawn as for sampler.fanout, the same "
           "ones "

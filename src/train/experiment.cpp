@@ -12,6 +12,7 @@
 #include "task/problem.h"
 #include "train/feature_placement.h"
 #include "train/graph_checks.h"
+#include "train/idle_settings.h"
 #include "train/memory_limit.h"
 #include "train/projections.h"
 #include "train/shard_pushdown.h"
@@ -39,8 +40,7 @@ void settle_rows(Experiment& experiment) {
             "set model.type to that, and model.encoder to the layers for the graph");
   refuse_if(!rows && model.type == ModelType::wide_deep, model.origin.of("type"),
             "wide_deep is for streamed rows", "set data.rows, or choose another model");
-  refuse_if(!rows && experiment.train.wide_ftrl, experiment.train.origin.of("wide_optimizer"),
-            "only wide_deep has a wide part", "remove train.wide_optimizer");
+
   if (!rows) return;
   settle(*rows);
   model.has_graph = !rows->nodes.empty();
@@ -94,10 +94,8 @@ Experiment read_experiment(const config::Source& source) {
   settle_rows(experiment);
   const bool for_links = experiment.task.type == TaskType::link_prediction;
   validate(experiment.data, for_links);
-  if (!for_links && experiment.model.score != LinkScore::dot) {
-    throw ConfigError(experiment.model.origin.of("score"), "model.score applies to links only",
-                      "remove it, or set task.type to link_prediction");
-  }
+  refuse_idle_settings(experiment);
+
   validate(experiment.model);
   settle(experiment.task);
   if (experiment.model.hops() > 0) validate(sampler, experiment.model.layers);
@@ -130,15 +128,16 @@ DataUse data_use(const Experiment& experiment) {
           .checks_features = experiment.runtime.features != FeaturePlace::sharded || experiment.data.pca};
 }
 
-Dataset load_data(const Experiment& experiment, const Encoding* saved, bool needs_labels,
-                  const std::filesystem::path& resumed) {
+Dataset load_data(const Experiment& experiment, const Past& past, bool needs_labels) {
   DataUse use = data_use(experiment);
-  use.saved = saved;
+  use.saved = past.encoding;
+  use.trained_on = past.trained_on;
   use.needs_labels &= needs_labels;
   use.holds_out_links = needs_labels;
+
   const auto spill = spill_large_tables(experiment);
   Dataset dataset = load_dataset(experiment.data, experiment.seed, use);
-  project_features(dataset, experiment, saved, resumed);
+  project_features(dataset, experiment, past.encoding, past.resumed);
   if (experiment.runtime.features == FeaturePlace::sharded)
     dataset.shards = FeatureShards::make(dataset.graph, dataset.features);
   return dataset;

@@ -46,11 +46,18 @@ struct Encoding;
 // What training asks of the data.
 DataUse data_use(const Experiment& experiment);
 
-// The experiment's data. With `saved`, a trained model's encoding is applied to it, and labels, or a split of
-// the links, may be done without. `resumed` is the folder of a run that goes on, which has the principal
-// components. With sharded features it is collective.
-Dataset load_data(const Experiment& experiment, const Encoding* saved = nullptr, bool needs_labels = true,
-                  const std::filesystem::path& resumed = {});
+struct TrainedOn;
+
+// What earlier runs mean for the data. Any part may be missing.
+struct Past {
+  const Encoding* encoding = nullptr;     // A trained model's, which is applied and not fitted.
+  const TrainedOn* trained_on = nullptr;  // None of these is held out.
+  std::filesystem::path resumed;  // The folder of a run that goes on, which has the principal components.
+};
+
+// The experiment's data. For a trained model, labels, or a split of the links, may be done without. With
+// sharded features it is collective.
+Dataset load_data(const Experiment& experiment, const Past& past = {}, bool needs_labels = true);
 
 ModelShape model_shape(const Dataset& dataset);
 

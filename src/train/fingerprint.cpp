@@ -17,6 +17,7 @@ std::vector<std::uint64_t> hash_pieces(std::string_view bytes) {
   std::vector<std::uint64_t> pieces(divide_up(bytes.size(), kPiece));
   parallel_ranges(bytes.size(), kPiece, [&](std::size_t begin, std::size_t end) {
     pieces[begin / kPiece] = XXH3_64bits(bytes.data() + begin, end - begin);
+    release_mapped_pages(bytes.substr(begin, end - begin));
   });
   return pieces;
 }
@@ -58,6 +59,15 @@ std::uint64_t hash_shared_bytes(std::string_view own, std::uint64_t seed) {
 
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed) {
   return hash_of_pieces(hash_pieces(bytes), bytes.size(), seed);
+}
+
+std::uint64_t hash_tensor(const StreamedTensor& tensor, std::uint64_t seed) {
+  static_assert(kPiece == StreamedTensor::kPieceBytes);
+  std::vector<std::uint64_t> pieces;
+  tensor.for_each_piece([&](std::size_t, std::span<const float> piece) {
+    pieces.push_back(XXH3_64bits(piece.data(), piece.size_bytes()));
+  });
+  return hash_of_pieces(std::move(pieces), tensor.size() * sizeof(float), seed);
 }
 
 Fingerprint fingerprint_of(const Dataset& dataset) {
@@ -105,6 +115,14 @@ Fingerprint fingerprint_of(const Dataset& dataset) {
     parts["rows"] = hash_bytes(bytes_of<double>(rows->survey.class_counts), hash);
   }
   return parts;
+}
+
+std::string changed_parts(const Fingerprint& before, const Fingerprint& now) {
+  std::string changed;
+  for (const auto& [part, hash] : now) {
+    if (!before.contains(part) || before.at(part) != hash) changed += (changed.empty() ? "" : ", ") + part;
+  }
+  return changed;
 }
 
 }  // namespace gnntrain

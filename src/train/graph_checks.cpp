@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <map>
 
 #include "task/link_examples.h"
 #include "train/training_batches.h"
@@ -63,6 +64,28 @@ void warn_of_links(const Experiment& experiment, const Dataset& dataset) {
   }
 }
 
+// Whether the held-out nodes each hear from one node, and these senders and the labels pair off one to one.
+bool spells_out_labels(const Dataset& dataset, const Adjacency& adjacency) {
+  constexpr std::size_t kLeastNodesForALabel = 4;
+  constexpr std::size_t kLeastNodes = 20;
+  std::map<NodeId, double> labels;
+  std::map<double, NodeId> senders;
+  std::size_t nodes = 0;
+  for (const Side side : {Side::val, Side::test}) {
+    for (const NodeId node : dataset.split.on(side)) {
+      const std::span<const NodeId> row = adjacency.neighbors(node);
+      if (row.empty()) continue;
+      const double label =
+          dataset.targets.kind == LabelKind::number ? dataset.targets.numbers[node] : dataset.labels[node];
+      if (row.front() != row.back() || labels.try_emplace(row[0], label).first->second != label ||
+          senders.try_emplace(label, row[0]).first->second != row[0])
+        return false;
+      ++nodes;
+    }
+  }
+  return labels.size() > 1 && nodes >= std::max(kLeastNodes, kLeastNodesForALabel * labels.size());
+}
+
 }  // namespace
 
 void check_graph(const Experiment& experiment, const Dataset& dataset) {
@@ -91,14 +114,30 @@ void check_graph(const Experiment& experiment, const Dataset& dataset) {
   }
 }
 
+void check_labels_are_no_edges(const Experiment& experiment, const Dataset& dataset) {
+  const Graph& graph = dataset.graph;
+  if (experiment.model.hops() == 0) return;
+  for (std::size_t index = 0; index < graph.relations().size(); ++index) {
+    const Relation& relation = graph.relations()[index];
+    if (relation.target_type != dataset.labelled_type || !spells_out_labels(dataset, graph.adjacency(index)))
+      continue;
+    throw ConfigError(experiment.data.origin.of(graph.is_plain() ? "edges" : "edge_types"),
+                      fmt::format("the edges of {} give the label away: each joins a held-out {} to the one "
+                                  "{} that stands for its label",
+                                  relation.name, graph.types()[relation.target_type].name,
+                                  graph.types()[relation.source_type].name),
+                      "remove these edges, or predict them with task.type link_prediction");
+  }
+}
+
 void warn_of_idle_edges(const Experiment& experiment, const Dataset& dataset) {
   if (dataset.links) warn_of_links(experiment, dataset);
-  if (experiment.model.hops() == 0) return;
-  if (!dataset.graph.weights().empty() && experiment.model.layer() != ModelType::gcn &&
-      !experiment.sampler.draws_by_weight()) {
+  const bool draws_by_weight = experiment.model.hops() > 0 && experiment.sampler.draws_by_weight();
+  if (!dataset.graph.weights().empty() && experiment.model.layer() != ModelType::gcn && !draws_by_weight) {
     spdlog::warn(
         "the edges' weights have no effect: only model.type gcn and the samplers weighted and topk use them");
   }
+  if (experiment.model.hops() == 0) return;
   if (!dataset.graph.times().empty() && !(dataset.links && dataset.links->has_times())) {
     spdlog::warn("the examples have no times, so every hop sees all edges, whatever theirs are");
   }

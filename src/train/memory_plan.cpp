@@ -69,6 +69,7 @@ class Planner {
     add("data", data.held,
         "let the data be mapped, with data.cache on and room in data.cache_dir, or set data.feature_dtype to "
         "float16");
+    add_vocabularies();
     add_links_and_order();
     add_weights();
     add_reduced_features();
@@ -83,6 +84,18 @@ class Planner {
  private:
   void add(std::string name, std::size_t bytes, std::string remedy) {
     if (bytes > 0) plan_.parts.push_back({std::move(name), bytes, std::move(remedy)});
+  }
+
+  // Ids and values as text, and for rows also as strings and in an index.
+  void add_vocabularies() {
+    constexpr std::size_t kBytesBesideAValue = 96;
+    std::size_t bytes = dataset_.encoding.size();
+    if (const Rows* rows = dataset_.rows.get()) {
+      for (const PartEncoding& part : rows->encoding().parts) {
+        for (const std::string& value : part.recipe.values) bytes += 2 * value.size() + kBytesBesideAValue;
+      }
+    }
+    if (bytes >= std::size_t{1} << 20) add("vocabularies", bytes, "give columns with many values `buckets`");
   }
 
   void add_links_and_order() {
@@ -114,9 +127,11 @@ class Planner {
   }
 
   // The host keeps the first, the latest and the best weights; the device has the gradients and moments too.
+  // A checkpoint is written from where they lie, but for a GPU's moments.
   void add_weights() {
-    const std::size_t on_device = experiment_.train.optimizer == OptimizerType::sgd ? 3 : 4;
-    add("weights", parameters_.count() * sizeof(float) * (3 + (on_gpu_ ? 0 : on_device)),
+    const TrainConfig& train = experiment_.train;
+    const std::size_t on_device = train.optimizer == OptimizerType::sgd && !train.wide_ftrl ? 3 : 4;
+    add("weights", parameters_.count() * sizeof(float) * (3 + (on_gpu_ ? on_device - 2 : on_device)),
         "lower model.hidden or an embedding's width, or hash large categories into fewer buckets");
   }
 

@@ -49,9 +49,8 @@ void check_ranks_agree(const Experiment& experiment) {
   }
 }
 
-void check_ranks_agree(const Dataset& dataset) {
-  if (ranks().count() == 1) return;
-  for (const auto& [part, hash] : fingerprint_of(dataset)) {
+void check_ranks_agree(const Fingerprint& data) {
+  for (const auto& [part, hash] : data) {
     const std::vector<std::uint64_t> all = ranks().gather(hash);
     const auto other = std::ranges::find_if(all, [&](std::uint64_t each) { return each != all[0]; });
     if (other == all.end()) continue;

@@ -102,6 +102,7 @@ void RuntimeConfig::describe(config::Section& section) {
                {"host", FeaturePlace::host},
                {"sharded", FeaturePlace::sharded}})
       .none_is("auto")
+      .needs(config::Need::resident_features)
       .help(
           "Where dense features live when a GPU trains. With `device` batches carry only ids, and the GPU "
           "also "
@@ -111,6 +112,7 @@ void RuntimeConfig::describe(config::Section& section) {
       .custom("gpu_cache", gpu_cache, "a size such as 512MB or 2GB, a share of the rows such as 25%, or 0",
               parse_cache, print_cache)
       .none_is("auto")
+      .needs(config::Need::resident_features)
       .help(
           "For features on the host: how many of the most read rows the GPU keeps. A cache rules out "
           "`pushdown`. "

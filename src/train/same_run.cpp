@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "train/migration.h"
+
 namespace gnntrain {
 namespace {
 
@@ -13,20 +15,19 @@ void reuse_choices(RuntimeConfig& given, const RuntimeConfig& saved) {
   given.pushdown = saved.pushdown;
 }
 
-// Each is what `auto` chooses for some labels, and picks the same epoch as `auto` for any that it applies to.
-bool is_a_default(const TaskConfig& task) {
-  const std::optional<Metric> metric = task.metric;
-  return (metric == Metric::auc && task.is_on_rows()) || metric == Metric::accuracy ||
-         metric == Metric::f1_micro || metric == Metric::rmse;
-}
-
 }  // namespace
 
-void continue_run(Experiment& given, const std::filesystem::path& saved_path, bool with_data) {
+bool continue_run(Experiment& given, const std::filesystem::path& saved_path, bool with_data) {
   Experiment saved = read_experiment({saved_path.string()});
+  const bool is_migrated = needs_migration(saved);
+  if (is_migrated) {
+    migrate(saved, saved_path.parent_path());
+    migrate(given, saved_path.parent_path());
+  }
   reuse_choices(given.runtime, saved.runtime);
   if (std::exchange(given.seed_is_random, false)) given.seed = saved.seed;
-  if (!given.task.metric && is_a_default(saved.task)) given.task.metric = saved.task.metric;
+  if (!given.task.metric) given.task.metric = saved.task.metric;
+  if (!given.task.positive_class) given.task.positive_class = saved.task.positive_class;
   saved.runtime = given.runtime;
   saved.output = given.output;
   saved.train.max_time = given.train.max_time;
@@ -42,10 +43,19 @@ void continue_run(Experiment& given, const std::filesystem::path& saved_path, bo
     const std::string& old = before.try_emplace(key, "unset").first->second;
     if (old != value) changes.push_back(fmt::format("{} was {} and is now {}", key, old, value));
   }
-  if (changes.empty()) return;
+  if (changes.empty()) return is_migrated;
   throw ConfigError({saved_path.string()},
                     fmt::format("this is another run than the one to resume: {}", fmt::join(changes, "; ")),
                     "restore those settings, or start again with --overwrite or another output.dir");
+}
+
+void check_same_data(const Fingerprint& before, const Fingerprint& now, const std::filesystem::path& folder,
+                     const char* since) {
+  const std::string changed = changed_parts(before, now);
+  if (changed.empty()) return;
+  throw DataError(
+      {folder.string()}, fmt::format("the data have changed since {}, in their {}", since, changed),
+      "restore the files and the data settings, or start again with --overwrite or another output.dir");
 }
 
 }  // namespace gnntrain

@@ -1,4 +1,4 @@
-// SIGTERM, SIGINT and SIGUSR1 ask a run to stop where it can be resumed.
+// SIGTERM, SIGINT, SIGUSR1 and SIGHUP ask a run to stop where it can be resumed.
 #pragma once
 
 #include "base/error.h"
@@ -6,6 +6,9 @@
 namespace gnntrain {
 
 using StoppedError = ErrorWithCode<ExitCode::stopped>;
+
+// From now on they end the process as they would by default, but leave no half-written file.
+void clean_up_on_stop_signals();
 
 // From now on each of them ends the process at once with status 75, since there is nothing to save yet. One
 // that the process was started to ignore stays ignored.

@@ -68,7 +68,10 @@ void TrainConfig::describe(config::Section& section) {
           "of train.epochs or train.max_steps.");
   section.field("warmup_steps", warmup_steps)
       .help("The learning rate rises in a line to train.lr over this many steps.");
-  section.field("min_lr", min_lr).at_least(0).help("Where a falling learning rate ends.");
+  section.field("min_lr", min_lr)
+      .at_least(0)
+      .needs(config::Need::falling_rate)
+      .help("Where a falling learning rate ends.");
   section.field("clip_norm", clip_norm)
       .above(0)
       .help(
@@ -77,15 +80,25 @@ void TrainConfig::describe(config::Section& section) {
   section.field("weight_decay", weight_decay)
       .at_least(0)
       .help("L2 decay of every parameter, biases too; decoupled from the gradient for `adamw`.");
-  section.field("momentum", momentum).at_least(0).below(1).help("For `sgd`.");
+  section.field("momentum", momentum)
+      .at_least(0)
+      .below(1)
+      .needs(config::Need::sgd)
+      .help("The share of each step that carries over into the next.");
   section.choice("wide_optimizer", wide_ftrl, {{"same", false}, {"ftrl", true}})
+      .needs(config::Need::wide_deep)
       .help("For the wide part of `wide_deep`: train.optimizer, or FTRL-Proximal.");
-  section.field("wide_lr", wide_lr).at_least(1e-9).help("FTRL's learning rate, which follows no schedule.");
+  section.field("wide_lr", wide_lr)
+      .at_least(1e-9)
+      .needs(config::Need::ftrl)
+      .help("FTRL's learning rate, which follows no schedule.");
   section.field("wide_l1", wide_l1)
       .at_least(0)
+      .needs(config::Need::ftrl)
       .help("FTRL's L1 penalty, which keeps a weight at 0 until its gradients add up to this.");
   section.field("patience", patience)
       .at_least(1)
+      .needs(config::Need::validation)
       .help("Stop after this many evaluations in a row without a better task.metric.");
   section
       .custom("eval_every", eval_every, "a number of epochs from 1 up, end or never", parse_eval_every,
@@ -94,6 +107,7 @@ void TrainConfig::describe(config::Section& section) {
           "Epochs between evaluations on the validation nodes; the last epoch is always evaluated. `end` "
           "evaluates only then, and `never` skips the test nodes too.");
   section.field("sparse_rows", sparse_rows)
+      .needs(config::Need::tables)
       .help(
           "A table of learned vectors or of sparse features with more rows than this is updated row by row: "
           "a step changes, decays and exchanges between ranks only the rows that it touches.");
@@ -105,19 +119,6 @@ void TrainConfig::describe(config::Section& section) {
 }
 
 void validate(const TrainConfig& train) {
-  if (train.momentum > 0 && train.optimizer != OptimizerType::sgd) {
-    throw ConfigError(train.origin.of("momentum"), "train.momentum applies to sgd only",
-                      "remove it, or set train.optimizer to sgd");
-  }
-  if (!train.wide_ftrl && (train.wide_l1 > 0 || train.wide_lr != TrainConfig().wide_lr)) {
-    throw ConfigError(train.origin.of(train.wide_l1 > 0 ? "wide_l1" : "wide_lr"),
-                      "train.wide_lr and train.wide_l1 apply to FTRL only",
-                      "remove them, or set train.wide_optimizer to ftrl");
-  }
-  if (train.min_lr > 0 && train.lr_schedule == RateDecay::constant) {
-    throw ConfigError(train.origin.of("min_lr"), "train.min_lr does not apply to a constant learning rate",
-                      "remove it, or set train.lr_schedule to cosine or linear");
-  }
   if (train.min_lr > train.lr) {
     throw ConfigError(train.origin.of("min_lr"), "train.min_lr is above train.lr",
                       "lower it, or raise train.lr");

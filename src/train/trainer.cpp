@@ -7,6 +7,7 @@
 
 #include "base/cpu_limits.h"
 #include "base/parallel.h"
+#include "dataset/load.h"
 #include "dist/feature_shards.h"
 #include "task/problem.h"
 #include "train/checkpointer.h"
@@ -34,19 +35,21 @@ struct Snapshot {
 class Trainer {
  public:
   Trainer(const Experiment& experiment, const Dataset& dataset, Learner& learner, RunFolder& folder,
-          Observer& observer, const std::optional<Checkpoint>& resumed, const Stopwatch& program)
+          Observer& observer, Start& start)
       : experiment_(experiment),
         dataset_(dataset),
         learner_(learner),
         folder_(folder),
         observer_(observer),
         most_steps_(experiment.train.most_steps(learner.schedule().steps_per_epoch())),
-        at_(resumed ? resumed->position : Position()),
+        at_(start.resumed ? start.resumed->position : Position()),
         first_step_(at_.steps),
-        checkpointer_(experiment, dataset, learner, folder, program),
-        best_weights_(resumed ? checkpointer_.restore(*resumed) : std::vector<float>()),
+        checkpointer_(experiment, start.data, learner, folder, start.program),
+        best_weights_(start.resumed ? checkpointer_.restore(*start.resumed) : std::vector<float>()),
         feed_(learner.make_feed(most_steps_ - first_step_, first_step_)),
-        latest_{first_step_, learner.parameters().values().download()} {}
+        latest_{first_step_, learner.parameters().values().download()} {
+    start.resumed.reset();
+  }
 
   // Leaves the best weights in the learner and in the folder.
   Outcome run() {
@@ -73,7 +76,8 @@ class Trainer {
       outcome_.throttled_seconds = *throttled - throttled_before_.value_or(0);
     }
     learner_.parameters().values().upload(best_weights_);
-    folder_.save_model(learner_.parameters().name(best_weights_));
+    check_files_unchanged(dataset_);
+    folder_.save_model(learner_.parameters().stream(best_weights_));
     return outcome_;
   }
 
@@ -96,6 +100,7 @@ class Trainer {
     const Usage now = usage();
     record.usage = now.since(std::exchange(before_epoch_, now));
 
+    check_files_unchanged(dataset_);
     keep_if_best(record);
     observer_.finished_epoch(record);
   }
@@ -148,7 +153,8 @@ class Trainer {
 
   void take_snapshot() {
     if (latest_.steps == at_.steps) return;
-    earlier_ = std::exchange(latest_, {at_.steps, learner_.parameters().values().download()});
+    earlier_ = std::exchange(latest_, {});
+    latest_ = {at_.steps, learner_.parameters().values().download()};
     if (ranks().count() > 1) {
       // Batch norm's statistics are each rank's own, and unlike machines round differently.
       ranks().broadcast(std::span(latest_.weights));
@@ -163,15 +169,17 @@ class Trainer {
   void save_checkpoint() {
     check_loss(learner_.loss().totals());
     take_snapshot();
+    check_files_unchanged(dataset_);
     checkpointer_.save(at_, latest_.weights, best_weights_);
   }
 
   // The weights after `bad_steps` steps are the first that are known to be bad.
   [[noreturn]] void diverge(std::uint64_t bad_steps, const std::string& cause) {
+    check_files_unchanged(dataset_);
     const Snapshot& good = latest_.steps < bad_steps ? latest_ : earlier_;
     std::string fix = "lower train.lr, or scale the features with data.normalize";
     if (!good.weights.empty()) {
-      const auto path = folder_.save_last_good(learner_.parameters().name(good.weights));
+      const auto path = folder_.save_last_good(learner_.parameters().stream(good.weights));
       fix += fmt::format("; the weights from before step {} are in {}", good.steps + 1, path.string());
     }
     throw TrainingError(cause, fix);
@@ -284,28 +292,24 @@ class Trainer {
 }  // namespace
 
 Outcome train(const Experiment& experiment, const Dataset& dataset, Backend& backend, RunFolder& folder,
-              Observer& observer, const std::optional<Checkpoint>& resumed, const Stopwatch& program,
-              std::span<const float> first_weights) {
+              Observer& observer, Start start) {
   const Stopwatch setup;
   Learner learner(experiment, dataset, backend);
-  if (!first_weights.empty()) learner.parameters().values().write(0, first_weights);
+  if (!start.weights.empty()) learner.parameters().values().write(0, std::exchange(start.weights, {}));
   const double setup_seconds = setup.seconds();
 
-  Outcome outcome = Trainer(experiment, dataset, learner, folder, observer, resumed, program).run();
+  Outcome outcome = Trainer(experiment, dataset, learner, folder, observer, start).run();
   outcome.setup_seconds = setup_seconds;
   outcome.parameters = learner.parameters().count();
   outcome.threads = thread_budget();
   outcome.cpus = ranks().cpus();
   learner.stop_training();
 
-  // A checkpoint may hold fewer metrics than are reported.
-  if (outcome.best.val && outcome.best.val->metrics.size() < metrics_of(problem_of(dataset)).size()) {
-    outcome.best.val = learner.predictor().make_evaluator(Side::val)();
-  }
   if (dataset.examples(Side::test) > 0 && experiment.train.eval_every.when != EvalEvery::When::never) {
     const Stopwatch testing;
     outcome.test = learner.predictor().make_evaluator(Side::test)();
     outcome.eval_seconds += testing.seconds();
+    check_files_unchanged(dataset);
   }
   std::size_t feature_bytes = 0;
   for (const NodeFeatures& features : dataset.features)

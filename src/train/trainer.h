@@ -27,12 +27,19 @@ class Observer {
   virtual void finished_epoch(const EpochRecord& record) = 0;
 };
 
+// What a run starts from. Each part is given up once it has been used.
+struct Start {
+  std::optional<Checkpoint> resumed;
+  Fingerprint data;            // For checkpoints.
+  std::vector<float> weights;  // A flat buffer, in the place of random ones.
+  Stopwatch program;           // Started with the process.
+};
+
 // Trains within the caller's thread budget, and saves the best weights in `folder`. `experiment` has been
 // resolved. If the loss or a weight stops being finite it throws TrainingError, having saved the last
-// weights that are known to be good. On a stop signal or at train.max_time by `program`, it saves a
-// checkpoint and throws StoppedError. `first_weights`, a flat buffer, take the place of random ones.
+// weights that are known to be good. On a stop signal or at train.max_time, it saves a checkpoint and throws
+// StoppedError. Nothing is saved once a file that the data are still read from has changed.
 Outcome train(const Experiment& experiment, const Dataset& dataset, Backend& backend, RunFolder& folder,
-              Observer& observer, const std::optional<Checkpoint>& resumed = {},
-              const Stopwatch& program = {}, std::span<const float> first_weights = {});
+              Observer& observer, Start start = {});
 
 }  // namespace gnntrain

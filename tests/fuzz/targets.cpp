@@ -86,7 +86,7 @@ void parse_checkpoint(const ScratchFolder& folder, std::string_view bytes) {
 std::string checkpoint_example(const ScratchFolder& folder) {
   Checkpoint checkpoint;
   checkpoint.data = {{"edges", 1}, {"features", 2}, {"labels", 3}, {"split", 4}};
-  checkpoint.weights["w"] = {{2}, std::vector{1.0F, 2.0F}};
+  checkpoint.weights["w"] = {{2}, [](std::size_t, std::span<float> out) { std::ranges::fill(out, 1.0F); }};
   checkpoint.position.best.val.emplace().metrics.push_back({Metric::accuracy, 0.5});
   RunFolder run(folder / "run", true);
   run.begin("seed: 0\n", "{}");

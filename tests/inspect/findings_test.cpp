@@ -19,7 +19,7 @@ struct Findings : DataFiles {
     for (int row = 0; row < 600; ++row)
       text += fmt::format("{},c{},{}.5,{}\n", row, row / 200, random() % 1'000'000, cells(row / 200, row));
     nodes(text);
-    return fmt::format("{}", fmt::join(find_leaks(load({"split={train: 0.6, val: 0.2}"})), "\n"));
+    return fmt::format("{}", fmt::join(find_leaks(load({"split={train: 0.6, val: 0.2}"})).found, "\n"));
   }
 
   std::mt19937 random{3};
@@ -47,7 +47,8 @@ TEST_CASE_FIXTURE(Findings, "rows that repeat across the split are counted, unle
     text += fmt::format("{},{},{},{},{}\n", row, row % 2, row < 30 ? "train" : "test", row % 37, row / 2 % 2);
   nodes(text);
   const auto leaks = [&](const char* features) {
-    return find_leaks(load({"split=auto", "nodes.split=side", std::string("nodes.features=") + features}));
+    return find_leaks(load({"split=auto", "nodes.split=side", std::string("nodes.features=") + features}))
+        .found;
   };
   CHECK(contains(leaks("{size: number}").at(0), "3 of 10 test nodes"));
   CHECK(leaks("{flag: number}").empty());

@@ -18,6 +18,7 @@ void write_run(const fs::path& path, std::string_view result) {
   if (result.empty()) return;
   folder.save_model({});
   folder.complete(result);
+  if (result != "rejected") folder.accept();
 }
 
 std::string refusal(const fs::path& path, bool overwrite) {

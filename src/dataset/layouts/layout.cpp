@@ -5,6 +5,7 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <system_error>
 #include <utility>
 
@@ -112,11 +113,42 @@ Found find_layout_of(const fs::path& path) {
                   "data.edges");
 }
 
+// Names the files that lie beside one that was read, and are of its format.
+void warn_of_unread_files(const fs::path& folder, const DataRequest& data) {
+  const auto format_of = [](const fs::path& file) { return fs::path(plain_name(file)).extension(); };
+  const auto is_of_labels = [](const std::string& name) {
+    return name == "y.npy" || name.find("label") != name.npos || name.ends_with("_idx.npy") ||
+           name.ends_with("_mask.npy");
+  };
+  const std::vector<fs::path> entries = list_folder(folder);
+  std::set<fs::path> formats;
+  for (const fs::path& entry : entries) {
+    if (InputLog::has_read(entry)) formats.insert(format_of(entry));
+  }
+  std::vector<std::string> unread;
+  for (const fs::path& entry : entries) {
+    const std::string name = entry.filename().string();
+    if (name == "raw" && is_folder(entry)) warn_of_unread_files(entry, data);
+    // OGB's num-* files only count what the others hold.
+    if (is_folder(entry) || InputLog::has_read(entry) || !formats.contains(format_of(entry)) ||
+        format_of(entry) == ".yaml" || name.starts_with("num-") || (data.use.for_links && is_of_labels(name)))
+      continue;
+    unread.push_back(name);
+  }
+  if (unread.empty()) return;
+  spdlog::warn(
+      "{}: these files are not read, and have no effect: {}; to use more, name tables in data.nodes and "
+      "data.edges",
+      data.path.value().string(), fmt::join(unread, ", "));
+}
+
 StoredGraph read_path(const fs::path& path, const DataRequest& data) {
   const Found found = find_layout_of(path);
   spdlog::debug("{}: read as {}", found.path.string(), found.layout->name);
   try {
-    return found.layout->read(found.path, data);
+    StoredGraph stored = found.layout->read(found.path, data);
+    if (data.use.saved == nullptr && is_folder(found.path)) warn_of_unread_files(found.path, data);
+    return stored;
   } catch (const DataError& error) {
     // The table readers advise keys that cannot be set beside data.path.
     const std::string& fix = error.fix();

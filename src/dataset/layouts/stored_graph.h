@@ -11,6 +11,7 @@
 #include "dataset/feature_part.h"
 #include "dataset/numpy_edges.h"
 #include "dataset/numpy_labels.h"
+#include "dataset/readings.h"
 #include "dataset/string_index.h"
 #include "graph/builder.h"
 
@@ -32,6 +33,7 @@ struct StoredGraph {
   Split split;
   std::size_t split_count = 1;  // Of those that `split` was picked from.
   Targets targets;
+  Readings readings;
 
   StoredNodes& nodes() { return types[labelled_type]; }
   std::string id(NodeId node) const {

@@ -38,14 +38,22 @@ StoredGraph read_tables(const DataRequest& data) {
   for (const TableSchema::Nodes& nodes : schema.nodes) types.push_back({nodes.name});
   StoredGraph stored = {.types = std::vector<StoredNodes>(types.size()),
                         .labelled_type = find_labelled_type(data, schema, types)};
+  if (data.use.saved != nullptr) stored.readings = Readings(data.use.saved->readings);
+  // New data may lack a type that the model only listens to.
+  const auto may_be_empty = [&](std::size_t type) {
+    return data.use.saved != nullptr && types.size() > 1 &&
+           (data.use.for_links || type != stored.labelled_type);
+  };
   ClassLabels labels;
   for (std::size_t type = 0; type < types.size(); ++type) {
     const auto& [name, section, config] = schema.nodes[type];
     stored.types[type].embedding = config->embedding;
     if (config->path.empty()) continue;
     const bool with_labels = type == stored.labelled_type && data.use.needs_labels;
-    NodeTable table = read_node_table(
-        *config, {data.normalize, with_labels, data.saved_type(name), data.use.numeric_labels}, section);
+    NodeTable table = read_node_table(*config,
+                                      {data.normalize, with_labels, data.saved_type(name),
+                                       data.use.numeric_labels, &stored.readings, may_be_empty(type)},
+                                      section);
     if (table.features.empty() && config->embedding == 0U && data.use.saved == nullptr) {
       throw DataError({config->path.front().string()},
                       "the nodes have no features, and no learned vector either",
@@ -64,11 +72,11 @@ StoredGraph read_tables(const DataRequest& data) {
   };
   for (const auto& [relation, section, config] : schema.edges) {
     relations.add(relation, read_edge_table(*config, end_of(relation.source_type),
-                                            end_of(relation.target_type), section));
+                                            end_of(relation.target_type), section, &stored.readings));
   }
   for (std::size_t type = 0; type < types.size(); ++type) {
     types[type].count = stored.types[type].ids.size();
-    if (types[type].count > 0) continue;
+    if (types[type].count > 0 || may_be_empty(type)) continue;
     throw DataError(
         fmt::format("the node type {} has no table, and no edge names a node of it", types[type].name),
         fmt::format("set {}.path, or remove the type", schema.nodes[type].section));

@@ -19,7 +19,9 @@
 #include "base/parallel.h"
 #include "dataset/class_names.h"
 #include "dataset/column_cells.h"
+#include "dataset/rows/row_identity.h"
 #include "dataset/rows/rows.h"
+#include "dataset/trained_on.h"
 #include "graph/subgraph.h"
 
 namespace gnntrain {
@@ -36,8 +38,13 @@ Dataset load_graph(const DataRequest& data, CacheCheck check) {
   }
   std::optional<Encoding> saved;
   if (const Encoding* whole = data.use.saved)
-    saved = {
-        .types = whole->types, .relations = whole->relations, .target = whole->target, .file = whole->file};
+    saved = {.types = whole->types,
+             .relations = whole->relations,
+             .target = whole->target,
+             .file = whole->file,
+             .readings = whole->readings};
+  if (saved)
+    std::erase_if(saved->readings, [](const auto& entry) { return entry.first.starts_with("data.rows."); });
   const DataUse use = {.saved = saved ? &*saved : nullptr,
                        .needs_labels = false,
                        .for_links = true,
@@ -99,14 +106,41 @@ void mark_held_out(const Rows& rows, const Graph& graph, const RowChunk& chunk,
   }
 }
 
-Graph without_held_out(const Rows& rows, const Graph& graph) {
+// Calls `visit(edge, key)` for each edge that could be a row's own.
+void for_each_row_edge(const Rows& rows, const Dataset& dataset,
+                       FunctionRef<void(EdgeOffset, std::int64_t)> visit) {
+  const Graph& graph = dataset.graph;
+  for (const RowEdge& own : rows.edges) {
+    const Adjacency adjacency = graph.adjacency(own.relation);
+    const EdgeKeys key_of(dataset, own.relation);
+    for (NodeId node = 0; node < graph.types()[graph.relations()[own.relation].target_type].count; ++node) {
+      for (EdgeOffset edge = adjacency.bounds(node)[0]; edge < adjacency.bounds(node)[1]; ++edge)
+        visit(edge, key_of(adjacency.sources[edge], node));
+    }
+  }
+}
+
+// Scores hide the edges of the rows that they are of. Predictions hide those that training hid, and so do not
+// depend on which rows are asked about.
+Graph without_held_out(Rows& rows, const Dataset& dataset, const DataUse& use, bool are_new) {
+  const Graph& graph = dataset.graph;
   Array<std::uint8_t> kept(graph.edge_count());
   std::ranges::fill(kept, 1);
-  parallel_for(rows.survey.pieces.size(), [&](std::size_t at) {
-    const RowPiece& piece = rows.survey.pieces[at];
-    if (piece.on(Side::val) + piece.on(Side::test) > 0)
-      rows.source.scan(piece, [&](const RowChunk& chunk) { mark_held_out(rows, graph, chunk, kept); });
-  });
+  if (!use.needs_labels && use.trained_on != nullptr) {
+    for_each_row_edge(rows, dataset, [&](EdgeOffset edge, std::int64_t key) {
+      if (std::ranges::binary_search(use.trained_on->hidden_edges, key)) kept[edge] = 0;
+    });
+  } else if (!are_new) {
+    parallel_for(rows.survey.pieces.size(), [&](std::size_t at) {
+      const RowPiece& piece = rows.survey.pieces[at];
+      if (piece.on(Side::val) + piece.on(Side::test) > 0)
+        rows.source.scan(piece, [&](const RowChunk& chunk) { mark_held_out(rows, graph, chunk, kept); });
+    });
+    for_each_row_edge(rows, dataset, [&](EdgeOffset edge, std::int64_t key) {
+      if (kept[edge] == 0) rows.hidden_edges.push_back(key);
+    });
+    sort_keys(rows.hidden_edges);
+  }
   Graph rest = keep_edges(graph, kept);
   if (rest.edge_count() < graph.edge_count())
     spdlog::info("{} edges join the nodes of held-out rows, and pass no messages",
@@ -177,12 +211,14 @@ Dataset load_rows(const DataRequest& data, std::uint64_t seed, CacheCheck check)
   if (rows->count(Side::none) > 0)
     spdlog::warn("{} rows are left out for having no label", rows->count(Side::none));
   if (data.use.saved != nullptr) warn_of_new_values(*rows);
+  const bool are_new = data.split && data.split->train == 0;
   if (data.has_graph()) {
     connect(*rows, dataset);
     warn_of_unknown_nodes(*rows);
     dataset.labelled_type = rows->node_types.back();
-    if (!rows->edges.empty()) dataset.graph = without_held_out(*rows, dataset.graph);
+    if (!rows->edges.empty()) dataset.graph = without_held_out(*rows, dataset, data.use, are_new);
   }
+  if (data.use.trained_on != nullptr && !are_new) leave_out_rows(*rows, *data.use.trained_on);
   const Encoding& fitted = rows->survey.encoding;
   Encoding encoding = parse_encoding(dataset.encoding, "");
   encoding.classes = dataset.classes = fitted.classes;
@@ -190,6 +226,8 @@ Dataset load_rows(const DataRequest& data, std::uint64_t seed, CacheCheck check)
   encoding.label_kind = dataset.targets.kind = fitted.label_kind;
   encoding.scale = dataset.targets.scale = fitted.scale;
   encoding.rows = fitted.rows;
+  encoding.readings.insert(rows->source.readings().choices().begin(),
+                           rows->source.readings().choices().end());
   dataset.encoding = encoding_json(encoding);
   dataset.rows = rows;
   return dataset;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -14,6 +15,8 @@
 #include "dataset/first_row.h"
 #include "dataset/open_table.h"
 #include "dataset/saved_columns.h"
+#include "io/compression.h"
+#include "io/file.h"
 #include "io/table_files.h"
 #include "io/table_format.h"
 #include "io/table_head.h"
@@ -68,6 +71,17 @@ void read_labels(const ColumnSource& label, const RowBlock& block, bool is_numer
   if (threshold) numbers.clear();
 }
 
+std::uintmax_t size_of(const std::filesystem::path& file) {
+  std::error_code ignored;
+  return std::filesystem::file_size(file, ignored);
+}
+
+// Or a copy of it.
+bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
+  return one == other ||
+         (!archive_of(one) && !archive_of(other) && MappedFile(one).text() == MappedFile(other).text());
+}
+
 }  // namespace
 
 std::uint64_t group_key(std::string_view cell) { return XXH3_64bits(cell.data(), cell.size()); }
@@ -83,18 +97,9 @@ RowSource::RowSource(const DataRequest& data, std::uint64_t seed)
   if (saved != nullptr && !(config_.val.empty() && config_.test.empty())) config_.train.clear();
   if (needs_labels_) expect_column(hints_, config_.label.value());
   expect_features(hints_, config_, saved);
-  std::set<std::filesystem::path> seen;
-  for (const auto& [paths, side] : {std::pair{&config_.path, Side::none},
-                                    {&config_.train, Side::train},
-                                    {&config_.val, Side::val},
-                                    {&config_.test, Side::test}}) {
-    if (paths->empty()) continue;
-    for (const std::filesystem::path& file : table_files(*paths)) {
-      if (!seen.insert(file).second)
-        spdlog::warn("{}: data.rows names this file more than once", file.string());
-      files_.push_back({file, side});
-    }
-  }
+  if (saved != nullptr) readings_ = Readings(data.use.saved->readings);
+  list_files();
+
   for (std::size_t file = 0; file < files_.size(); ++file) {
     const std::shared_ptr<const Table> table = open(file);
     if (!table->names().empty() && has_rows(*head_of(table, 1))) {
@@ -103,6 +108,42 @@ RowSource::RowSource(const DataRequest& data, std::uint64_t seed)
     }
   }
   throw DataError({files_[0].path.string()}, "there are no rows", "check that the files are complete");
+}
+
+// A file counts for the last side that names it, so that a pattern for training cannot take in the test.
+void RowSource::list_files() {
+  std::multimap<std::uintmax_t, File> later;  // By size.
+  for (const auto& [paths, side] : {std::pair{&config_.test, Side::test},
+                                    {&config_.val, Side::val},
+                                    {&config_.train, Side::train},
+                                    {&config_.path, Side::none}}) {
+    if (paths->empty()) continue;
+    const std::vector<std::filesystem::path> named = table_files(*paths);
+    std::set<std::filesystem::path> seen;
+    std::vector<File> own;
+    for (const std::filesystem::path& file : named) {
+      const auto [first, end] = later.equal_range(size_of(file));
+      const auto same =
+          std::find_if(first, end, [&](const auto& other) { return is_same_file(file, other.second.path); });
+      if (same != end) {
+        spdlog::warn("{}: this is also the {} file {}, and is used as that alone", file.string(),
+                     same->second.side == Side::test ? "test" : "validation",
+                     same->second.path.filename().string());
+      } else if (!seen.insert(file).second) {
+        spdlog::warn("{}: data.rows names this file more than once, and it is read once", file.string());
+      } else {
+        own.push_back({file, side, InputStamp::of(InputKind::file, archive_of(file).value_or(file))});
+      }
+    }
+    if (own.empty() && side == Side::train) {
+      throw ConfigError(
+          config_.origin.of("train"),
+          fmt::format("every file of data.rows.train is also held out, such as {}", named[0].string()),
+          "give each side files of its own, or put all in data.rows.path");
+    }
+    for (const File& file : own) later.emplace(size_of(file.path), file);
+    files_.insert(files_.begin(), own.begin(), own.end());
+  }
 }
 
 void RowSource::type_features(const Table& table, const TypeEncoding* saved) {
@@ -122,7 +163,7 @@ void RowSource::type_features(const Table& table, const TypeEncoding* saved) {
              std::ranges::count(others.nodes, column.index) > 0;
     });
   }
-  for (FeatureColumn column : type_columns(table, columns, config_, section)) {
+  for (FeatureColumn column : type_columns(table, columns, config_, section, &readings_)) {
     if (std::ranges::find(columns, column.index, &FeatureColumn::index)->config.type ==
         FeatureType::automatic)
       settle_column(column, table);
@@ -130,6 +171,11 @@ void RowSource::type_features(const Table& table, const TypeEncoding* saved) {
     column.saved = nullptr;
     names_.push_back(ColumnSource{table, column}.name());
     features_.push_back(column);
+  }
+  if (needs_labels_ && (numeric_labels_ || config_.threshold)) {
+    const FeatureColumn label = {find_column(table, config_.label.value(), kSection, "label"),
+                                 {FeatureType::number}};
+    label_mark_ = type_columns(table, {label}, config_, section, &readings_)[0].mark;
   }
   if (features_.empty() && config_.nodes.empty())
     throw DataError({table.file()}, "the rows have no feature to learn from",
@@ -139,6 +185,7 @@ void RowSource::type_features(const Table& table, const TypeEncoding* saved) {
 std::shared_ptr<const Table> RowSource::open(std::size_t file) const {
   if (const std::lock_guard lock(*mutex_); files_[file].table) return files_[file].table;
   std::shared_ptr<const Table> table = open_table_files({&files_[file].path, 1}, config_.format, hints_);
+  if (!files_[file].stamp.is_current()) throw changed_file_error(files_[file].path);
   if (const std::lock_guard lock(*mutex_); table->may_stay_open()) files_[file].table = table;
   return table;
 }
@@ -149,7 +196,7 @@ RowColumns RowSource::find_columns(const Table& table) const {
     columns.label.emplace(ColumnSource{table,
                                        {find_column(table, config_.label.value(), kSection, "label"),
                                         {FeatureType::number, Missing::mean},
-                                        config_.decimal.value_or(DecimalMark::point)},
+                                        label_mark_},
                                        kSection});
   }
   const bool draws_sides = !config_.path.empty() && shares_.train > 0;
@@ -223,10 +270,35 @@ void RowSource::scan(const RowPiece& piece, FunctionRef<void(const RowChunk&)> v
                                : draw_side(columns.group ? group_key(block.texts(*columns.group)[row - first])
                                                          : piece.rows_before + row);
     }
+    for (auto row = std::ranges::lower_bound(piece.left_out, first);
+         row != piece.left_out.end() && *row < first + block.size(); ++row)
+      sides[*row - first] = Side::none;
     if (columns.label)
       read_labels(*columns.label, block, numeric_labels_, config_.threshold, sides, classes, numbers);
     visit({columns, block, sides, classes, numbers});
   });
+}
+
+std::uint64_t RowSource::hash_of_head(std::size_t file) const {
+  constexpr std::size_t kRows = 64;
+  const std::shared_ptr<const Table> table = open(file);
+  std::uint64_t hash = 0;
+  head_of(table, kRows)->scan([&](const RowBlock& block) {
+    for (std::size_t column = 0; column < table->names().size(); ++column) {
+      if (table->kind(column) == ColumnKind::unusable) continue;
+      const std::span<const std::string_view> cells = block.texts(column);
+      for (std::size_t row = 0; row < cells.size() && block.first_row() + row < kRows; ++row)
+        hash += XXH3_64bits_withSeed(cells[row].data(), cells[row].size(), block.first_row() + row);
+    }
+  });
+  return hash;
+}
+
+void RowSource::check_unchanged() const {
+  const std::lock_guard lock(*mutex_);
+  for (const File& file : files_) {
+    if (!file.table && !file.stamp.is_current()) throw changed_file_error(file.path);
+  }
 }
 
 }  // namespace gnntrain

@@ -14,7 +14,9 @@
 #include "base/random.h"
 #include "dataset/column_encoder.h"
 #include "dataset/data_request.h"
+#include "dataset/readings.h"
 #include "dataset/side.h"
+#include "io/input_log.h"
 
 namespace gnntrain {
 
@@ -26,6 +28,7 @@ struct RowPiece {
   std::size_t end = 0;
   std::uint64_t rows_before = 0;             // In the earlier files that the same key names.
   std::array<std::uint64_t, 4> counts = {};  // By side.
+  std::vector<std::size_t> left_out;         // Rows of the file that are on no side after all, ascending.
 
   std::uint64_t on(Side side) const { return counts[static_cast<std::size_t>(side)]; }
 };
@@ -60,6 +63,7 @@ class RowSource {
   const RowsConfig& config() const { return config_; }
   const std::vector<FeatureColumn>& features() const { return features_; }
   const std::vector<std::string>& feature_names() const { return names_; }
+  const Readings& readings() const { return readings_; }
   std::size_t file_count() const { return files_.size(); }
   const std::filesystem::path& path(std::size_t file) const { return files_[file].path; }
   // Of a row once it is encoded. A set counts as one value.
@@ -69,15 +73,21 @@ class RowSource {
   // side.
   std::vector<RowPiece> cut() const;
   void scan(const RowPiece& piece, FunctionRef<void(const RowChunk&)> visit) const;
+  // Of the cells of a file's first rows.
+  std::uint64_t hash_of_head(std::size_t file) const;
+  // Throws if a file that is opened anew for each read is no longer what it was at first.
+  void check_unchanged() const;
 
  private:
   struct File {
     std::filesystem::path path;
-    Side side = Side::none;                      // With none, data.split decides.
+    Side side = Side::none;  // With none, data.split decides.
+    InputStamp stamp;
     mutable std::shared_ptr<const Table> table;  // If it may stay open.
   };
 
   std::shared_ptr<const Table> open(std::size_t file) const;
+  void list_files();
   void type_features(const Table& table, const TypeEncoding* saved);
   RowColumns find_columns(const Table& table) const;
   Side draw_side(std::uint64_t key) const;
@@ -92,6 +102,8 @@ class RowSource {
   std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
   std::vector<FeatureColumn> features_;
   std::vector<std::string> names_;
+  Readings readings_;
+  DecimalMark label_mark_ = DecimalMark::point;
 };
 
 }  // namespace gnntrain

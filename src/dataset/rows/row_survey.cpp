@@ -6,12 +6,14 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "base/parallel.h"
+#include "dataset/as_trained.h"
 #include "dataset/column_cells.h"
 #include "dataset/string_index.h"
 #include "io/compression.h"
@@ -219,6 +221,10 @@ RowSurvey survey_rows(const RowSource& source, const DataUse& use) {
   }
   if (use.saved != nullptr) {
     survey.encoding = *use.saved;
+    const std::set<std::string_view> known(use.saved->classes.begin(), use.saved->classes.end());
+    std::size_t at = 0;
+    while (at < all.classes.size() && known.contains(all.classes[at])) ++at;
+    if (at < all.classes.size()) warn_of_new_class(all.classes[at]);
     return survey;
   }
   if (std::ranges::none_of(survey.pieces, [](const RowPiece& piece) { return piece.on(Side::train) > 0; })) {

@@ -58,10 +58,7 @@ class Encoder {
   }
 
  private:
-  [[noreturn]] void refuse_changed() const {
-    throw DataError({rows_.source.path(piece_.file).string()}, "this file has changed since the run began",
-                    "leave the files alone while they are read, and start again");
-  }
+  [[noreturn]] void refuse_changed() const { throw changed_file_error(rows_.source.path(piece_.file)); }
 
   template <class T, class Value>
   void spread(Array<T>& values, std::size_t width, std::size_t column, const Value& value_of) const {
@@ -138,12 +135,9 @@ class Encoder {
         out_.targets.push_back(rows_.survey.encoding.scale.output_for(chunk.numbers[row]));
         continue;
       }
-      const std::uint32_t label = rows_.classes.find(chunk.classes[row]);
-      if (label == kNoValue)
-        columns.label->refuse(
-            block.first_row() + row,
-            fmt::format("has {}, which is no class of the model", quote(chunk.classes[row])),
-            "spell the labels as in training");
+      const std::size_t label =
+          std::min<std::size_t>(rows_.classes.find(chunk.classes[row]), rows_.classes.size());
+
       out_.labels.push_back(static_cast<std::int32_t>(label));
     }
   }

@@ -21,8 +21,8 @@ struct EncodedRows {
   // a set, a place in `members`, which has there their number and then their rows.
   Array<std::uint32_t> words;
   Array<std::uint32_t> members;
-  Array<NodeId> nodes;  // kNoValue for an id that the graph lacks.
-  Array<std::int32_t> labels;
+  Array<NodeId> nodes;         // kNoValue for an id that the graph lacks.
+  Array<std::int32_t> labels;  // The number of classes, for one that the model lacks.
   Array<float> targets;
   // These two are not for training.
   Array<std::uint64_t> groups;
@@ -57,6 +57,7 @@ struct Rows {
   std::vector<std::size_t> node_types;  // For each column of nodes.
   std::vector<StringIndex> node_ids;    // For each type that one of those has.
   std::vector<RowEdge> edges;
+  std::vector<std::int64_t> hidden_edges;  // As TrainedOn has them.
 };
 
 }  // namespace gnntrain

@@ -33,7 +33,7 @@ void pack_entry(Pack& pack, AnyEntry& entry) {
   auto& [pieces, encoding, class_counts, hash] = entry.survey;
   values(entry.encoding, class_counts, hash);
   pack.each(pieces, [&](auto& piece) {
-    auto& [file, part, first, end, rows_before, counts] = piece;
+    auto& [file, part, first, end, rows_before, counts, left_out] = piece;  // The last is set afterwards.
     values(file, part.first_row, part.rows, part.begin, part.end, first, end, rows_before, counts[0],
            counts[1], counts[2], counts[3]);
   });

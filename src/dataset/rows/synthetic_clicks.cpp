@@ -135,9 +135,9 @@ void write_synthetic_clicks(std::uint64_t rows, std::uint64_t seed, const std::f
     const std::uint64_t end = next + round_up(count, kShown);
     for (std::size_t file = 0; next < end; ++file) {
       const std::filesystem::path stem = folder / side / fmt::format("clicks-{:05}", file);
-      const std::unique_ptr<TableWriter> writer = has_columnar_module()
-                                                      ? write_parquet(stem.string() + ".parquet")
-                                                      : write_delimited(stem.string() + ".csv", ',', false);
+      const std::unique_ptr<TableWriter> writer =
+          has_columnar_module() ? write_parquet(stem.string() + ".parquet")
+                                : write_delimited(stem.string() + ".csv", ',', Formulas::kept);
       for (const std::uint64_t stop = std::min(end, next + kFileRows); next < stop;
            next = std::min(stop, next + kBlockRows))
         writer->add(log.block(next, std::min(kBlockRows, stop - next)));

@@ -17,7 +17,7 @@ inline Attention attention_of(const Layer& layer) {
 }
 
 inline Reduction attention_edges(const ModelConfig& config) {
-  return config.self_loops ? Reduction::sum_with_loops : Reduction::sum;
+  return config.self_loops ? Reduction::sum_with_loops : Reduction::unweighted;
 }
 
 }  // namespace gnntrain

@@ -19,7 +19,14 @@ ValueId add_for_each_relation(OpList& list, const ModelShape& shape, const Typed
     parts.push_back(add_one(part));
   }
   list.scope = {.type = type};
-  if (parts.empty()) parts.push_back(layer.own.dense.value());
+  if (parts.empty()) {
+    parts.push_back(layer.own.dense.value());
+  } else if (layer.config->reduction() == Reduction::sum_with_loops) {
+    const std::size_t in = layer.own.width();
+    const Weight root = list.parameters->matrix(layer.name_of("roots." + shape.inputs[type].name + ".weight"),
+                                                in, layer.width, glorot(in, layer.width));
+    parts.push_back(add_transform(list, layer.level, layer.own, root, {}));
+  }
   return add_sum(list, layer.level, std::move(parts), layer.finish);
 }
 

@@ -10,11 +10,29 @@ namespace {
 
 constexpr std::size_t kMostKeysInRow = 4;
 
+// For links, how the model ranks a source's targets, which popularity often does better whatever the AUC.
+std::optional<Metric> ranking_metric(const Run& run) {
+  std::optional<Metric> found;
+  for (const auto& [metric, value] : run.popularity.values) {
+    if (metric.kind == Metric::mrr || metric.kind == Metric::recall) found = metric;
+  }
+  return found;
+}
+
+Html ranking_tiles(const Run& run) {
+  const std::optional<Metric> metric = ranking_metric(run);
+  if (!metric) return {};
+  return (metric == run.metric
+              ? Html()
+              : fact(fmt::format("test {}", name_of(*metric)), score_text(run.test[*metric]))) +
+         fact(fmt::format("popularity's {}", name_of(*metric)), score_text(run.popularity[*metric]));
+}
+
 Html tiles(const Run& run) {
   const Metric metric = run.metric;
   const Html list =
       fact(fmt::format("validation {}", name_of(metric)), score_text(run.val[metric])) +
-      fact(fmt::format("test {}", name_of(metric)), score_text(run.test[metric])) +
+      fact(fmt::format("test {}", name_of(metric)), score_text(run.test[metric])) + ranking_tiles(run) +
       fact("examples a second", count_text(run.examples_per_second)) +
       fact(run.status == Status::completed ? "total time" : "time so far", time_text(run.total_seconds)) +
       fact("peak memory", around("", count_text(run.peak_memory_mb), " MB"));
@@ -69,18 +87,22 @@ Html comparison(Runs runs) {
   const bool same_metric =
       std::ranges::all_of(runs, [&](const Run& run) { return run.metric == runs[0].metric; });
   const Metric metric = same_metric || !runs[0].val[Metric::accuracy] ? runs[0].metric : Metric::accuracy;
-  const auto scores = [&](const char* name, SplitScores Run::*split) {
+  const auto scores = [&](const char* name, SplitScores Run::*split, std::optional<Metric> shown) {
+    if (!shown) return Column();
     return figures(
-        runs, fmt::format("{} {}", name, name_of(metric)),
-        [&](const Run& run) { return (run.*split)[metric]; }, [](Figure score) { return score_text(score); },
-        more_is_better(metric));
+        runs, fmt::format("{} {}", name, name_of(*shown)),
+        [&](const Run& run) { return (run.*split)[*shown]; }, [](Figure score) { return score_text(score); },
+        more_is_better(*shown));
   };
+  const std::optional<Metric> ranking = ranking_metric(runs[0]);
   const Column rates = figures(
       runs, "examples a second", [](const Run& run) { return run.examples_per_second; },
       [](Figure rate) { return count_text(rate); }, true);
-  const Html rows = table(
-      {names, bottlenecks, rates, speeds, times, scores("validation", &Run::val), scores("test", &Run::test)},
-      true);
+  const Html rows = table({names, bottlenecks, rates, speeds, times, scores("validation", &Run::val, metric),
+                           scores("test", &Run::test, metric),
+                           scores("test", &Run::test, ranking == metric ? std::nullopt : ranking),
+                           scores("popularity's", &Run::popularity, ranking)},
+                          true);
   return rows.empty() ? Html() : markup(R"(<div class="card overview">{}</div>)", rows);
 }
 

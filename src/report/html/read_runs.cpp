@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "io/file.h"
 #include "report/html/field.h"
@@ -199,6 +200,23 @@ std::vector<Run> read_runs(std::span<const fs::path> folders) {
     runs[index].number = runs.size() > 1 ? index + 1 : 0;
   }
   return runs;
+}
+
+std::vector<fs::path> with_runs_of_sweeps(std::span<const fs::path> folders) {
+  std::vector<fs::path> all;
+  for (const fs::path& folder : folders) {
+    std::set<fs::path> runs;
+    std::error_code ignored;
+    for (const fs::directory_entry& setting : fs::directory_iterator(folder, ignored)) {
+      for (const fs::directory_entry& seed : fs::directory_iterator(setting.path(), ignored)) {
+        if (seed.path().filename().string().starts_with("seed-") && is_run(seed.path()))
+          runs.insert(seed.path());
+      }
+    }
+    if (runs.empty() || is_run(folder)) runs = {folder};
+    all.insert(all.end(), runs.begin(), runs.end());
+  }
+  return all;
 }
 
 }  // namespace gnntrain::html

@@ -12,4 +12,7 @@ namespace gnntrain::html {
 // Throws DataError for a folder that is no run, and for a damaged file.
 std::vector<Run> read_runs(std::span<const std::filesystem::path> folders);
 
+// The folders, with the runs of each sweep in the place of its own.
+std::vector<std::filesystem::path> with_runs_of_sweeps(std::span<const std::filesystem::path> folders);
+
 }  // namespace gnntrain::html

@@ -1,4 +1,4 @@
-// What a run's folder says. Any figure may be missing: the run may be unfinished, or from an older release.
+// What a run's folder says. Any figure may be missing: the run may be unfinished.
 #pragma once
 
 #include <cstddef>

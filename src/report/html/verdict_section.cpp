@@ -19,21 +19,17 @@ Html status_warning(const Run& run) {
 }
 
 Html headline(const Run& run) {
-  std::string sentence = "This run has no utilization report, so there is no verdict.";
-  if (run.utilization) {
-    sentence = run.utilization->verdict;
-    if (sentence.empty()) sentence = around("The bottleneck is ", run.utilization->bottleneck, ".");
-    if (sentence.empty()) sentence = "This run's utilization report names no bottleneck.";
-  }
-  return markup(R"(<p class="verdict">{}</p>)", sentence);
+  return markup(R"(<p class="verdict">{}</p>)",
+                run.utilization ? run.utilization->verdict
+                                : "This run has no utilization report, so there is no verdict.");
 }
 
-Html how_to_measure(const Run& run, std::string_view goal) {
+Html how_to_measure(const Run& run) {
   // Repeating a run that diverged would fail in the same way.
   if (run.settings.empty() || run.status == Status::diverged)
-    return markup("<p>To get {}, train again with <code>--report-utilization</code>.</p>", goal);
+    return markup("<p>To get one, train again with <code>--report-utilization</code>.</p>");
   const std::string config = (run.folder / "config.yaml").string();
-  return markup("<p>To get {}, repeat the run:</p>", goal) +
+  return markup("<p>To get one, repeat the run:</p>") +
          pasteable(fmt::format("gnntrain {} output.dir=runs/measured --report-utilization",
                                shell_word(config.starts_with('-') ? "./" + config : config)));
 }
@@ -56,18 +52,15 @@ Html suggestion_item(const Suggestion& suggestion) {
 
 Html advice(const Run& run) {
   const Utilization& report = *run.utilization;
-  if (report.advice.empty()) {
-    // Releases that wrote no verdict left the list empty without looking.
-    return report.verdict.empty() ? how_to_measure(run, "advice, which older releases did not give")
-                                  : markup("<p>No change of settings is predicted to help.</p>");
-  }
+  if (report.advice.empty()) return markup("<p>No change of settings is predicted to help.</p>");
+
   Html items;
   for (const Suggestion& suggestion : report.advice) items += suggestion_item(suggestion);
   return markup(R"(<h4>Try one of these on the command line</h4><ol class="advice">{}</ol>)", items);
 }
 
 Html explanation(const Run& run) {
-  if (!run.utilization) return how_to_measure(run, "one");
+  if (!run.utilization) return how_to_measure(run);
   Html findings;
   for (const std::string& finding : run.utilization->findings) findings += markup("<li>{}</li>", finding);
   Html all = findings.empty() ? Html() : markup(R"(<ul class="findings">{}</ul>)", findings);

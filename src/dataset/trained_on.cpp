@@ -1,0 +1,105 @@
+#include "dataset/trained_on.h"
+
+#include <spdlog/spdlog.h>
+#include <tbb/parallel_sort.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "base/parallel.h"
+#include "base/random.h"
+#include "dataset/rows/row_identity.h"
+
+namespace gnntrain {
+namespace {
+
+std::uint64_t hash_of(std::string_view text, std::uint64_t seed = 0) {
+  return XXH3_64bits_withSeed(text.data(), text.size(), seed);
+}
+
+std::int64_t node_key(const Dataset& dataset, NodeId node) {
+  const std::vector<NodeType>& types = dataset.graph.types();
+  const std::size_t type = dataset.labelled_type;
+  return std::bit_cast<std::int64_t>(
+      hash_of(dataset.ids[type][node], types.size() > 1 ? hash_of(types[type].name) : 0));
+}
+
+}  // namespace
+
+bool TrainedOn::has(std::int64_t key) const { return std::ranges::binary_search(keys, key); }
+
+void TrainedOn::add(const Dataset& dataset) {
+  hidden_edges.clear();
+  if (dataset.rows) {
+    add_training_rows(*dataset.rows, *this);
+    hidden_edges = dataset.rows->hidden_edges;
+  } else if (dataset.links) {
+    const EdgeKeys key_of(dataset, dataset.links->relation);
+    for (const Link link : dataset.links->train.pairs) keys.push_back(key_of(link.source, link.target));
+  } else {
+    for (const NodeId node : dataset.split.train) keys.push_back(node_key(dataset, node));
+  }
+  sort_keys(keys);
+}
+
+void sort_keys(std::vector<std::int64_t>& keys) {
+  tbb::parallel_sort(keys);
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+}
+
+Array<std::uint64_t> id_hashes(const Dataset& dataset, std::size_t type) {
+  constexpr std::size_t kNodes = 4096;
+  Array<std::uint64_t> hashes(dataset.graph.types()[type].count);
+  parallel_ranges(hashes.size(), kNodes, [&](std::size_t begin, std::size_t end) {
+    for (NodeId node = low_word(begin); node < end; ++node)
+      hashes[node] = hash_of(type < dataset.ids.size() ? dataset.ids[type][node] : std::to_string(node));
+  });
+  return hashes;
+}
+
+EdgeKeys::EdgeKeys(const Dataset& dataset, std::size_t relation) {
+  const auto& [name, source_type, target_type] = dataset.graph.relations()[relation];
+  seed_ = hash_of(dataset.graph.is_plain() ? "" : name);
+  is_within_type_ = source_type == target_type;
+  sources_ = id_hashes(dataset, source_type);
+  targets_ = is_within_type_ ? sources_ : id_hashes(dataset, target_type);
+}
+
+std::int64_t EdgeKeys::operator()(NodeId source, NodeId target) const {
+  std::array ends = {sources_[source], targets_[target]};
+  if (is_within_type_ && ends[0] > ends[1]) std::swap(ends[0], ends[1]);
+  return std::bit_cast<std::int64_t>(XXH3_64bits_withSeed(ends.data(), sizeof ends, seed_));
+}
+
+void leave_out_nodes(Dataset& dataset, const TrainedOn& trained_on) {
+  const auto was_seen = [&](NodeId node) { return trained_on.has(node_key(dataset, node)); };
+  auto& [train, val, test] = dataset.split;
+  const std::size_t held_out = val.size() + test.size();
+  warn_of_left_out(std::erase_if(val, was_seen) + std::erase_if(test, was_seen), held_out, "nodes");
+}
+
+void leave_out_links(Links& links, const Dataset& dataset, const TrainedOn& trained_on) {
+  const EdgeKeys key_of(dataset, links.relation);
+  const std::size_t held_out = links.val.size() + links.test.size();
+  for (LinkList* list : {&links.val, &links.test}) {
+    LinkList unseen;
+    for (std::size_t at = 0; at < list->size(); ++at) {
+      if (trained_on.has(key_of(list->pairs[at].source, list->pairs[at].target))) continue;
+      unseen.pairs.push_back(list->pairs[at]);
+      if (!list->times.empty()) unseen.times.push_back(list->times[at]);
+    }
+    *list = std::move(unseen);
+  }
+  warn_of_left_out(held_out - links.val.size() - links.test.size(), held_out, "links");
+}
+
+void warn_of_left_out(std::size_t count, std::size_t held_out, const char* examples) {
+  if (count == 0) return;
+  spdlog::warn(
+      "the weights were trained on {} of the {} {} that this split holds out, so those are not scored", count,
+      held_out, examples);
+}
+
+}  // namespace gnntrain

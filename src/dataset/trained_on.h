@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "dataset/dataset.h"
+
+namespace gnntrain {
+
+// The examples that some weights were trained on, in any run. Runs store it, so no key may ever change.
+struct TrainedOn {
+  // Hashes, ascending: of a node's id, of a link's two ids, or of a row's id or else its values.
+  std::vector<std::int64_t> keys;
+  // A bit for each row of a file, which is known by its first rows and so may move or grow.
+  std::map<std::uint64_t, std::vector<std::int64_t>> rows;
+  // The edges that the last run hid for its held-out rows, as ascending hashes.
+  std::vector<std::int64_t> hidden_edges;
+
+  bool has(std::int64_t key) const;
+  // Adds the training examples of `dataset`. It reads any streamed rows once more.
+  void add(const Dataset& dataset);
+};
+
+// Sorts them, and drops repeats.
+void sort_keys(std::vector<std::int64_t>& keys);
+
+// For each node of a type, the hash of its id's text.
+Array<std::uint64_t> id_hashes(const Dataset& dataset, std::size_t type);
+
+// The keys of one relation's edges. Within a node type, an edge and its reverse have the same.
+class EdgeKeys {
+ public:
+  EdgeKeys(const Dataset& dataset, std::size_t relation);
+  std::int64_t operator()(NodeId source, NodeId target) const;
+
+ private:
+  std::uint64_t seed_;
+  bool is_within_type_;
+  SharedArray<std::uint64_t> sources_;
+  SharedArray<std::uint64_t> targets_;
+};
+
+// These take such examples out of validation and test, with a warning.
+void leave_out_nodes(Dataset& dataset, const TrainedOn& trained_on);
+void leave_out_links(Links& links, const Dataset& dataset, const TrainedOn& trained_on);
+void warn_of_left_out(std::size_t count, std::size_t held_out, const char* examples);
+
+}  // namespace gnntrain
