@@ -15,7 +15,7 @@ cuda_host_sources = files(
   'stream.cpp',
   'timeline.cpp',
 )
-cuda_entry_sources = files('module.cpp', '../src/base/error.cpp')
+cuda_entry_sources = files('module.cpp', '../src/base/error.cpp', '../src/base/printable.cpp')
 cuda_includes = include_directories('.', '../src')
 cuda_host_args = [version_define]
 

@@ -57,16 +57,16 @@ on a terminal only. Nothing ever prompts.
 	asked for, then goes to standard error.
 
 *--resume*
-	Go on from the run folder's checkpoint. Start if there is none, and do nothing
-	if the run is complete.
+	Go on from the run folder's checkpoint. Start if there is none. If the run is
+	complete, only check that its data are still the same.
 
 *--overwrite*
 	Replace an earlier run in the run folder. Its files wait in _previous-run/_
-	until the new run is complete, so a run that fails loses nothing.
+	until the new run is complete and meets *output.require*.
 
 *--warm-start* _RUN_
 	Start from that finished run's weights, matching ids, categories and classes
-	by value.
+	by value. What those weights were trained on is not scored as held out.
 
 *--print-config*
 	Print the config with every default and override filled in, and exit.
@@ -108,14 +108,16 @@ on a terminal only. Nothing ever prompts.
 *eval* _RUN_
 	Score the saved model on the validation and test nodes, links or rows again. With
 	*--probe*, also score a ridge regression from its embeddings to the labels.
+	Examples that it was trained on are left out, and *output.require* applies.
 
 *predict* _RUN_ *--out* _FILE_
 	Write each node's id, prediction and score to a _.csv_, _.tsv_, _.parquet_ or
 	_.npy_ file. Overrides such as *data.nodes.path=new.csv* apply the model to
 	new tables, which need no labels. *--top-k* _K_ lists several classes,
 	*--scores* adds the probability of each, and *--embeddings* writes what the
-	output layer is given. *--spreadsheet* defuses text that a spreadsheet would
-	run as a formula.
+	output layer is given. Text that a spreadsheet would run as a formula gets an
+	apostrophe, unless *--exact* is given; *--spreadsheet* extends that to words
+	such as @ann.
 
 	A model for links writes a row for each of a source's _K_ best targets that
 	it is not yet linked to, or with *--pairs* _FILE_ scores that table's pairs.
@@ -129,7 +131,7 @@ on a terminal only. Nothing ever prompts.
 	Time each stage alone, try the *runtime* settings, and print the best as YAML.
 
 *report* _RUN_... *--out* _FILE_
-	Write one offline HTML page about the runs in these folders.
+	Write one offline HTML page about the runs or sweeps in these folders.
 
 *doctor*
 	Show the CPUs, the vector unit, MPI and the GPUs, or why there is none. On each
@@ -154,6 +156,9 @@ _config.yaml_
 
 _encoding.json_
 	How the data's columns and labels became numbers.
+
+_run-record.json_, _trained-on.safetensors_
+	The data's fingerprint, and the examples that the weights were trained on.
 
 _metrics.jsonl_
 	A line for each epoch, written as the run goes.
@@ -183,20 +188,20 @@ _checkpoint/last-good.safetensors_
 	Training failed, as with a loss that is not finite; or an internal error.
 
 *2*
-	A bad command line or config, or a run folder that would be overwritten.
+	A bad command line or config, or a file or run that would be overwritten.
 
 *3*
-	Bad or missing data, model or checkpoint.
+	Bad, missing or changed data, model or checkpoint.
 
 *4*
 	A resource is missing: memory, disk, or the GPU that was asked for.
 
 *5*
-	Trained, but *output.require* is not met.
+	Trained or evaluated, but *output.require* is not met.
 
 *75*
-	Stopped by SIGTERM, SIGINT, SIGUSR1 or *train.max_time*. Run again with
-	*--resume*.
+	Stopped by SIGTERM, SIGINT, SIGUSR1, SIGHUP or *train.max_time*. Run again
+	with *--resume*.
 
 # ENVIRONMENT
 
@@ -209,6 +214,9 @@ _checkpoint/last-good.safetensors_
 
 *TMPDIR*
 	Where an archive is unpacked while it is imported.
+
+*SLURM_CPUS_PER_TASK*
+	The most threads that *runtime.threads* chooses by itself.
 
 *CUDA_VISIBLE_DEVICES*
 	The GPUs that *runtime.device* counts among.

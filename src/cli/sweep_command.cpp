@@ -89,7 +89,7 @@ void run_sweep(const SweepOptions& options) {
   make_folder(options.out);
   const FolderLock lock(options.out, "--out");
   const fs::path summary_file = options.out / "summary.csv";
-  guard_output(summary_file, {}, is_summary);
+  guard_output(summary_file, {}, [](std::string_view start) { return is_summary(start); });
 
   defer_stop_signals();
   catch_stop_signals();

@@ -23,7 +23,8 @@ std::optional<DateOrder> Readings::Column::order() const {
 }
 
 DecimalMark Readings::Column::keep(DecimalMark mark) const {
-  if (readings_ != nullptr) readings_->choices_[key_] = mark == DecimalMark::point ? "." : ",";
+  if (readings_ != nullptr)
+    readings_->choices_[key_] = std::string(1, mark == DecimalMark::point ? '.' : ',');
   return mark;
 }
 

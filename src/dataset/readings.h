@@ -18,7 +18,8 @@ class Readings {
  public:
   using Choices = std::map<std::string, std::string>;
 
-  explicit Readings(Choices saved = {}) : choices_(std::move(saved)) {}
+  Readings() = default;
+  explicit Readings(Choices saved) : choices_(std::move(saved)) {}
   const Choices& choices() const { return choices_; }
 
   // One column's entry. Without readings, it knows nothing and keeps nothing.

@@ -70,8 +70,9 @@ Experiment read_saved_experiment(config::Source source) {
     overrides.emplace_back("train.eval_every=end");
   std::erase_if(overrides, [&](const std::string& ours) {
     const std::string key = ours.substr(0, ours.find('=') + 1);
+    const std::string section = ours.substr(0, ours.find('.')) + '=';
     return std::ranges::any_of(source.overrides, [&](const std::string& given) {
-      return given.starts_with(key) || given.starts_with(key.substr(0, key.find('.')) + '=');
+      return given.starts_with(key) || given.starts_with(section);
     });
   });
   source.overrides.insert(source.overrides.begin(), overrides.begin(), overrides.end());

@@ -64,7 +64,7 @@ TEST_CASE("killed 50 times at random moments, a run ends with the bytes and the 
 TEST_CASE("each stop signal saves and exits with 75, and so does train.max_time") {
   const Workplace place;
   const std::string command = "small.yaml train.epochs=1000000000 --overwrite";
-  for (const std::string signal : {"TERM", "INT", "USR1"}) {
+  for (const std::string signal : {"TERM", "INT", "USR1", "HUP"}) {
     const Reply reply = place.run(command + " output.checkpoint_every=7 output.dir=" + signal +
                                       then_send(signal, signal + "/checkpoint/0.safetensors"),
                                   kWithSignals);

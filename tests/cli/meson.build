@@ -1,11 +1,15 @@
 test_sources += files(
   'data_commands_test.cpp',
+  'defaults_test.cpp',
   'docs_test.cpp',
   'footprint_test.cpp',
   'jobs_test.cpp',
+  'leaks_test.cpp',
   'limits_test.cpp',
   'links_test.cpp',
   'memory_test.cpp',
+  'new_data_test.cpp',
+  'outputs_test.cpp',
   'predict_test.cpp',
   'program_test.cpp',
   'progress_bar_test.cpp',
@@ -14,5 +18,6 @@ test_sources += files(
   'ranks_test.cpp',
   'report_command_test.cpp',
   'rows_test.cpp',
+  'run_record_test.cpp',
   'tasks_test.cpp',
 )

@@ -125,15 +125,20 @@ TEST_CASE_FIXTURE(Zoo, "an unseen node has the mean learned vector and hears fro
   CHECK(after.at("alone") != after.at("friend"));
 }
 
-TEST_CASE_FIXTURE(Zoo, "ids are written as they were read, and defused only for a spreadsheet") {
+TEST_CASE_FIXTURE(Zoo, "ids are written as they were read, unless a spreadsheet would run them") {
   succeed("zoo.yaml");
-  write_new_nodes("\"a,\"\"b\"\"\",red,x,1\n=1+2,red,x,1\n007,red,x,1\n-5,red,x,1\n");
-  CHECK(contains(succeed("predict runs/zoo --out p.csv data.nodes.path=new.csv").err, "add --spreadsheet"));
-  for (const char* line : {"\n\"a,\"\"b\"\"\",cat,", "\n=1+2,cat,", "\n007,cat,"})
-    CHECK(contains(read("p.csv"), line));
-  CHECK_FALSE(
-      contains(succeed("predict runs/zoo --out p.tsv --spreadsheet data.nodes.path=new.csv").err, "formula"));
-  for (const char* line : {"\n\"'=1+2\"\tcat\t", "\n-5\tcat\t"}) CHECK(contains(read("p.tsv"), line));
+  write_new_nodes(
+      "\"a,\"\"b\"\"\",red,x,1\n=1+2,red,x,1\n007,red,x,1\n-5,red,x,1\n@ann,red,x,1\n+44 (20) 7,red,x,1\n"
+      "@SUM(A1),red,x,1\n-cmd|calc!A0,red,x,1\n");
+  const auto check_has = [&](const std::string& option, std::initializer_list<const char*> ids) {
+    succeed("predict runs/zoo --out p.csv data.nodes.path=new.csv " + option);
+    CHECK(contains(read("err"), "--exact") == option.empty());
+    for (const char* id : ids) CHECK(contains(read("p.csv"), fmt::format("\n{},cat,", id)));
+  };
+  check_has("", {R"("a,""b""")", "007", "-5", "@ann", "+44 (20) 7", R"("'=1+2")", R"x("'@SUM(A1)")x",
+                 R"("'-cmd|calc!A0")"});
+  check_has("--exact", {"=1+2", "@SUM(A1)"});
+  check_has("--spreadsheet", {R"("'=1+2")", R"("'@ann")", "-5"});
 }
 
 TEST_CASE_FIXTURE(Zoo, "a run finds its data again under a folder whose name is not UTF-8") {

@@ -52,6 +52,20 @@ TEST_CASE("a finished run outlasts any number of failed attempts to replace it")
   CHECK(contains(refusal(scratch.path(), false), "holds an unfinished run"));
 }
 
+TEST_CASE("a finished run outlasts a rejected one, and a kill while it is set aside") {
+  const ScratchFolder scratch;
+  write_run(scratch.path(), "first");
+  fs::create_directory(scratch / "previous-run");
+  for (const char* name : {"result.json", "model.safetensors"})
+    fs::rename(scratch / name, scratch / "previous-run" / name);
+  for (int time = 0; time < 2; ++time) {
+    write_run(scratch.path(), "rejected");
+    CHECK(scratch.read("previous-run/result.json") == "first");
+    for (const char* name : {"model.safetensors", "config.yaml", "encoding.json"})
+      CHECK(fs::exists(scratch / "previous-run" / name));
+  }
+}
+
 TEST_CASE("a file of the user's own is never overwritten") {
   for (const char* name : {"config.yaml", "model.safetensors"}) {
     const ScratchFolder scratch;
