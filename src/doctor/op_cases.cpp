@@ -132,6 +132,10 @@ constexpr std::array kCases = {
            [](Trial& trial) {
              draw_case(trial, {Reduction::sum, 32});
            }},
+    OpCase{"draw and reduce, unweighted",
+           [](Trial& trial) {
+             draw_case(trial, {Reduction::unweighted, 4});
+           }},
     OpCase{"draw and reduce, with replacement",
            [](Trial& trial) {
              draw_case(trial, {Reduction::symmetric, 3, true});

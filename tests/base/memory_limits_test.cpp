@@ -18,6 +18,8 @@ TEST_CASE("the memory limit is the tightest of a cgroup and those above it, in v
   CHECK(cgroup_memory_limit(root.path()) == 5000);
   root.write("sys/fs/cgroup/jobs/one/memory.max", "3000\n");
   CHECK(cgroup_memory_limit(root.path()) == 3000);
+  root.write("sys/fs/cgroup/jobs/memory.high", "2000\n");
+  CHECK(cgroup_memory_limit(root.path()) == 2000);
 }
 
 TEST_CASE("in v1, the memory controller's own hierarchy counts") {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "cli/workplace.h"
+#include "support/archive_files.h"
 #include "support/numpy_files.h"
 
 namespace gnntrain::testing {
@@ -70,6 +71,29 @@ TEST_CASE("a table with an endless row, or that expands without bound, is refuse
   expect(zstd_of("id,label\n", 16'000, '\n'), "expands to over");
   place.write("bomb.tar.zst", zstd_of("x", 16'000, 0));
   expect_refusal(place, "small.yaml data.path=bomb.tar.zst", 3, "expands to over");
+}
+
+TEST_CASE("an archive of too many files is refused before any is unpacked") {
+  const Workplace place;
+  std::vector<ArchiveMember> members;
+  while (members.size() <= 100'000) members.push_back({fmt::format("{}.txt", members.size())});
+  place.write("many.tar", archive_bytes(ArchiveKind::tar, members));
+  expect_refusal(place, "small.yaml data.path=many.tar", 3, "over 100000 files");
+}
+
+TEST_CASE("buckets and vocabularies are planned for before they are allocated") {
+  const Workplace place;
+  std::string rows = "id,user,label\n";
+  for (int row = 0; row < 40'000; ++row) rows += fmt::format("{0},user-{0:040},{1}\n", row, row % 2);
+  place.write("rows.csv", rows);
+  place.write("edges.csv", "source,target\n0,1\n");
+  place.write("nodes.yaml",
+              "data: {edges: edges.csv, nodes: {path: rows.csv, label: label, features: {user: {type: "
+              "category, buckets: 4000000000}}}}");
+  for (const std::string command : {"check ", ""})
+    expect_refusal(place, command + "nodes.yaml runtime.memory_limit=1GB", 4, "for weights");
+  place.write("rows.yaml", "data: {rows: {path: rows.csv, label: label, features: {user: category}}}");
+  CHECK(contains(place.run("check rows.yaml").out, "vocabularies"));
 }
 
 TEST_CASE("a header that claims more than its file holds allocates nothing") {

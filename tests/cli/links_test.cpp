@@ -86,6 +86,7 @@ TEST_CASE("a run on links reports its protocol and the baseline, and `eval` repe
     CHECK(contains(text, part));
   shop.succeed("report runs/shop --out page.html");
   CHECK(contains(shop.read("page.html"), "validation recall@5"));
+  CHECK(contains(shop.read("page.html"), "s recall@20"));  // Popularity's.
   CHECK(contains(shop.succeed("check shop.yaml").out, "an end that no training link has"));
   shop.expect_failure("shop.yaml --overwrite 'output.require={test.hits@7: \"> 0\"}'", 2,
                       "add 7 to task.cutoffs");

@@ -160,6 +160,11 @@ TEST_CASE("without a GPU, `auto` and the doctor both say why") {
   for (const char* row : {"CPUs", "vector unit", "none: "}) CHECK(contains(reply.out, row));
 }
 
+TEST_CASE("a job takes no more CPUs than Slurm has granted it") {
+  const Workplace place;
+  CHECK(contains(place.run("small.yaml", "SLURM_CPUS_PER_TASK=1").err, "with 1 thread"));
+}
+
 TEST_CASE("each kind of failure has its exit status") {
   const Workplace place;
   place.expect_failure("", 2, "no config");

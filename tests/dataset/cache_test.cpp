@@ -152,8 +152,7 @@ TEST_CASE_FIXTURE(Cached, "a damaged entry, or another build's, is imported agai
     CHECK(misses());
   }
   flip_byte(entry, size - 64);  // The start of the last array.
-  CHECK(!misses());
-  CHECK(import({}, CacheCheck::everything).was_imported);
+  CHECK(misses());
   CHECK(!import({}, CacheCheck::everything).was_imported);
 }
 

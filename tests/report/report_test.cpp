@@ -36,6 +36,18 @@ TEST_CASE("with threads to spare, the bottleneck is what the trainer waits for")
   CHECK(judge(usage_of(1, 1, 2, 7), 16).bottleneck == "other");
 }
 
+TEST_CASE("on a busy machine, where every stage waits for a core, the longest is still the bottleneck") {
+  const auto bottleneck = [](Usage usage, std::size_t threads) {
+    for (double* cpu : {&usage.process_cpu, &usage.sample.cpu, &usage.gather.cpu, &usage.compute.cpu})
+      *cpu /= 3;
+    return judge(usage, threads).bottleneck;
+  };
+  CHECK(bottleneck(usage_of(3, 2, 5), 1) == "compute");
+  CHECK(bottleneck(usage_of(6, 1, 3), 1) == "sample");
+  CHECK(bottleneck(usage_of(2, 1, 7), 2) == "compute");
+  CHECK(bottleneck(usage_of(2, 9, 7), 2) == "gather");
+}
+
 TEST_CASE("with a GPU, its own clocks decide, and a run that waits for launches is named as such") {
   const auto bottleneck = [](double trainer_busy, GpuUsage gpu) {
     Usage usage = usage_of(9, 4, trainer_busy);

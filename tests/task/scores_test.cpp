@@ -43,12 +43,12 @@ TEST_CASE("a constant model has an AUC of one half, wherever the positives are")
     check_scores(two_class_scores(labels, Floats(8, 3), 1), {{auc, 0.5}, {average_precision, 0.25}});
 }
 
-TEST_CASE("multi-label means leave out a label that no node has") {
+TEST_CASE("a label that no node has counts as 0 in the macro F1, and not in the AUC") {
   const Floats targets = {0, 0, 0, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 0, 0, 1, 0, 1, 0, 0, 1, 0, 0, 1, 1, 1, 0};
   const Floats logits = {1, -1, -2, -1, 0, 0,  -1, -1, -4, 2,  1,  -1, 0,  -1,
                          1, -1, -1, 1,  2, -1, -1, 1,  -1, -1, -1, 1,  -1, -1};
   check_scores(multi_label_scores(targets, logits, 4), {{f1_micro, 0.5263157894736842},
-                                                        {f1_macro, 0.41269841269841273},
+                                                        {f1_macro, 0.30952380952380953},
                                                         {auc, 0.5527777777777777},
                                                         {average_precision, 0.6287301587301587}});
 }

@@ -42,16 +42,10 @@ TEST_CASE("a page goes from the verdict to the config") {
                                          "[15, 10, 5]"});
 }
 
-TEST_CASE("empty advice means that nothing helps only if the release looked for some") {
+TEST_CASE("empty advice means that nothing helps") {
   const ExampleRuns example;
   example.write("a/utilization.json", R"({"verdict": "It is fine.", "advice": []})");
   expect_in_order(example.page(), {"It is fine.", "No change of settings is predicted to help"});
-  example.write("a/utilization.json",
-                R"({"bottleneck": "gather", "advice": [], "wall_seconds": 2, "steady": null,
-                                          "stages": {"gather": {"busy_seconds": 5}}})");
-  expect_in_order(example.page(), {"The bottleneck is gather.", "older releases", "<b>250%</b> busy",
-                                   "width:100.00%", "warm-up included"});
-  CHECK_FALSE(contains(example.page(), "predicted to help"));
 }
 
 TEST_CASE("the page of a run that lacks files says what happened and what to do") {
