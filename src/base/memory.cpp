@@ -13,8 +13,6 @@
 namespace gnntrain {
 namespace {
 
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
-
 // The kernel gives huge pages only to aligned ranges, so map one more and trim both ends.
 void* map_aligned(std::size_t bytes) {
   if (bytes > SIZE_MAX - 2 * kHugePage) return nullptr;

@@ -101,8 +101,9 @@ RunRecord record_of(const std::filesystem::path& run) {
 
 // A finished run stands only for the data that it was trained on.
 void check_finished_run(Experiment& experiment, const RunFolder& folder) {
-  continue_run(experiment, folder.config_path(), true);
-  if (const std::optional<RunRecord> record = read_record(folder.path())) {
+  const std::optional<RunRecord> record = read_record(folder.path());
+  continue_run(experiment, folder.config_path(), !record);
+  if (record) {
     const Dataset dataset =
         load_data(experiment, {.trained_on = &record->trained_on, .resumed = folder.path()});
     check_same_data(record->data, fingerprint_of(dataset), folder.path(), "this run was trained");

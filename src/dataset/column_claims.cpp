@@ -37,6 +37,13 @@ config::NameOrIndex column_for_key(const Table& table, const std::string& key) {
   return position ? config::NameOrIndex(*position) : config::NameOrIndex(key);
 }
 
+std::optional<std::size_t> find_column_for_key(const Table& table, const std::string& key) {
+  if (const auto column = table.find(key)) return column;
+  const std::int64_t count = std::ssize(table.names());
+  const std::int64_t position = as_position(key).value_or(count);
+  return position >= -count && position < count ? std::optional(table.column(position, key)) : std::nullopt;
+}
+
 std::size_t ColumnClaims::claim(const config::NameOrIndex& given, const std::string& key) {
   const std::size_t column = find_column(table_, given, section_, key);
   if (!keys_[column].empty()) {

@@ -13,6 +13,7 @@ void expect_features(TableHints& hints, const FeatureTableConfig& config, const 
 
 // A key of a config's map is a column's name, or failing that its position.
 config::NameOrIndex column_for_key(const Table& table, const std::string& key);
+std::optional<std::size_t> find_column_for_key(const Table& table, const std::string& key);
 
 // Gives each column to at most one key, so that a label cannot slip in among the features.
 class ColumnClaims {

@@ -15,15 +15,10 @@
 namespace gnntrain {
 namespace {
 
-std::uint64_t hash_of(std::string_view text, std::uint64_t seed = 0) {
-  return XXH3_64bits_withSeed(text.data(), text.size(), seed);
-}
+std::uint64_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
 std::int64_t node_key(const Dataset& dataset, NodeId node) {
-  const std::vector<NodeType>& types = dataset.graph.types();
-  const std::size_t type = dataset.labelled_type;
-  return std::bit_cast<std::int64_t>(
-      hash_of(dataset.ids[type][node], types.size() > 1 ? hash_of(types[type].name) : 0));
+  return std::bit_cast<std::int64_t>(hash_of(dataset.ids[dataset.labelled_type][node]));
 }
 
 }  // namespace
@@ -59,9 +54,9 @@ Array<std::uint64_t> id_hashes(const Dataset& dataset, std::size_t type) {
   return hashes;
 }
 
-EdgeKeys::EdgeKeys(const Dataset& dataset, std::size_t relation) {
+EdgeKeys::EdgeKeys(const Dataset& dataset, std::size_t relation, std::uint64_t seed) : seed_(seed) {
   const auto& [name, source_type, target_type] = dataset.graph.relations()[relation];
-  seed_ = hash_of(dataset.graph.is_plain() ? "" : name);
+
   is_within_type_ = source_type == target_type;
   sources_ = id_hashes(dataset, source_type);
   targets_ = is_within_type_ ? sources_ : id_hashes(dataset, target_type);

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,8 +14,14 @@ namespace gnntrain {
 
 // The examples that some weights were trained on, in any run. Runs store it, so no key may ever change.
 struct TrainedOn {
-  // Hashes, ascending: of a node's id, of a link's two ids, or of a row's id or else its values.
+  // Hashes, ascending: of a node's id, of a link's two ids, or of a row's id or else its values. The names
+  // of types play no part, since they often come from those of dated files.
   std::vector<std::int64_t> keys;
+  // Each list of columns that some rows' keys were made of, and for each column whether it held numbers.
+  using KeyColumns = std::map<std::string, bool>;
+  std::set<KeyColumns> key_columns;
+  // The share of rows that are new, and yet have the values of one that was trained on.
+  double chance = 0;
   // A bit for each row of a file, which is known by its first rows and so may move or grow.
   std::map<std::uint64_t, std::vector<std::int64_t>> rows;
   // The edges that the last run hid for its held-out rows, as ascending hashes.
@@ -33,7 +41,7 @@ Array<std::uint64_t> id_hashes(const Dataset& dataset, std::size_t type);
 // The keys of one relation's edges. Within a node type, an edge and its reverse have the same.
 class EdgeKeys {
  public:
-  EdgeKeys(const Dataset& dataset, std::size_t relation);
+  EdgeKeys(const Dataset& dataset, std::size_t relation, std::uint64_t seed = 0);
   std::int64_t operator()(NodeId source, NodeId target) const;
 
  private:

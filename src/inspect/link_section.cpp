@@ -162,8 +162,14 @@ class LinkWriter {
 
 bool is_edge_list(const TableProfile& table) {
   const std::optional<Ends> ends = find_ends(table);
-  return ends && (names_an_end(table, (*ends)[0]) || keys_of(table).empty() ||
-                  holds_times(table.columns[keys_of(table)[0]]));
+  if (!ends || names_an_end(table, (*ends)[0])) return ends.has_value();
+  // Among many columns, any two will repeat their values.
+  constexpr std::size_t kFewColumns = 5;
+  const auto names_ids = [&](std::size_t column) {
+    return has_word(table.columns[column].name, {"id", "user", "item"});
+  };
+  return (table.columns.size() <= kFewColumns || std::ranges::all_of(*ends, names_ids)) &&
+         (keys_of(table).empty() || holds_times(table.columns[keys_of(table)[0]]));
 }
 
 GraphOutline write_link_section(const UserFiles& files, ConfigText& text) {

@@ -175,9 +175,16 @@ void write_columns(const TableProfile& table, std::size_t label, ConfigText& tex
       group = index;
   }
   if (group) text.add(2, "group: " + column_yaml(table, *group), "its rows are ranked against each other");
+  std::optional<std::size_t> id;
+  for (std::size_t index = 0; index < table.columns.size() && !id; ++index) {
+    const ColumnProfile& column = table.columns[index];
+    if (index != label && column.values.size() == table.rows && has_word(column.name, {"id", "uuid"}))
+      id = index;
+  }
+  if (id) text.add(2, "id: " + column_yaml(table, *id), "it names a row in predictions, and from run to run");
   text.add(2, "features:", fmt::format("judged by the first {} rows", table.rows));
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
-    if (index == label || index == group) continue;
+    if (index == label || index == group || index == id) continue;
     const FeatureGuess guess = guess_row_feature(table, index);
     const std::string& name = table.columns[index].name;
     const std::string key =

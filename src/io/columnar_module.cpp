@@ -13,6 +13,11 @@ namespace gnntrain {
 
 bool has_columnar_module() { return find_module("columnar").has_value(); }
 
+bool is_columnar_module_loaded() {
+  const std::optional<std::filesystem::path> path = find_module("columnar");
+  return path && dlopen(path->c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr;
+}
+
 const ColumnarModule& load_columnar_module(const std::string& file) {
   const std::optional<std::filesystem::path> path = find_module("columnar");
   if (!path) {

@@ -74,6 +74,7 @@ struct ColumnarModule {
 };
 
 bool has_columnar_module();
+bool is_columnar_module_loaded();
 
 // Throws a ResourceError about `file` if this build has no such module, or it cannot be loaded.
 const ColumnarModule& load_columnar_module(const std::string& file);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "compute/cpu/cpu_backend.h"
 #include "dataset/dataset_fields.h"
 #include "dataset/rows/rows.h"
+#include "io/columnar_module.h"
 #include "io/file.h"
 #include "io/mappings.h"
 #include "sample/full_neighborhood.h"
@@ -15,7 +17,9 @@
 namespace gnntrain {
 namespace {
 
-constexpr std::size_t kProgramBytes = std::size_t{8} << 20;
+// These two are measured: the code, the stacks and the small allocations.
+constexpr std::size_t kProgramBytes = std::size_t{14} << 20;
+constexpr std::size_t kParquetBytes = std::size_t{20} << 20;
 constexpr std::size_t kEdgeBytes = sizeof(NodeId) + sizeof(float);
 
 using Counts = std::vector<std::vector<std::size_t>>;  // [level][type]
@@ -43,6 +47,12 @@ struct ByteCounter {
   }
 };
 
+// A large buffer has huge pages, and so half of one to spare.
+std::size_t buffer_bytes(std::size_t floats) {
+  const std::size_t bytes = floats * sizeof(float);
+  return bytes < kHugePage ? bytes : bytes + kHugePage / 2;
+}
+
 std::span<const NodeId> own_share(std::span<const NodeId> nodes) {
   return ranks().share(nodes.size()).of(nodes);
 }
@@ -65,7 +75,7 @@ class Planner {
     ByteCounter data;
     pack_dataset(data, dataset_);
     plan_.mapped_bytes = data.mapped;
-    add("program", kProgramBytes, "");
+    add("program", kProgramBytes + (is_columnar_module_loaded() ? kParquetBytes : 0), "");
     add("data", data.held,
         "let the data be mapped, with data.cache on and room in data.cache_dir, or set data.feature_dtype to "
         "float16");
@@ -120,7 +130,10 @@ class Planner {
     for (const RowPiece& piece : rows.survey.pieces) largest = std::max(largest, piece.on(Side::train));
     const std::uint64_t window = std::min(largest * rows.source.config().parts_per_chunk,
                                           divide_up(rows.count(Side::train), ranks().count()));
-    add("rows", window * rows.source.row_bytes(), "lower data.rows.shuffle_buffer");
+    // The next window is read meanwhile.
+    const std::uint64_t wanted = steps_ * schedule_.largest_batch() / ranks().count();
+    add("rows", (thread_budget() > 1 && wanted > window ? 2 : 1) * window * rows.source.row_bytes(),
+        "lower data.rows.shuffle_buffer");
     if (experiment_.train.eval_every.when == EvalEvery::When::never) return;
     add("evaluation", std::max(rows.count(Side::val), rows.count(Side::test)) * kScoredBytes,
         "hold out fewer rows");
@@ -131,7 +144,7 @@ class Planner {
   void add_weights() {
     const TrainConfig& train = experiment_.train;
     const std::size_t on_device = train.optimizer == OptimizerType::sgd && !train.wide_ftrl ? 3 : 4;
-    add("weights", parameters_.count() * sizeof(float) * (3 + (on_gpu_ ? on_device - 2 : on_device)),
+    add("weights", buffer_bytes(parameters_.count()) * (3 + (on_gpu_ ? on_device - 2 : on_device)),
         "lower model.hidden or an embedding's width, or hash large categories into fewer buckets");
   }
 
@@ -170,7 +183,7 @@ class Planner {
 
     std::size_t batch_bytes = 0;
     std::size_t sampler_bytes = 0;
-    std::size_t floats = 0;
+    std::size_t step_bytes = 0;
     for (std::size_t level = 0; level < batch.hops.size(); ++level) {
       for (const SampledEdges& edges : batch.hops[level]) {
         if (plan[level].edges)
@@ -178,7 +191,7 @@ class Planner {
                          (plan[level].transposed_edges || plan[level].edges_by_source ? 2 : 1);
         // Attention keeps shares, weights and their gradient.
         if (plan[level].edges_by_source && !on_gpu_)
-          floats += 3 * experiment_.model.heads * (edges.drawn + edges.rows());
+          step_bytes += 3 * buffer_bytes(experiment_.model.heads * (edges.drawn + edges.rows()));
         if (plan[level].edges || (!on_gpu_ && !can_reduce_once(experiment_, dataset_)))
           sampler_bytes += edges.drawn * kEdgeBytes;
       }
@@ -188,6 +201,9 @@ class Planner {
       const std::size_t nodes = dataset_.graph.types()[type].count;
       if (IdMap::kind_for(nodes) == IdMap::Kind::dense) sampler_bytes += nodes * sizeof(NodeId);
     }
+    // A row's words are listed for the deep part and the wide, forwards and backwards.
+    if (dataset_.rows)
+      batch_bytes += 5 * dataset_.rows->source.row_bytes() * schedule_.largest_batch() / ranks().count();
     const PipelineLimits limits = experiment_.runtime.pipeline_limits(thread_budget(), on_gpu_);
     const bool repeats = batches_repeat(experiment_, dataset_);
     const std::size_t slots = repeats ? 1 : std::min<std::size_t>(limits.slots_for(batch_bytes), steps_);
@@ -198,15 +214,27 @@ class Planner {
     for (const Value& value : training_.values) {
       if (value.source != Value::Source::computed || on_gpu_) continue;
       const bool is_of_rows = value.type == batch.nodes.size();
-      floats += (is_of_rows ? divide_up(schedule_.largest_batch(), ranks().count())
-                            : batch.counts[value.level][value.type]) *
-                value.width * (value.has_gradient ? 2 : 1);
+      const std::size_t rows = is_of_rows ? divide_up(schedule_.largest_batch(), ranks().count())
+                                          : batch.counts[value.level][value.type];
+      step_bytes += buffer_bytes(rows * value.width) * (value.has_gradient ? 2 : 1);
     }
-    add("a step", floats * sizeof(float), "lower train.batch_size, sampler.fanout or model.hidden");
+    add("a step", step_bytes, "lower train.batch_size, sampler.fanout or model.hidden");
+  }
+
+  // Of all the batches that exact evaluation makes for one level, were the edges spread evenly.
+  std::size_t chunk_bytes(const LevelNeeds& needs, const std::vector<std::size_t>& counts) const {
+    std::size_t bytes = 0;
+    for (std::size_t type = 0; type < counts.size(); ++type) {
+      bytes += feature_bytes({needs}, {counts}, type);
+      if (needs.edges)
+        bytes += counts[type] * (dataset_.graph.edge_count() / dataset_.graph.node_count()) * kEdgeBytes;
+    }
+    return bytes;
   }
 
   // The most that is held at one level: the tables that it reads and writes, and a chunk of each other value.
-  std::size_t evaluation_bytes(const OpList& list, std::span<const NodeId> nodes, Reach reach) const {
+  std::size_t evaluation_bytes(const OpList& list, std::span<const NodeId> nodes, Reach reach,
+                               std::size_t kept_bytes = 0) const {
     if (nodes.empty() && !dataset_.links) return 0;
     Counts counts(list.plan.size());
     for (const NodeType& type : dataset_.graph.types()) {
@@ -219,17 +247,19 @@ class Planner {
               .counts();
     }
     std::size_t most = 0;
+    std::size_t chunks = 0;
     for (std::size_t level = 0; level < counts.size(); ++level) {
-      std::size_t floats = 0;
+      chunks += chunk_bytes(list.plan[level], counts[level]);
+      std::size_t bytes = 0;
       for (const Value& value : list.values) {
         if (value.level < level || value.level >= counts.size() || value.last_level > level) continue;
         const std::size_t rows = counts[value.level][value.type];
         const bool is_table = value.source == Value::Source::computed && value.last_level < value.level;
-        floats += (is_table ? rows : std::min(rows, ChunkLimits().rows)) * value.width;
+        bytes += buffer_bytes((is_table ? rows : std::min(rows, ChunkLimits().rows)) * value.width);
       }
-      most = std::max(most, floats);
+      most = std::max(most, bytes);
     }
-    return most * sizeof(float);
+    return most + std::min(chunks, kept_bytes);
   }
 
   // The memory for steps is still held during validation, and free for the test.
@@ -246,7 +276,7 @@ class Planner {
     }
     const std::size_t test = evaluation_bytes(list, own_share(dataset_.split.test), reach);
     add("evaluation",
-        std::max(evaluation_bytes(list, own_share(dataset_.split.val), reach),
+        std::max(evaluation_bytes(list, own_share(dataset_.split.val), reach, kKeptValidationBytes),
                  test - std::min(test, for_steps)),
         "sample it with eval.fanout, or lower model.hidden");
   }

@@ -9,6 +9,9 @@
 
 namespace gnntrain {
 
+// The most that a CPU keeps of the batches of validation, from one epoch to the next.
+inline constexpr std::size_t kKeptValidationBytes = std::size_t{64} << 20;
+
 struct MemoryPart {
   std::string name;
   std::size_t bytes = 0;

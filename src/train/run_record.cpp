@@ -71,7 +71,10 @@ RunRecord make_record(const Dataset& dataset, Fingerprint data, RunRecord earlie
 void save_record(RunRecord record, const fs::path& folder) {
   Json json = {{"format", kFormat}, {"files", record.files}};
   for (const auto& [part, hash] : record.data) json["data"][part] = hex(hash);
-  json["trained_on"] = {{"is_whole", record.is_whole}, {"checksum", hex(checksum_of(record.trained_on))}};
+  json["trained_on"] = {{"is_whole", record.is_whole},
+                        {"key_columns", record.trained_on.key_columns},
+                        {"chance", record.trained_on.chance},
+                        {"checksum", hex(checksum_of(record.trained_on))}};
   json["feature_sizes"] = record.profile.sizes;
   json["reached"] = record.profile.reached;
   write_trained_on(std::move(record.trained_on), trained_on_path(folder));
@@ -93,6 +96,8 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
     RunRecord record = {.trained_on = read_trained_on(trained_on_path(folder)),
                         .is_whole = json.at("trained_on").at("is_whole")};
     for (const auto& part : json.at("data").items()) record.data[part.key()] = from_hex(part.value());
+    json["trained_on"].at("key_columns").get_to(record.trained_on.key_columns);
+    json["trained_on"].at("chance").get_to(record.trained_on.chance);
     json.at("files").get_to(record.files);
     json.at("feature_sizes").get_to(record.profile.sizes);
     json.at("reached").get_to(record.profile.reached);

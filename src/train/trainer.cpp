@@ -11,6 +11,7 @@
 #include "dist/feature_shards.h"
 #include "task/problem.h"
 #include "train/checkpointer.h"
+#include "train/memory_plan.h"
 #include "train/trainer_clock.h"
 
 namespace gnntrain {
@@ -24,7 +25,7 @@ constexpr Duration kProgressInterval = std::chrono::milliseconds(100);
 // would wait for it every time.
 std::size_t validation_cache_bytes(const Backend& backend) {
   const std::optional<GpuInfo> gpu = backend.gpu();
-  return gpu ? gpu->free_bytes / 8 : std::size_t{64} << 20;
+  return gpu ? gpu->free_bytes / 8 : kKeptValidationBytes;
 }
 
 struct Snapshot {

@@ -28,7 +28,7 @@ TEST_CASE_FIXTURE(EachTask, "sums that were learned from a few neighbours hold f
 TEST_CASE_FIXTURE(EachTask, "a rare class chooses the epoch, and is the positive one whatever its name") {
   const auto write_labels = [&](const char* rare, const char* common, const char* third) {
     const std::string text = table("id,x,user,label", 3000, [&](std::size_t at) {
-      return fmt::format("n{},{},u,{}", at, number() + (at % 50 == 0 ? 1.0F : 0.0F),
+      return fmt::format("n{},{},u,{}", at, number() + (at % 50 == 0 ? 0.6F : 0.0F),
                          at % 50 == 0   ? rare
                          : at % 50 == 1 ? third
                                         : common);
@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(EachTask, "attention on a typed graph keeps a node's own featu
   write("orders.yaml", R"(
 data:
   undirected: true
-  node_types: {order: {path: orders.csv, label: label, features: [x]}, shop: {embedding: 4}}
+  node_types: {order: {path: orders.csv, label: label, features: {x: number}}, shop: {embedding: 4}}
   edge_types: {at: {path: orders.csv, source: id, target: shop, source_type: order, target_type: shop}}
 model: {hidden: 16}
 train: {batch_size: 32, epochs: 10}

@@ -54,7 +54,7 @@ struct EachTask : Workplace {
               train);
     write("links.yaml",
           "data: {edges: links.csv, undirected: true}\ntask: {type: link_prediction}\n"
-          "model: {hidden: 32, dropout: 0, layers: 1}\n" +
+          "model: {hidden: 32, layers: 1}\n" +
               train);
     write("rows.yaml",
           "data: {rows: {path: rows.csv, id: id, label: label, features: {x: number, user: category}}}\n"

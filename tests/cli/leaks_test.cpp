@@ -51,7 +51,7 @@ TEST_CASE_FIXTURE(EachTask, "edges that spell out the label are refused, whateve
   write("tracks.yaml", R"(
 data:
   undirected: true
-  node_types: {track: {path: tracks.csv, label: genre, features: [seconds]}}
+  node_types: {track: {path: tracks.csv, label: genre, features: {seconds: number}}, group: {embedding: 4}}
   edge_types: {kin: {path: tracks.csv, source: id, source_type: track, target_type: group}}
 model: {type: rgcn, hidden: 8}
 train: {epochs: 1}
@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(
   for (const std::string& task : kTasks) {
     const std::string text = succeed("check " + task + ".yaml").out;
     CHECK(contains(text, "Looked for single columns"));
-    CHECK_FALSE(contains(text, "leave it out"));
+    CHECK_FALSE(contains(text, "away; leave"));
   }
   write("flights.csv", table("delay,distance,status,late", 2000, [&](std::size_t) {
           const float delay = number();
@@ -91,7 +91,7 @@ TEST_CASE_FIXTURE(
         }));
   write("orders.yaml", R"(
 data:
-  node_types: {order: orders.csv}
+  node_types: {order: orders.csv, shop: {embedding: 4}}
   edge_types: {at: {path: orders.csv, source: id, target: shop, source_type: order, target_type: shop}}
 task: {type: link_prediction}
 )");

@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(EachTask, "a saved model reads a doubtful number or date as tr
                        at % 2 == 1 ? ",5" : "", at % 2 == 1 ? 25 : 1 + at % 12, 1 + at % 7, at % 3);
   });
   write("all.tsv", all);
-  write("even.tsv", backwards(all.substr(0, all.rfind("n199")), 2));
+  write("even.tsv", backwards(all.substr(0, all.rfind("n199")), 2) + lines_of(all)[1] + '\n');
   write("edges.csv", "source,target\nn0,n2\n");
   succeed("nodes.yaml data.nodes.path=all.tsv train.epochs=2");
   succeed("rows.yaml 'data.rows={path: all.tsv, id: id, label: label}' train.epochs=2");
@@ -91,7 +91,7 @@ TEST_CASE_FIXTURE(EachTask, "an example of a class that the model lacks counts a
   write("today.csv", examples(true));
   for (const std::string task : {"nodes", "rows"}) {
     write(task + ".csv", examples(false));
-    REQUIRE(score(task + ".yaml", "accuracy") == 1);
+    REQUIRE(score(task + (task == "nodes" ? ".yaml data.nodes.embedding=0" : ".yaml"), "accuracy") == 1);
     const Json scores = result("eval runs/" + task + " " + path_key(task) + "=today.csv")["test"];
     CHECK(said("'fraud'"));
     CHECK(scores["accuracy"].get<double>() == doctest::Approx(2.0 / 3).epsilon(0.06));
@@ -110,7 +110,7 @@ TEST_CASE_FIXTURE(EachTask, "new rows of a table bring their edges, and a type o
   write("orders.yaml", R"(
 data:
   undirected: true
-  node_types: {order: {path: monday.csv, label: label, features: [amount]}, shop: {embedding: 8}, coupon: coupons.csv}
+  node_types: {order: {path: monday.csv, label: label, features: {amount: number}}, shop: {embedding: 8}, coupon: coupons.csv}
   edge_types:
     at: {path: monday.csv, source: id, target: shop, source_type: order, target_type: shop}
     used: {path: used.csv, source_type: coupon, target_type: order}

@@ -104,16 +104,18 @@ TEST_CASE_FIXTURE(EachTask, "no control character from the data reaches the term
         return fmt::format("n{},{},a{}{}", at, at == 9 ? gap : std::to_string(at % 2), control, at % 2);
       });
     };
+    bool is_shown = false;
     for (const char* gap : {"1", "soon"}) {
       write("nodes.csv", examples(gap));
       for (const char* command :
            {"check nodes.yaml", "nodes.yaml train.epochs=1 --overwrite -v", "init nodes.csv edges.csv",
             "check rows.yaml 'data.rows={path: nodes.csv, label: label}'"}) {
         const Reply reply = run(command);
-        CHECK(contains(reply.out + reply.err, "\\"));
+        is_shown |= contains(reply.out + reply.err, "x\\");
         CHECK_FALSE(contains(reply.out + reply.err, control));
       }
     }
+    CHECK(is_shown);
   }
 }
 

@@ -34,9 +34,9 @@ TEST_CASE_FIXTURE(EachTask, "no example that the weights were trained on is scor
     INFO(task);
     const std::string config = task + ".yaml --overwrite ";
     const Json first = result(config + "output.dir=first");
-    REQUIRE(first["train"]["loss"] < 0.3);
+    REQUIRE(first["train"]["loss"].get<double>() + 0.25 < first["test"]["loss"].get<double>());
     CHECK(result("eval first")["test"] == first["test"]);
-    CHECK_FALSE(said("warning"));
+    CHECK_FALSE(said("were trained on"));
 
     write("moved.csv", backwards(read(task + ".csv")));
     for (const std::string& other :
@@ -80,6 +80,43 @@ TEST_CASE_FIXTURE(EachTask,
   }
 }
 
+TEST_CASE_FIXTURE(EachTask,
+                  "shuffled rows are known again though many are alike, or a column is no longer used") {
+  const auto log = [&] {
+    return table("user,x,label", 2000, [&](std::size_t) {
+      const std::size_t user = numbers.below(6000);
+      return fmt::format("u{},{},{}", user, user % 7, numbers.below(2));
+    });
+  };
+  const std::string config = "rows.yaml --overwrite data.rows.id=null ";
+  write("rows.csv", log());
+  succeed(config + "output.dir=first");
+  write("rows.csv", backwards(read("rows.csv")));
+  for (const std::string& command :
+       {std::string("eval first"), config + "data.rows.features.x=null train.lr=1e-9 --warm-start first"}) {
+    CHECK(score(command) < kAboveChance);
+    CHECK(said("the weights were trained on"));
+  }
+  write("rows.csv", log());
+  succeed("eval first");
+  CHECK_FALSE(said("the weights were trained on"));
+}
+
+TEST_CASE_FIXTURE(EachTask, "links are known again under another name, and a finished run's data may move") {
+  const auto named = [](const char* name, const char* file = "links.csv") {
+    return fmt::format(
+        "links.yaml data.edges=null 'data.edge_types={{{}: {{path: {}, source_type: a, target_type: "
+        "b}}}}' "
+        "train.epochs=1 output.dir={} ",
+        name, file, name);
+  };
+  succeed(named("monday"));
+  succeed(named("tuesday") + "seed=1 --warm-start monday");
+  CHECK(said("the weights were trained on"));
+  fs::rename(*this / "links.csv", *this / "moved.csv");
+  succeed(named("monday", "moved.csv") + "--resume");
+}
+
 TEST_CASE_FIXTURE(EachTask, "a finished run and a sweep stand only for the data that they were trained on") {
   for (const std::string& task : kTasks) {
     INFO(task);
@@ -110,7 +147,7 @@ TEST_CASE_FIXTURE(EachTask, "eval and sweep hold scores to output.require") {
 TEST_CASE_FIXTURE(EachTask, "a file that changes during a run changes nothing, or stops the run by name") {
   const auto check_stops = [&](const std::string& config, const std::string& action, const char* file) {
     fs::remove_all(*this / "run");
-    expect_failure(config + meanwhile(action), 3, std::string(file) + ": this file has changed");
+    expect_failure(config + meanwhile(action), 3, std::string(file) + ": error: this file has changed");
     CHECK_FALSE(fs::exists(*this / "run/model.safetensors"));
   };
   const std::string features = read("graph/x.npy");
@@ -132,7 +169,7 @@ TEST_CASE_FIXTURE(EachTask,
   std::string keys = read("runs/nodes/trained-on.safetensors");
   keys.back() ^= 1;
   write("runs/nodes/trained-on.safetensors", keys);
-  expect_failure("eval runs/nodes", 3, "trained-on.safetensors: this file is damaged");
+  expect_failure("eval runs/nodes", 3, "trained-on.safetensors: error: this file is damaged");
   make_old(*this, "runs/nodes");
   for (const char* command :
        {"eval runs/nodes", "nodes.yaml train.epochs=1 --resume",

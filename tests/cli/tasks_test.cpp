@@ -57,7 +57,7 @@ TEST_CASE_FIXTURE(Ring, "a regression is scored, required, reported and predicte
   CHECK(contains(run("check " + command).out, "403.429"));
   expect_failure("predict run --out out.csv --top-k 2", 2, "predicts a number");
   expect_failure(command + " --overwrite task.metric=auc", 2, "use one of rmse, mae, r2, loss");
-  expect_failure(command + " --overwrite task.class_weights=balanced", 2, "does not apply to regression");
+  expect_failure(command + " --overwrite task.class_weights=balanced", 2, "applies to classification only");
   expect_failure(command + " --overwrite 'output.require={val.accuracy: \"> 0\"}'", 2,
                  "does not apply to regression");
   expect_failure("small.yaml task.label_transform=log", 2, "regression only");

@@ -83,10 +83,14 @@ TEST_CASE("a link keeps its side when rows are added before it, and may change i
   CHECK(std::ranges::includes(ids_of(files.load(), Side::test), before));
 }
 
-TEST_CASE("an edge type that repeats the links is held out with them, and one that only overlaps is not") {
+TEST_CASE(
+    "an edge type that repeats the links is held out with them, and one that overlaps them by chance is "
+    "not") {
   const LinkFiles files;
   files.edges(random_rows(30, 300), ",time");
-  files.write("viewed.csv", "source,target,time\n" + random_rows(30, 600));
+  std::string viewed = "source,target\n";
+  for (int at = 0; at < 900; at += 2) viewed += fmt::format("n{},n{}\n", at / 30, at % 30);
+  files.write("viewed.csv", viewed);
   files.write("links.yaml", R"(
 task: {type: link_prediction, target: bought}
 data:
@@ -102,7 +106,7 @@ data:
   CHECK(dataset.links->carriers.size() == 4);
   for (const std::size_t relation : {0U, 3U}) CHECK((edges_of(dataset, relation) == trained));
   for (const std::size_t relation : {1U, 2U}) CHECK((edges_of(dataset, relation) == reversed(trained)));
-  CHECK(std::ranges::includes(edges_of(dataset, 4), ids_of(dataset, Side::test)));
+  CHECK(edges_of(dataset, 4).size() == 450);
   CHECK(contains(error_text<ConfigError>([&] { files.load({"task.target=null"}); }),
                  "set task.target to one of bought"));
   CHECK(contains(error_text<ConfigError>([&] { files.load({"task.target=user"}); }), "no edge type"));

@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 
 #include "dataset/data_files.h"
+#include "dataset/encoding.h"
 #include "support/numpy_files.h"
 #include "support/values.h"
 
@@ -133,11 +134,15 @@ TEST_CASE_FIXTURE(CleanTables, "a list as Python prints it is a set") {
 
 TEST_CASE_FIXTURE(DataFiles, "dates become days, in an order that the column or the config settles") {
   nodes("id,label,day\na,cat,2024-02-01\nb,dog,2024-02-13\n");
-  const std::string clean = load().encoding;
-  CHECK(contains(clean, R"("type": "date")"));
+  const auto mean_day = [&] {
+    const Recipe recipe = parse_encoding(load().encoding, "").types[0].parts.at(0).recipe;
+    CHECK(recipe.kind == PartKind::date);
+    return recipe.mean;
+  };
+  const std::vector<double> clean = mean_day();
   for (const char* rows : {"a,cat,01/02/2024\nb,dog,13/02/2024\n", "a,cat,2/1/24\nb,dog,2/13/24\n"}) {
     nodes(std::string("id,label,day\n") + rows);
-    CHECK(load().encoding == clean);
+    CHECK(mean_day() == clean);
   }
   nodes("id,label,day\na,cat,01/02/2024\nb,dog,02/01/2024\n");
   CHECK(contains(data_error(), "set data.nodes.date_order"));

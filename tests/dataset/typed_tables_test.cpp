@@ -142,8 +142,8 @@ TEST_CASE_FIXTURE(DataFiles, "a saved encoding gives every kind of column the fe
   const Dataset applied = load_dataset(config(keys), 0, {.saved = &saved});
   CHECK(applied.encoding == trained.encoding);
   for (const std::size_t node : {0, 1}) CHECK(features_of(applied)[node] == features_of(trained)[node]);
-  CHECK(values_of(applied.labels) == std::vector{0, 1, kUnlabelled});
-  CHECK(contains(log.text(), "such as 'ant', are not scored: 1"));
+  CHECK(values_of(applied.labels) == std::vector{0, 1, 2});
+  CHECK(contains(log.text(), "does not have the class 'ant'"));
 }
 
 }  // namespace

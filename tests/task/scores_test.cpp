@@ -61,7 +61,7 @@ TEST_CASE("regression errors are on the scale before standardisation") {
 TEST_CASE("labels that do not vary leave a metric undefined") {
   check_scores(two_class_scores(Labels{1, 1}, Floats{0, 1, 2, 0}, 1), {{auc}, {average_precision}});
   check_scores(multi_label_scores(Floats{0, 0}, Floats{-1, -2}, 1),
-               {{f1_micro}, {f1_macro}, {auc}, {average_precision}});
+               {{f1_micro}, {f1_macro, 0}, {auc}, {average_precision}});
   check_scores(regression_scores(Floats(3, 0.1F), Floats(3, 0.1F), 1), {{rmse, 0}, {mae, 0}, {r2}});
 }
 

@@ -112,7 +112,7 @@ void for_each_row_edge(const Rows& rows, const Dataset& dataset,
   const Graph& graph = dataset.graph;
   for (const RowEdge& own : rows.edges) {
     const Adjacency adjacency = graph.adjacency(own.relation);
-    const EdgeKeys key_of(dataset, own.relation);
+    const EdgeKeys key_of(dataset, own.relation, own.relation);
     for (NodeId node = 0; node < graph.types()[graph.relations()[own.relation].target_type].count; ++node) {
       for (EdgeOffset edge = adjacency.bounds(node)[0]; edge < adjacency.bounds(node)[1]; ++edge)
         visit(edge, key_of(adjacency.sources[edge], node));

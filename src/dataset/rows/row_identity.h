@@ -1,6 +1,6 @@
-// Tells streamed rows apart from one run to the next. A row is known by its place in its file. Where nearly
-// all training rows differ in their ids, or failing that in their values, it is known by those too, and so in
-// any file and any order.
+// Tells streamed rows apart from one run to the next. A row is known by its place in its file. It is also
+// known by its id, or failing that by its values, and so in any file and any order. Where rows often agree by
+// chance, their values count only if far more of them agree than chance explains.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +19,7 @@ void add_training_rows(const Rows& rows, TrainedOn& trained_on);
 // Takes those rows out of validation and test, with a warning.
 void leave_out_rows(Rows& rows, const TrainedOn& trained_on);
 
-// How many held-out rows have the values of a training row. 0 unless nearly all of those differ.
+// How many held-out rows have the values of a training row. 0 unless most of those differ.
 std::size_t count_repeated_rows(const Rows& rows);
 
 }  // namespace gnntrain

@@ -275,7 +275,7 @@ void RowSource::scan(const RowPiece& piece, FunctionRef<void(const RowChunk&)> v
       sides[*row - first] = Side::none;
     if (columns.label)
       read_labels(*columns.label, block, numeric_labels_, config_.threshold, sides, classes, numbers);
-    visit({columns, block, sides, classes, numbers});
+    visit({*table, columns, block, sides, classes, numbers});
   });
 }
 

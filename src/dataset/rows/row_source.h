@@ -44,6 +44,7 @@ struct RowColumns {
 
 // A block, with an entry in each array for each of its rows.
 struct RowChunk {
+  const Table& table;
   const RowColumns& columns;
   const RowBlock& block;
   std::span<const Side> sides;                // `none` outside the piece, and without a label that is needed.

@@ -16,7 +16,12 @@ class JoinOp final : public Op {
         JoinColumns{dense_ ? pass.read(*dense_, level()) : ConstMatrix{}, bags, pass.write(output_)});
   }
 
-  void backward(const Pass& /*pass*/) override {}
+  // A learned vector may be among the dense columns, which no other op reads.
+  void backward(const Pass& pass) override {
+    if (!dense_ || !pass.values[*dense_].has_gradient) return;
+    const DeviceMatrix total = pass.claim_gradient(*dense_).total;
+    pass.backend.run(CopyBlock{pass.whole_gradient(output_), total, total.rows, total.cols});
+  }
 
  private:
   std::optional<ValueId> dense_;
@@ -28,12 +33,9 @@ class JoinOp final : public Op {
 
 ValueId add_join(OpList& list, std::size_t level, std::optional<ValueId> dense, bool dropped,
                  std::size_t width) {
-  if (dense) {
-    require(!list.values[*dense].has_gradient, "joining features has no backward pass");
-    list.note_read(*dense, level, level);
-  }
+  if (dense) list.note_read(*dense, level, level);
   list.needs(level).bags = true;
-  const ValueId output = list.add_value(level, width, false);
+  const ValueId output = list.add_value(level, width, dense && list.values[*dense].has_gradient);
   list.add(std::make_unique<JoinOp>(level, dense, dropped, output),
            {.kind = OpLabel::Kind::add, .out = width});
   return output;

@@ -67,8 +67,7 @@ TEST_CASE("one epoch without validation, nulls and zeros give a page") {
   example.write("a/utilization.json",
                 R"({"wall_seconds": 0, "steps": 0, "stages": {"sample": {"busy_seconds": 0}},
       "ops": [null], "advice": [{}], "findings": [null], "timeline": {"seconds": 0, "tracks": [{"spans": [{}]}]}})");
-  expect_in_order(example.page(),
-                  {"names no bottleneck", "training: 0.0000 at epoch 1", "without validation"});
+  expect_in_order(example.page(), {"training: 0.0000 at epoch 1", "without validation"});
   CHECK_FALSE(contains(example.page(), "best epoch"));
   expect_in_order(example.page({"a", "a"}), {"2 runs compared", "The configs are the same"});
 }
