@@ -127,6 +127,7 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
   Start start = {.resumed = options.resume ? load_checkpoint(folder) : std::nullopt, .program = program};
   const std::optional<Checkpoint>& checkpoint = start.resumed;
   check_ranks_agree(folder.path(), checkpoint ? checkpoint->position.steps : 0);
+  const bool keeps_device = checkpoint && !experiment.runtime.device;
   const bool is_migrated = checkpoint && continue_run(experiment, folder.config_path(), false);
   draw_seed(experiment);
   std::optional<TrainedModel> earlier;
@@ -135,7 +136,8 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
                    : checkpoint ? read_record(folder.path()).value_or(RunRecord())
                                 : RunRecord();
 
-  const std::unique_ptr<Backend> opened = open_backend(experiment);
+  const std::unique_ptr<Backend> opened =
+      keeps_device ? reopen_backend(experiment, folder.config_path()) : open_backend(experiment);
   Backend& backend = *opened;
   const Stopwatch loading;
   const Dataset dataset = load_data(experiment, {.trained_on = past.data.empty() ? nullptr : &past.trained_on,

@@ -102,8 +102,10 @@ void choose_placement(Experiment& experiment, const Dataset& dataset, const GpuI
                       bool may_push_down) {
   RuntimeConfig& runtime = experiment.runtime;
   if (model_shape(dataset).dense_width() == 0 || !dataset.graph.is_plain()) {
-    spdlog::info("runtime.features is host: {} travel with each batch",
-                 dataset.graph.is_plain() ? "sparse features" : "the features of a graph with several types");
+    spdlog::info("runtime.features is host: {}",
+                 dataset.graph.is_plain()
+                     ? "there are no dense features to keep on the GPU"
+                     : "the features of a graph with several types travel with each batch");
     runtime.features = FeaturePlace::host;
     runtime.gpu_cache = CacheSize{};
     return;

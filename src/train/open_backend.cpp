@@ -46,6 +46,18 @@ std::unique_ptr<Backend> open_backend(const Experiment& experiment) {
   }
 }
 
+std::unique_ptr<Backend> reopen_backend(const Experiment& experiment, const std::filesystem::path& saved) {
+  const std::string device = experiment.runtime.device.value_or("cpu");
+  if (device == "cpu") return make_cpu_backend();
+  try {
+    return open_gpu(device, experiment.train.precision);
+  } catch (const Error& error) {
+    throw ResourceError({saved.string()},
+                        fmt::format("the run to resume trained on {}, but {}", device, error.what()),
+                        error.fix() + "; or go on with runtime.device=cpu, which rounds differently");
+  }
+}
+
 std::unique_ptr<Backend> open_strict_backend(Experiment experiment) {
   experiment.train.precision = Precision::fp32;
   return experiment.runtime.device ? open_backend(experiment)

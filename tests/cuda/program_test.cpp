@@ -50,6 +50,18 @@ TEST_CASE("on a GPU a run has the CPU's losses, repeats and resumes to the same 
   });
 }
 
+TEST_CASE("a resume that finds its GPU gone names the first run, and its advice works") {
+  const Workplace place;
+  REQUIRE(place.run("small.yaml runtime.device=cuda train.max_steps=3 train.max_time=0s", with_stand_in())
+              .status == 75);
+  const std::string no_gpu = with_stand_in() + " GNNTRAIN_STAND_IN_DEVICES=0";
+  const Reply refused = place.run("small.yaml runtime.device=auto train.max_steps=3 --resume", no_gpu);
+  CHECK(refused.status == 4);
+  CHECK(contains(refused.err, "config.yaml: error: the run to resume trained on cuda"));
+  CHECK(contains(refused.err, "runtime.device=cpu"));
+  CHECK(place.run("small.yaml runtime.device=cpu train.max_steps=3 --resume", no_gpu).status == 0);
+}
+
 TEST_CASE("a run on a GPU reports its transfers and launches, and its saved config repeats it") {
   const Workplace place;
   const Reply reply = place.run(
