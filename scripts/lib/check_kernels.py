@@ -79,7 +79,9 @@ def faults_of(kernel: Kernel) -> Iterator[str]:
 
 def may_fuse(binary: Path) -> bool:
     """In PTX, a product that names no rounding may be fused with a sum."""
-    return " mul.f32 " in " ".join(subprocess.check_output(["cuobjdump", "--dump-ptx", binary], text=True).split())
+    return " mul.f32 " in " ".join(
+        subprocess.check_output(["cuobjdump", "--dump-ptx", binary], text=True).split()
+    )
 
 
 def finds_planted_faults() -> bool:

@@ -151,8 +151,8 @@ model: {hidden: 8}
       "nodes.yaml data.feature_dtype=float16 data.normalize=standard",
       "nodes.yaml train.sparse_rows=1 task.class_weights=balanced",
       "nodes.yaml data.nodes.label=[label,flag] model.type=gat model.output_heads=3",
-      "nodes.yaml data.nodes.label=y task.type=node_regression task.label_transform=log model.type=gatv2 "
-      "model.output_heads=2",
+      ("nodes.yaml data.nodes.label=y task.type=node_regression task.label_transform=log model.type=gatv2 "
+       "model.output_heads=2"),
       "typed.yaml model.type=rgcn model.bases=2",
       "typed.yaml model.type=gat model.residual=true model.norm=batch",
       "links.yaml model.score=distmult",
