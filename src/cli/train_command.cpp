@@ -136,8 +136,7 @@ void load_and_train(const TrainOptions& options, Experiment& experiment, RunFold
                    : checkpoint ? read_record(folder.path()).value_or(RunRecord())
                                 : RunRecord();
 
-  const std::unique_ptr<Backend> opened =
-      keeps_device ? reopen_backend(experiment, folder.config_path()) : open_backend(experiment);
+  const std::unique_ptr<Backend> opened = open_backend(experiment, keeps_device ? folder.config_path() : "");
   Backend& backend = *opened;
   const Stopwatch loading;
   const Dataset dataset = load_data(experiment, {.trained_on = past.data.empty() ? nullptr : &past.trained_on,

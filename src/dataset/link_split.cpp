@@ -43,12 +43,10 @@ class LinkSplitter {
     for (NodeId node = 0; adjacency_.times != nullptr && node < links_.targets.count && !has_times_; ++node) {
       has_times_ = adjacency_.degree(node) > 0 && adjacency_.times[*adjacency_.bounds(node)] != kAlways;
     }
-    if (links_.split_by_time) {
-      find_cuts(data);
-    } else {
-      source_hashes_ = id_hashes(dataset, links_.source_type);
-      target_hashes_ = links_.is_within_type() ? source_hashes_ : id_hashes(dataset, links_.target_type);
-    }
+    links_.sources_by_id = NodesById(id_hashes(dataset, links_.source_type));
+    links_.targets_by_id =
+        links_.is_within_type() ? links_.sources_by_id : NodesById(id_hashes(dataset, links_.target_type));
+    if (links_.split_by_time) find_cuts(data);
   }
 
   void run(Dataset& dataset, const TrainedOn* trained_on) {
@@ -120,8 +118,8 @@ class LinkSplitter {
   Side side_of(Link link, Time time) const {
     if (links_.split_by_time)
       return !is_late(time) ? Side::train : test_start_ && time >= *test_start_ ? Side::test : Side::val;
-    std::uint64_t first = source_hashes_[link.source];
-    std::uint64_t second = target_hashes_[link.target];
+    std::uint64_t first = links_.sources_by_id.hashes[link.source];
+    std::uint64_t second = links_.targets_by_id.hashes[link.target];
     if (links_.is_within_type() && first > second) std::swap(first, second);
     const double draw = unit_interval(random_words(stream_, low_word(first), high_word(first), second)[0]);
     return draw < shares_.train ? Side::train : draw < shares_.train + shares_.val ? Side::val : Side::test;
@@ -204,8 +202,6 @@ class LinkSplitter {
   std::atomic<bool> has_repeats_ = false;
   std::optional<Time> val_start_;
   std::optional<Time> test_start_;
-  SharedArray<std::uint64_t> source_hashes_;
-  SharedArray<std::uint64_t> target_hashes_;
 };
 
 }  // namespace

@@ -1,5 +1,9 @@
 #include "dataset/links.h"
 
+#include <tbb/parallel_sort.h>
+
+#include <numeric>
+
 #include "graph/in_edges.h"
 
 namespace gnntrain {
@@ -32,6 +36,15 @@ class ReversedLinks final : public EdgeSource {
 };
 
 }  // namespace
+
+NodesById::NodesById(SharedArray<std::uint64_t> id_hashes) : hashes(std::move(id_hashes)) {
+  Array<NodeId> nodes(hashes.size());
+  std::iota(nodes.begin(), nodes.end(), NodeId{0});
+  tbb::parallel_sort(nodes.begin(), nodes.end(), [&](NodeId one, NodeId other) {
+    return std::pair(hashes[one], one) < std::pair(hashes[other], other);
+  });
+  order = std::move(nodes);
+}
 
 LinkedTargets Links::index(std::span<const LinkList* const> lists) const {
   InEdges rows = sort_in_edges(ReversedLinks(lists, undirected), targets.count, sources.count);

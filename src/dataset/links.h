@@ -48,6 +48,17 @@ struct Carrier {
   bool backward = false;  // or the other way.
 };
 
+// The nodes of one type by the hashes of their ids, which no file's order changes.
+struct NodesById {
+  NodesById() = default;
+  explicit NodesById(SharedArray<std::uint64_t> id_hashes);
+
+  SharedArray<std::uint64_t> hashes;
+  SharedArray<NodeId> order;  // By ascending hash.
+
+  std::size_t bytes() const { return hashes.size_bytes() + order.size_bytes(); }
+};
+
 struct Links {
   std::size_t relation = 0;
   NodeType sources;
@@ -63,6 +74,8 @@ struct Links {
   LinkedTargets trained;
   LinkedTargets known;           // On any side.
   std::size_t stored_edges = 0;  // Of the graph, before any were held out.
+  NodesById sources_by_id;
+  NodesById targets_by_id;
 
   const LinkList& on(Side side) const { return side == Side::train ? train : side == Side::val ? val : test; }
   bool is_within_type() const { return source_type == target_type; }

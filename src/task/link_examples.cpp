@@ -25,8 +25,9 @@ class Unlinked {
     return !(skips_source_ && target == source_) && !std::ranges::binary_search(row_, target);
   }
 
-  NodeId draw(std::uint32_t word) const {
-    const std::uint32_t index = below(word, size_);
+  NodeId draw(std::uint32_t word) const { return nth(below(word, size_)); }
+
+  NodeId nth(std::uint32_t index) const {
     const NodeId target = nth_absent(row_, index);
     return skips_source_ && target >= source_ ? nth_absent(row_, index + 1) : target;
   }
@@ -106,6 +107,25 @@ std::size_t draw_from_batch(const LinkExamples& examples, std::size_t index, con
   return found;
 }
 
+// The same ids in whatever order the nodes were read. Trying all targets until one is unlinked costs more the
+// fewer those are, and listing them costs less, so the cheaper way is taken.
+void draw_by_id(const NodesById& targets, const Unlinked& unlinked, Words& words,
+                std::span<NodeId> negatives) {
+  constexpr std::uint64_t kUsualNegatives = 100;
+  const std::uint32_t all = low_word(targets.order.size());
+  if (std::uint64_t{unlinked.size()} * unlinked.size() >= kUsualNegatives * all) {
+    for (std::size_t found = 0; found < negatives.size();) {
+      const NodeId target = targets.order[below(words.next(), all)];
+      if (unlinked.has(target)) negatives[found++] = target;
+    }
+    return;
+  }
+  std::vector<NodeId> listed(unlinked.size());
+  for (std::uint32_t index = 0; index < listed.size(); ++index) listed[index] = unlinked.nth(index);
+  std::ranges::sort(listed, {}, [&](NodeId target) { return targets.hashes[target]; });
+  for (NodeId& negative : negatives) negative = listed[below(words.next(), unlinked.size())];
+}
+
 }  // namespace
 
 void LinkExamples::keep(Share share) {
@@ -156,18 +176,20 @@ void draw_held_out_examples(const Links& links, const LinkSettings& settings, st
                             LinkExamples& examples) {
   resize(examples, std::min(count, list.size() - first), settings.eval_negatives, links.has_times());
   const RandomKey stream = random_stream(seed, Purpose::evaluation);
-  parallel_ranges(examples.size(), divide_up(kDrawsInTask, examples.width),
-                  [&](std::size_t begin, std::size_t end) {
-                    for (std::size_t index = begin; index < end; ++index) {
-                      const Link link = list.pairs[first + index];
-                      Words words(stream, link.source, link.target);
-                      set_link(examples, index, oriented(links, link, words.next()), list, first + index);
-                      const Unlinked unlinked(links, links.known, examples.sources[index]);
-                      if (unlinked.size() == 0) continue;
-                      for (NodeId& negative : examples.targets_of(index).subspan(1))
-                        negative = unlinked.draw(words.next());
-                    }
-                  });
+  const std::span<const std::uint64_t> sources = links.sources_by_id.hashes;
+  parallel_ranges(
+      examples.size(), divide_up(kDrawsInTask, examples.width), [&](std::size_t begin, std::size_t end) {
+        for (std::size_t index = begin; index < end; ++index) {
+          Link link = list.pairs[first + index];
+          if (links.undirected && sources[link.source] > sources[link.target])
+            std::swap(link.source, link.target);
+          Words words(stream, low_word(sources[link.source]), links.targets_by_id.hashes[link.target]);
+          set_link(examples, index, oriented(links, link, words.next()), list, first + index);
+          const Unlinked unlinked(links, links.known, examples.sources[index]);
+          if (unlinked.size() == 0) continue;
+          draw_by_id(links.targets_by_id, unlinked, words, examples.targets_of(index).subspan(1));
+        }
+      });
 }
 
 }  // namespace gnntrain

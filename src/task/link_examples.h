@@ -34,7 +34,7 @@ void draw_training_examples(const Links& links, const LinkSettings& settings, st
                             std::uint64_t step, std::span<const std::uint32_t> numbers,
                             LinkExamples& examples);
 
-// At most `count` of the links of `list`, from `first` on. The draws are keyed by the link.
+// At most `count` of the links of `list`, from `first` on. The draws are keyed by the ids of the link.
 void draw_held_out_examples(const Links& links, const LinkSettings& settings, std::uint64_t seed,
                             const LinkList& list, std::size_t first, std::size_t count,
                             LinkExamples& examples);

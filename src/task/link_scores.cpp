@@ -34,7 +34,8 @@ class Recall {
     for (NodeId at = 0; at < links.sources.count; ++at) {
       all_sources_ += wanted_.of(at).empty() ? 0 : 1;
       if (links.interleaves_times() || sources_.size() == settings.recall_sources) continue;
-      if (const NodeId source = order[at]; !wanted_.of(source).empty()) sources_.push_back(source);
+      if (const NodeId source = links.sources_by_id.order[order[at]]; !wanted_.of(source).empty())
+        sources_.push_back(source);
     }
     std::ranges::sort(sources_);
   }

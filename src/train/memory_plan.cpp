@@ -120,7 +120,8 @@ class Planner {
     const bool has_own_rows = !dataset_.graph.is_plain() || !links->undirected;
     add("links",
         count * (sizeof(Link) + (has_times ? sizeof(Time) : 0)) +
-            (has_own_rows ? links->known.bytes() + links->trained.bytes() : 0),
+            (has_own_rows ? links->known.bytes() + links->trained.bytes() : 0) +
+            links->sources_by_id.bytes() + (links->is_within_type() ? 0 : links->targets_by_id.bytes()),
         "use fewer edges");
   }
 

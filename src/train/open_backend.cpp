@@ -33,28 +33,22 @@ std::unique_ptr<Backend> open_best(Precision precision, spdlog::level::level_enu
 
 }  // namespace
 
-std::unique_ptr<Backend> open_backend(const Experiment& experiment) {
+std::unique_ptr<Backend> open_backend(const Experiment& experiment, const std::filesystem::path& chosen_in) {
   const RuntimeConfig& runtime = experiment.runtime;
   if (!runtime.device) return open_best(experiment.train.precision, spdlog::level::info);
   if (*runtime.device == "cpu") return make_cpu_backend();
   try {
     return open_gpu(*runtime.device, experiment.train.precision);
   } catch (const Error& error) {
+    if (!chosen_in.empty()) {
+      throw ResourceError(
+          {chosen_in.string()},
+          fmt::format("the run to resume trained on {}, but {}", *runtime.device, error.what()),
+          error.fix() + "; or go on with runtime.device=cpu, which rounds differently");
+    }
     throw ResourceError(runtime.origin.of("device"),
                         fmt::format("runtime.device is {}, but {}", *runtime.device, error.what()),
                         error.fix() + "; or set runtime.device to cpu or auto");
-  }
-}
-
-std::unique_ptr<Backend> reopen_backend(const Experiment& experiment, const std::filesystem::path& saved) {
-  const std::string device = experiment.runtime.device.value_or("cpu");
-  if (device == "cpu") return make_cpu_backend();
-  try {
-    return open_gpu(device, experiment.train.precision);
-  } catch (const Error& error) {
-    throw ResourceError({saved.string()},
-                        fmt::format("the run to resume trained on {}, but {}", device, error.what()),
-                        error.fix() + "; or go on with runtime.device=cpu, which rounds differently");
   }
 }
 

@@ -62,6 +62,30 @@ TEST_CASE_FIXTURE(EachTask, "the order of an edge list's lines changes no predic
         kRounding);
 }
 
+TEST_CASE_FIXTURE(EachTask, "the order of the files changes no score of held-out links") {
+  // Negatives are found in one way among few nodes, and in another among many.
+  for (const std::size_t nodes : {60U, 500U}) {
+    write("some.csv", table("id,x,y", nodes, [&](std::size_t at) {
+            return fmt::format("n{},{},{}", at, number(), number());
+          }));
+    write("links.csv", random_edges(nodes, 6 * nodes));
+    write("other.csv", backwards(read("some.csv")));
+    write("other-links.csv", backwards(read("links.csv")));
+    for (const std::string undirected : {"true", "false"}) {
+      const Json trained = result(
+          "links.yaml --overwrite train.epochs=2 data.nodes.path=some.csv task.recall_sources=10 "
+          "data.undirected=" +
+          undirected);
+      const Json turned = result("eval runs/links data.nodes.path=other.csv data.edges.path=other-links.csv");
+      for (const char* metric : {"loss", "auc", "mrr", "hits@20", "recall@20"}) {
+        INFO(nodes, " nodes, undirected ", undirected, ", ", metric);
+        CHECK(std::abs(turned.at("test").at(metric).get<double>() -
+                       trained.at("test").at(metric).get<double>()) < kRounding);
+      }
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(EachTask, "a saved model reads a doubtful number or date as training read it") {
   // Only the odd rows show the decimal mark and the order of the dates.
   const std::string all = table("id\tprice\tday\tlabel", 200, [](std::size_t at) {

@@ -15,13 +15,21 @@
 namespace gnntrain::testing {
 namespace {
 
+NodesById numbered(std::size_t count) {
+  Array<std::uint64_t> hashes(count);
+  std::iota(hashes.begin(), hashes.end(), 0);
+  return NodesById(std::move(hashes));
+}
+
 // Users 0 to 2 and items 0 to 5.
 Links shop(const std::vector<Link>& train, const std::vector<Link>& test = {}) {
   Links links = {.sources = {"user", 3},
                  .targets = {"item", 6},
                  .target_type = 1,
                  .train = {Array<Link>::copy_of(train)},
-                 .test = {Array<Link>::copy_of(test)}};
+                 .test = {Array<Link>::copy_of(test)},
+                 .sources_by_id = numbered(3),
+                 .targets_by_id = numbered(6)};
   links.trained = links.index(std::array<const LinkList*, 1>{&links.train});
   links.known = links.index(std::array<const LinkList*, 2>{&links.train, &links.test});
   return links;
@@ -104,6 +112,23 @@ TEST_CASE(
   draw_held_out_examples(links, {.eval_negatives = 900}, 7, links.test, 1, 1, alone);
   CHECK(std::ranges::equal(alone.targets, all.targets_of(1)));
   CHECK(describe_protocol(links, {.eval_negatives = 900}, 7).negatives == 900);
+}
+
+TEST_CASE("among many targets too, a held-out link's negatives are the unlinked ones, all equally likely") {
+  Links links = {.sources = {"user", 1},
+                 .targets = {"item", 200},
+                 .target_type = 1,
+                 .test = {Array<Link>(20)},
+                 .sources_by_id = numbered(1),
+                 .targets_by_id = numbered(200)};
+  for (NodeId item = 0; item < 20; ++item) links.test.pairs[item] = {0, item};
+  links.known = links.index(std::array<const LinkList*, 1>{&links.test});
+  LinkExamples examples;
+  draw_held_out_examples(links, {.eval_negatives = 20000}, 7, links.test, 0, 1, examples);
+  std::map<NodeId, int> counts;
+  for (const NodeId negative : examples.targets_of(0).subspan(1)) ++counts[negative];
+  CHECK(counts.begin()->first == 20);
+  CHECK(fits_equal_chances(counts, 180));
 }
 
 TEST_CASE("tied links get their mean rank and are no hits, so a constant model gets an AUC of one half") {
