@@ -99,7 +99,8 @@ void measure(const Arguments& arguments) {
   const Dataset dataset = arguments.dataset();
   Experiment experiment = {.model = {.layers = 3, .hidden = 256, .dropout = 0.5},
                            .sampler = {.fanout = {15, 10, 5}},
-                           .train = {.batch_size = 1024, .lr = 0.003}};
+                           .train = {.batch_size = 1024, .lr = 0.003},
+                           .runtime = {.sampling = SamplingPlace::host}};
   const std::unique_ptr<Backend> backend = load_cuda_module().open_device(0, Precision::tf32);
   const std::string model = backend->gpu().value().model;
   resolve(experiment, dataset, *backend);

@@ -117,9 +117,12 @@ class CudaBackend final : public Backend {
   void run(const Linear& op) override { cuda::run(op, queue_, blas_); }
   void run(const LinearBackward& op) override { cuda::run(op, queue_, blas_); }
   void run(const Aggregate& op) override { cuda::run(op, queue_); }
+  void run(const AggregateGradient& op) override { cuda::run(op, queue_); }
   void run(const GatherRows& op) override { cuda::run(op, queue_); }
   void run(const ReduceRows& op) override { cuda::run(op, queue_); }
   void run(const DrawAndReduce& op) override { cuda::run(op, queue_); }
+  void run(const ListEdges& op) override { cuda::run(op, queue_); }
+  void run(const DrawHop& op) override { cuda::run(op, queue_); }
   void run(const DropEntries& op) override { cuda::run(op, queue_); }
   void run(const Reorder& op) override { cuda::run(op, queue_); }
   void run(const EdgeSoftmax& op) override { cuda::run(op, queue_); }

@@ -39,6 +39,7 @@ runnables += shared_module(
   cuda_entry_sources,
   'kernels/aggregate.cu',
   'kernels/edge_softmax.cu',
+  'kernels/edges.cu',
   'kernels/entries.cu',
   'kernels/epilogue.cu',
   'kernels/gather.cu',

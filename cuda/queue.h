@@ -34,6 +34,8 @@ class Scratch {
 };
 
 struct Queue {
+  explicit Queue(Stream::Priority priority = Stream::Priority::usual) : stream(priority) {}
+
   // Every launch on the stream is made by a `start` that is called from here, so that none goes uncounted.
   template <class Start>
   void issue(const Traffic& traffic, const Start& start) {

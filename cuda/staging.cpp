@@ -1,18 +1,29 @@
 #include "staging.h"
 
 #include <algorithm>
+#include <array>
 
 #include "blocks.h"
 #include "check.h"
+#include "kernels/kernels.h"
 
 namespace gnntrain::cuda {
 namespace {
+
+// For batches that the device draws. Ops may still be reading one room while the other is drawn into.
+struct Drawing {
+  Queue queue{Stream::Priority::urgent};
+  std::array<Scratch, 2> rooms = {Scratch(queue.stream), Scratch(queue.stream)};
+  std::byte* room = nullptr;
+  PinnedBlock head;
+  std::size_t head_bytes = 0;
+};
 
 class PinnedStaging final : public Staging {
  public:
   explicit PinnedStaging(Transfers& transfers) : transfers_(transfers) {}
   ~PinnedStaging() override {
-    if (!host_ && !device_) return;
+    if (!host_ && !device_ && !drawing_) return;
     transfers_.copies.drain_quietly();
     transfers_.compute.drain_quietly();
   }
@@ -22,8 +33,7 @@ class PinnedStaging final : public Staging {
   std::byte* reserve(std::size_t bytes, std::size_t keep) override {
     constexpr std::size_t kLeastBytes = std::size_t{1} << 16;
     if (bytes <= host_bytes_) return host_.get();
-    // A producer's thread starts on device 0, where it would make a context of its own.
-    check(cudaSetDevice(transfers_.device), "cudaSetDevice");
+    choose_device();
     const std::size_t capacity = std::max({with_headroom(bytes), host_bytes_ + host_bytes_ / 2, kLeastBytes});
     PinnedBlock larger = allocate_pinned(capacity);
     std::copy_n(host_.get(), keep, larger.get());
@@ -41,6 +51,7 @@ class PinnedStaging final : public Staging {
       device_bytes_ = with_headroom(bytes);
     }
     transfers_.copies.hold_until(consumed_);
+    ++sent_;
     send_to(bytes, DevicePtr(device_.get()));
     return DevicePtr(device_.get());
   }
@@ -59,7 +70,33 @@ class PinnedStaging final : public Staging {
     copied_.wait();
   }
 
+  // The last batch was copied only once the one before it was consumed, so that one's room is free.
+  DevicePtr<std::byte> room_to_draw(std::size_t bytes) override {
+    choose_device();
+    if (!drawing_) drawing_ = std::make_unique<Drawing>();
+    drawing_->room = drawing_->rooms[sent_ % 2].take<std::byte>(bytes);
+    return DevicePtr(drawing_->room);
+  }
+
+  void draw(std::span<const DrawHop> hops, std::span<std::byte> head) override {
+    Drawing& drawing = *drawing_;
+    if (head.size() > drawing.head_bytes) {
+      drawing.head = allocate_pinned(with_headroom(head.size()));
+      drawing.head_bytes = with_headroom(head.size());
+    }
+    Stream& stream = drawing.queue.stream;
+    std::ranges::copy(head, drawing.head.get());
+    stream.copy(drawing.room, drawing.head.get(), head.size());
+    for (const DrawHop& hop : hops) run(hop, drawing.queue);
+    stream.copy(drawing.head.get(), drawing.room, head.size());
+    stream.drain();
+    std::copy_n(drawing.head.get(), head.size(), head.begin());
+  }
+
  private:
+  // A producer's thread starts on device 0, where it would make a context of its own.
+  void choose_device() const { check(cudaSetDevice(transfers_.device), "cudaSetDevice"); }
+
   Transfers& transfers_;
   PinnedBlock host_;
   DeviceBlock device_;
@@ -67,6 +104,8 @@ class PinnedStaging final : public Staging {
   std::size_t device_bytes_ = 0;
   Event copied_;
   Event consumed_;
+  std::uint64_t sent_ = 0;
+  std::unique_ptr<Drawing> drawing_;
 };
 
 }  // namespace

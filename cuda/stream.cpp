@@ -31,8 +31,9 @@ double Event::seconds_since(const Event& start) const {
   return milliseconds / 1e3;
 }
 
-Stream::Stream() {
-  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
+Stream::Stream(Priority priority) {
+  check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, priority == Priority::urgent ? -1 : 0),
+        "cudaStreamCreateWithPriority");
 }
 
 Stream::~Stream() {

@@ -31,7 +31,10 @@ class Event {
 // It does not wait for the default stream, which nothing here uses.
 class Stream {
  public:
-  Stream();
+  // The blocks of an urgent one's kernels start before those of the others'.
+  enum class Priority { usual, urgent };
+
+  explicit Stream(Priority priority = Priority::usual);
   ~Stream();
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;

@@ -32,6 +32,11 @@ constexpr std::size_t gate_bytes(ConstMatrix matrix) {
   return matrix.rows * bit_words(matrix.cols) * sizeof(BitWord);
 }
 
+// What an epilogue saved for this gradient.
+constexpr std::size_t saved_bytes(const GatedGradient& gradient) {
+  return words_at(gradient.slope, gradient.values.size()) + (gradient.gate ? gate_bytes(gradient.values) : 0);
+}
+
 // For a kernel that reads `read` bytes, and writes `output` through an epilogue.
 inline Traffic ending_in(const char* kernel, std::size_t read, const Epilogue& epilogue, ConstMatrix output) {
   return {

@@ -4,7 +4,7 @@ parts (default: all, in this order):
   right      doctor, the GPU's tests, and the command line on the shipped data, beside the CPU
   sanitizer  compute-sanitizer's memcheck, racecheck and synccheck
   fast       a step, an epoch, an evaluation and a whole run of five workloads, beside PyG
-  profile    the utilization report, each kernel's time and bytes, and 2 to 16 producer threads
+  profile    the utilization report and its advice, 1 to 16 CPUs, and each kernel's time and bytes
   scale      the standard step and an import on 1 to 16 cores; it needs no GPU
 
 report.md, results.json and a log for each part go to $OUT (default: runs/gpu).

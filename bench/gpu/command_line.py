@@ -63,6 +63,7 @@ CASES = (
     Case("schedule", "accuracy"),
     Case("fp32", "accuracy", "quickstart", ("train.precision=fp32",)),
     Case("float16", "accuracy", "pca", ("data.feature_dtype=float16",)),
+    Case("drawn on the GPU", "accuracy", "pca", ("runtime.sampling=device",)),
     Case("host pushdown", "accuracy", "pca", ("runtime.features=host", "runtime.pushdown=true")),
     Case("host cache", "accuracy", "pca", ("runtime.gpu_cache=25%", "runtime.pushdown=false")),
 )

@@ -52,6 +52,10 @@ class Data:
     def medium_graph(self, part: Part) -> Path:
         return self._generate(part, "medium", self.sizes.medium_graph)
 
+    def wide_graph(self, part: Part) -> Path:
+        """Its rows stay in the CPU's cache, so that they are gathered faster than they are sent."""
+        return self._generate(part, "wide", "--nodes 20000 --edges 400000 --features 512 --classes 8")
+
     def clicks(self, part: Part, rows: int) -> Path:
         return self._generate(part, f"clicks-{rows}", f"clicks --rows {rows}")
 

@@ -1,13 +1,13 @@
-"""Where does the time go? The utilization report, each kernel, and the number of producer threads."""
+"""Where does the time go? The utilization report and its advice, who draws the batches, and each kernel."""
 
-from gpu import kernels
+from gpu import advice, kernels
 from gpu.host import Mode
 from gpu.part import Part
 from gpu.report import Json, cell, duration, table
-from gpu.training import STANDARD, standard_settings, train
+from gpu.training import STANDARD, held_to, standard_settings, train
 
 RUN_SECONDS = 60
-PRODUCERS = (2, 4, 8, 16)
+CPUS = (4, 16, 1)
 EPOCHS = 4
 
 
@@ -19,39 +19,38 @@ def utilization(part: Part) -> None:
         part.show("The utilization report", f"```\n{text}\n```", run.utilization)
 
 
-def with_producers(part: Part, count: int, results: dict[int, Json]) -> None:
-    """The trainer keeps a thread to itself, even where that makes one more than there are CPUs."""
-    threads = max(len(part.host.cpus), count + 1)
-    settings = (f"runtime.threads={threads}", f"runtime.sampler_threads={count}", f"train.epochs={EPOCHS}")
-    run = train(part, STANDARD, *standard_settings(part), *settings, seconds=RUN_SECONDS)
+def on_cpus(part: Part, count: int, sampling: str, results: dict[str, Json]) -> None:
+    place = [] if part.host.mode is Mode.CPU else [f"runtime.sampling={sampling}"]
+    settings = (*standard_settings(part), *place, f"train.epochs={EPOCHS}")
+    run = train(part, STANDARD, *settings, seconds=RUN_SECONDS, launcher=held_to(part, count))
     report = run.utilization
-    results[count] = {
-        "producers": report["producers"],
-        "step_seconds": part.measured(run.step_seconds()),
+    results[f"{count} {sampling}"] = {
+        "epoch_seconds": part.measured(run.epoch_seconds()),
         "batch_cpu_seconds": part.measured(run.batch_seconds("cpu_seconds")),
         "gpu_busy": part.measured(report["gpu_utilization"]),
         "waiting": part.measured(report["trainer"]["waiting_for_batch"]),
     }
     rows = [
         [
-            str(each["producers"]),
-            duration(each["step_seconds"]),
+            *name.split(),
+            duration(each["epoch_seconds"]),
             duration(each["batch_cpu_seconds"]),
             cell(each["gpu_busy"], ".0%"),
             cell(each["waiting"], ".0%"),
         ]
-        for each in results.values()
+        for name, each in results.items()
     ]
-    header = ("producers", "step", "a batch's CPU time", "GPU busy", "waiting for a batch")
-    part.show("Producer threads", table(header, rows), results)
+    header = ("CPUs", "sampling", "an epoch", "a batch's CPU time", "GPU busy", "waiting for a batch")
+    part.show("Who draws the batches", table(header, rows), results)
 
 
 def run(part: Part) -> None:
     part.attempt("the utilization report", utilization, part)
+    results: dict[str, Json] = {}
+    for count in (count for count in CPUS if count <= len(part.host.cpus)):
+        for sampling in ("device", "host"):
+            part.attempt(f"{count} CPUs, sampling on the {sampling}", on_cpus, part, count, sampling, results)
+    advice.run(part)
     part.attempt("kernels by events", kernels.by_events, part)
-    has_counters = part.attempt("a step's kernels by ncu", kernels.step_by_ncu, part)
-    results: dict[int, Json] = {}
-    for count in PRODUCERS:
-        part.attempt(f"{count} producers", with_producers, part, count, results)
-    if has_counters:
+    if part.attempt("a step's kernels by ncu", kernels.step_by_ncu, part):
         part.attempt("an evaluation's kernels by ncu", kernels.evaluation_by_ncu, part)

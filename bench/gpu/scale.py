@@ -9,16 +9,12 @@ from programs import BENCH
 from gpu.host import GNNTRAIN
 from gpu.part import Part
 from gpu.report import cell, duration, table
-from gpu.training import STANDARD, standard_settings, train
+from gpu.training import STANDARD, held_to, standard_settings, train
 
 COUNTS = (1, 16, 4, 8, 2)  # In the order of their worth, should time run out.
 ROUNDS = 3  # Those after the first run only if they fit.
 RUN_SECONDS = 60
 STEPS_PER_CPU = 15  # Batches that were made during the warm-up must be a small part of those timed.
-
-
-def held_to(part: Part, count: int) -> list[str]:
-    return ["taskset", "--cpu-list", ",".join(map(str, part.host.cpus[:count]))]
 
 
 def prepare(part: Part) -> None:

@@ -78,6 +78,10 @@ def new_folder(part: Part) -> Path:
     return Path(tempfile.mkdtemp(prefix="run-", dir=part.data.scratch))
 
 
+def held_to(part: Part, count: int) -> list[str]:
+    return ["taskset", "--cpu-list", ",".join(map(str, part.host.cpus[:count]))]
+
+
 def train_command(config: Path, settings: Sequence[str], device: str, folder: Path) -> list[object]:
     """Of two settings for one key, which gnntrain would refuse, the later stands."""
     settings = list({setting.split("=")[0]: setting for setting in settings}.values())

@@ -1,6 +1,8 @@
 // Sparse rows times a table: aggregation, its backward pass, and embedding bags. Rows are summed straight out
 // of the table, a warp to each row and strip.
 // A hub's pieces, as walk.cuh lays them out, get a warp each.
+#include <algorithm>
+
 #include "kernels/epilogue.cuh"
 #include "kernels/kernels.h"
 #include "kernels/walk.cuh"
@@ -48,6 +50,19 @@ __global__ void GNNTRAIN_GATHER_BOUNDS(Aligned)
   store<Aligned>(sum, pieces.data.address(), piece, columns);
 }
 
+// The entries from `start` on, of which any whole pieces have been summed.
+template <bool Aligned, class Element>
+__device__ __forceinline__ void add_row(Quad& sum, const SparseRows& sparse, std::uint32_t start,
+                                        std::uint32_t count, const Element* table, const float* pieces,
+                                        const Columns& columns) {
+  const std::uint32_t summed = piece_count(count);
+  GNNTRAIN_NO_UNROLL
+  for (std::uint32_t piece = 0; piece < summed; ++piece) {
+    add_scaled(sum, 1, load<Aligned>(pieces, start / kPiece + piece, columns));
+  }
+  add_entries<Aligned>(sum, sparse, start + summed * kPiece, count - summed * kPiece, table, columns);
+}
+
 template <bool Aligned, class Element>
 __global__ void GNNTRAIN_GATHER_BOUNDS(Aligned)
     aggregate_kernel(const Aggregate op, const Element* __restrict__ table,
@@ -57,31 +72,104 @@ __global__ void GNNTRAIN_GATHER_BOUNDS(Aligned)
   const Columns columns(op.output.cols, blockIdx.y);
   const std::uint32_t start = op.sparse.offsets.address()[row];
   const std::uint32_t count = op.sparse.offsets.address()[row + 1] - start;
-  const std::uint32_t summed = piece_count(count);
   Quad sum;
-  GNNTRAIN_NO_UNROLL
-  for (std::uint32_t piece = 0; piece < summed; ++piece) {
-    add_scaled(sum, 1, load<Aligned>(pieces, start / kPiece + piece, columns));
-  }
-  add_entries<Aligned>(sum, op.sparse, start + summed * kPiece, count - summed * kPiece, table, columns);
+  add_row<Aligned>(sum, op.sparse, start, count, table, pieces, columns);
   finish<Aligned>(sum, op.epilogue, op.output.data.address(), row, columns);
+}
+
+// Most rows of a transposed block have one entry, and a warp with only that to wait for would idle. So it
+// takes `warp_rows` rows, a lane looks up each one's first entry, and several are fetched at once.
+template <bool Aligned>
+__global__ void __launch_bounds__(kBlockThreads, 3)
+    aggregate_gradient_kernel(const AggregateGradient op, const float* __restrict__ pieces,
+                              unsigned warp_rows, float* bias_parts) {
+  constexpr unsigned kInFlight = 4;
+  const SparseRows& sparse = op.sparse;
+  const float* __restrict__ table = op.input.data.address();
+  float* output = op.undo.output.data.address();
+  const Columns columns(op.input.cols, blockIdx.y);
+  const auto [first_row, rows] = WarpRows(sparse.rows, warp_rows);
+
+  const std::uint32_t start = lane() < rows ? sparse.offsets.address()[first_row + lane()] : 0;
+  const std::uint32_t count = lane() < rows ? sparse.offsets.address()[first_row + lane() + 1] - start : 0;
+  const std::uint32_t source = count == 1 ? sparse.columns.address()[start] : 0;
+  const float weight = count == 1 ? sparse.weights.address()[start] : 0;
+
+  Quad total;
+  GNNTRAIN_NO_UNROLL
+  for (unsigned done = 0; done < rows; done += kInFlight) {
+    Quad fetched[kInFlight];
+    unsigned open[kInFlight];
+    GNNTRAIN_UNROLL
+    for (unsigned next = 0; next < kInFlight; ++next) {
+      const unsigned at = done + next < rows ? done + next : done;
+      const std::uint32_t from = __shfl_sync(kAllLanes, source, static_cast<int>(at));
+      if (sparse.entries > 0) fetched[next] = load<Aligned>(table, from, columns);
+      open[next] = open_gates(op.undo.gradient, first_row + at, columns);
+    }
+    GNNTRAIN_UNROLL
+    for (unsigned next = 0; next < kInFlight; ++next) {
+      if (done + next >= rows) break;
+      const auto at = static_cast<int>(done + next);
+      const std::size_t row = first_row + done + next;
+      const std::uint32_t length = __shfl_sync(kAllLanes, count, at);
+      Quad sum;
+      if (length == 1) {
+        add_scaled(sum, __shfl_sync(kAllLanes, weight, at), fetched[next]);
+      } else {
+        add_row<Aligned>(sum, sparse, __shfl_sync(kAllLanes, start, at), length, table, pieces, columns);
+      }
+      if (row < op.rows_to_add) add_scaled(sum, 1, load<Aligned>(output, row, columns));
+      sum = gated<Aligned>(sum, open[next], op.undo.gradient, row, columns);
+      store<Aligned>(sum, output, row, columns);
+      add_scaled(total, 1, sum);
+    }
+  }
+  if (bias_parts != nullptr) store_block_sum<Aligned>(total, bias_parts, columns);
+}
+
+// Takes the queue's `partial_sums`.
+template <bool Aligned, class Element>
+const float* sum_pieces(const SparseRows& sparse, const Element* table, std::size_t width, Queue& queue) {
+  const std::size_t count = most_pieces(sparse);
+  const DeviceMatrix pieces = {DevicePtr(queue.partial_sums.take<float>(count * width)), count, width};
+  launch(queue, {"long rows", 0, bytes_of(pieces)}, hub_pieces_kernel<Aligned, Element>,
+         a_warp_each_strip(count, width), sparse, table, pieces);
+  return pieces.data.address();
+}
+
+template <bool Aligned>
+void aggregate_gradient(const AggregateGradient& op, Queue& queue) {
+  constexpr std::size_t kWarpEntries = 16;
+  const SparseRows& sparse = op.sparse;
+  const DeviceMatrix output = op.undo.output;
+  const std::size_t warp_rows =
+      std::clamp<std::size_t>(divide_up(kWarpEntries * sparse.rows, sparse.entries + 1), 1, kWarpEntries);
+  const Grid grid = a_warp_each_strip(divide_up(sparse.rows, warp_rows), output.cols);
+  const DeviceMatrix parts = {
+      DevicePtr(op.undo.bias_gradient ? queue.row_totals.take<float>(grid.x * output.cols) : nullptr), grid.x,
+      output.cols};
+  const Traffic traffic = {"aggregate gradient",
+                           bytes_of(sparse) + words((sparse.entries + op.rows_to_add) * output.cols) +
+                               saved_bytes(op.undo.gradient),
+                           bytes_of(output) + words_at(parts.data, parts.size())};
+  launch(queue, traffic, aggregate_gradient_kernel<Aligned>, grid, op,
+         sum_pieces<Aligned>(sparse, op.input.data.address(), output.cols, queue), low_word(warp_rows),
+         parts.data.address());
+  add_bias_parts(parts, op.undo.bias_gradient, queue);
 }
 
 // Reads `table` in place of `op.input`.
 void aggregate(const Aggregate& op, const FeatureTable& table, Queue& queue) {
   if (op.output.size() == 0) return;
-  const std::size_t count = piece_count(low_word(op.sparse.entries));
-  const DeviceMatrix pieces = {DevicePtr(queue.partial_sums.take<float>(count * table.width)), count,
-                               table.width};
   const Traffic traffic = ending_in("aggregate", bytes_of(op.sparse) + op.sparse.entries * table.row_bytes(),
                                     op.epilogue, op.output);
   const bool aligned = is_aligned(op.epilogue, op.output) && is_aligned(table.width, table.data);
   with_table(table, aligned,
              [&]<class Element, bool Aligned>(std::bool_constant<Aligned>, const Element* rows) {
-               launch(queue, {"long rows", 0, bytes_of(pieces)}, hub_pieces_kernel<Aligned, Element>,
-                      a_warp_each_strip(count, table.width), op.sparse, rows, pieces);
                launch(queue, traffic, aggregate_kernel<Aligned, Element>,
-                      a_warp_each_strip(op.output.rows, table.width), op, rows, pieces.data.address());
+                      a_warp_each_strip(op.output.rows, table.width), op, rows,
+                      sum_pieces<Aligned>(op.sparse, rows, table.width, queue));
              });
 }
 
@@ -89,6 +177,11 @@ void aggregate(const Aggregate& op, const FeatureTable& table, Queue& queue) {
 
 void run(const Aggregate& op, Queue& queue) {
   aggregate(op, {op.input.data.as<const std::byte>(), op.input.rows, op.output.cols}, queue);
+}
+
+void run(const AggregateGradient& op, Queue& queue) {
+  const bool aligned = is_aligned(op.input.cols, op.input.data, op.undo.output.data, op.undo.gradient.slope);
+  return aligned ? aggregate_gradient<true>(op, queue) : aggregate_gradient<false>(op, queue);
 }
 
 void run(const ReduceRows& op, Queue& queue) {

@@ -29,6 +29,12 @@ __device__ __forceinline__ unsigned kept_quad(const Dropout& dropout, std::uint3
   return kept >> 4 * (lane() % 8) & 0xFU;
 }
 
+// The same, out of the kept_columns that lane `from` has drawn.
+__device__ __forceinline__ unsigned quad_from_lane(RandomWords kept, unsigned from) {
+  for (std::uint32_t& word : kept) word = __shfl_sync(kAllLanes, word, static_cast<int>(from));
+  return pick(kept, lane() / 8) >> 4 * (lane() % 8) & 0xFU;
+}
+
 // Lane j gets the position of the node's j-th neighbour, for j below draw.kept(degree).
 __device__ __forceinline__ std::uint32_t draw_position(const NeighborDraw& draw, std::uint32_t node,
                                                        std::uint32_t degree) {

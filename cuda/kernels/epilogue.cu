@@ -7,44 +7,52 @@
 namespace gnntrain::cuda {
 namespace {
 
+// Drawing dropout takes longer than moving a row. So a warp takes `warp_rows` rows, and a lane draws for
+// each.
 template <bool Aligned>
-__global__ void __launch_bounds__(kBlockThreads) elementwise_kernel(const Elementwise op) {
-  const std::size_t row = warp_item();
-  if (row >= op.output.rows) return;
+__global__ void __launch_bounds__(kBlockThreads)
+    elementwise_kernel(const Elementwise op, unsigned warp_rows) {
+  constexpr unsigned kInFlight = 4;
+  const WarpRows rows(op.output.rows, warp_rows);
   const Columns columns(op.output.cols, blockIdx.y);
-  finish<Aligned>(load<Aligned>(op.input.data.address(), row, columns), op.epilogue, op.output.data.address(),
-                  row, columns);
+  const Dropout& dropout = op.epilogue.dropout;
+  const float scale = dropout.scale();
+  RandomWords kept = {};
+  if (dropout.active() && lane() < rows.count)
+    kept =
+        kept_columns(dropout.stream, dropout.keep, dropout.nodes.address()[rows.first + lane()], blockIdx.y);
+
+  GNNTRAIN_NO_UNROLL
+  for (unsigned done = 0; done < rows.count; done += kInFlight) {
+    Quad fetched[kInFlight];
+    GNNTRAIN_UNROLL
+    for (unsigned next = 0; next < kInFlight; ++next) {
+      if (done + next < rows.count)
+        fetched[next] = load<Aligned>(op.input.data.address(), rows.first + done + next, columns);
+    }
+    GNNTRAIN_UNROLL
+    for (unsigned next = 0; next < kInFlight; ++next) {
+      if (done + next >= rows.count) break;
+      finish<Aligned>(fetched[next], op.epilogue, dropout.active() ? quad_from_lane(kept, done + next) : 0xFU,
+                      scale, op.output.data.address(), rows.first + done + next, columns);
+    }
+  }
 }
 
 // Row blockIdx.x of `sums`, if given, gets the column sums of the rows that this block took.
 template <bool Aligned>
 __global__ void __launch_bounds__(kBlockThreads)
     gate_gradient_kernel(const EpilogueBackward op, float* sums) {
-  __shared__ float warp_sums[kBlockWarps][4][kWarpLanes];
-  const GatedGradient& gradient = op.gradient;
-  const Columns columns(gradient.values.cols, blockIdx.y);
+  const ConstMatrix given = op.gradient.values;
+  const Columns columns(given.cols, blockIdx.y);
   Quad sum;
-  for (std::size_t row = warp_item(); row < gradient.values.rows;
-       row += std::size_t{gridDim.x} * kBlockWarps) {
-    Quad values = load<Aligned>(gradient.values.data.address(), row, columns);
-    const Quad slope =
-        gradient.slope ? load<Aligned>(gradient.slope.address(), row, columns) : Quad{{1, 1, 1, 1}};
-    const unsigned open = gradient.gate ? read_gate(gradient.gate.address(), row, columns) : 0xFU;
-    for (unsigned index = 0; index < 4; ++index) {
-      values.at[index] = (open >> index & 1U) != 0 ? values.at[index] * gradient.scale * slope.at[index] : 0;
-    }
+  for (std::size_t row = warp_item(); row < given.rows; row += std::size_t{gridDim.x} * kBlockWarps) {
+    const Quad values = gated<Aligned>(load<Aligned>(given.data.address(), row, columns),
+                                       open_gates(op.gradient, row, columns), op.gradient, row, columns);
     if (op.output.rows > 0) store<Aligned>(values, op.output.data.address(), row, columns);
     add_scaled(sum, 1, values);
   }
-  if (sums == nullptr) return;
-  for (unsigned index = 0; index < 4; ++index)
-    warp_sums[threadIdx.x / kWarpLanes][index][lane()] = sum.at[index];
-  __syncthreads();
-  if (threadIdx.x >= kWarpLanes) return;
-  for (unsigned warp = 1; warp < kBlockWarps; ++warp) {
-    for (unsigned index = 0; index < 4; ++index) sum.at[index] += warp_sums[warp][index][lane()];
-  }
-  store<Aligned>(sum, sums, blockIdx.x, columns);
+  if (sums != nullptr) store_block_sum<Aligned>(sum, sums, columns);
 }
 
 __global__ void __launch_bounds__(kBlockThreads) column_sums_kernel(const ConstMatrix parts, float* sums) {
@@ -59,10 +67,13 @@ __global__ void __launch_bounds__(kBlockThreads) column_sums_kernel(const ConstM
 }  // namespace
 
 void run(const Elementwise& op, Queue& queue) {
+  constexpr std::size_t kLeastWarps = 256;
+  const std::size_t warp_rows =
+      std::clamp<std::size_t>(op.output.rows * divide_up(op.output.cols, kStripColumns) / kLeastWarps, 1, 16);
   const bool aligned = is_aligned(op.epilogue, op.output) && is_aligned(op.input.cols, op.input.data);
   launch(queue, ending_in("epilogue", bytes_of(op.input), op.epilogue, op.output),
          aligned ? elementwise_kernel<true> : elementwise_kernel<false>,
-         a_warp_each_strip(op.output.rows, op.output.cols), op);
+         a_warp_each_strip(divide_up(op.output.rows, warp_rows), op.output.cols), op, low_word(warp_rows));
 }
 
 void run(const EpilogueBackward& op, Queue& queue) {
@@ -74,15 +85,16 @@ void run(const EpilogueBackward& op, Queue& queue) {
   float* parts = op.bias_gradient ? queue.partial_sums.take<float>(grid.x * values.cols) : nullptr;
   const bool aligned = is_aligned(values.cols, values.data, op.gradient.slope, op.output.data);
   const std::size_t part_bytes = words_at(op.bias_gradient, grid.x * values.cols);
-  const Traffic traffic = {"epilogue backward",
-                           bytes_of(values) + words_at(op.gradient.slope, values.size()) +
-                               (op.gradient.gate ? gate_bytes(values) : 0),
+  const Traffic traffic = {"epilogue backward", bytes_of(values) + saved_bytes(op.gradient),
                            bytes_of(op.output) + part_bytes};
   launch(queue, traffic, aligned ? gate_gradient_kernel<true> : gate_gradient_kernel<false>, grid, op, parts);
-  if (!op.bias_gradient) return;
-  launch(queue, {"bias gradient", part_bytes, words(values.cols)}, column_sums_kernel,
-         a_warp_each(values.cols), ConstMatrix{DevicePtr(parts), grid.x, values.cols},
-         op.bias_gradient.address());
+  add_bias_parts({DevicePtr(parts), grid.x, values.cols}, op.bias_gradient, queue);
+}
+
+void add_bias_parts(ConstMatrix parts, DevicePtr<float> bias_gradient, Queue& queue) {
+  if (!bias_gradient) return;
+  launch(queue, {"bias gradient", bytes_of(parts), words(parts.cols)}, column_sums_kernel,
+         a_warp_each(parts.cols), parts, bias_gradient.address());
 }
 
 }  // namespace gnntrain::cuda

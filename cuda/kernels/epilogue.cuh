@@ -26,55 +26,93 @@ __device__ __forceinline__ void write_gate(BitWord* gate, std::size_t row, const
   }
 }
 
-__device__ __forceinline__ unsigned read_gate(const BitWord* gate, std::size_t row, const Columns& columns) {
+__device__ __forceinline__ unsigned open_gates(const GatedGradient& gradient, std::size_t row,
+                                               const Columns& columns) {
   const GateWords words(columns);
-  if (!columns.has(0)) return 0;
-  return reinterpret_cast<const std::uint32_t*>(gate)[row * words.per_row + words.own] >> words.shift & 0xFU;
+  if (!gradient.gate || !columns.has(0)) return 0xFU;
+  const auto* gate = reinterpret_cast<const std::uint32_t*>(gradient.gate.address());
+  return gate[row * words.per_row + words.own] >> words.shift & 0xFU;
 }
 
-// A value that is not a number stays so, for the loss to notice.
-__device__ __forceinline__ void activate(Activation activation, float& value, float& slope) {
+// The way back through an epilogue, for `values` in place of the gradient's own.
+template <bool Aligned>
+__device__ __forceinline__ Quad gated(Quad values, unsigned open, const GatedGradient& gradient,
+                                      std::size_t row, const Columns& columns) {
+  const Quad slope =
+      gradient.slope ? load<Aligned>(gradient.slope.address(), row, columns) : Quad{{1, 1, 1, 1}};
+  for (unsigned index = 0; index < 4; ++index) {
+    values.at[index] = (open >> index & 1U) != 0 ? values.at[index] * gradient.scale * slope.at[index] : 0;
+  }
+  return values;
+}
+
+// Row blockIdx.x of `sums` gets the sum over the block's warps. All its threads must call together.
+template <bool Aligned>
+__device__ __forceinline__ void store_block_sum(Quad sum, float* sums, const Columns& columns) {
+  __shared__ float warp_sums[kBlockWarps][4][kWarpLanes];
+  for (unsigned index = 0; index < 4; ++index)
+    warp_sums[threadIdx.x / kWarpLanes][index][lane()] = sum.at[index];
+  __syncthreads();
+  if (threadIdx.x >= kWarpLanes) return;
+  for (unsigned warp = 1; warp < kBlockWarps; ++warp) {
+    for (unsigned index = 0; index < 4; ++index) sum.at[index] += warp_sums[warp][index][lane()];
+  }
+  store<Aligned>(sum, sums, blockIdx.x, columns);
+}
+
+// ELU or GELU.
+__device__ __forceinline__ void activate_smoothly(Activation activation, float& value, float& slope) {
   constexpr float kInverseRootTwo = 0.70710678F;
   constexpr float kInverseRootTwoPi = 0.39894228F;
-  slope = 1;
-  if (activation == Activation::relu) {
-    value = value < 0 ? 0 : value;
-  } else if (activation == Activation::elu && value < 0) {
-    slope = expf(value);
-    value = expm1f(value);
-  } else if (activation == Activation::gelu) {
+  if (activation == Activation::gelu) {
     const float share = erfcf(-value * kInverseRootTwo) / 2;
     slope = share + value * kInverseRootTwoPi * expf(-value * value / 2);
     value *= share;
+  } else if (value < 0) {
+    slope = expf(value);
+    value = expm1f(value);
   }
 }
 
-// Writes epilogue(result) to the output's row. All lanes must call together.
+// Writes epilogue(result) to the output's row, given this lane's four bits of kept_columns and dropout's
+// scale. A value that is not a number stays so, for the loss to notice. All lanes must call together.
 template <bool Aligned>
-__device__ __forceinline__ void finish(Quad result, const Epilogue& epilogue, float* output, std::size_t row,
-                                       const Columns& columns) {
+__device__ __forceinline__ void finish(Quad result, const Epilogue& epilogue, unsigned kept, float scale,
+                                       float* output, std::size_t row, const Columns& columns) {
   if (epilogue.bias) add_scaled(result, 1, load<Aligned>(epilogue.bias.address(), 0, columns));
   if (row < epilogue.addend.rows) {
     add_scaled(result, 1, load<Aligned>(epilogue.addend.data.address(), row, columns));
   }
-  const Dropout& dropout = epilogue.dropout;
-  const unsigned kept = dropout.active()
-                            ? kept_quad(dropout, dropout.nodes.address()[row], columns.first / kStripColumns)
-                            : 0xFU;
-  const float scale = dropout.active() ? dropout.scale() : 1;
-  Quad slope;
-  unsigned open = 0;
+  unsigned open = kept;
+  Quad slope = {{1, 1, 1, 1}};
+  if (epilogue.activation == Activation::relu) {
+    for (unsigned index = 0; index < 4; ++index) {
+      float& value = result.at[index];
+      open &= value > 0 ? ~0U : ~(1U << index);
+      value = value < 0 ? 0 : value;
+    }
+  } else if (epilogue.activation != Activation::none) {
+    for (unsigned index = 0; index < 4; ++index)
+      activate_smoothly(epilogue.activation, result.at[index], slope.at[index]);
+  }
   for (unsigned index = 0; index < 4; ++index) {
-    float& value = result.at[index];
-    activate(epilogue.activation, value, slope.at[index]);
-    const bool is_kept = (kept >> index & 1U) != 0;
-    value = is_kept ? value * scale : 0;
-    const bool passes = epilogue.activation == Activation::relu ? value > 0 : is_kept;
-    if (passes && columns.has(index)) open |= 1U << index;
+    result.at[index] = (kept >> index & 1U) != 0 ? result.at[index] * scale : 0;
+    if (!columns.has(Aligned ? 0 : index)) open &= ~(1U << index);
   }
   store<Aligned>(result, output, row, columns);
   if (epilogue.slope) store<Aligned>(slope, epilogue.slope.address(), row, columns);
   if (epilogue.gate) write_gate(epilogue.gate.address(), row, columns, open);
+}
+
+// The same, for a warp that has only this row to draw dropout for.
+template <bool Aligned>
+__device__ __forceinline__ void finish(Quad result, const Epilogue& epilogue, float* output, std::size_t row,
+                                       const Columns& columns) {
+  const Dropout& dropout = epilogue.dropout;
+  const unsigned kept = dropout.active()
+                            ? kept_quad(dropout, dropout.nodes.address()[row], columns.first / kStripColumns)
+                            : 0xFU;
+  finish<Aligned>(result, epilogue, kept, dropout.active() ? dropout.scale() : 1, output, row, columns);
 }
 
 inline bool is_aligned(const Epilogue& epilogue, DeviceMatrix output) {

@@ -27,23 +27,22 @@ __global__ void GNNTRAIN_GATHER_BOUNDS(Aligned)
   if (row >= op.output.rows) return;
   const NeighborDraw& draw = op.draw;
   const std::uint32_t node = op.nodes.address()[row];
-  const std::uint64_t* bounds = draw.offsets.address() + node;
-  const std::uint32_t degree = low_word(bounds[1] - bounds[0]);
+  const std::uint32_t degree = draw.degree_of(node);
   const std::uint32_t count = draw.kept(degree);
   const std::uint32_t position = draw_position(draw, node, degree);
-  const std::uint32_t source = lane() < count ? draw.sources.address()[bounds[0] + position] : 0;
+  const std::uint32_t source = lane() < count ? draw.source_of(node, position) : 0;
   const float weight = lane() < count ? draw.weight(node, degree, source) : 0;
-  const float root = draw.adds_loop() ? draw.inverse_roots.address()[node] : 0;
+  const float loop = draw.loop_weight(node);
 
   GNNTRAIN_NO_UNROLL
   for (unsigned strip = 0; strip < divide_up(op.output.cols, kStripColumns); ++strip) {
     const Columns columns(op.output.cols, strip);
     Quad sum;
-    add_lanes_rows<Aligned>(sum, table, columns, source, weight, count);
     const Quad own = op.own_rows || draw.adds_loop() ? load<Aligned>(table, node, columns) : Quad{};
-    if (draw.adds_loop()) add_scaled(sum, root * root, own);
-    store<Aligned>(sum, op.output.data.address(), row, columns);
-    if (op.own_rows) store<Aligned>(own, op.own_rows.address(), row, columns);
+    add_lanes_rows<Aligned>(sum, table, columns, source, weight, count);
+    if (draw.adds_loop()) add_scaled(sum, loop, own);
+    store<Aligned>(sum, op.output.data.address(), std::size_t{row} * op.spacing, columns);
+    if (op.own_rows) store<Aligned>(own, op.own_rows.address(), std::size_t{row} * op.spacing, columns);
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compute/attention_ops.h"
+#include "compute/edge_ops.h"
 #include "compute/ops.h"
 #include "compute/row_ops.h"
 #include "queue.h"
@@ -16,9 +17,12 @@ void run(const Elementwise& op, Queue& queue);
 // If the output has no rows, only the bias's gradient is written.
 void run(const EpilogueBackward& op, Queue& queue);
 void run(const Aggregate& op, Queue& queue);
+void run(const AggregateGradient& op, Queue& queue);
 void run(const GatherRows& op, Queue& queue);
 void run(const ReduceRows& op, Queue& queue);
 void run(const DrawAndReduce& op, Queue& queue);
+void run(const ListEdges& op, Queue& queue);
+void run(const DrawHop& op, Queue& queue);
 void run(const DropEntries& op, Queue& queue);
 void run(const Reorder& op, Queue& queue);
 void run(const EdgeSoftmax& op, Queue& queue);
@@ -40,5 +44,8 @@ void run(const SoftmaxLoss& op, Queue& queue);
 void run(const PointwiseLoss& op, Queue& queue);
 void run(const ClipGradients& op, Queue& queue);
 void run(const OptimizerStep& op, Queue& queue);
+
+// The column sums of what the blocks of a kernel have left in `parts`.
+void add_bias_parts(ConstMatrix parts, DevicePtr<float> bias_gradient, Queue& queue);
 
 }  // namespace gnntrain::cuda

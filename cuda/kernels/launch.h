@@ -17,13 +17,16 @@
 #include "stand_in/device.h"
 #endif
 
-// The first goes before a loop that would take too many registers if it were unrolled. The second goes on a
-// kernel that waits on memory: it holds it to 40 registers, so that six blocks share a multiprocessor.
+// The first two go before a loop that must be unrolled, and one that would then take too many registers. The
+// third goes on a kernel that waits on memory: it holds it to 40 registers, so that six blocks share a
+// multiprocessor.
 #ifdef __CUDA_ARCH__
+#define GNNTRAIN_UNROLL _Pragma("unroll")
 #define GNNTRAIN_NO_UNROLL _Pragma("unroll 1")
 #define GNNTRAIN_GATHER_BOUNDS(aligned) \
   __launch_bounds__(kBlockThreads, (aligned) && __CUDA_ARCH__ >= 800 ? 6 : 4)
 #else
+#define GNNTRAIN_UNROLL
 #define GNNTRAIN_NO_UNROLL
 #define GNNTRAIN_GATHER_BOUNDS(aligned)
 #endif

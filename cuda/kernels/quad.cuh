@@ -19,6 +19,18 @@ constexpr Grid a_warp_each_strip(std::size_t rows, std::size_t cols) {
   return {a_warp_each(rows).x, divide_up(cols, kStripColumns)};
 }
 
+// The rows of a warp that takes up to `each` in a run, of `all`. It may have none.
+struct WarpRows {
+  __device__ __forceinline__ WarpRows(std::size_t all, unsigned each)
+      : first(uniform(low_word(warp_item())) * std::size_t{each}),
+        count(first >= all         ? 0
+              : all - first < each ? low_word(all - first)
+                                   : each) {}
+
+  std::size_t first;
+  unsigned count;
+};
+
 // Index it only in loops that unroll, or it leaves the registers.
 struct Quad {
   float at[4] = {};

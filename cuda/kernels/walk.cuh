@@ -23,6 +23,11 @@ constexpr std::uint32_t piece_count(std::uint32_t entries) {
   return entries < 2 * kPiece ? 0 : entries / kPiece;
 }
 
+// Of all its rows.
+constexpr std::size_t most_pieces(const SparseRows& sparse) {
+  return piece_count(sparse.longest) == 0 ? 0 : piece_count(low_word(sparse.entries));
+}
+
 // The last row that starts at or before `entry`.
 __device__ __forceinline__ std::size_t row_holding(const SparseRows& sparse, std::size_t entry) {
   std::size_t row = 0;
@@ -77,7 +82,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 template <class Reducer>
 void reduce_entries(Queue& queue, Traffic traffic, const SparseRows& sparse, std::size_t cols,
                     const Reducer& reducer) {
-  const std::size_t count = piece_count(low_word(sparse.entries)) * cols;
+  const std::size_t count = most_pieces(sparse) * cols;
   auto* pieces = queue.partial_sums.take<typename Reducer::Sum>(count);
   launch(queue, {"long rows", 0, count * sizeof *pieces}, reduce_pieces_kernel<Reducer>, a_thread_each(count),
          sparse, cols, reducer, pieces);

@@ -18,6 +18,7 @@
 #include "base/error.h"
 #include "base/function_ref.h"
 #include "compute/attention_ops.h"
+#include "compute/edge_ops.h"
 #include "compute/op_clock.h"
 #include "compute/ops.h"
 #include "compute/row_ops.h"
@@ -44,6 +45,13 @@ class Staging {
   // Once for each sending, after the last op that reads the copy has been issued. Waits until the host side
   // may be written again.
   virtual void reclaim() = 0;
+
+  // These two are for any thread that has the staging to itself. The first gives memory for the part of the
+  // next batch that the device draws. It lasts as long as that batch's copy, and no op under way reads it.
+  virtual DevicePtr<std::byte> room_to_draw(std::size_t bytes) = 0;
+  // Copies `head` to the start of that room, runs the hops beside the back end's other work, and waits for
+  // them. `head` then has what they have made of it.
+  virtual void draw(std::span<const DrawHop> hops, std::span<std::byte> head) = 0;
 };
 
 struct GpuInfo {
@@ -158,9 +166,12 @@ class Backend {
   virtual void run(const Linear& op) = 0;
   virtual void run(const LinearBackward& op) = 0;
   virtual void run(const Aggregate& op) = 0;
+  virtual void run(const AggregateGradient& op) = 0;
   virtual void run(const GatherRows& op) = 0;
   virtual void run(const ReduceRows& op) = 0;
   virtual void run(const DrawAndReduce& op) = 0;
+  virtual void run(const ListEdges& op) = 0;
+  virtual void run(const DrawHop& op) = 0;
   virtual void run(const DropEntries& op) = 0;
   virtual void run(const Reorder& op) = 0;
   virtual void run(const EdgeSoftmax& op) = 0;

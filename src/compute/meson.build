@@ -5,6 +5,7 @@ sources += files(
   'cpu/dense_walk.cpp',
   'cpu/dropout.cpp',
   'cpu/edge_softmax.cpp',
+  'cpu/edges.cpp',
   'cpu/epilogue.cpp',
   'cpu/feature_rows.cpp',
   'cpu/gemm.cpp',

@@ -103,6 +103,7 @@ struct SparseRows {
   DevicePtr<const std::uint32_t> offsets;
   DevicePtr<const std::uint32_t> columns;
   DevicePtr<const float> weights;
+  std::uint32_t longest = UINT32_MAX;  // No row has more entries. A GPU saves a launch if that is few.
 };
 
 // output = epilogue(sparse * input). With a block's edges this aggregates neighbours; with sparse
@@ -113,6 +114,15 @@ struct Aggregate {
   ConstMatrix input;
   Epilogue epilogue;
   DeviceMatrix output;
+};
+
+// An Aggregate that completes a gradient, and then an EpilogueBackward in place. A GPU makes one pass of
+// them.
+struct AggregateGradient {
+  SparseRows sparse;
+  ConstMatrix input;
+  std::size_t rows_to_add = 0;  // As in LinearTerm.
+  EpilogueBackward undo;        // Its values are its output.
 };
 
 // Dense features as they are stored: row after row, without padding, in float32 or float16.
@@ -147,6 +157,8 @@ struct DrawAndReduce {
   FeatureTable table;
   DeviceMatrix output;
   DevicePtr<float> own_rows;  // Optional: table[nodes[i]].
+  // Row i of both is written in the place of row i * spacing, so that with 2 they can lie side by side.
+  std::uint32_t spacing = 1;
 };
 
 // Dropout on the weights of a sparse matrix. An entry's place in its row stands for its column.

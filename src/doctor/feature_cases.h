@@ -1,4 +1,4 @@
-// The op cases that read a table of features.
+// The op cases that read features or edges that the device holds.
 #pragma once
 
 #include "doctor/trial.h"
@@ -10,11 +10,14 @@ struct DrawSettings {
   std::uint32_t fanout = 1;
   bool replace = false;
   bool halves = false;
+  bool side_by_side = false;
 };
 
 void gather_rows_case(Trial& trial, bool halves);
 void reduce_rows_case(Trial& trial, bool halves);
-// Expects the edges that the producers' sampler draws.
+// These expect the edges that the producers' sampler draws.
 void draw_case(Trial& trial, const DrawSettings& settings);
+void list_edges_case(Trial& trial, Reduction reduction);
+void draw_hop_case(Trial& trial, const DrawSettings& settings);
 
 }  // namespace gnntrain

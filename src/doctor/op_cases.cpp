@@ -84,6 +84,25 @@ void aggregate(Trial& trial) {
   return WithEpilogue ? epilogue.expect(trial, z) : trial.expect("output", epilogue.output.device.data, z);
 }
 
+template <std::size_t HubLength>
+void aggregate_gradient(Trial& trial) {
+  const auto [rows, in, cols] = trial.shape;
+  const SparseOperand sparse(trial, HubLength);
+  const Operand input = trial.random(in, cols, 1 / std::sqrt(static_cast<float>(rows)));
+  const GatedOperands gradient(trial, 2);
+  const Operand bias = trial.random(1, cols);
+  trial.backend.run(AggregateGradient{
+      sparse.device, input.device, rows / 2, {gradient.device, gradient.values, bias.device.data}});
+  Doubles z = sparse.times(input.host, cols);
+  Doubles sums(cols);
+  for (std::size_t at = 0; at < z.size(); ++at) {
+    z[at] = z[at] * gradient.factors[at] + (at / cols < rows / 2 ? gradient.z[at] : 0);
+    sums[at % cols] += z[at];
+  }
+  trial.expect("gradient", gradient.values.data, z);
+  trial.expect("bias gradient", bias.device.data, sums);
+}
+
 void drop_entries(Trial& trial) {
   const SparseOperand sparse(trial, 300);
   const DropoutOperands dropout(trial, 0.5);
@@ -120,6 +139,8 @@ constexpr std::array kCases = {
     OpCase{"linear backward, most gates shut", linear_backward<1>},
     OpCase{"aggregate", aggregate<false>},
     OpCase{"aggregate with epilogue", aggregate<true>},
+    OpCase{"aggregate gradient", aggregate_gradient<1>},
+    OpCase{"aggregate gradient with a hub", aggregate_gradient<3500>},
     OpCase{"gather rows", [](Trial& trial) { gather_rows_case(trial, false); }},
     OpCase{"gather rows, float16", [](Trial& trial) { gather_rows_case(trial, true); }},
     OpCase{"reduce rows", [](Trial& trial) { reduce_rows_case(trial, false); }},
@@ -143,6 +164,23 @@ constexpr std::array kCases = {
     OpCase{"draw and reduce, self loops, float16",
            [](Trial& trial) {
              draw_case(trial, {Reduction::symmetric_with_loops, 9, false, true});
+           }},
+    OpCase{"draw and reduce, side by side",
+           [](Trial& trial) { draw_case(trial, {.fanout = 5, .side_by_side = true}); }},
+    OpCase{"list edges, mean", [](Trial& trial) { list_edges_case(trial, Reduction::mean); }},
+    OpCase{"list edges, GCN", [](Trial& trial) { list_edges_case(trial, Reduction::symmetric_with_loops); }},
+    OpCase{"list edges, attention", [](Trial& trial) { list_edges_case(trial, Reduction::sum_with_loops); }},
+    OpCase{"draw a hop, mean",
+           [](Trial& trial) {
+             draw_hop_case(trial, {Reduction::mean, 5});
+           }},
+    OpCase{"draw a hop of 32, attention",
+           [](Trial& trial) {
+             draw_hop_case(trial, {Reduction::sum_with_loops, 32});
+           }},
+    OpCase{"draw a hop, GCN, with replacement",
+           [](Trial& trial) {
+             draw_hop_case(trial, {Reduction::symmetric_with_loops, 3, true});
            }},
     OpCase{"drop entries", drop_entries},
     OpCase{"reorder", reorder},

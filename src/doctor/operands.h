@@ -141,7 +141,8 @@ struct GatedOperands {
     for (std::size_t at = 0; at < rows * cols; ++at) {
       const bool passes = trial.numbers.below(4) < open;
       gate[at / cols * bit_words(cols) + at % cols / kWordBits] |= BitWord{passes} << at % cols % kWordBits;
-      z.push_back(passes ? 2.0 * given.host[at] * (open < 4 ? slope.host[at] : 1) : 0);
+      factors.push_back(passes ? 2.0 * (open < 4 ? slope.host[at] : 1) : 0);
+      z.push_back(factors.back() * given.host[at]);
       sums[at % cols] += z.back();
     }
     device = open < 4 ? GatedGradient{values, trial.upload(gate), slope.device.data, 2}
@@ -150,6 +151,7 @@ struct GatedOperands {
 
   DeviceMatrix values;
   GatedGradient device;
+  Doubles factors;  // That turn the values into z.
   Doubles z;
   Doubles sums;
 };

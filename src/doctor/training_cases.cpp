@@ -13,7 +13,8 @@ std::vector<TrainingCase> training_cases() {
   const Dataset dense = random_dataset({.nodes = 300, .edges = 3000, .dense_width = 12});
   const Dataset halves = with_halves(dense);
   const Dataset mixed = random_dataset({.nodes = 300, .edges = 3000, .sparse_width = 9});
-  const RuntimeConfig device = {.features = FeaturePlace::device};
+  const RuntimeConfig device = {.features = FeaturePlace::device, .sampling = SamplingPlace::host};
+  const RuntimeConfig drawing = {.features = FeaturePlace::device, .sampling = SamplingPlace::device};
   const RuntimeConfig host = {.features = FeaturePlace::host, .gpu_cache = CacheSize{}};
   const RuntimeConfig cache = {.gpu_cache = CacheSize{40, true}};
   const auto no_pushdown = [](RuntimeConfig runtime) {
@@ -42,14 +43,15 @@ std::vector<TrainingCase> training_cases() {
          {.model = model, .sampler = sampler, .train = {.batch_size = 24, .lr = 0.02}, .runtime = runtime},
          dataset});
   };
-  add("device, drawn on the GPU", device, sage, uniform, dense);
-  add("device, drawn on the GPU, GCN, float16", device, gcn, uniform, halves);
+  add("device, drawn on the GPU", drawing, sage, uniform, dense);
+  add("device, drawn on the GPU, GCN, float16", drawing, gcn, uniform, halves);
+  add("device, the outermost hop drawn on the GPU", device, sage, uniform, dense);
   add("device, drawn on the CPU", device, sage, {.type = SamplerType::labor, .fanout = {3}}, dense);
   add("device, reduced once", device, gcn, {.fanout = {3, std::nullopt}}, dense);
   add("device, no pushdown", no_pushdown(device), sage, uniform, dense);
   add("device, sparse columns, input dropout", device, dropping, uniform, mixed);
   add("device, MLP", device, {.type = ModelType::mlp, .hidden = 16}, uniform, dense);
-  add("device, GAT", device, gat, uniform, dense);
+  add("device, GAT", drawing, gat, uniform, dense);
   // Under a norm some gradients are no larger than their rounding, of which Adam would make whole steps. The
   // losses would then depend on which products cuBLAS chose to run in TF32.
   const auto add_with_norm = [&](const char* name, const ModelConfig& model, const Dataset& dataset) {
@@ -70,7 +72,9 @@ std::vector<TrainingCase> training_cases() {
 
 TrainingCase large_training_case() {
   return {"full size",
-          {.model = {.layers = 3, .hidden = 256}, .sampler = {.fanout = {15, 10, 5}}},
+          {.model = {.layers = 3, .hidden = 256},
+           .sampler = {.fanout = {15, 10, 5}},
+           .runtime = {.sampling = SamplingPlace::device}},
           random_dataset({.nodes = 40'000, .edges = 600'000, .dense_width = 100, .classes = 47})};
 }
 

@@ -46,6 +46,8 @@ LayerInput add_input(OpList& list, const ModelConfig& config, const InputShape& 
   }
   if (options.pushdown) {
     input.reduced = list.add_value(level - 1, shape.dense_width, false, Value::Source::reduced_features);
+    if (options.joins_inputs)
+      input.joined = list.add_value(level - 1, 2 * shape.dense_width, false, Value::Source::joined_features);
   }
   return input;
 }

@@ -22,6 +22,9 @@ struct TrainingOptions {
   bool feature_gradient = false;  // Also find the gradient of the dense features, which are value 0.
   ModelOutput output = ModelOutput::scores;
   std::size_t sparse_rows = SIZE_MAX;
+  // With pushdown on a GPU that holds the features. Two products would each pass over the first layer's
+  // output.
+  bool joins_inputs = false;
 };
 
 // Whether the first layer does no more with its neighbours' features than reduce them.

@@ -31,7 +31,10 @@ Network::Output Network::forward(const Batch& batch, std::uint64_t seed, std::ui
 
 void Network::backward(const Batch& batch) {
   Pass pass = pass_over(batch);
-  for (Value& value : list_.values) value.gradient_rows = 0;
+  for (Value& value : list_.values) {
+    value.gradient_rows = 0;
+    value.is_undone = false;
+  }
   list_.values.back().gradient_rows = pass.gradient(list_.values.size() - 1).rows;
   for (std::size_t index = list_.ops.size(); index-- > 0;) run(index, &Op::backward, pass);
 }

@@ -11,7 +11,7 @@ namespace gnntrain {
 // Its buffers grow to a high-water mark, so a steady step allocates nothing. A batch must have been sent.
 class Network {
  public:
-  explicit Network(OpList list) : list_(std::move(list)), inputs_(*list_.backend) {}
+  explicit Network(OpList list) : list_(std::move(list)), inputs_(*list_.backend, list_.reads_joined) {}
 
   const BatchPlan& plan() const { return list_.plan; }
 

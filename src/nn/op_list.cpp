@@ -1,6 +1,7 @@
 #include "nn/op_list.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gnntrain {
 
@@ -22,6 +23,10 @@ void OpList::add(std::unique_ptr<Op> op, OpLabel label) {
   label.relation = scope.relation;
   op->set_label(label);
   needs(op->level());
+  for (const ValueId id : std::exchange(reads, {})) {
+    const Op*& first = values[id].first_reader;
+    if (first == nullptr || first->level() < op->level()) first = op.get();
+  }
   const auto lower =
       std::ranges::find_if(ops, [&](const auto& other) { return other->level() < op->level(); });
   ops.insert(lower, std::move(op));
@@ -29,9 +34,12 @@ void OpList::add(std::unique_ptr<Op> op, OpLabel label) {
 
 void OpList::note_read(ValueId id, std::size_t rows_level, std::size_t op_level) {
   Value& value = values[id];
+  reads.push_back(id);
   value.last_level = std::min(value.last_level, op_level);
   if (value.source == Value::Source::features) needs(rows_level).dense = true;
   if (value.source == Value::Source::reduced_features) needs(rows_level).reduced = true;
+  if (value.source == Value::Source::joined_features)
+    reads_joined = needs(rows_level).dense = needs(rows_level).reduced = true;
 }
 
 LevelNeeds& OpList::needs(std::size_t level) {

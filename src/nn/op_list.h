@@ -34,6 +34,8 @@ struct OpList {
   std::vector<Value> values;
   BatchPlan plan;
   std::vector<ValueId> outputs;  // For each type that the model has outputs for.
+  bool reads_joined = false;
+  std::vector<ValueId> reads;  // Of the op that is being added.
 
   ValueId add_value(std::size_t level, std::size_t width, bool has_gradient,
                     Value::Source source = Value::Source::computed);

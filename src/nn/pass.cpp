@@ -14,6 +14,7 @@ bool is_table(const Pass& pass, const Value& value) {
 
 ConstMatrix Pass::read(ValueId id, std::size_t level) const {
   const Value& value = values[id];
+  if (value.source == Value::Source::joined_features) return {inputs.joined(), rows(level), value.width};
   if (value.source != Value::Source::computed) {
     return {value.source == Value::Source::features ? inputs.dense(value.type) : inputs.reduced(),
             rows(level), value.width};
@@ -53,6 +54,7 @@ DeviceMatrix Pass::whole_gradient(ValueId id) const {
 }
 
 Pass::Claim Pass::claim_gradient(ValueId id, std::size_t rows) const {
+  require(!values[id].is_undone, "a gradient was added to after its finish was undone");
   DeviceMatrix total = gradient(id);
   total.rows = std::min(total.rows, rows);
   std::size_t& set = values[id].gradient_rows;

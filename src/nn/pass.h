@@ -11,11 +11,14 @@
 
 namespace gnntrain {
 
+class Finisher;
+class Op;
+
 using ValueId = std::size_t;
 
 // A matrix with a row for each node of one type at one level.
 struct Value {
-  enum class Source { computed, features, reduced_features };
+  enum class Source { computed, features, reduced_features, joined_features };
 
   Source source = Source::computed;
   std::size_t level = 0;
@@ -28,6 +31,12 @@ struct Value {
   DeviceArray<float> gradient;
   std::size_t gradient_rows = 0;  // The leading rows that some reader has added to in this step.
   bool is_for_pairs = false;      // Its rows are the batch's pairs of nodes instead.
+
+  // The first reader is the last to add to the gradient. If the writer has left its finisher here, that
+  // reader may undo the finish on the way.
+  const Op* first_reader = nullptr;
+  const Finisher* finisher = nullptr;
+  bool is_undone = false;  // In this step.
 };
 
 // The part of a full neighbourhood that a batch holds, when it is evaluated chunk by chunk. A value that
@@ -57,6 +66,9 @@ struct Pass {
   const NodeRows& nodes() const { return batch.types[type]; }
   std::size_t rows(std::size_t level) const { return nodes().counts[chunk == nullptr ? level : 0]; }
   const Block& block(std::size_t level) const { return batch.blocks[chunk == nullptr ? level : 0][relation]; }
+  SparseRows edges(std::size_t level) const {
+    return block(level).listing ? inputs.listed_edges() : batch.on_device(block(level).edges);
+  }
   // The sparse features after input dropout.
   DeviceArray<float>& kept_bag_weights() const { return kept_bags[type]; }
 

@@ -24,12 +24,15 @@ class Adviser {
         experiment_(situation.experiment),
         now_{experiment_, situation.plan(experiment_), situation.shape, situation.halves},
         costs_(measured_costs(outcome_)),
-        modelled_(step_seconds(costs_, experiment_.runtime, outcome_.cpus)) {}
+        modelled_(step_seconds(costs_, experiment_.runtime, outcome_.cpus)) {
+    now_.plan.batch.drawn_on_device = outcome_.batch.drawn_on_device;
+  }
 
   std::vector<Advice> run() {
     try_threads_and_queue();
     // The work of a step on streamed rows is not modelled.
     if (!now_.shape.rows) {
+      try_drawing_on_gpu();
       try_feature_paths();
       try_fanouts();
       try_sizes();
@@ -102,10 +105,22 @@ class Adviser {
     Workload after = now_;
     edit(after);
     after.plan = situation_.plan(after.experiment);
+    // A plan does not know whether the GPU has the memory to draw, but this run does.
+    const RuntimeConfig& runtime = after.experiment.runtime;
+    if (runtime.features == experiment_.runtime.features && runtime.sampling == experiment_.runtime.sampling)
+      after.plan.batch.drawn_on_device = outcome_.batch.drawn_on_device;
     const double seconds =
         step_seconds(scaled_costs(outcome_, now_, after), after.experiment.runtime, outcome_.cpus);
     return {std::move(set), changes, std::move(why), after.experiment,
             modelled_ / seconds * after.examples() / now_.examples()};
+  }
+
+  void try_drawing_on_gpu() {
+    if (!costs_.on_gpu || now_.plan.batch.drawn_on_device) return;
+    const auto edit = [](Workload& after) { after.experiment.runtime.sampling = SamplingPlace::device; };
+    const Advice advice =
+        predict({"runtime.sampling=device"}, Changes::nothing, "Let the GPU draw every hop.", edit);
+    if (situation_.plan(advice.experiment).batch.drawn_on_device) advice_.push_back(advice);
   }
 
   void try_feature_paths() {

@@ -15,6 +15,7 @@ struct Sizes {
     const RuntimeConfig& runtime = workload.experiment.runtime;
     pushdown = runtime.pushdown.value_or(false);
     resident = on_gpu && runtime.features == FeaturePlace::device;
+    drawn_on_device = resident && batch.drawn_on_device;
     rows = batch.nodes[batch.nodes.size() - (pushdown ? 2 : 1)].value_or(0);
     const SamplerConfig& sampler = workload.experiment.sampler;
     const bool host_reduces = pushdown && !resident && sampler.fanout_at(batch.edges.size() - 1);
@@ -28,6 +29,7 @@ struct Sizes {
   const BatchShape& batch;
   bool pushdown = false;
   bool resident = false;
+  bool drawn_on_device = false;
   double rows = 0;  // Of the last level that is listed.
   double numbered_edges = 0;
   double reduced_edges = 0;
@@ -55,6 +57,7 @@ double gathering_work(const Sizes& sizes) {
 }
 
 double bytes_sent(const Sizes& sizes) {
+  if (sizes.drawn_on_device) return sizes.batch.nodes[0].value_or(0) * sizeof(std::int32_t);
   const double features = sizes.resident ? 0 : sizes.stored_row + (sizes.pushdown ? sizes.float_row : 0);
   return sizes.rows * (sizeof(NodeId) + features) + 16 * sizes.numbered_edges;
 }
@@ -107,7 +110,12 @@ StepCosts scaled_costs(const Outcome& outcome, const Workload& before, const Wor
   const Sizes old_sizes(before, costs.on_gpu);
   const Sizes new_sizes(after, costs.on_gpu);
   const auto change = [&](double (*work)(const Sizes&)) { return ratio(work(new_sizes), work(old_sizes)); };
-  costs.sample = costs.sample * change(sampling_work);
+  if (!new_sizes.drawn_on_device) {
+    costs.sample = costs.sample * change(sampling_work);
+  } else if (!old_sizes.drawn_on_device) {
+    // A producer then issues about as many launches as the trainer does.
+    costs.sample = costs.compute;
+  }
   costs.gather = costs.gather * change(gathering_work);
   costs.copy *= change(bytes_sent);
   costs.batch_bytes *= change(bytes_sent);

@@ -19,6 +19,8 @@ StepCosts measured_costs(const Outcome& outcome) {
   costs.on_gpu = true;
   costs.compute = Work{usage.gpu->issuing, usage.gpu->issuing} * each_step;
   costs.gpu = usage.gpu->computing * each_step;
+  if (outcome.batch.drawn_on_device)
+    costs.draw_wait = std::max(usage.sample.busy - usage.sample.cpu, 0.0) * each_batch;
   costs.copy = usage.gpu->copying * each_step;
   return costs;
 }
@@ -35,9 +37,10 @@ double step_seconds(const StepCosts& costs, const RuntimeConfig& runtime, std::s
   const double trainer = costs.compute.seconds_on(cores) + costs.other;
   // Producers take cores from the trainer only while it could use them all.
   const double shared = trainer > 0 ? (trainer - costs.compute.serial - costs.other) / trainer : 0;
-  const double round_trip = batch.seconds_on(producer_cores) + std::max(trainer, costs.copy);
+  const double round_trip =
+      batch.seconds_on(producer_cores) + costs.draw_wait + std::max(trainer, costs.copy);
   return std::max({(batch.cpu + costs.compute.cpu + costs.other) / cores,
-                   batch.seconds_on(producer_cores / producers) / producers,
+                   (batch.seconds_on(producer_cores / producers) + costs.draw_wait) / producers,
                    trainer + shared * batch.cpu / cores, costs.gpu, costs.copy, round_trip / slots,
                    (costs.copy + costs.gpu) / slots});
 }

@@ -25,7 +25,8 @@ struct Work {
 struct StepCosts {
   Work sample;
   Work gather;
-  Work compute;  // With a GPU, issuing its ops.
+  Work compute;          // With a GPU, issuing its ops.
+  double draw_wait = 0;  // A producer sleeps while the GPU draws its batch.
   double other = 0;
   double gpu = 0;
   double copy = 0;

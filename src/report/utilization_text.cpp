@@ -63,7 +63,9 @@ std::string gpu_rows(const Usage& usage, const GpuUsage& gpu) {
 
 std::string hop_rows(const BatchShape& batch) {
   const char* reduced = batch.reduced_on_device ? "reduced on the GPU" : "reduced in gather";
-  std::string text = fmt::format("  batch    {} targets\n", grouped_rounded(batch.nodes.front().value_or(0)));
+  std::string text =
+      fmt::format("  batch    {} targets{}\n", grouped_rounded(batch.nodes.front().value_or(0)),
+                  batch.drawn_on_device ? ", whose hops the GPU draws" : "");
   for (std::size_t hop = 0; hop < batch.edges.size(); ++hop) {
     const std::optional<double>& nodes = batch.nodes[hop + 1];
     text += fmt::format("  hop {:<5}{} edges, {}\n", hop + 1, grouped_rounded(batch.edges[hop]),

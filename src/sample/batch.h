@@ -15,6 +15,7 @@ struct SparseSlices {
   Slice<std::uint32_t> offsets;
   Slice<std::uint32_t> columns;
   Slice<float> weights;
+  std::uint32_t longest = UINT32_MAX;  // As in SparseRows.
 };
 
 // Sparse features by column, or edges by source. Dropout or attention changes the weights, so it says where
@@ -34,12 +35,20 @@ struct RowLookup {
   bool is_cache = false;  // The table holds the rows that are read most.
 };
 
-// A hop that the device reduces out of a table that it holds. With neither edges nor a draw, the table
-// already has each node's result.
+// A hop that the device reduces out of a table that it holds. With no edges, no draw and no listing, the
+// table already has each node's result.
 struct DeviceReduction {
   FeatureTable table;
   std::optional<SparseSlices> edges;
   std::optional<NeighborDraw> draw;
+};
+
+// All the in-edges of the batch's nodes, which the device lists out of an adjacency that it holds.
+struct EdgeListing {
+  NeighborDraw draw;
+  DevicePtr<const std::uint32_t> places;  // As in ListEdges.
+  Slice<std::uint32_t> offsets;
+  std::size_t entries = 0;
 };
 
 // Where a node may have several rows: each node once, and the rows that are its.
@@ -63,6 +72,7 @@ struct NodeRows {
 struct Block {
   std::size_t drawn = 0;
   SparseSlices edges;
+  std::optional<EdgeListing> listing;  // In place of `edges`, in a batch of one level.
   SparseSlices transposed;
   TransposedBags by_source;
   Slice<float> reduced;
@@ -99,8 +109,8 @@ struct Batch {
 
   // After `buffer.send()`.
   SparseRows on_device(const SparseSlices& slices) const {
-    return {slices.offsets.count - 1, slices.columns.count, buffer.device(slices.offsets),
-            buffer.device(slices.columns), buffer.device(slices.weights)};
+    return {slices.offsets.count - 1,      slices.columns.count,          buffer.device(slices.offsets),
+            buffer.device(slices.columns), buffer.device(slices.weights), slices.longest};
   }
 
   BatchBuffer buffer;

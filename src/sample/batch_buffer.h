@@ -17,6 +17,9 @@ template <class T>
 struct Slice {
   std::size_t offset = 0;  // In bytes.
   std::size_t count = 0;
+  bool is_drawn = false;  // By the device, so the host has no copy.
+
+  Slice first(std::size_t length) const { return {offset, length, is_drawn}; }
 };
 
 // All the arrays of one batch, side by side, so that one copy takes them to the device.
@@ -65,6 +68,10 @@ class BatchBuffer {
     return {reinterpret_cast<T*>(host_ + slice.offset), slice.count};
   }
 
+  // For the slices that the device draws. See Staging.
+  DevicePtr<std::byte> room_to_draw(std::size_t bytes) { return drawn_ = staging_->room_to_draw(bytes); }
+  void draw(std::span<const DrawHop> hops, std::span<std::byte> head) { staging_->draw(hops, head); }
+
   // Other ranks are still filling some arrays. Nothing may be added from now on.
   void complete_with(std::future<void> arrival) { arrival_ = std::move(arrival); }
   void await() {
@@ -96,7 +103,8 @@ class BatchBuffer {
   // After `send`.
   template <class T>
   DevicePtr<const T> device(Slice<T> slice) const {
-    return (device_ + slice.offset).template as<const T>();
+    const DevicePtr<const std::byte> start = slice.is_drawn ? drawn_ : device_;
+    return (start + slice.offset).template as<const T>();
   }
 
   std::size_t bytes() const { return bytes_; }
@@ -107,6 +115,7 @@ class BatchBuffer {
   std::unique_ptr<Staging> staging_;
   std::byte* host_ = nullptr;
   DevicePtr<const std::byte> device_;
+  DevicePtr<std::byte> drawn_;
   std::size_t bytes_ = 0;
   bool sent_ = false;
   std::future<void> arrival_;

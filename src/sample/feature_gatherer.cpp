@@ -87,7 +87,7 @@ void FeatureGatherer::gather(const BatchPlan& plan, const Neighborhood& neighbor
     const std::span<const NodeId> nodes = neighborhood.nodes[graph_->relations()[relation].target_type];
     Block& block = batch.blocks.back()[relation];
     if (resident_ != nullptr && resident_->holds_all_rows()) {
-      block.on_device = resident_->add_reduction(batch.buffer, neighborhood.hops.back()[relation]);
+      resident_->add_reduction(batch.buffer, neighborhood.hops.back()[relation], block);
       continue;
     }
     block.reduced = batch.buffer.add<float>(nodes.size() * dense.width);

@@ -36,10 +36,14 @@ class FeatureGatherer {
 
   // From now on batches leave out what `resident` holds. It must outlive the gatherer and its batches.
   void rely_on(const ResidentFeatures& resident) { resident_ = &resident; }
+  // That of `resident`, if it has one.
+  std::optional<NeighborDraw> resident_adjacency() const {
+    return resident_ == nullptr ? std::nullopt : resident_->adjacency();
+  }
 
   // Whether a sampler must draw the hop that is reduced, or need only count it.
   bool reads_sampled_edges() const {
-    return !has_reduced_all() && (resident_ == nullptr || !resident_->holds_adjacency());
+    return !has_reduced_all() && (resident_ == nullptr || !resident_->draws_reduced_hop());
   }
 
   // `batch` holds what pack_structure made of the same plan and neighbourhood.

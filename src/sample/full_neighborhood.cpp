@@ -50,6 +50,32 @@ void FullNeighborhood::add_level() {
   }
 }
 
+void FullNeighborhood::list_edges_on(Backend& backend) {
+  constexpr std::size_t kNodes = std::size_t{1} << 16;
+  on_device_ = gatherer_->resident_adjacency();
+  if (!on_device_) return;
+  Array<std::uint32_t> places(graph_->node_count());
+  parallel_ranges(places.size(), kNodes, [&](std::size_t begin, std::size_t end) {
+    for (NodeId node = low_word(begin); node < end; ++node) places[node] = ids_[0].find(node);
+  });
+  device_places_.emplace(backend).upload({places.data(), places.size()});
+}
+
+EdgeListing FullNeighborhood::add_listing(const NeighborDraw& draw, bool with_places,
+                                          BatchBuffer& buffer) const {
+  const std::span<const NodeId> nodes = chunk_.nodes[0];
+  const Adjacency adjacency = graph_->adjacency(0);
+  EdgeListing listing = {.draw = draw, .offsets = buffer.add<std::uint32_t>(nodes.size() + 1)};
+  if (with_places) listing.places = device_places_.value().data();
+  std::uint32_t* offset = buffer.host(listing.offsets).data();
+  for (const NodeId node : nodes) {
+    *offset++ = low_word(listing.entries);
+    listing.entries += adjacency.degree(node) + weighting_->spare();
+  }
+  *offset = low_word(listing.entries);
+  return listing;
+}
+
 std::size_t FullNeighborhood::fill(std::size_t level, std::size_t type, std::size_t first, Batch& batch) {
   constexpr std::size_t kEdges = std::size_t{1} << 14;
   const std::vector<Relation>& relations = graph_->relations();
@@ -66,7 +92,7 @@ std::size_t FullNeighborhood::fill(std::size_t level, std::size_t type, std::siz
   chunk_.counts = {std::vector<std::size_t>(ids_.size())};
   chunk_.counts[0][type] = nodes.size();
 
-  for (std::size_t index = 0; reads_edges && index < relations.size(); ++index) {
+  for (std::size_t index = 0; reads_edges && !on_device_ && index < relations.size(); ++index) {
     SampledEdges& edges = chunk_.hops[0][index];
     take_all_edges(graph_->adjacency(index), *weighting_, chunk_.nodes[relations[index].target_type], edges);
     if (!plan[0].edges) continue;
@@ -77,6 +103,8 @@ std::size_t FullNeighborhood::fill(std::size_t level, std::size_t type, std::siz
     });
   }
   pack_structure(*graph_, plan, chunk_, batch);
+  if (reads_edges && on_device_)
+    batch.blocks[0][0].listing = add_listing(*on_device_, plan[0].edges, batch.buffer);
   gatherer_->gather(plan, chunk_, batch, scratch_);
   return nodes.size();
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,12 +23,16 @@ class FullNeighborhood {
   // The number of nodes, by level and type.
   const std::vector<std::vector<std::size_t>>& counts() const { return counts_; }
 
+  // Where the gatherer's GPU holds the adjacency, batches leave the listing of edges to it from now on.
+  void list_edges_on(Backend& backend);
+
   // Makes `batch` a batch of one level: a chunk of `level`'s rows of one type, from `first` on. Its edges
   // lead to places in the whole of the next level. Returns the number of rows.
   std::size_t fill(std::size_t level, std::size_t type, std::size_t first, Batch& batch);
 
  private:
   void add_level();
+  EdgeListing add_listing(const NeighborDraw& draw, bool with_places, BatchBuffer& buffer) const;
 
   const Graph* graph_;
   const EdgeWeighting* weighting_;
@@ -36,6 +41,8 @@ class FullNeighborhood {
   ChunkLimits limits_;
   std::vector<IdMap> ids_;  // For each type.
   std::vector<std::vector<std::size_t>> counts_;
+  std::optional<NeighborDraw> on_device_;
+  std::optional<DeviceArray<std::uint32_t>> device_places_;  // Of each node in the last level.
   Neighborhood chunk_;
   Array<float> scratch_;
 };

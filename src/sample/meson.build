@@ -1,5 +1,6 @@
 sources += files(
   'all_edges.cpp',
+  'device_sampler.cpp',
   'edge_weighting.cpp',
   'feature_gatherer.cpp',
   'full_neighborhood.cpp',

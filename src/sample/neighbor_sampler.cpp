@@ -113,17 +113,15 @@ void NeighborSampler::group_timed_rows() {
 void NeighborSampler::draw_edges(std::size_t level, std::size_t relation, std::uint64_t step) {
   const SamplerConfig& config = sampling_.config;
   const std::size_t type = sampling_.graph->relations()[relation].target_type;
-  const Draw draw = {
-      .adjacency = adjacencies_[relation],
-      .nodes = result_.nodes[type],
-      .fanout =
-          low_word(config.fanout_at(level, sampling_.graph->relations()[relation].name).value_or(Draw::kAll)),
-      .replace = config.replace,
-      .stream = random_stream(sampling_.seed, Purpose::neighbors, step, low_word(level), low_word(relation)),
-      .spare = sampling_.weighting->spare(),
-      .order = sampling_.order.get(),
-      .hidden = hidden_[relation].empty() ? nullptr : &hidden_[relation],
-      .times = sampling_.has_times ? result_.timed[type].times : std::span<const Time>()};
+  const Draw draw = {.adjacency = adjacencies_[relation],
+                     .nodes = result_.nodes[type],
+                     .fanout = sampling_.fanout_at(level, relation),
+                     .replace = config.replace,
+                     .stream = sampling_.stream_at(step, level, relation),
+                     .spare = sampling_.weighting->spare(),
+                     .order = sampling_.order.get(),
+                     .hidden = hidden_[relation].empty() ? nullptr : &hidden_[relation],
+                     .times = sampling_.has_times ? result_.timed[type].times : std::span<const Time>()};
   SampledEdges& edges = result_.hops[level][relation];
   if (sampling_.plan[level].reduced && sampling_.counts_last_hop) {
     edges.drawn = count_edges(draw, step);

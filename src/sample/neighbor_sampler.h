@@ -20,6 +20,8 @@
 
 namespace gnntrain {
 
+class ResidentFeatures;
+
 // No training step has its draws.
 inline constexpr std::uint64_t kEvaluationStep = UINT64_MAX;
 
@@ -32,7 +34,15 @@ struct Sampling {
   std::uint64_t seed = 0;
   bool counts_last_hop = false;  // The gatherer does not read its edges, so they are only counted.
   bool has_times = false;        // Each target has a time, and all its hops see only the edges before that.
-  std::shared_ptr<const RowOrder> order;  // As RowOrder::for_sampler gives it.
+  std::shared_ptr<const RowOrder> order;         // As RowOrder::for_sampler gives it.
+  const ResidentFeatures* drawn_from = nullptr;  // If set, its device draws every hop of a training batch.
+
+  std::uint32_t fanout_at(std::size_t level, std::size_t relation) const {
+    return low_word(config.fanout_at(level, graph->relations()[relation].name).value_or(Draw::kAll));
+  }
+  RandomKey stream_at(std::uint64_t step, std::size_t level, std::size_t relation) const {
+    return random_stream(seed, Purpose::neighbors, step, low_word(level), low_word(relation));
+  }
 };
 
 // Reuses its memory between calls, so give each producer its own.

@@ -1,8 +1,22 @@
 #include "sample/pack.h"
 
+#include <algorithm>
+
 #include "sample/transpose.h"
 
 namespace gnntrain {
+namespace {
+
+SparseSlices with_longest(const BatchBuffer& buffer, SparseSlices matrix) {
+  const std::span<const std::uint32_t> offsets = buffer.host(matrix.offsets);
+  std::uint32_t longest = 0;
+  for (std::size_t row = 1; row < offsets.size(); ++row)
+    longest = std::max(longest, offsets[row] - offsets[row - 1]);
+  matrix.longest = longest;
+  return matrix;
+}
+
+}  // namespace
 
 SparseSlices add_edges(BatchBuffer& buffer, const SampledEdges& edges) {
   return {buffer.add_copy(edges.offsets.data(), edges.offsets.size()),
@@ -35,10 +49,11 @@ void pack_structure(const Graph& graph, const BatchPlan& plan, const Neighborhoo
       Block& block = batch.blocks[level][relation];
       block = {.drawn = edges.drawn};
       if (!plan[level].edges) continue;
-      block.edges = add_edges(buffer, edges);
+      block.edges = with_longest(buffer, add_edges(buffer, edges));
       if (!plan[level].transposed_edges && !plan[level].edges_by_source) continue;
       const std::size_t sources = neighborhood.counts[level + 1][graph.relations()[relation].source_type];
-      if (plan[level].transposed_edges) block.transposed = add_transposed(buffer, block.edges, sources);
+      if (plan[level].transposed_edges)
+        block.transposed = with_longest(buffer, add_transposed(buffer, block.edges, sources));
       if (plan[level].edges_by_source)
         block.by_source = add_transposed_bags(buffer, block.edges, edges.rows(), sources);
     }

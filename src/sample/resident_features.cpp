@@ -74,21 +74,24 @@ void ResidentFeatures::hold_rows(std::span<const NodeId> nodes) {
 
 void ResidentFeatures::hold_reduced(std::span<const float> table) { reduced_.upload(table); }
 
-void ResidentFeatures::hold_adjacency(const Graph& graph, const EdgeWeighting& weighting,
-                                      std::uint32_t fanout, bool replace) {
+void ResidentFeatures::hold_adjacency(const Graph& graph, const EdgeWeighting& weighting) {
   require(graph.types().size() == 1 && graph.relations().size() == 1, "only a plain graph can be resident");
   const Adjacency adjacency = graph.adjacency(0);
-  draw_ = {.offsets = offsets_.upload({adjacency.offsets, graph.node_count() + 1}),
-           .sources = sources_.upload({adjacency.sources, graph.edge_count()}),
-           .reduction = weighting.reduction(),
-           .inverse_roots = inverse_roots_.upload(weighting.inverse_roots()),
-           .fanout = fanout,
-           .replace = replace};
+  adjacency_ = {.offsets = offsets_.upload({adjacency.offsets, graph.node_count() + 1}),
+                .sources = sources_.upload({adjacency.sources, graph.edge_count()}),
+                .reduction = weighting.reduction(),
+                .inverse_roots = inverse_roots_.upload(weighting.inverse_roots())};
+}
+
+void ResidentFeatures::draw_reduced_hop(std::uint32_t fanout, bool replace) {
+  NeighborDraw& draw = reduced_draw_.emplace(adjacency_.value());
+  draw.fanout = fanout;
+  draw.replace = replace;
 }
 
 RowLookup ResidentFeatures::add_lookup(BatchBuffer& buffer, Slice<NodeId> listed,
                                        std::span<const NodeId> nodes) const {
-  if (holds_all_) return {.table = table_, .places = {listed.offset, nodes.size()}};
+  if (holds_all_) return lookup_of(listed.first(nodes.size()));
   RowLookup lookup = {
       .table = table_, .places = buffer.add<std::uint32_t>(nodes.size()), .is_cache = table_.rows > 0};
   const std::span<std::uint32_t> places = buffer.host(lookup.places);
@@ -104,12 +107,21 @@ RowLookup ResidentFeatures::add_lookup(BatchBuffer& buffer, Slice<NodeId> listed
   return lookup;
 }
 
-DeviceReduction ResidentFeatures::add_reduction(BatchBuffer& buffer, const SampledEdges& edges) const {
-  if (reduced_.size() > 0)
-    return {.table = {reduced_.data().as<const std::byte>(), table_.rows, table_.width}};
-  if (!edges.undrawn) return {.table = table_, .edges = add_edges(buffer, edges)};
-  NeighborDraw draw = draw_.value();
-  draw.stream = *edges.undrawn;
+void ResidentFeatures::add_reduction(BatchBuffer& buffer, const SampledEdges& edges, Block& block) const {
+  if (reduced_.size() > 0) {
+    block.on_device = {.table = {reduced_.data().as<const std::byte>(), table_.rows, table_.width}};
+  } else if (block.listing) {
+    block.on_device = {.table = table_};
+  } else if (edges.undrawn) {
+    block.on_device = drawn_reduction(*edges.undrawn);
+  } else {
+    block.on_device = {.table = table_, .edges = add_edges(buffer, edges)};
+  }
+}
+
+DeviceReduction ResidentFeatures::drawn_reduction(RandomKey stream) const {
+  NeighborDraw draw = reduced_draw_.value();
+  draw.stream = stream;
   return {.table = table_, .draw = draw};
 }
 

@@ -35,7 +35,7 @@ struct RowOrder;
 
 // What to draw, and from where.
 struct Draw {
-  static constexpr std::uint32_t kAll = UINT32_MAX;
+  static constexpr std::uint32_t kAll = NeighborDraw::kAll;
 
   Adjacency adjacency;
   std::span<const NodeId> nodes;

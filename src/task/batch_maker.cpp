@@ -10,13 +10,15 @@ void BatchMaker::make(std::uint64_t step, Batch& batch, ProducerClocks& clocks) 
   const Neighborhood* neighborhood = nullptr;
   {
     const StageClock::Work work(clocks.sample);
-    neighborhood = &sample(step);
-    pack_structure(*sampling.graph, sampling.plan, *neighborhood, batch);
+    if (!sample_on_device(step, batch)) {
+      neighborhood = &sample(step);
+      pack_structure(*sampling.graph, sampling.plan, *neighborhood, batch);
+    }
   }
   const StageClock::Work work(clocks.gather);
   add_examples(batch);
   batch.other_examples = other_examples_;
-  gatherer_->gather(sampling.plan, *neighborhood, batch, scratch_);
+  if (neighborhood != nullptr) gatherer_->gather(sampling.plan, *neighborhood, batch, scratch_);
 }
 
 }  // namespace gnntrain

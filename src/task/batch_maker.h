@@ -39,6 +39,8 @@ class BatchMaker {
  private:
   // Comes before `sample`, and is timed apart.
   virtual void read(std::uint64_t /*step*/) {}
+  // In place of `sample`, where the task and the sampling let the device draw. Says whether they do.
+  virtual bool sample_on_device(std::uint64_t /*step*/, Batch& /*batch*/) { return false; }
   // What the loss needs of the examples that were sampled last.
   virtual void add_examples(Batch& batch) = 0;
 

@@ -1,14 +1,27 @@
 #include "task/node_batches.h"
 
+#include "sample/device_sampler.h"
+
 namespace gnntrain {
 
-const Neighborhood& NodeBatchMaker::sample(std::uint64_t step) {
+std::span<const NodeId> NodeBatchMaker::choose_targets(std::uint64_t step) {
   schedule_->examples_of(step, targets_);
   const Share own = take_share(targets_.size());
   for (std::size_t at = 0; at < own.count; ++at)
     targets_[at] = dataset_->split.train[targets_[own.first + at]];
   targets_.resize(own.count);
-  return sampler().sample(dataset_->labelled_type, targets_, step);
+  return targets_;
+}
+
+const Neighborhood& NodeBatchMaker::sample(std::uint64_t step) {
+  return sampler().sample(dataset_->labelled_type, choose_targets(step), step);
+}
+
+bool NodeBatchMaker::sample_on_device(std::uint64_t step, Batch& batch) {
+  const Sampling& sampling = sampler().sampling();
+  if (sampling.drawn_from == nullptr) return false;
+  DeviceSampler(sampling, *sampling.drawn_from).sample(choose_targets(step), step, batch);
+  return true;
 }
 
 void NodeBatchMaker::add_examples(Batch& batch) {

@@ -19,6 +19,8 @@ class NodeBatchMaker final : public BatchMaker {
   const Neighborhood& sample(std::uint64_t step) override;
 
  private:
+  std::span<const NodeId> choose_targets(std::uint64_t step);
+  bool sample_on_device(std::uint64_t step, Batch& batch) override;
   void add_examples(Batch& batch) override;
 
   const Dataset* dataset_;

@@ -72,7 +72,9 @@ std::vector<HopShape> estimate_hops(const Experiment& experiment, const Dataset&
 TrainingOptions training_options(const Experiment& experiment, const Dataset& dataset) {
   return {.hops = estimate_hops(experiment, dataset),
           .pushdown = experiment.runtime.pushdown.value_or(false),
-          .sparse_rows = experiment.train.sparse_rows};
+          .sparse_rows = experiment.train.sparse_rows,
+          .joins_inputs = experiment.runtime.device.value_or("cpu") != "cpu" &&
+                          experiment.runtime.features == FeaturePlace::device};
 }
 
 std::size_t estimate_working_bytes(const Experiment& experiment, const Dataset& dataset, bool pushdown) {
@@ -91,7 +93,7 @@ std::size_t estimate_working_bytes(const Experiment& experiment, const Dataset& 
     inner_nodes = nodes;
     nodes *= hop.sources;
   }
-  floats += pushdown ? 3 * inner_nodes * width : nodes * (2 * width + 2 * hidden);
+  floats += pushdown ? 5 * inner_nodes * width : nodes * (2 * width + 2 * hidden);
   return static_cast<std::size_t>(floats) * sizeof(float);
 }
 

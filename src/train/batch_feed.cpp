@@ -42,6 +42,7 @@ void BatchFeed::finish() {
 
 void BatchFeed::count(const Batch& batch) {
   ++steps_;
+  drawn_on_device_ = batch.types[0].nodes.is_drawn;
   nodes_.resize(batch.types[0].counts.size());
   edges_.resize(batch.blocks.size());
   // Streamed rows are counted only where they have no nodes.
@@ -82,7 +83,7 @@ void BatchFeed::read_clocks(Usage& usage) const {
 
 BatchShape BatchFeed::mean_shape() const {
   const auto mean = [&](std::uint64_t sum) { return static_cast<double>(sum) / static_cast<double>(steps_); };
-  BatchShape shape = {.reduced_on_device = reduced_on_device_};
+  BatchShape shape = {.reduced_on_device = reduced_on_device_, .drawn_on_device = drawn_on_device_};
   for (const std::uint64_t sum : nodes_) shape.nodes.emplace_back(mean(sum));
   for (const std::uint64_t sum : edges_) shape.edges.push_back(mean(sum));
   shape.nodes.resize(shape.edges.size() + 1);

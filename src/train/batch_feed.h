@@ -60,6 +60,7 @@ class BatchFeed {
   std::uint64_t cache_reads_ = 0;
   std::uint64_t cache_misses_ = 0;
   bool reduced_on_device_ = false;
+  bool drawn_on_device_ = false;
   Pipeline pipeline_;  // Last, so that its producers stop before anything they use is gone.
 };
 

@@ -12,7 +12,9 @@ ExactInference::ExactInference(Backend& backend, Network& network, const GraphIn
       neighborhood_(inputs.graph, inputs.weighting, inputs.gatherer, network.plan(), targets, limits,
                     inputs.target_type),
       cache_room_(cache_bytes),
-      scratch_(backend) {}
+      scratch_(backend) {
+  neighborhood_.list_edges_on(backend);
+}
 
 const Batch& ExactInference::chunk_batch(std::size_t number, const Chunk& chunk) {
   if (number < cache_.size()) return cache_[number];

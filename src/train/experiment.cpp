@@ -10,6 +10,7 @@
 #include "dataset/rows/rows.h"
 #include "dist/feature_shards.h"
 #include "task/problem.h"
+#include "train/edge_placement.h"
 #include "train/feature_placement.h"
 #include "train/graph_checks.h"
 #include "train/idle_settings.h"
@@ -193,6 +194,7 @@ void resolve(Experiment& experiment, const Dataset& dataset, const Backend& back
     choose_placement(experiment, dataset, *gpu, runtime.pushdown.value_or(possible));
   }
   runtime.pushdown = runtime.pushdown.value_or(possible);
+  if (backend.gpu() && !dataset.rows) check_sampling(experiment, dataset);
 }
 
 }  // namespace gnntrain

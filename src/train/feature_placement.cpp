@@ -10,20 +10,6 @@
 namespace gnntrain {
 namespace {
 
-template <class Number>
-std::string megabytes(Number bytes) {
-  const double amount = static_cast<double>(bytes) / (1 << 20);
-  if (amount < 0.1) return fmt::format("{:.0f} KB", amount * 1024);
-  return fmt::format("{:.{}f} MB", amount, amount < 10 ? 1 : 0);
-}
-
-// What may stay on the GPU for the whole run. A fifth is left for batches in flight and for what the
-// estimate misses.
-std::size_t room_on(const GpuInfo& gpu, const Experiment& experiment, const Dataset& dataset, bool pushdown) {
-  const std::size_t usable = gpu.free_bytes / 5 * 4;
-  return usable - std::min(usable, estimate_working_bytes(experiment, dataset, pushdown));
-}
-
 std::size_t resident_bytes(const Experiment& experiment, const Dataset& dataset, bool pushdown) {
   const FeatureTable table = host_table(dataset.features[0].dense);
   const bool has_second_table = pushdown && can_reduce_once(experiment, dataset);
@@ -57,7 +43,8 @@ std::size_t choose_cache(const Experiment& experiment, const Dataset& dataset, c
     const double with_pushdown =
         hot.inner_rows * (row_bytes + static_cast<double>(table.width * sizeof(float)));
     spdlog::info("runtime.gpu_cache is {}: a batch sends about {} with a cache, and {} with pushdown",
-                 with_cache < with_pushdown ? "on" : "off", megabytes(with_cache), megabytes(with_pushdown));
+                 with_cache < with_pushdown ? "on" : "off", megabytes(static_cast<std::size_t>(with_cache)),
+                 megabytes(static_cast<std::size_t>(with_pushdown)));
     if (with_cache >= with_pushdown) return 0;
   }
   return rows * table.row_bytes();
@@ -80,23 +67,19 @@ void fill_cache(ResidentFeatures& resident, const Experiment& experiment, const 
       table.rows, megabytes(rows * table.row_bytes()), 100 * (1 - hot.rows_missed / hot.rows_read));
 }
 
-// Why the CPU must draw the outermost hop, or nothing.
-std::string obstacle_to_drawing(const Experiment& experiment, const Dataset& dataset, const GpuInfo& gpu,
-                                std::uint64_t fanout) {
-  if (dataset.links) return "each batch hides its own links";
-  if (experiment.sampler.type != SamplerType::uniform) return "the GPU has only the uniform sampler";
-  if (experiment.model.layer() == ModelType::gcn && !dataset.graph.weights().empty())
-    return "the edges have weights";
-  if (fanout > NeighborDraw::kMostFanout)
-    return fmt::format("its fan-out is over {}", NeighborDraw::kMostFanout);
-  const std::size_t bytes = dataset.graph.node_count() * (sizeof(EdgeOffset) + sizeof(float)) +
-                            dataset.graph.edge_count() * sizeof(NodeId);
-  const std::size_t room = room_on(gpu, experiment, dataset, true);
-  if (bytes <= room) return {};
-  return fmt::format("the edges take {}, and the GPU has {} to spare", megabytes(bytes), megabytes(room));
+}  // namespace
+
+std::string megabytes(std::size_t bytes) {
+  const double amount = static_cast<double>(bytes) / (1 << 20);
+  if (amount < 0.1) return fmt::format("{:.0f} KB", amount * 1024);
+  return fmt::format("{:.{}f} MB", amount, amount < 10 ? 1 : 0);
 }
 
-}  // namespace
+// A fifth is left for batches in flight and for what the estimate misses.
+std::size_t room_on(const GpuInfo& gpu, const Experiment& experiment, const Dataset& dataset, bool pushdown) {
+  const std::size_t usable = gpu.free_bytes / 5 * 4;
+  return usable - std::min(usable, estimate_working_bytes(experiment, dataset, pushdown));
+}
 
 void choose_placement(Experiment& experiment, const Dataset& dataset, const GpuInfo& gpu,
                       bool may_push_down) {
@@ -128,18 +111,11 @@ bool features_fit(const Experiment& experiment, const Dataset& dataset, const Gp
 }
 
 void fill_resident(ResidentFeatures& resident, const Experiment& experiment, const Dataset& dataset,
-                   const Backend& backend, const EdgeWeighting& weighting, const FeatureGatherer& gatherer) {
+                   const FeatureGatherer& gatherer) {
   if (model_shape(dataset).dense_width() == 0) return;
   if (experiment.runtime.features != FeaturePlace::device) return fill_cache(resident, experiment, dataset);
   resident.hold_all_rows();
-  if (gatherer.has_reduced_all()) return resident.hold_reduced(gatherer.reduced_table(0));
-  if (!experiment.runtime.pushdown.value_or(false)) return;
-  const Fanout fanout = experiment.sampler.fanout_at(experiment.model.hops() - 1);
-  if (!fanout) return;
-  const std::string obstacle = obstacle_to_drawing(experiment, dataset, backend.gpu().value(), *fanout);
-  if (!obstacle.empty()) return spdlog::info("the CPU draws the outermost hop: {}", obstacle);
-  resident.hold_adjacency(dataset.graph, weighting, low_word(*fanout), experiment.sampler.replace);
-  spdlog::info("the GPU holds the edges too, and draws the outermost hop itself");
+  if (gatherer.has_reduced_all()) resident.hold_reduced(gatherer.reduced_table(0));
 }
 
 }  // namespace gnntrain

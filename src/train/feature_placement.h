@@ -13,8 +13,14 @@ void choose_placement(Experiment& experiment, const Dataset& dataset, const GpuI
 // Whether `auto` would keep dense features on the GPU.
 bool features_fit(const Experiment& experiment, const Dataset& dataset, const GpuInfo& gpu);
 
-// Copies to the GPU what the resolved `experiment` keeps there, and the adjacency if that fits and helps.
+// Copies to the GPU the features that the resolved `experiment` keeps there.
 void fill_resident(ResidentFeatures& resident, const Experiment& experiment, const Dataset& dataset,
-                   const Backend& backend, const EdgeWeighting& weighting, const FeatureGatherer& gatherer);
+                   const FeatureGatherer& gatherer);
+
+// The bytes that may stay on the GPU for the whole run.
+std::size_t room_on(const GpuInfo& gpu, const Experiment& experiment, const Dataset& dataset, bool pushdown);
+
+// For the log.
+std::string megabytes(std::size_t bytes);
 
 }  // namespace gnntrain

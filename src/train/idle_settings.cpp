@@ -46,7 +46,8 @@ bool has_fanout(const Experiment& experiment) {
 }
 
 bool keeps_features_as_asked(const RuntimeConfig& runtime, const Dataset& dataset, const Backend& backend) {
-  return (runtime.features != FeaturePlace::device && !runtime.has_cache()) ||
+  return (runtime.features != FeaturePlace::device && !runtime.has_cache() &&
+          runtime.sampling != SamplingPlace::device) ||
          (backend.gpu() && dataset.graph.is_plain() && dataset.features[0].dense.width > 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "train/batch_estimate.h"
+#include "train/edge_placement.h"
 #include "train/feature_placement.h"
 #include "train/outcome.h"
 #include "train/step_plan.h"
@@ -48,7 +49,9 @@ Learner::Learner(const Experiment& experiment, const Dataset& dataset, Backend& 
   if (training_.plan().back().reduced && can_reduce_once(experiment, dataset))
     gatherer_.reduce_all(weighting_);
   if (!backend.gpu() || !dataset.graph.is_plain() || dataset.shards || dataset.rows) return;
-  fill_resident(resident_, experiment, dataset, backend, weighting_, gatherer_);
+  fill_resident(resident_, experiment, dataset, gatherer_);
+  if (resident_.holds_all_rows())
+    gpu_draws_all_ = place_edges(resident_, experiment, dataset, backend.gpu().value(), weighting_);
   gatherer_.rely_on(resident_);
 }
 
@@ -57,6 +60,7 @@ const Sampling& Learner::sampling() {
   if (!sampling_) {
     sampling_ = training_sampling(*experiment_, *dataset_, weighting_, training_.plan());
     sampling_->counts_last_hop = !gatherer_.reads_sampled_edges();
+    if (gpu_draws_all_) sampling_->drawn_from = &resident_;
   }
   return *sampling_;
 }

@@ -59,6 +59,7 @@ class Learner {
   TrainingLoss loss_;
   std::unique_ptr<OpClock> op_clock_;
   std::optional<Sampling> sampling_;
+  bool gpu_draws_all_ = false;
   std::uint64_t steps_taken_ = 0;
 };
 

@@ -12,6 +12,7 @@
 #include "io/mappings.h"
 #include "sample/full_neighborhood.h"
 #include "train/batch_estimate.h"
+#include "train/edge_placement.h"
 #include "train/training_batches.h"
 
 namespace gnntrain {
@@ -178,6 +179,7 @@ class Planner {
   }
 
   void add_batches_and_step() {
+    if (on_gpu_ && gpu_would_draw_all(experiment_, dataset_)) return;
     const BatchPlan& plan = training_.plan;
     TrialBatches trials(experiment_, dataset_, plan);
     const Neighborhood& batch = trials.sample(0);

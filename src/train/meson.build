@@ -4,6 +4,7 @@ sources += files(
   'carry_over.cpp',
   'checkpoint.cpp',
   'checkpointer.cpp',
+  'edge_placement.cpp',
   'eval_config.cpp',
   'exact_inference.cpp',
   'experiment.cpp',

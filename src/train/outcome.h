@@ -54,6 +54,7 @@ struct BatchShape {
   std::vector<std::optional<double>> nodes;  // The last are not listed under pushdown.
   std::vector<double> edges;
   bool reduced_on_device = false;
+  bool drawn_on_device = false;  // Every hop.
 };
 
 struct TrainScores {

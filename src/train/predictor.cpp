@@ -19,6 +19,20 @@
 #include "train/training_batches.h"
 
 namespace gnntrain {
+namespace {
+
+// Where a chunk carries no features it can be large enough to fill a GPU.
+ChunkLimits chunk_limits(const Experiment& experiment, const Dataset& dataset, const Backend& backend) {
+  constexpr std::size_t kMostValues = std::size_t{1} << 24;
+  const ChunkLimits usual;
+  if (!backend.gpu() || experiment.runtime.features != FeaturePlace::device) return usual;
+  const NodeFeatures& features = dataset.features[0];
+  const std::size_t widest = std::max<std::size_t>(
+      {experiment.model.hidden, features.dense.width + features.sparse.width, dataset.classes.size()});
+  return {std::clamp(kMostValues / widest, usual.rows, 8 * usual.rows), 2 * usual.edges};
+}
+
+}  // namespace
 
 Predictor::Predictor(Shared shared)
     : experiment_(&shared.experiment),
@@ -43,7 +57,8 @@ std::unique_ptr<Inference> Predictor::make_inference(std::size_t type, std::span
   Network& network = output == ModelOutput::scores ? inference_ : embedding_;
   if (experiment_->eval.is_exact() || experiment_->model.hops() == 0) {
     const GraphInputs inputs = {dataset_->graph, *weighting_, *gatherer_, type};
-    return std::make_unique<ExactInference>(*backend_, network, inputs, nodes, cache_bytes);
+    return std::make_unique<ExactInference>(*backend_, network, inputs, nodes, cache_bytes,
+                                            chunk_limits(*experiment_, *dataset_, *backend_));
   }
   const Sampling sampling = {
       &dataset_->graph, weighting_, {.fanout = experiment_->eval.fanout}, network.plan(), experiment_->seed};

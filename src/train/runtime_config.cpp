@@ -61,9 +61,9 @@ std::size_t ThreadBudget::count(std::size_t cpus) const {
 void RuntimeConfig::describe(config::Section& section) {
   section
       .help(
-          "Speed and memory, not what is learned. `threads`, `sampler_threads` and `prefetch` change no bit "
-          "of the result. "
-          "The other keys may change its rounding, so the run folder's config.yaml records what `auto` "
+          "Speed and memory, not what is learned. `threads`, `sampler_threads`, `prefetch` and `sampling` "
+          "change no bit of the result. The other keys may change its rounding, so the run folder's "
+          "config.yaml records what `auto` "
           "chose.")
       .origin(origin);
   section
@@ -123,6 +123,13 @@ void RuntimeConfig::describe(config::Section& section) {
           "Reduce the first layer's neighbours straight out of the feature table, so that the largest hop is "
           "never "
           "copied. It needs dense features and no model.input_dropout; `auto` is true wherever it can be.");
+  section.choice("sampling", sampling, {{"device", SamplingPlace::device}, {"host", SamplingPlace::host}})
+      .none_is("auto")
+      .needs(config::Need::resident_features)
+      .help(
+          "With features on a GPU: whether it draws every hop of a training batch, or the CPU draws the "
+          "inner "
+          "ones. `auto` is `device` where that is possible and the CPU's threads would not keep up.");
   section.custom("memory_limit", memory_limit, "a size such as 512MB or 16GB", parse_limit, print_bytes)
       .none_is("auto")
       .help(

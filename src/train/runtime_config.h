@@ -24,6 +24,7 @@ struct ThreadBudget {
 };
 
 enum class FeaturePlace { device, host, sharded };
+enum class SamplingPlace { device, host };
 
 // Bytes, or a percentage of the rows.
 struct CacheSize {
@@ -42,6 +43,7 @@ struct RuntimeConfig {
   std::optional<FeaturePlace> features;
   std::optional<CacheSize> gpu_cache;
   std::optional<bool> pushdown;
+  std::optional<SamplingPlace> sampling;
   std::optional<std::uint64_t> memory_limit;  // In bytes.
   config::Origin origin;
 

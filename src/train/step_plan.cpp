@@ -2,6 +2,7 @@
 
 #include "compute/cpu/cpu_backend.h"
 #include "train/batch_estimate.h"
+#include "train/edge_placement.h"
 #include "train/training_batches.h"
 
 namespace gnntrain {
@@ -29,6 +30,7 @@ BatchShape trial_shape(const Experiment& experiment, const Dataset& dataset) {
         shape.edges[hop] += static_cast<double>(edges.drawn) / kBatches;
     }
   }
+  shape.drawn_on_device = gpu_would_draw_all(experiment, dataset);
   return shape;
 }
 

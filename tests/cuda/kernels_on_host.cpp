@@ -1,6 +1,7 @@
 // The kernels, as C++ for the stand-in.
 #include "kernels/aggregate.cu"
 #include "kernels/edge_softmax.cu"
+#include "kernels/edges.cu"
 #include "kernels/entries.cu"
 #include "kernels/epilogue.cu"
 #include "kernels/gather.cu"

@@ -21,7 +21,8 @@ TEST_CASE("a GPU follows the last of over 2^31 edges to the last of over 2^32 fe
     DeviceArray<std::uint32_t> sources(gpu);
     const FeatureTable table = {halves.reset_exactly(kNodes * kWidth).as<const std::byte>(), kNodes, kWidth,
                                 true};
-    const NeighborDraw draw = {offsets.reset_exactly(2), sources.reset_exactly(kEdges)};
+    const NeighborDraw draw = {
+        .offsets = offsets.reset_exactly(2), .sources = sources.reset_exactly(kEdges), .fanout = 1};
     halves.write((kNodes - 1) * kWidth, std::vector(kWidth, to_half(42)));
     offsets.write(0, std::vector{kEdges - 1, kEdges});
     sources.write(kEdges - 1, std::vector{kNodes - 1});

@@ -29,6 +29,7 @@ test_programs += shared_module(
 test_dependencies += emulated
 test_sources += files(
   'configs_test.cpp',
+  'drawing_test.cpp',
   'kernel_list_test.cpp',
   'large_table_test.cpp',
   'placement_test.cpp',

@@ -78,8 +78,8 @@ TEST_CASE("the GPU draws the outermost hop if the edges fit, with the very bits 
     CHECK_MESSAGE(contains(gpu.log.text(), logged), gpu.log.text());
     return std::tuple(run.model(), run.outcome.batch.edges, run.outcome.usage.gpu.value().bytes_sent);
   };
-  const auto [gpu_model, gpu_edges, gpu_bytes] = run_with(10 * kTableBytes, "draws the outermost hop itself");
-  const auto [cpu_model, cpu_edges, cpu_bytes] = run_with(kTableBytes, "the CPU draws the outermost hop");
+  const auto [gpu_model, gpu_edges, gpu_bytes] = run_with(10 * kTableBytes, "the CPU draws the inner hops");
+  const auto [cpu_model, cpu_edges, cpu_bytes] = run_with(kTableBytes, "the edges stay on the host");
   CHECK((gpu_model == cpu_model));
   CHECK(gpu_edges == cpu_edges);
   CHECK(gpu_bytes < cpu_bytes);

@@ -27,7 +27,7 @@ TEST_CASE(
     if (training.experiment.model.layers != 3) continue;
     INFO(training.name);
     const Emulated gpu;
-    training.experiment.train.batch_size = 75;  // Enough edges in each hop for the hubs' launch.
+    training.experiment.train.batch_size = 75;
     training.experiment.sampler.fanout = {5};
     training.experiment.runtime.prefetch = 0;
     resolve(training.experiment, training.dataset, *gpu.backend);
@@ -42,8 +42,10 @@ TEST_CASE(
     CHECK(after.allocations == before.allocations);
     CHECK(after.blocking_calls == before.blocking_calls);
     CHECK(after.spinning_waits == 0);
-    CHECK(after.copies - before.copies == kSteady);
-    CHECK(after.launches - before.launches <= 40 * kSteady);
+    // Drawing sends the targets and fetches the sizes, and takes five launches for each of two hops.
+    const std::uint64_t drawn = feed->mean_shape().drawn_on_device ? kSteady : 0;
+    CHECK(after.copies - before.copies == kSteady + 2 * drawn);
+    CHECK(after.launches - before.launches <= 40 * kSteady + 10 * drawn);
     CHECK(gpu.backend->usage().value().launches >= 30 * (kWarmUp + kSteady));
   }
 }

@@ -106,13 +106,18 @@ TEST_CASE("a queue that its byte limit keeps short is told to be longer") {
   CHECK(run.promised_over_gained() == within_a_tenth());
 }
 
-TEST_CASE("a GPU that all the CPUs cannot feed is told so, and to sample less") {
-  const Case run({.sample = 38, .gather = 2, .compute = 0.2, .kernels = 1, .copy = 0.2},
-                 {.features = FeaturePlace::device});
+TEST_CASE(
+    "a GPU that all the CPUs cannot feed is told to draw the batches, or if it cannot, to sample less") {
+  const Machine machine = {.sample = 38, .gather = 2, .compute = 0.2, .kernels = 1, .copy = 0.2};
+  const Case run(machine, {.features = FeaturePlace::device, .sampling = SamplingPlace::host});
   CHECK(run.bottleneck == "sample");
   CHECK(contains(run.findings, "more_cpus"));
-  CHECK(run.first().starts_with("sampler.fanout="));
-  CHECK(run.advice[0].changes_results());
+  CHECK(run.first() == "runtime.sampling=device");
+  CHECK(run.advice[0].changes == Advice::Changes::nothing);
+
+  const Case on_host(machine, {.features = FeaturePlace::host});
+  CHECK(on_host.first().starts_with("sampler.fanout="));
+  CHECK(on_host.advice[0].changes_results());
 }
 
 TEST_CASE("a slow link is told to keep the features on the GPU, or else to halve them") {

@@ -46,9 +46,12 @@ class WatchedBackend final : public Backend {
   void run(const Linear& op) override { cpu_->run(op); }
   void run(const LinearBackward& op) override { cpu_->run(op); }
   void run(const Aggregate& op) override { cpu_->run(op); }
+  void run(const AggregateGradient& op) override { cpu_->run(op); }
   void run(const GatherRows& op) override { cpu_->run(op); }
   void run(const ReduceRows& op) override { cpu_->run(op); }
   void run(const DrawAndReduce& op) override { cpu_->run(op); }
+  void run(const ListEdges& op) override { cpu_->run(op); }
+  void run(const DrawHop& op) override { cpu_->run(op); }
   void run(const DropEntries& op) override { cpu_->run(op); }
   void run(const Reorder& op) override { cpu_->run(op); }
   void run(const EdgeSoftmax& op) override { cpu_->run(op); }
@@ -92,6 +95,8 @@ class WatchedBackend final : public Backend {
     DevicePtr<const std::byte> send(std::size_t bytes) override { return host_->send(bytes); }
     void send_to(std::size_t bytes, DevicePtr<std::byte> place) override { host_->send_to(bytes, place); }
     void reclaim() override { owner_->on_staging_reclaim(); }
+    DevicePtr<std::byte> room_to_draw(std::size_t bytes) override { return host_->room_to_draw(bytes); }
+    void draw(std::span<const DrawHop> hops, std::span<std::byte> head) override { host_->draw(hops, head); }
 
    private:
     WatchedBackend* owner_;

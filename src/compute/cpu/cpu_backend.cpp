@@ -6,6 +6,7 @@
 #include "compute/cpu/aggregate.h"
 #include "compute/cpu/attention.h"
 #include "compute/cpu/dropout.h"
+#include "compute/cpu/edges.h"
 #include "compute/cpu/epilogue.h"
 #include "compute/cpu/feature_rows.h"
 #include "compute/cpu/host_op_clock.h"
@@ -30,8 +31,19 @@ class HostStaging final : public Staging {
   }
   void reclaim() override {}
 
+  DevicePtr<std::byte> room_to_draw(std::size_t bytes) override {
+    room_.reset(bytes);
+    return DevicePtr(room_.data());
+  }
+  void draw(std::span<const DrawHop> hops, std::span<std::byte> head) override {
+    std::ranges::copy(head, room_.data());
+    for (const DrawHop& hop : hops) cpu::run(hop);
+    std::copy_n(room_.data(), head.size(), head.begin());
+  }
+
  private:
   Array<std::byte> memory_;
+  Array<std::byte> room_;
 };
 
 class CpuBackend final : public Backend {
@@ -73,9 +85,16 @@ class CpuBackend final : public Backend {
   void run(const Linear& op) override { cpu::run(op, scratch_); }
   void run(const LinearBackward& op) override { cpu::run(op, scratch_); }
   void run(const Aggregate& op) override { cpu::run(op, scratch_); }
+  void run(const AggregateGradient& op) override {
+    const DeviceMatrix total = op.undo.output;
+    run(Aggregate{op.sparse, op.input, {.addend = total.slice(0, op.rows_to_add)}, total});
+    run(op.undo);
+  }
   void run(const GatherRows& op) override { cpu::run(op); }
   void run(const ReduceRows& op) override { cpu::run(op, scratch_); }
   void run(const DrawAndReduce& op) override { cpu::run(op); }
+  void run(const ListEdges& op) override { cpu::run(op); }
+  void run(const DrawHop& op) override { cpu::run(op); }
   void run(const DropEntries& op) override { cpu::run(op); }
   void run(const Reorder& op) override { cpu::run(op); }
   void run(const EdgeSoftmax& op) override { cpu::run(op, scratch_, row_scratch_); }

@@ -26,6 +26,8 @@ inline constexpr double kGatherCost = 16;
 struct LayerInput {
   std::optional<ValueId> dense;
   std::optional<ValueId> reduced;  // The neighbours' `dense`, if the producers aggregate it.
+  std::optional<ValueId>
+      joined;  // `reduced` and `dense` side by side, if a layer may read that in their place.
   std::size_t dense_width = 0;
   std::size_t sparse_width = 0;
   bool sparse_is_dropped = false;

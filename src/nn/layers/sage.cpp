@@ -21,6 +21,10 @@ ValueId add_sage(OpList& list, Layer layer) {
     return add_linear(list, layer.level,
                       {{add_aggregate_max(list, layer.level, rows), neighbors}, {own, root}}, layer.finish);
   }
+  if (layer.input.joined) {
+    const Weight both = add_weight_stack(list, layer.level, neighbors, root);
+    return add_linear(list, layer.level, {{*layer.input.joined, both}}, layer.finish);
+  }
   if (const auto aggregated = aggregate_first(list, layer); aggregated && layer.own.dense) {
     return add_linear(list, layer.level, {{*aggregated, neighbors}, {*layer.own.dense, root}}, layer.finish);
   }

@@ -10,8 +10,8 @@ class AggregateOp final : public Op {
 
   void forward(const Pass& pass) override {
     const DeviceMatrix output = pass.write(output_);
-    pass.backend.run(Aggregate{pass.batch.on_device(pass.block(level()).edges), pass.read_all(input_),
-                               finisher_.epilogue(pass, output), output});
+    pass.backend.run(
+        Aggregate{pass.edges(level()), pass.read_all(input_), finisher_.epilogue(pass, output), output});
   }
 
   void backward(const Pass& pass) override {
@@ -19,10 +19,15 @@ class AggregateOp final : public Op {
     const ConstMatrix gradient = finisher_.undo(pass, output_);
     if (!pass.values[input_].has_gradient) return;
     const auto [total, rows_to_add] = pass.claim_gradient(input_);
-    pass.backend.run(Aggregate{pass.batch.on_device(pass.block(level()).transposed),
-                               gradient,
-                               {.addend = total.slice(0, rows_to_add)},
-                               total});
+    const SparseRows transposed = pass.batch.on_device(pass.block(level()).transposed);
+    Value& input = pass.values[input_];
+    if (input.finisher == nullptr || input.first_reader != this)
+      return pass.backend.run(
+          Aggregate{transposed, gradient, {.addend = total.slice(0, rows_to_add)}, total});
+    const EpilogueBackward undo = {input.finisher->gated(pass, input_), total,
+                                   input.finisher->bias_gradient(pass)};
+    pass.backend.run(AggregateGradient{transposed, gradient, rows_to_add, undo});
+    input.is_undone = true;
   }
 
  private:

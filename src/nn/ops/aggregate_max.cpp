@@ -11,7 +11,7 @@ class AggregateMaxOp final : public Op {
   void forward(const Pass& pass) override {
     const DeviceMatrix output = pass.write(output_);
     pass.backend.run(
-        AggregateMax{pass.batch.on_device(pass.block(level()).edges), pass.read_all(input_), output,
+        AggregateMax{pass.edges(level()), pass.read_all(input_), output,
                      pass.values[input_].has_gradient ? ties_.reset(output.size()) : DevicePtr<float>()});
   }
 

@@ -18,7 +18,7 @@ class AttentionOp final : public Op {
         edge_gradient_(backend) {}
 
   void forward(const Pass& pass) override {
-    const SparseRows edges = pass.batch.on_device(pass.block(level()).edges);
+    const SparseRows edges = pass.edges(level());
     const std::size_t heads = attention_.shape.heads;
     const DeviceMatrix shares = {shares_.reset(edges.entries * heads), edges.entries, heads};
     const float scale = attention_.averages ? 1 / static_cast<float>(heads) : 1;
@@ -41,7 +41,7 @@ class AttentionOp final : public Op {
 
   void backward(const Pass& pass) override {
     const Block& block = pass.block(level());
-    const SparseRows edges = pass.batch.on_device(block.edges);
+    const SparseRows edges = pass.edges(level());
     const EdgeRows by_source = {pass.batch.on_device(block.by_source.entries),
                                 pass.batch.buffer.device(block.by_source.order)};
     const ConstMatrix gradient = finisher_.undo(pass, output_);

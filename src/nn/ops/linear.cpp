@@ -33,8 +33,12 @@ class LinearOp final : public Op {
       term.input_gradient = claim.total;
       term.rows_to_add = claim.rows_to_add;
     }
+    if (pass.values[output_].is_undone)
+      return pass.backend.run(LinearBackward{terms_, {pass.whole_gradient(output_)}});
     pass.backend.run(LinearBackward{terms_, finisher_.gated(pass, output_), finisher_.bias_gradient(pass)});
   }
+
+  const Finisher& finisher() const { return finisher_; }
 
  private:
   std::vector<Factors> factors_;
@@ -54,7 +58,11 @@ ValueId add_linear(OpList& list, std::size_t level, std::vector<Factors> terms, 
     label.passes_gradient |= list.values[term.input].has_gradient;
   }
   const ValueId output = list.add_value(level, terms.front().weight.cols, true);
-  list.add(std::make_unique<LinearOp>(*list.backend, level, std::move(terms), finish, output), label);
+  auto op = std::make_unique<LinearOp>(*list.backend, level, std::move(terms), finish, output);
+  // The CPU's products undo a finish as they read the gradient, which cuBLAS cannot.
+  if (finish.activation != Activation::none && list.backend->gpu())
+    list.values[output].finisher = &op->finisher();
+  list.add(std::move(op), label);
   return output;
 }
 

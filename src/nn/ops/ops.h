@@ -50,6 +50,9 @@ ValueId add_norm(OpList& list, Norm norm, const std::string& name, ValueId input
 // An op sets its weights' gradients, so each of several ops that share a weight takes a copy of its own.
 Weight add_weight_copy(OpList& list, std::size_t level, Weight shared);
 
+// The rows of `upper`, and then those of `lower`.
+Weight add_weight_stack(OpList& list, std::size_t level, Weight upper, Weight lower);
+
 // The matrix of `rows` rows that is `coefficients` * `bases`: one row, times a row for each basis.
 Weight add_weight_mix(OpList& list, std::size_t level, Weight coefficients, Weight bases, std::size_t rows);
 

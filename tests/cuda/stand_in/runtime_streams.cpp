@@ -24,6 +24,11 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned flags) {
   });
 }
 
+// A priority is a hint, on which no result may depend.
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* pStream, unsigned flags, int /*priority*/) {
+  return cudaStreamCreateWithFlags(pStream, flags);
+}
+
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return runtime_call(AfterFault::release, [&](Machine& state) {
     return state.stream_handles.remove(stream) ? cudaSuccess : cudaErrorInvalidResourceHandle;
