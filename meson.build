@@ -51,14 +51,15 @@ program = executable(
 )
 
 runnables = [program]
+subdir('src/table/columnar')
+subdir('man')
+alias_target('without-cuda', runnables)
 if has_cuda
   subdir('cuda')
 endif
-subdir('columnar')
 alias_target('runnables', runnables)
 
 subdir('bench')
-subdir('man')
 subdir('tests')
 
 # The examples find the shipped data beside them, as they do here.

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "base/cpu_limits.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "base/stage_clock.h"
-#include "dataset/load.h"
+#include "task/nodes/node_task.h"
 
 namespace gnntrain::bench {
 
@@ -18,9 +18,9 @@ class Arguments {
  public:
   Arguments(int argc, char** argv) : words_(argv + 1, argv + argc) {}
 
-  Dataset dataset() const {
+  std::unique_ptr<Task> task() const {
     if (words_.empty()) throw ConfigError("no graph was given", "name a NumPy folder first");
-    return load_dataset({.path = words_.front(), .cache = false}, 0);
+    return load_node_task({.data = {{.path = words_.front(), .cache = false}, {}}});
   }
 
   // Separated by commas.

@@ -35,14 +35,14 @@ double seconds_a_read(Duration (*read)()) {
 }
 
 void measure(const Arguments& arguments) {
-  const Dataset dataset = arguments.dataset();
+  const std::unique_ptr<Task> task = arguments.task();
   const std::size_t steps = arguments.number("--batches", 30);
   Experiment experiment = {.model = {.layers = 3, .hidden = arguments.number("--hidden", 256)},
                            .sampler = {.fanout = {15, 10, 5}},
                            .train = {.batch_size = arguments.number("--batch-size", 1024)}};
   const std::unique_ptr<Backend> backend = make_cpu_backend();
-  resolve(experiment, dataset, *backend);
-  Learner learner(experiment, dataset, *backend);
+  experiment = resolved(experiment, *task, *backend);
+  Learner learner(experiment, *task, *backend);
   const std::unique_ptr<BatchFeed> feed = learner.make_feed(steps);
   TrainerClock clock;
   wall_reads = cpu_reads = 0;

@@ -5,18 +5,18 @@
 
 #include "arguments.h"
 #include "compute/cpu/cpu_backend.h"
-#include "train/exact_inference.h"
-#include "train/experiment.h"
+#include "experiment/experiment.h"
+#include "infer/exact_inference.h"
 
 namespace gnntrain::bench {
 namespace {
 
 void measure(const Arguments& arguments) {
-  const Dataset dataset = arguments.dataset();
+  const Dataset dataset = arguments.task()->dataset();
   const ModelConfig model = {.layers = 3, .hidden = 256};
   const std::unique_ptr<Backend> backend = make_cpu_backend();
   Parameters parameters(*backend);
-  Network network(inference_ops(model, model_shape(dataset), *backend, parameters));
+  Network network(inference_ops(model, shape_of(dataset), *backend, parameters));
   parameters.initialize(0);
   const EdgeWeighting weighting(dataset.graph, model.reduction());
   const FeatureGatherer gatherer(dataset.graph, dataset.features);

@@ -3,15 +3,16 @@
 
 #include "arguments.h"
 #include "compute/cpu/cpu_backend.h"
-#include "task/node_batches.h"
-#include "train/batch_feed.h"
-#include "train/runtime_config.h"
+#include "experiment/runtime_config.h"
+#include "gather/batch_feed.h"
+#include "task/nodes/node_task.h"
 
 namespace gnntrain::bench {
 namespace {
 
 void measure(const Arguments& arguments) {
-  const Dataset dataset = arguments.dataset();
+  const std::unique_ptr<Task> task = arguments.task();
+  const Dataset& dataset = task->dataset();
   const std::vector<std::size_t> fanout = arguments.numbers("--fanout", {15, 10, 5});
   const std::size_t batch_size = arguments.number("--batch-size", 1024);
   const std::size_t batches = arguments.number("--batches", 100);
@@ -29,10 +30,11 @@ void measure(const Arguments& arguments) {
 
   // There is no warm-up, since batches made during one would be handed out as if they cost nothing.
   const Stopwatch stopwatch;
+  const NewBatchMaker new_maker = task->training_batches(schedule, 0, batches).new_maker;
   BatchFeed feed(*backend, batches, false, runtime.pipeline_limits(thread_budget()),
-                 [&] { return std::make_unique<NodeBatchMaker>(dataset, schedule, sampling, gatherer); });
+                 [&] { return new_maker(sampling, gatherer); });
   std::size_t targets = 0;
-  for (std::size_t batch = 0; batch < batches; ++batch) targets += feed.next().labels.count;
+  for (std::size_t batch = 0; batch < batches; ++batch) targets += feed.next().examples;
   const double full_batches = static_cast<double>(targets) / static_cast<double>(batch_size);
   const double seconds = stopwatch.seconds() / full_batches;
 

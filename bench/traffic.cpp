@@ -6,6 +6,7 @@
 #include "arguments.h"
 #include "base/clocks.h"
 #include "train/learner.h"
+#include "train/outcome.h"
 
 namespace gnntrain::bench {
 namespace {
@@ -50,7 +51,7 @@ double time_producers(Learner& learner) {
     while (count-- > 0) feed->skip();
     feed->pause();
     Usage usage;
-    feed->read_clocks(usage);
+    read_clocks(*feed, usage);
     return usage;
   };
   const Usage warm = clocks_after(warm_up);
@@ -60,7 +61,7 @@ double time_producers(Learner& learner) {
 
 // No chunk is kept, as for the test nodes and for `predict`.
 Counted count_evaluation(Learner& learner) {
-  const auto evaluate = [&] { learner.predictor().make_evaluator(Side::val)(); };
+  const auto evaluate = [&] { learner.scorer().score(Split::val); };
   Counted counted = count_launches(learner.backend(), evaluate);
   StageClock clock("evaluate");
   {
@@ -96,15 +97,15 @@ Json json_of(const Counted& counted, bool is_timed) {
 }
 
 void measure(const Arguments& arguments) {
-  const Dataset dataset = arguments.dataset();
+  const std::unique_ptr<Task> task = arguments.task();
   Experiment experiment = {.model = {.layers = 3, .hidden = 256, .dropout = 0.5},
                            .sampler = {.fanout = {15, 10, 5}},
                            .train = {.batch_size = 1024, .lr = 0.003},
                            .runtime = {.sampling = SamplingPlace::host}};
   const std::unique_ptr<Backend> backend = load_cuda_module().open_device(0, Precision::tf32);
   const std::string model = backend->gpu().value().model;
-  resolve(experiment, dataset, *backend);
-  Learner learner(experiment, dataset, *backend);
+  experiment = resolved(experiment, *task, *backend);
+  Learner learner(experiment, *task, *backend);
   Counted step = count_steps(learner);
   step.producer_seconds = time_producers(learner);
   learner.stop_training();

@@ -12,7 +12,7 @@ reference_source = custom_target(
 )
 
 foreach section, source : {'1': files('gnntrain.1.scd'), '5': reference_source}
-  custom_target(
+  runnables += custom_target(
     command: scdoc,
     input: source,
     output: 'gnntrain.' + section,

@@ -44,6 +44,14 @@ class Unit:
     directory: Path
     command: tuple[str, ...]
 
+    def members(self) -> set[Path]:
+        """The project's files that it stands for: itself, or those of a folder that are compiled as one."""
+        if not self.source.name.endswith(".unit.cpp"):
+            return {self.source}
+        return {
+            Path("src", name).resolve() for name in re.findall(r'#include "(.*)"', self.source.read_text())
+        }
+
 
 def read_units(build: Path) -> list[Unit]:
     return [
@@ -142,7 +150,7 @@ def make_groups(units: list[Unit]) -> list[list[Unit]]:
         is_loner = re.search(
             r"HWY_TARGET_INCLUDE|DOCTEST_CONFIG_IMPLEMENT|\bint main\(", unit.source.read_text()
         )
-        kind = unit if is_loner else tidy_arguments(unit)
+        kind = unit if is_loner or len(unit.members()) > 1 else tidy_arguments(unit)
         names = own_names(unit.source)
         for other_kind, taken, members in groups:
             if other_kind == kind and len(members) < GROUP_SIZE and taken.isdisjoint(names):
@@ -163,7 +171,7 @@ def main() -> int:
     arguments = parser.parse_args()
 
     wanted = {file.resolve() for file in arguments.files}
-    units = [unit for unit in read_units(arguments.build) if unit.source in wanted]
+    units = [unit for unit in read_units(arguments.build) if unit.members() & wanted]
     CACHE.mkdir(parents=True, exist_ok=True)
     failures = 0
     marks: dict[Unit, Path] = {}

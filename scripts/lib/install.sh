@@ -14,7 +14,6 @@
     'libarchive-dev <archive.h>'
     'libcli11-dev <CLI/CLI.hpp>'
     'libeigen3-dev <eigen3/Eigen/Core>'
-    'libfast-float-dev <fast_float/fast_float.h>'
     'libfmt-dev <fmt/core.h>'
     'libhwy-dev <hwy/highway.h>'
     'libspdlog-dev <spdlog/spdlog.h>'

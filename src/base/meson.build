@@ -1,12 +1,10 @@
-sources += files(
-  'cgroup.cpp',
+units += {'base': [
   'clocks.cpp',
-  'cpu_limits.cpp',
   'error.cpp',
-  'formatter.cpp',
+  'limits.cpp',
   'memory.cpp',
-  'memory_limits.cpp',
   'modules.cpp',
+  'number_text.cpp',
   'parallel.cpp',
   'printable.cpp',
   'stage_clock.cpp',
@@ -14,4 +12,6 @@ sources += files(
   'unicode.cpp',
   'vector_unit.cpp',
   'warning_log.cpp',
-)
+]}
+
+sources += files('formatter.cpp')

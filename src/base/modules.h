@@ -7,7 +7,7 @@
 
 namespace gnntrain {
 
-// The path of gnntrain-NAME.so, if this build has it.
-std::optional<std::filesystem::path> find_module(const std::string& name);
+// The path of gnntrain-NAME.so, if this build has it. `built_in` is its folder within a build.
+std::optional<std::filesystem::path> find_module(const std::string& name, const std::string& built_in);
 
 }  // namespace gnntrain

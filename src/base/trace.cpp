@@ -22,13 +22,13 @@ struct ThreadNumber {
   std::uint32_t thread = 0;
 };
 
-thread_local ThreadNumber own;
+thread_local ThreadNumber this_thread_number;
 
 }  // namespace
 
 Trace::Trace(std::size_t capacity) : events_(capacity), number_(++traces_made) {
   require(active.load() == nullptr, "there is a trace already");
-  own = {number_, threads_++};
+  this_thread_number = {number_, threads_++};
   active = this;
 }
 
@@ -44,8 +44,8 @@ void Trace::add(const char* name, TraceEvent::Kind kind, Duration start, std::in
   if (trace == nullptr) return;
   const std::size_t place = trace->next_.fetch_add(1, std::memory_order_relaxed);
   if (place >= trace->events_.size()) return;
-  if (own.trace != trace->number_) own = {trace->number_, trace->threads_++};
-  trace->events_[place] = {name, kind, own.thread, start, amount};
+  if (this_thread_number.trace != trace->number_) this_thread_number = {trace->number_, trace->threads_++};
+  trace->events_[place] = {name, kind, this_thread_number.thread, start, amount};
 }
 
 std::span<const TraceEvent> Trace::events() const {

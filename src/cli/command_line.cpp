@@ -1,23 +1,14 @@
-#include "cli/command_line.h"
-
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/error.h"
+#include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/console.h"
-#include "cli/data_commands.h"
-#include "cli/doctor_command.h"
-#include "cli/eval_command.h"
-#include "cli/generate_command.h"
-#include "cli/predict_command.h"
-#include "cli/report_command.h"
-#include "cli/schema_command.h"
-#include "cli/sweep_command.h"
-#include "cli/train_command.h"
-#include "cli/tune_command.h"
+#include "config/config.h"
+#include "experiment/experiment.h"
 
 namespace gnntrain {
 namespace {
@@ -75,14 +66,14 @@ CLI::App* add_predict(CLI::App& app, PredictOptions& options) {
       ->add_option("RUN", options.words,
                    "A run folder; then any KEY=VALUE overrides, such as data.nodes.path=new.csv")
       ->type_name("[KEY=VALUE]");
-  PredictionFileOptions& file = options.file;
+  PredictionOptions& file = options.file;
   command->add_option("--out", file.path, "A .csv, .tsv, .parquet or .npy file")
       ->required()
       ->type_name("FILE");
   CLI::Option* embeddings = command->add_flag(
       "--embeddings", file.embeddings, "Write what the output layer is given, in place of predictions");
   command
-      ->add_option("--top-k", options.top_k,
+      ->add_option("--top-k", file.top_k,
                    "List this many classes for each node, or targets that it is not yet linked to, the "
                    "likeliest first")
       ->check(CLI::Range(1, 1'000'000).description(""))
@@ -91,7 +82,7 @@ CLI::App* add_predict(CLI::App& app, PredictOptions& options) {
   command
       ->add_option("--pairs", options.pairs, "Score the pairs of nodes in this table, with a model for links")
       ->type_name("FILE");
-  command->add_flag("--scores", file.request.all_scores, "Add a column for each class, with its probability")
+  command->add_flag("--scores", file.all_scores, "Add a column for each class, with its probability")
       ->excludes(embeddings);
   CLI::Option* exact = command->add_flag_callback(
       "--exact", [&file] { file.formulas = Formulas::kept; },
@@ -270,7 +261,8 @@ void run_command_line(std::vector<std::string> arguments) {
   if (tune->parsed()) return run_tune(tune_words);
   if (generate->parsed()) return run_generate(generate_options);
   if (report->parsed()) return run_report(report_options);
-  if (schema->parsed()) return run_schema(as_manual);
+  if (schema->parsed())
+    return print_result(as_manual ? config::reference_page<Experiment>() : config::json_schema<Experiment>());
   if (completion->parsed())
     return print_result((shell == "bash" ? bash_completion : zsh_completion)(command_words(app)));
   throw ConfigError("no config was given", "run `gnntrain CONFIG`, or see `gnntrain --help`");

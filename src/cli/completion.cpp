@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "train/experiment.h"
+#include "experiment/experiment.h"
 
 namespace gnntrain {
 namespace {

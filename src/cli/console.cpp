@@ -1,17 +1,21 @@
 #include "cli/console.h"
 
+#include <fmt/core.h>
 #include <spdlog/sinks/base_sink.h>
 #include <spdlog/spdlog.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <system_error>
 
 #include "base/error.h"
+#include "base/number_text.h"
 #include "base/printable.h"
 #include "dist/ranks.h"
 
@@ -45,7 +49,7 @@ class LogSink final : public spdlog::sinks::base_sink<std::mutex> {
       formatter_->format(message, time);
       line.assign(time.data(), time.size() - 1);  // Without its newline.
     }
-    if (!ranks().is_first()) line += fmt::format("rank {}: ", ranks().index());
+    if (!job().is_first()) line += fmt::format("rank {}: ", job().index());
     if (message.level >= spdlog::level::warn) line += colored_ ? "\033[1;33mwarning:\033[0m " : "warning: ";
     line += printable({message.payload.data(), message.payload.size()}, false);
     write(!status_.empty(), line + '\n');
@@ -79,13 +83,19 @@ void start_logging(int verbosity) {
   spdlog::set_default_logger(logger);
 }
 
-void join_ranks() {
-  ranks().join();
-  if (!ranks().is_first() && !spdlog::should_log(spdlog::level::debug)) spdlog::set_level(spdlog::level::off);
+Ranks& job() {
+  static Ranks ranks;
+  return ranks;
+}
+
+const Ranks& join_ranks() {
+  job().join();
+  if (!job().is_first() && !spdlog::should_log(spdlog::level::debug)) spdlog::set_level(spdlog::level::off);
+  return job();
 }
 
 void print_result(std::string_view text) {
-  if (!ranks().is_first()) return;
+  if (!job().is_first()) return;
   const std::string shown = printable(text);
   if (std::fwrite(shown.data(), 1, shown.size(), stdout) == shown.size() && std::fflush(stdout) == 0) return;
   if (errno == EPIPE) return;
@@ -101,5 +111,17 @@ std::size_t status_columns() {
 }
 
 void show_status(std::string_view line) { sink()->set_status(line); }
+
+std::string progress_line(const Progress& progress, double seconds, std::size_t columns) {
+  const std::size_t width = std::clamp<std::size_t>(columns / 5, 5, 30);
+  const double done = static_cast<double>(progress.step) / static_cast<double>(progress.most_steps);
+  const std::string cells(static_cast<std::size_t>(done * static_cast<double>(width)), '#');
+  const std::string line = fmt::format(
+      "[{:<{}}] {:3.0f}%  epoch {}  loss {:.4f}  {}/s  {} left", cells, width, std::floor(100 * done),
+      progress.epoch, progress.loss, grouped_rounded(static_cast<double>(progress.examples) / seconds),
+      duration_text(seconds * static_cast<double>(progress.most_steps - progress.step) /
+                    static_cast<double>(progress.step - progress.first_step)));
+  return line.substr(0, columns - 1);
+}
 
 }  // namespace gnntrain

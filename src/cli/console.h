@@ -3,7 +3,10 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
+
+#include "train/trainer.h"
 
 namespace gnntrain {
 
@@ -13,7 +16,9 @@ void start_logging(int verbosity);
 
 // Finds the job's other ranks. From then on only the first prints results and logs, unless details are
 // logged.
-void join_ranks();
+const Ranks& join_ranks();
+// The ranks of this process, for what it prints and for its exit. All other code is passed them.
+Ranks& job();
 
 // Throws ResourceError if the text cannot be written, unless that is because the reader has gone.
 void print_result(std::string_view text);
@@ -23,5 +28,8 @@ std::size_t status_columns();
 
 // Shows a line below the logs until it is replaced. An empty one removes it.
 void show_status(std::string_view line);
+
+// A bar with the loss, the rate and the time left, shorter than `columns`. Training began `seconds` ago.
+std::string progress_line(const Progress& progress, double seconds, std::size_t columns);
 
 }  // namespace gnntrain

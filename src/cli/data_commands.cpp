@@ -1,41 +1,30 @@
-#include "cli/data_commands.h"
-
 #include <fmt/core.h>
 
-#include "base/cpu_limits.h"
+#include "base/limits.h"
+#include "base/number_text.h"
 #include "base/parallel.h"
+#include "cli/commands.h"
 #include "cli/config_words.h"
 #include "cli/console.h"
 #include "dataset/cache.h"
 #include "dataset/cache_folder.h"
-#include "dataset/load.h"
-#include "dataset/rows/load_rows.h"
-#include "dataset/rows/rows.h"
-#include "inspect/leaks.h"
+#include "experiment/memory_limit.h"
+#include "experiment/open_backend.h"
+#include "experiment/projections.h"
+#include "experiment/settings_checks.h"
 #include "inspect/starter_config.h"
-#include "inspect/survey.h"
 #include "io/private_folder.h"
-#include "report/number_text.h"
-#include "train/graph_checks.h"
-#include "train/idle_settings.h"
-#include "train/memory_limit.h"
-#include "train/open_backend.h"
-#include "train/projections.h"
+#include "task/leaks.h"
+#include "task/survey.h"
 
 namespace gnntrain {
 namespace {
 
-CachedData import_verified(const Experiment& experiment) {
-  const auto spill = spill_large_tables(experiment);
-  return import_cached({experiment.data, data_use(experiment)}, CacheCheck::everything);
-}
-
-Dataset load_verified(const Experiment& experiment) {
-  if (experiment.data.rows)
-    return load_rows({experiment.data, data_use(experiment)}, experiment.seed, CacheCheck::everything);
-  Dataset dataset = import_verified(experiment).dataset;
-  add_split(dataset, {experiment.data, data_use(experiment)}, experiment.seed);
-  return dataset;
+// It has the cache verified.
+TaskRequest strict_request(const Experiment& experiment) {
+  TaskRequest request = task_request(experiment);
+  request.check = CacheCheck::everything;
+  return request;
 }
 
 std::string plan_text(const MemoryPlan& plan, const MemoryLimit& limit) {
@@ -47,40 +36,22 @@ std::string plan_text(const MemoryPlan& plan, const MemoryLimit& limit) {
   return text_table(rows);
 }
 
-void check(Experiment& experiment, const Backend& backend) {
-  const Dataset dataset = load_verified(experiment);
-  Dataset projected = dataset;
-  project_features(projected, experiment, nullptr, {});
-  warn_of_idle_settings(experiment, projected, backend);
-  resolve(experiment, projected, backend);
-  check_labels_are_no_edges(experiment, dataset);
-
-  const Leaks leaks = find_leaks(dataset);
+void check(const Experiment& given, const Backend& backend) {
+  const std::unique_ptr<Task> task = import_task(given, strict_request(given));
+  task->refuse_leaking_edges(given.data);
+  const Leaks leaks = task->find_leaks();
   Survey survey = {.warnings = leaks.found};
-  if (experiment.data.has_graph()) {
-    survey_nodes(dataset, survey);
-    survey_edges(dataset, survey);
-  }
-  (dataset.rows ? survey_streamed_rows : dataset.links ? survey_links : survey_labels)(dataset, survey);
-  const MemoryPlan plan = plan_memory(experiment, projected, Reach::counted);
-  const MemoryLimit limit = memory_limit(experiment.runtime);
+  if (given.data.has_graph()) survey_graph(task->dataset(), survey);
+  task->survey(survey);
+
+  project_features(task->dataset(), given, kOneRank, nullptr, {});
+  warn_of_idle_settings(given, *task, backend);
+  const MemoryPlan plan = plan_memory(resolved(given, *task, backend), *task, Reach::counted);
+  const MemoryLimit limit = memory_limit(given.runtime, kOneRank);
   std::string text = survey.text + plan_text(plan, limit) + fmt::format("Looked for {}.\n", leaks.sought);
   for (const std::string& warning : survey.warnings) text += fmt::format("warning: {}\n", warning);
   print_result(survey.warnings.empty() ? text + "No leak or dirty row was found.\n" : text);
   check_fits(plan, limit);
-}
-
-[[noreturn]] void refuse_uncached(const std::filesystem::path& root) {
-  throw ResourceError({root.string()}, "the data could not be put in the cache",
-                      "see the warning above, and run this again");
-}
-
-void prepare_rows(const Experiment& experiment, const std::filesystem::path& root) {
-  const Dataset dataset = load_verified(experiment);
-  if (dataset.rows->cache_entry.empty()) refuse_uncached(root);
-  print_result(fmt::format("The statistics of {} are in {}.\n",
-                           counted(dataset.examples(Side::train), "training row"),
-                           dataset.rows->cache_entry.string()));
 }
 
 Experiment read_config_text(const std::string& config) {
@@ -95,13 +66,14 @@ void run_init(const std::vector<std::string>& paths, StarterTask task) {
   with_threads(available_cpus(), [&] {
     const std::string config = starter_config({paths.begin(), paths.end()}, task);
     print_result(config);
-    load_verified(read_config_text(config));
+    const Experiment experiment = read_config_text(config);
+    import_task(experiment, strict_request(experiment));
   });
 }
 
 void run_check(const std::vector<std::string>& words) {
-  Experiment experiment = read_experiment(source_of(words));
-  const std::unique_ptr<Backend> backend = open_backend(experiment);
+  const Experiment experiment = read_experiment(source_of(words));
+  const std::unique_ptr<Backend> backend = open_backend(experiment.runtime, experiment.train.precision);
   with_threads(experiment.runtime.thread_count(available_cpus()), [&] { check(experiment, *backend); });
 }
 
@@ -114,14 +86,12 @@ void run_prepare(const std::vector<std::string>& words) {
         experiment.data.cache ? "set data.cache_dir, XDG_CACHE_HOME or HOME" : "set data.cache to true");
   }
   with_threads(experiment.runtime.thread_count(available_cpus()), [&] {
-    if (experiment.data.rows) return prepare_rows(experiment, *root);
-    const auto [dataset, entry, was_imported] = import_verified(experiment);
-    if (entry.empty()) {
-      refuse_uncached(*root);
-    }
-    print_result(fmt::format("{} and {} are {} in {} ({}).\n", counted(dataset.graph.node_count(), "node"),
-                             counted(dataset.graph.edge_count(), "edge"), was_imported ? "now" : "already",
-                             entry.string(), bytes_text(std::filesystem::file_size(entry))));
+    const auto spill = spill_large_tables(experiment.data, experiment.runtime, kOneRank);
+    const std::string done = kind_of(experiment.task).prepare(strict_request(experiment));
+    if (done.empty())
+      throw ResourceError({root->string()}, "the data could not be put in the cache",
+                          "see the warning above, and run this again");
+    print_result(done);
   });
 }
 

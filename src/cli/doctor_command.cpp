@@ -1,15 +1,14 @@
-#include "cli/doctor_command.h"
-
 #include <fmt/core.h>
 
-#include "base/cpu_limits.h"
+#include "base/limits.h"
+#include "base/number_text.h"
 #include "base/parallel.h"
 #include "base/vector_unit.h"
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "dist/transport.h"
 #include "doctor/op_cases.h"
 #include "doctor/training_cases.h"
-#include "report/number_text.h"
 
 namespace gnntrain {
 namespace {

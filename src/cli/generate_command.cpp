@@ -1,14 +1,12 @@
-#include "cli/generate_command.h"
-
 #include <fmt/core.h>
 
-#include "base/cpu_limits.h"
 #include "base/error.h"
+#include "base/limits.h"
+#include "base/number_text.h"
 #include "base/parallel.h"
+#include "cli/commands.h"
 #include "cli/console.h"
-#include "dataset/rows/synthetic_clicks.h"
 #include "dataset/synthetic.h"
-#include "report/number_text.h"
 
 namespace gnntrain {
 namespace {

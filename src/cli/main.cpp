@@ -6,15 +6,15 @@
 #include <new>
 
 #include "base/error.h"
-#include "cli/command_line.h"
-#include "dist/ranks.h"
+#include "cli/commands.h"
+#include "cli/console.h"
 #include "io/mappings.h"
 #include "train/stop_signals.h"
 
 namespace gnntrain {
 namespace {
 
-int fail(const Error& error) { return static_cast<int>(ranks().leave(&error)); }
+int fail(const Error& error) { return static_cast<int>(job().leave(&error)); }
 
 int run(int argc, char** argv) {
   // A reader that has gone, or a file that may not grow, shows as a failed write and does not kill the run.
@@ -24,7 +24,7 @@ int run(int argc, char** argv) {
   report_cut_files();
   try {
     run_command_line({argv + 1, argv + argc});
-    return static_cast<int>(ranks().leave(nullptr));
+    return static_cast<int>(job().leave(nullptr));
   } catch (const Error& error) {
     return fail(error);
   } catch (const std::bad_alloc&) {

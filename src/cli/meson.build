@@ -1,4 +1,4 @@
-sources += files(
+setup_units += {'cli': [
   'command_line.cpp',
   'completion.cpp',
   'config_words.cpp',
@@ -7,14 +7,9 @@ sources += files(
   'doctor_command.cpp',
   'eval_command.cpp',
   'generate_command.cpp',
-  'link_predictions.cpp',
-  'output_guard.cpp',
   'predict_command.cpp',
-  'prediction_file.cpp',
-  'progress_bar.cpp',
   'report_command.cpp',
-  'schema_command.cpp',
   'sweep_command.cpp',
   'train_command.cpp',
   'tune_command.cpp',
-)
+]}

@@ -1,14 +1,12 @@
-#include "cli/report_command.h"
-
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/number_text.h"
+#include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/output_guard.h"
 #include "io/file.h"
+#include "io/output_guard.h"
 #include "report/html/page.h"
-#include "report/html/read_runs.h"
-#include "report/number_text.h"
 
 namespace gnntrain {
 namespace {

@@ -1,23 +1,21 @@
-#include "cli/sweep_command.h"
-
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
 #include <map>
 
+#include "base/number_text.h"
+#include "cli/commands.h"
 #include "cli/config_words.h"
 #include "cli/console.h"
-#include "cli/output_guard.h"
+#include "config/scalars.h"
 #include "config/variables.h"
 #include "dataset/input_files.h"
+#include "experiment/experiment.h"
 #include "io/folder_lock.h"
 #include "io/input_log.h"
-#include "report/number_text.h"
+#include "io/output_guard.h"
 #include "report/saved_result.h"
-#include "sweep/child.h"
-#include "sweep/summary.h"
-#include "train/experiment.h"
-#include "train/run_folder.h"
+#include "run/run_folder.h"
+#include "sweep/sweep.h"
 #include "train/stop_signals.h"
 
 namespace gnntrain {
@@ -35,13 +33,6 @@ config::Source with(config::Source source, const std::vector<std::string>& overr
   return source;
 }
 
-// As the YAML value of a path, in which nothing is special.
-std::string literal(const fs::path& path) {
-  std::string text = "'";
-  for (const char each : config::escape_variables(path.string())) text.append(each == '\'' ? 2 : 1, each);
-  return text + '\'';
-}
-
 bool has_result(int status) { return status == 0 || status == static_cast<int>(ExitCode::unmet); }
 
 // Returns the exit status of the run.
@@ -49,7 +40,8 @@ int run_one(const config::Source& setting, std::uint64_t seed, const fs::path& f
             const std::string& name) {
   make_folder(folder.parent_path());
   std::vector<std::string> arguments =
-      with(setting, {fmt::format("seed={}", seed), "output.dir=" + literal(folder)}).overrides;
+      with(setting, {fmt::format("seed={}", seed), "output.dir=" + config::text_yaml(folder.string())})
+          .overrides;
   arguments.insert(arguments.begin(), {"train", "--resume", fs::absolute(setting.file).string()});
   const fs::path log = folder.string() + ".log";
   const bool was_finished = fs::exists(result_path(folder));

@@ -1,15 +1,14 @@
-#include "cli/tune_command.h"
-
 #include <spdlog/spdlog.h>
 
-#include "base/cpu_limits.h"
+#include "base/limits.h"
+#include "base/number_text.h"
 #include "base/parallel.h"
+#include "cli/commands.h"
 #include "cli/config_words.h"
 #include "cli/console.h"
-#include "report/number_text.h"
-#include "train/open_backend.h"
-#include "tune/knobs.h"
-#include "tune/trials.h"
+#include "experiment/open_backend.h"
+#include "report/queue_model.h"
+#include "tune/tune.h"
 
 namespace gnntrain {
 namespace {
@@ -28,18 +27,19 @@ class OnlyWarnings {
 
 class Tuner {
  public:
-  explicit Tuner(Experiment given) : given_(std::move(given)), backend_(open_backend(given_)) {
-    with_threads(available_cpus(), [&] { dataset_ = load_data(given_); });
+  explicit Tuner(Experiment given)
+      : given_(std::move(given)), backend_(open_backend(given_.runtime, given_.train.precision)) {
+    with_threads(available_cpus(), [&] { task_ = load_task(given_, task_request(given_)); });
   }
 
   std::string run() {
-    const std::vector<Knob> knobs = knobs_for(
-        quietly({}, [](const Experiment& resolved) { return resolved; }), dataset_, available_cpus());
+    const std::vector<Knob> knobs =
+        knobs_for(quietly({}, [](const Experiment& each) { return each; }), *task_, available_cpus());
     const Settings best =
         find_best(knobs, [&](const Settings& settings) { return measure(knobs, settings); });
     const RuntimeConfig tuned = runtime_with(knobs, best);
     const Ceilings alone =
-        quietly(tuned, [&](const Experiment& each) { return find_ceilings(each, dataset_, *backend_); });
+        quietly(tuned, [&](const Experiment& each) { return find_ceilings(each, *task_, *backend_); });
 
     std::string text =
         fmt::format("# On {} with {}, a step takes {} with these settings and {} with the config's.\n",
@@ -66,12 +66,12 @@ class Tuner {
     const OnlyWarnings quiet;
     Experiment experiment = given_;
     experiment.runtime = runtime;
-    with_threads(available_cpus(), [&] { resolve(experiment, dataset_, *backend_); });
+    with_threads(available_cpus(), [&] { experiment = resolved(experiment, *task_, *backend_); });
     return work(experiment);
   }
 
   double step_seconds(const RuntimeConfig& runtime) {
-    return quietly(runtime, [&](const Experiment& each) { return time_step(each, dataset_, *backend_); });
+    return quietly(runtime, [&](const Experiment& each) { return time_step(each, *task_, *backend_); });
   }
 
   std::optional<double> measure(const std::vector<Knob>& knobs, const Settings& settings) {
@@ -94,7 +94,7 @@ class Tuner {
 
   Experiment given_;
   std::unique_ptr<Backend> backend_;
-  Dataset dataset_;
+  std::unique_ptr<const Task> task_;
 };
 
 }  // namespace

@@ -135,6 +135,12 @@ class Backend {
   // These three wait for all earlier work.
   virtual void upload(std::span<const std::byte> from, DevicePtr<std::byte> to) = 0;
   virtual void download(DevicePtr<const std::byte> from, std::span<std::byte> to) = 0;
+  template <class T>
+  std::vector<T> download_all(DevicePtr<const T> values, std::size_t count) {
+    std::vector<T> copy(count);
+    if (count > 0) download(values.template as<const std::byte>(), std::as_writable_bytes(std::span(copy)));
+    return copy;
+  }
   virtual void wait() = 0;
 
   // Never waits. Sets `to` to what `from` held at this call or at an earlier one with the same arguments,

@@ -43,7 +43,7 @@ void check_driver_has_gpu() {
 }
 
 fs::path own_module() {
-  const std::optional<fs::path> path = find_module("cuda");
+  const std::optional<fs::path> path = find_module("cuda", "cuda");
   if (!path) {
     throw ResourceError("this build has no CUDA back end",
                         "put the CUDA Toolkit's nvcc on PATH and build again");

@@ -1,4 +1,8 @@
 sources += files(
+  'cuda_module.cpp',
+)
+
+sources += files(
   'cpu/aggregate.cpp',
   'cpu/aggregate_max.cpp',
   'cpu/cpu_backend.cpp',
@@ -18,5 +22,4 @@ sources += files(
   'cpu/rows.cpp',
   'cpu/segments.cpp',
   'cpu/weight_gradient.cpp',
-  'cuda_module.cpp',
 )

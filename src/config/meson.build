@@ -1,5 +1,5 @@
-sources += files(
-  'byte_size.cpp',
+setup_units += {'config': [
+  'spelled.cpp',
   'needs.cpp',
   'node.cpp',
   'origin.cpp',
@@ -15,4 +15,4 @@ sources += files(
   'suggest.cpp',
   'variables.cpp',
   'walk.cpp',
-)
+]}

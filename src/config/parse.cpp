@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
-#include <optional>
 #include <sstream>
 #include <utility>
 

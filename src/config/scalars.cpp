@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <yaml-cpp/binary.h>
+#include <yaml-cpp/emitter.h>
 
 #include <algorithm>
 #include <array>
@@ -79,24 +80,13 @@ bool assign(const Node& node, const Key& /*key*/, NameOrIndex& member) {
 
 // A path may hold any bytes, and YAML's escapes stand for characters only.
 std::string in_quotes(std::string_view text) {
-  if (!is_utf8(text)) {
-    const std::vector<unsigned char> bytes(text.begin(), text.end());
-    return fmt::format("!!binary \"{}\"", YAML::EncodeBase64(bytes.data(), bytes.size()));
+  YAML::Emitter out;
+  if (is_utf8(text)) {
+    out << YAML::DoubleQuoted << std::string(text);
+  } else {
+    out << YAML::Binary(reinterpret_cast<const unsigned char*>(text.data()), text.size());
   }
-  std::string quoted = "\"";
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (c == '"' || c == '\\') {
-      quoted += {'\\', c};
-    } else if (c == '\t' || c == '\n') {
-      quoted += c == '\t' ? "\\t" : "\\n";
-    } else if (byte < ' ' || byte == 0x7F) {
-      quoted += fmt::format("\\x{:02x}", byte);
-    } else {
-      quoted += c;
-    }
-  }
-  return quoted + '"';
+  return {out.c_str(), out.size()};
 }
 
 // Whether `text` is one scalar without quotes, in a block and in brackets alike.
@@ -130,7 +120,7 @@ std::string yaml(double value, const Key& /*key*/) {
 }
 
 std::string yaml(const std::string& value, const Key& key) {
-  return value == key.none_word ? in_quotes(value) : key_yaml(escape_variables(value));
+  return value == key.none_word ? in_quotes(value) : text_yaml(value);
 }
 
 std::string yaml(const std::filesystem::path& value, const Key& key) { return yaml(value.string(), key); }
@@ -169,6 +159,8 @@ std::optional<std::uint64_t> parse_count(std::string_view text) { return parse_n
 std::string key_yaml(std::string_view name) {
   return can_be_plain(name) && looks_like_text(name) ? std::string(name) : in_quotes(name);
 }
+
+std::string text_yaml(std::string_view text) { return key_yaml(escape_variables(text)); }
 
 std::string describe_scalar(Kind kind, const Key& key) {
   switch (kind) {

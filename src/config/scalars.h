@@ -23,6 +23,8 @@ std::string scalar_yaml(const Binding& member, const Key& key);
 
 // `name` as the key of a YAML map.
 std::string key_yaml(std::string_view name);
+// `text` as a value in which nothing is special.
+std::string text_yaml(std::string_view text);
 
 // What a leaf of `key` accepts, such as "a number, at least 0 and below 1".
 std::string describe_scalar(Kind kind, const Key& key);

@@ -16,6 +16,7 @@
 #include "base/error.h"
 #include "config/binding.h"
 #include "config/needs.h"
+#include "config/node.h"
 #include "config/origin.h"
 
 namespace gnntrain::config {
@@ -95,7 +96,7 @@ class Section {
   // One of a few words. The member may be an optional or a vector of the values.
   template <class Member>
   KeyBuilder choice(std::string_view name, Member& member,
-                    std::initializer_list<std::pair<std::string_view, LeafOf<Member>>> choices) {
+                    const std::vector<std::pair<std::string_view, LeafOf<Member>>>& choices) {
     using Value = LeafOf<Member>;
     std::vector<std::string> words;
     std::vector<Value> values;

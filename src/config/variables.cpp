@@ -17,7 +17,7 @@ bool is_variable_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, allowed);
 }
 
-[[noreturn]] void refuse_malformed(const Location& location) {
+[[noreturn]] void refuse_variable(const Location& location) {
   throw ConfigError(location.place(), "this is not a well-formed variable",
                     "write ${NAME} or ${NAME:-default}, or $${ for a literal ${");
 }
@@ -29,7 +29,7 @@ std::size_t reference_length(std::string_view text, const Location& location) {
     if (text[i] == '{') ++depth;
     if (text[i] == '}' && --depth == 0) return i + 1;
   }
-  refuse_malformed(location);
+  refuse_variable(location);
 }
 
 std::string expand(std::string_view text, const Location& location);
@@ -38,7 +38,7 @@ std::string expand(std::string_view text, const Location& location);
 std::string look_up(std::string_view reference, const Location& location) {
   const std::size_t separator = reference.find(":-");
   const std::string name(reference.substr(0, separator));
-  if (!is_variable_name(name)) refuse_malformed(location);
+  if (!is_variable_name(name)) refuse_variable(location);
 
   const char* value = std::getenv(name.c_str());
   if (separator != std::string_view::npos && (value == nullptr || *value == '\0')) {

@@ -7,7 +7,6 @@
 
 #include "base/warning_log.h"
 #include "config/config.h"
-#include "config/section.h"
 #include "dataset/cache_folder.h"
 #include "dataset/dataset_fields.h"
 #include "dataset/import.h"
@@ -32,11 +31,30 @@ std::string settings_of(const DataRequest& request) {
   data.pairs.reset();
   if (data.split) data.split = SplitConfig{.index = data.split->index};
   // A member that DataUse gains stops this from compiling; add it to the text if the import reads it.
-  const auto& [target, target_place, saved, needs_labels, numeric_labels, log_labels, log_place, for_links,
-               holds_out_links, draws_by_weight, checks_features, trained_on] = request.use;
-  return config::to_yaml(std::move(data)) + (for_links ? "\nlinks" : target.value_or("")) +
+  const auto& [target, target_place, saved, needs_labels, numeric_labels, log_labels, log_place, labels_nodes,
+               draws_by_weight, checks_features] = request.use;
+  return config::to_yaml(std::move(data)) + (labels_nodes ? target.value_or("") : "\nunlabelled") +
          (numeric_labels ? "\nnumbers" : "") + (draws_by_weight && request.path ? "\nweights" : "") +
          (checks_features ? "" : "\nunchecked");
+}
+
+// Without the ids, which a Dataset has too, and without what is fitted after the import.
+std::string imported_json(Encoding encoding) {
+  encoding.scale = {};
+  for (TypeEncoding& type : encoding.types) {
+    type.components = 0;
+    type.ids = {};
+  }
+  return encoding_json(encoding);
+}
+
+void read_encoding(PackReader& pack, Dataset& dataset) {
+  std::string json;
+  pack.value(json);
+  dataset.encoding = parse_encoding(json, "");
+  for (std::size_t type = 0; type < dataset.ids.size(); ++type) {
+    if (TypeEncoding& own = dataset.encoding.types.at(type); own.embedding > 0) own.ids = dataset.ids[type];
+  }
 }
 
 // Says why, at `level`, if there is an entry that cannot be used.
@@ -55,6 +73,7 @@ std::optional<Entry> read_entry(const CacheSlot& slot, CacheCheck check, spdlog:
     }
     pack.each(entry.warnings, [&](std::string& warning) { pack.value(warning); });
     pack_dataset(pack, entry.dataset);
+    read_encoding(pack, entry.dataset);
     if (verifies) slot.mark_whole();
     return entry;
   } catch (const DataError& error) {
@@ -70,6 +89,8 @@ void write_entry(const fs::path& path, const Entry& entry) {
   pack_stamps(pack, entry.stamps);
   pack.each(entry.warnings, [&](const std::string& warning) { pack.value(warning); });
   pack_dataset(pack, entry.dataset);
+  const std::string encoding = imported_json(entry.dataset.encoding);
+  pack.value(encoding);
   pack.save(path);
 }
 
@@ -93,16 +114,10 @@ CachedData use_entry(const CacheSlot& slot, Entry entry) {
   return {std::move(entry.dataset), slot.entry()};
 }
 
-// Without what is fitted after the import.
-std::string as_imported(Encoding encoding) {
-  encoding.scale = {};
-  for (TypeEncoding& type : encoding.types) type.components = 0;
-  return encoding_json(encoding);
-}
-
 CachedData import_for_model(const DataRequest& data, const CacheSlot& slot, CacheCheck check) {
   std::optional<Entry> entry = read_entry(slot, check, spdlog::level::debug);
-  if (!entry || data.use.saved == nullptr || entry->dataset.encoding != as_imported(*data.use.saved))
+  if (!entry || data.use.saved == nullptr ||
+      imported_json(entry->dataset.encoding) != imported_json(*data.use.saved))
     return {import_entry(data).dataset, {}, true};
   if (!data.use.needs_labels) {
     entry->dataset.labels = {};
@@ -114,11 +129,11 @@ CachedData import_for_model(const DataRequest& data, const CacheSlot& slot, Cach
 }  // namespace
 
 CachedData import_cached(const DataRequest& data, CacheCheck check) {
-  validate(data, data.use.for_links);
+  validate(data, data.use.labels_nodes);
   const std::optional<fs::path> root = cache_root(data);
   if (!root) return {import_entry(data).dataset, {}, true};
   CacheSlot slot(*root, settings_of(data));
-  if (data.use.saved != nullptr || (!data.use.needs_labels && !data.use.for_links))
+  if (data.use.saved != nullptr || (!data.use.needs_labels && data.use.labels_nodes))
     return import_for_model(data, slot, check);
   if (auto entry = read_entry(slot, check, spdlog::level::info)) return use_entry(slot, *std::move(entry));
   try {

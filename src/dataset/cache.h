@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "dataset/data_request.h"
+#include "dataset/data_config.h"
 #include "dataset/dataset.h"
 
 namespace gnntrain {

@@ -8,7 +8,7 @@
 namespace gnntrain {
 namespace {
 
-void validate_source(const DataConfig& data, bool for_links) {
+void validate_source(const DataConfig& data, bool labels_nodes) {
   const bool has_nodes = data.nodes || data.node_types;
   const bool has_edges = data.edges || data.edge_types;
   const bool has_table = has_nodes || has_edges;
@@ -24,50 +24,11 @@ void validate_source(const DataConfig& data, bool for_links) {
     throw ConfigError(data.origin.of("nodes"), "there is a node table, but no edge table",
                       data.nodes ? "set data.edges.path" : "list the edge tables in data.edge_types");
   }
-  if (has_edges && !has_nodes && !for_links) {
+  if (has_edges && !has_nodes && labels_nodes) {
     throw ConfigError(data.origin.of("edges"), "there is an edge table, but no node table",
                       "set data.nodes.path to a table of the nodes' ids, labels and features, or task.type "
                       "to link_prediction");
   }
-}
-
-void validate_for_task(const DataConfig& data, bool for_links) {
-  if (for_links && data.split && data.split->index) {
-    throw ConfigError(data.origin.of("split.index"),
-                      "the data's own splits are of nodes, and link prediction splits the edges",
-                      "set data.split.train and data.split.val instead");
-  }
-  if (!for_links && data.split && data.split->by == SplitBy::time) {
-    throw ConfigError(
-        data.origin.of("split.by"), "only links can be split by time, as nodes have none",
-        "give the node table a column that says train, val or test, and name it in its `split`");
-  }
-  if (!for_links && data.pairs) {
-    throw ConfigError(data.origin.of("pairs"), "pairs can be scored only by a model for link prediction",
-                      "leave them out, or train with task.type link_prediction");
-  }
-}
-
-void validate_with_rows(const DataConfig& data) {
-  const auto refuse_if = [&](bool is_wrong, const char* key, const char* cause, const char* fix) {
-    if (is_wrong) throw ConfigError(data.origin.of(key), cause, fix);
-  };
-  const RowsConfig& rows = data.rows.value();
-  refuse_if(data.has_graph() && rows.nodes.empty(), "rows",
-            "there is a graph, but no column of the rows names its nodes",
-            "set data.rows.nodes, as in {user_id: user}, or remove the graph");
-  refuse_if(!data.has_graph() && !rows.nodes.empty(), "rows.nodes",
-            "data.rows.nodes is set, but there is no graph", "list its edges in data.edge_types");
-  refuse_if(data.split && rows.path.empty(), "split",
-            "data.split is set, but the rows have files for each side",
-            "remove it, or put all files in data.rows.path");
-  refuse_if(data.split && (data.split->index || data.split->by == SplitBy::time), "split",
-            "rows can be split only at random",
-            "put the later rows in files of their own, as data.rows.val and data.rows.test");
-  refuse_if(data.pairs.has_value(), "pairs", "pairs can be scored only by a model for link prediction",
-            "set data.rows.path to the rows to score");
-  refuse_if(data.pca && !data.has_graph(), "pca",
-            "data.pca applies to the features of nodes, and there are none", "remove it");
 }
 
 }  // namespace
@@ -158,14 +119,9 @@ DataConfig DataConfig::graph() const {
   return graph;
 }
 
-void validate(const DataConfig& data, bool for_links) {
-  if (data.rows) validate_with_rows(data);
-  if (!data.rows || data.has_graph()) {
-    const bool needs_labels = !for_links && !data.rows;
-    validate_source(data, !needs_labels);
-    if (!data.rows) validate_for_task(data, for_links);
-    if (!data.path) validate(schema_of(data), needs_labels);
-  }
+void validate(const DataConfig& data, bool labels_nodes) {
+  if (data.has_graph() || !data.rows) validate_source(data, labels_nodes);
+  if (data.has_graph() && !data.path) validate(schema_of(data), labels_nodes);
   if (data.pairs) validate(*data.pairs, "data.pairs");
   // A saved config spells out the default shares, so only other values are a contradiction.
   if (const SplitConfig usual;

@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 
 #include "config/origin.h"
-#include "dataset/normalize.h"
-#include "dataset/rows/rows_config.h"
-#include "dataset/table_config.h"
+#include "dataset/stream/rows_config.h"
+#include "encode/encoding.h"
+#include "encode/normalize.h"
+#include "table/table_config.h"
 
 namespace gnntrain {
 
@@ -50,6 +52,31 @@ struct DataConfig {
 };
 
 // Checks the keys against each other, without reading any data. Throws ConfigError.
-void validate(const DataConfig& data, bool for_links = false);
+void validate(const DataConfig& data, bool labels_nodes = true);
+
+// What the rest of a run asks of its data.
+struct DataUse {
+  // The node or edge type to predict for. Empty: the only one that could be.
+  std::optional<std::string> target;
+  Place target_place;
+  const Encoding* saved = nullptr;  // A trained model's, to be applied instead of fitting one.
+  bool needs_labels = true;         // Otherwise labels and split may be missing, and are not returned.
+  bool numeric_labels = false;      // For regression.
+  bool log_labels = false;
+  Place log_place;
+  bool labels_nodes = true;      // False where the examples lie elsewhere, as then is `needs_labels`.
+  bool draws_by_weight = false;  // Only then are a layout's edge weights read.
+  bool checks_features = true;   // Otherwise a matrix that is used where it lies is not read.
+};
+
+// All that the readers go by.
+struct DataRequest : DataConfig {
+  DataUse use;
+
+  // Null unless there is a saved encoding. Throws DataError if that has no such type.
+  const TypeEncoding* saved_type(const std::string& name) const {
+    return use.saved == nullptr ? nullptr : &use.saved->type(name);
+  }
+};
 
 }  // namespace gnntrain

@@ -8,30 +8,38 @@
 #include <vector>
 
 #include "base/array.h"
-#include "dataset/links.h"
-#include "dataset/node_ids.h"
-#include "dataset/targets.h"
+#include "dataset/split.h"
+#include "encode/encoding.h"
+#include "encode/node_ids.h"
+#include "encode/targets.h"
 #include "graph/features.h"
 #include "graph/graph.h"
+#include "io/safetensors.h"
 
 namespace gnntrain {
 
 inline constexpr std::int32_t kUnlabelled = -1;
 
 // Labelled nodes only, ascending; no node is on two sides.
-struct Split {
+struct SplitIds {
   std::vector<NodeId> train;
   std::vector<NodeId> val;
   std::vector<NodeId> test;
 
-  const std::vector<NodeId>& on(Side side) const {
-    return side == Side::train ? train : side == Side::val ? val : test;
+  const std::vector<NodeId>& on(Split side) const {
+    return side == Split::train ? train : side == Split::val ? val : test;
   }
 };
 
 class FeatureShards;
-struct Projections;
-struct Rows;
+
+// Principal components that have taken the place of features.
+struct Projections {
+  Tensors tensors;  // The content of pca.safetensors.
+  // Of the features as they were, and of the components. Unlike their product, these are the same on any
+  // device.
+  std::uint64_t hash = 0;
+};
 
 struct Dataset {
   Graph graph;
@@ -42,10 +50,9 @@ struct Dataset {
   // that the model lacks has a number beyond them.
   SharedArray<std::int32_t> labels;
   std::vector<std::string> classes;
-  Split split;
+  SplitIds split;
 
-  // How the user's columns and labels became the numbers above, as the text of encoding.json.
-  std::string encoding;
+  Encoding encoding;         // How the user's columns and labels became the numbers above.
   std::vector<NodeIds> ids;  // For each node type.
 
   // Unless its kind is `one_class`, `classes` names the columns of labels, and `labels` is 0 for a labelled
@@ -53,17 +60,12 @@ struct Dataset {
   Targets targets;
 
   std::shared_ptr<const Projections> pca;  // Set where principal components have replaced the features.
-  // Set for link prediction, in place of labels and split. `graph` then lacks the links that are held out.
-  std::shared_ptr<const Links> links;
   // Set where the dense features are sharded. `features` then has only this rank's dense rows.
   std::shared_ptr<FeatureShards> shards;
-  // Set for a task on rows, in place of labels and split. `graph` then lacks the edges of held-out rows.
-  std::shared_ptr<const Rows> rows;
-
   std::vector<std::string> files;  // That the graph was read from.
 
-  // The number of labelled nodes, of links or of rows.
-  std::size_t examples(Side side) const;
+  // The edges' times are then seconds since 1970, and otherwise in the user's unit.
+  bool times_are_dates = false;
 };
 
 }  // namespace gnntrain

@@ -1,11 +1,12 @@
-// Names every value of a Dataset to a PackWriter, a PackReader or anything with their members. Each struct is
-// taken apart by a structured binding, so a member that is added to it cannot be forgotten here.
+// Names every value of a Dataset, but for its encoding, to a PackWriter, a PackReader or anything with their
+// members. Each struct is taken apart by a structured binding, so a member that is added to it cannot be
+// forgotten here.
 #pragma once
 
 #include <type_traits>
 #include <utility>
 
-#include "dataset/dataset.h"
+#include "graph/graph.h"
 
 namespace gnntrain {
 
@@ -24,6 +25,7 @@ void pack_graph(Pack& pack, AnyGraph& graph) {
   SharedArray<NodeId> sources = graph.sources();
   SharedArray<float> weights = graph.weights();
   SharedArray<Time> times = graph.times();
+  SharedArray<EdgeId> ids = graph.ids();
   pack.each(types, [&](auto& type) {
     auto& [name, count] = type;
     pack_values(pack, name, count);
@@ -32,10 +34,10 @@ void pack_graph(Pack& pack, AnyGraph& graph) {
     auto& [name, source_type, target_type] = relation;
     pack_values(pack, name, source_type, target_type);
   });
-  pack_values(pack, offsets, sources, weights, times);
+  pack_values(pack, offsets, sources, weights, times, ids);
   if constexpr (!std::is_const_v<AnyGraph>)
-    graph = {std::move(types),   std::move(relations), std::move(offsets),
-             std::move(sources), std::move(weights),   std::move(times)};
+    graph = {std::move(types),   std::move(relations), std::move(offsets), std::move(sources),
+             std::move(weights), std::move(times),     std::move(ids)};
 }
 
 template <class Pack, class Features>
@@ -48,9 +50,9 @@ void pack_features(Pack& pack, Features& features) {
 
 template <class Pack, class AnyDataset>
 void pack_dataset(Pack& pack, AnyDataset& dataset) {
-  auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, links, shards,
-         rows, files] = dataset;
-  auto& [kind, flags, numbers, scale] = targets;  // `scale` and all from `pca` on are set after the import.
+  auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, shards, files,
+         times_are_dates] = dataset;
+  auto& [kind, flags, numbers, scale] = targets;  // `scale`, `pca` and `shards` are set after the import.
   auto& [train, val, test] = split;
   pack_graph(pack, graph);
   pack.each(features, [&](auto& own) { pack_features(pack, own); });
@@ -60,7 +62,7 @@ void pack_dataset(Pack& pack, AnyDataset& dataset) {
   });
   pack.each(classes, [&](auto& name) { pack.value(name); });
   pack.each(files, [&](auto& name) { pack.value(name); });
-  pack_values(pack, labelled_type, labels, train, val, test, encoding, kind, flags, numbers);
+  pack_values(pack, labelled_type, labels, train, val, test, kind, flags, numbers, times_are_dates);
 }
 
 }  // namespace gnntrain

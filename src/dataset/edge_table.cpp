@@ -10,10 +10,9 @@
 
 #include "base/parallel.h"
 #include "dataset/first_row.h"
-#include "dataset/id_finder.h"
-#include "dataset/open_table.h"
-#include "dataset/time_reader.h"
-#include "dataset/weight_reader.h"
+#include "table/edge_columns.h"
+#include "table/id_finder.h"
+#include "table/open_table.h"
 
 namespace gnntrain {
 namespace {
@@ -73,6 +72,7 @@ class EdgeReader {
     if (config.time)
       times_.emplace(table, find_column(table, *config.time, section, "time"), config.date_order, section,
                      readings);
+    edges_.times_are_dates = times_ && times_->has_dates();
     if (source_.column == target_.column) {
       throw DataError({table.file()},
                       fmt::format("{} is both the source and the target", table.describe(source_.column)),
@@ -95,7 +95,7 @@ class EdgeReader {
       is_clean[i] = look_up(*wave[i], wave[i]->first_row() - shift) ? 1 : 0;
     });
     for (std::size_t i = 0; i < wave.size(); ++i) {
-      if (is_clean[i] == 0 || left_out_ > shift) settle(*wave[i], wave[i]->first_row() - shift);
+      if (is_clean[i] == 0 || left_out_ > shift) resolve_unknown(*wave[i], wave[i]->first_row() - shift);
     }
     resize(end_row(wave) - left_out_);
   }
@@ -181,7 +181,7 @@ class EdgeReader {
 
   // Meets the faults and unknown ids of the edges at `first`, and moves those that stay up to the ones
   // before.
-  void settle(const RowBlock& block, std::size_t first) {
+  void resolve_unknown(const RowBlock& block, std::size_t first) {
     read_values(block, first);
     if (block.first_row() == 0 && table_.names()[source_.column].empty()) {
       may_have_read_header_ =

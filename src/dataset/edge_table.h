@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "dataset/readings.h"
-#include "dataset/string_index.h"
-#include "dataset/table_config.h"
 #include "graph/builder.h"
+#include "table/readings.h"
+#include "table/string_index.h"
+#include "table/table_config.h"
 
 namespace gnntrain {
 

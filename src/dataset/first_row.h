@@ -5,7 +5,7 @@
 #include <span>
 
 #include "dataset/edge_table.h"
-#include "dataset/table_config.h"
+#include "table/table_config.h"
 
 namespace gnntrain {
 

@@ -1,20 +1,37 @@
 #include "dataset/import.h"
 
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "dataset/as_trained.h"
-#include "dataset/layouts/layout.h"
-#include "dataset/layouts/stored_split.h"
-#include "dataset/layouts/tables.h"
-#include "dataset/multi_hot.h"
+#include "base/error.h"
+#include "dataset/formats/layout.h"
+#include "dataset/formats/readers.h"
+#include "dataset/formats/stored_graph.h"
+#include "encode/feature_part.h"
+#include "io/cell_text.h"
+#include "table/string_index.h"
 
 namespace gnntrain {
 namespace {
 
-Split own_split(StoredGraph& stored, const DataRequest& data, const std::string& file) {
+std::string describe_labels(LabelKind kind, const std::vector<std::string>& names) {
+  if (kind == LabelKind::flags) return fmt::format("the 0/1 columns {}", fmt::join(names, ", "));
+  return kind == LabelKind::number ? "numbers" : "classes";
+}
+
+void check_same_labels(const Dataset& dataset, const Encoding& saved) {
+  const LabelKind kind = dataset.targets.kind;
+  if (kind == saved.label_kind && (kind != LabelKind::flags || dataset.classes == saved.classes)) return;
+  throw DataError(
+      fmt::format("the labels are {}, but the model was trained on {}",
+                  describe_labels(kind, dataset.classes), describe_labels(saved.label_kind, saved.classes)),
+      "give the task.type and the labels of the training run, in the same order");
+}
+
+SplitIds own_split(StoredGraph& stored, const DataRequest& data, const std::string& file) {
   const std::size_t count = stored.split.train.empty() ? 0 : stored.split_count;
   if (pick_split(data, count, file)) {
     if (count > 1 && !data.split) spdlog::info("using the first of {} splits; see data.split.index", count);
@@ -82,11 +99,11 @@ std::size_t embedding_width(const StoredNodes& nodes, const NodeType& type, cons
 TypeEncoding add_type(StoredNodes& nodes, const NodeType& type, const DataRequest& data, Dataset& dataset) {
   TypeEncoding encoding = {.name = type.name, .embedding = embedding_width(nodes, type, data)};
   encoding.parts = lay_out_parts(nodes.features, encoding.embedding);
+  dataset.ids.push_back(NodeIds::of(std::exchange(nodes.ids, {})));
   if (encoding.embedding > 0) {
     encoding.nodes = type.count;
-    for (std::size_t node = 0; node < nodes.ids.size(); ++node) encoding.ids.emplace_back(nodes.ids[node]);
+    encoding.ids = dataset.ids.back();
   }
-  dataset.ids.push_back(NodeIds::of(std::exchange(nodes.ids, {})));
   NodeFeatures& features =
       dataset.features.emplace_back(join_features(std::move(nodes.features), type.count));
   features.embedding = encoding.embedding;
@@ -94,10 +111,85 @@ TypeEncoding add_type(StoredNodes& nodes, const NodeType& type, const DataReques
   return encoding;
 }
 
+// None for a code, such as 007 or 1.10, of which every digit may count.
+std::optional<double> class_value(std::string_view name) {
+  const std::string word = fold_name(name);
+  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
+  const std::optional<double> value = parse_number(name, DecimalMark::point);
+  const bool is_whole = value && std::abs(*value) < 1e15 &&
+                        (name == fmt::format("{:.0f}", *value) || name == fmt::format("{:.0f}.0", *value));
+  return is_whole ? value : std::nullopt;
+}
+
 }  // namespace
 
+void check_as_trained(const Encoding& found, const Encoding& saved, const std::string& file) {
+  if (found.relations != saved.relations || found.types.size() != saved.types.size()) {
+    const auto listed = [](const Encoding& encoding) {
+      return encoding.relations.empty()
+                 ? "one type of node and edge"
+                 : fmt::format("{} node types and the edge types {}", encoding.types.size(),
+                               fmt::join(encoding.relations, ", "));
+    };
+    throw DataError(
+        {file}, fmt::format("the data has {}, but the model was trained on {}", listed(found), listed(saved)),
+        "give the types of the training run, in the same order and with the same data.undirected");
+  }
+  for (const TypeEncoding& type : found.types) {
+    const TypeEncoding& trained = saved.type(type.name);
+    if (type.width() == trained.width() && type.dense_width() == trained.dense_width()) continue;
+    throw DataError({file},
+                    fmt::format("each {} has {} inputs, but the model was trained on {}", type.name,
+                                type.width(), trained.width()),
+                    "give the data in the form that it had in training");
+  }
+}
+
+TrainedClasses::TrainedClasses(std::span<const std::string> names) {
+  for (const std::string& name : names) {
+    const std::uint32_t number = names_.add(name);
+    const std::optional<double> value = class_value(name);
+    if (value && !by_value_.emplace(*value, number).second) by_value_[*value] = StringIndex::kAbsent;
+  }
+}
+
+std::uint32_t TrainedClasses::find(std::string_view name) const {
+  if (const std::uint32_t number = names_.find(name); number != StringIndex::kAbsent) return number;
+  const std::optional<double> value = class_value(name);
+  return value && by_value_.contains(*value) ? by_value_.at(*value) : StringIndex::kAbsent;
+}
+
+void use_trained_classes(Dataset& dataset, const Encoding& saved) {
+  if (!dataset.labels.empty()) check_same_labels(dataset, saved);
+  dataset.targets.kind = saved.label_kind;
+  if (saved.label_kind != LabelKind::one_class) {
+    dataset.classes = saved.classes;
+    return;
+  }
+  const TrainedClasses trained(saved.classes);
+  std::vector<std::int32_t> outputs;
+  std::size_t count = trained.size();
+  for (const std::string& name : std::exchange(dataset.classes, saved.classes)) {
+    const std::uint32_t found = trained.find(name);
+    if (found == StringIndex::kAbsent && count == trained.size()) warn_of_new_class(name);
+    outputs.push_back(static_cast<std::int32_t>(found == StringIndex::kAbsent ? count++ : found));
+  }
+  auto labels = Array<std::int32_t>::copy_of(dataset.labels);
+  for (std::int32_t& label : labels) {
+    if (label != kUnlabelled) label = outputs[static_cast<std::size_t>(label)];
+  }
+  dataset.labels = std::move(labels);
+}
+
+void warn_of_new_class(std::string_view name) {
+  spdlog::warn(
+      "the model does not have the class {}; an example of such a class counts as wrong, and leaves no "
+      "finite loss",
+      quote(name));
+}
+
 Dataset import_data(const DataRequest& data) {
-  validate(data, data.use.for_links);
+  validate(data, data.use.labels_nodes);
   StoredGraph stored = data.path ? read_layout(data) : read_tables(data);
   const std::string file = data.path                                 ? data.path->string()
                            : data.nodes && !data.nodes->path.empty() ? data.nodes->path.front().string()
@@ -112,10 +204,11 @@ Dataset import_data(const DataRequest& data) {
                     "list NAME.txt or NAME.mtx, put "
                     "NAME-labels.txt with an id and a class on each line");
   }
-  if (data.path && !data.use.for_links && graph.is_plain() && stored.nodes().features.empty())
+  if (data.path && data.use.labels_nodes && graph.is_plain() && stored.nodes().features.empty())
     give_one_hot_features(stored, data, file);
 
-  Dataset dataset = {.graph = graph, .labelled_type = stored.labelled_type};
+  Dataset dataset = {
+      .graph = graph, .labelled_type = stored.labelled_type, .times_are_dates = stored.times_are_dates};
   if (data.use.needs_labels) {
     dataset.split = own_split(stored, data, file);
     dataset.labels = std::move(stored.labels);
@@ -140,8 +233,27 @@ Dataset import_data(const DataRequest& data) {
   }
   encoding.classes = dataset.classes;
   encoding.label_kind = dataset.targets.kind;
-  dataset.encoding = encoding_json(encoding);
+  if (graph.is_plain()) encoding.types[0].name.clear();
+  dataset.encoding = std::move(encoding);
   return dataset;
+}
+
+void warn_of_look_alikes(const std::vector<std::string>& classes) {
+  std::map<std::string, std::size_t> seen;
+  for (std::size_t at = 0; at < classes.size(); ++at) {
+    std::string plain = classes[at];
+    plain.erase(plain.find_last_not_of(". \t") + 1);
+    plain.erase(0, plain.find_first_not_of(" \t"));
+    // A single letter's case is likely to be meant.
+    if (plain.size() > 1)
+      std::ranges::transform(plain, plain.begin(),
+                             [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+    const auto [first, is_new] = seen.emplace(plain, at);
+    if (is_new) continue;
+    spdlog::warn("{} and {} are read as two classes; if they are one, spell them the same in the data",
+                 quote(classes[first->second]), quote(classes[at]));
+    return;
+  }
 }
 
 }  // namespace gnntrain

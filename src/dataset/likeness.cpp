@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/half.h"
-#include "dataset/rows/rows.h"
 #include "io/cell_text.h"
 
 namespace gnntrain {
@@ -71,16 +69,6 @@ bool warn_of_column(const DenseFeatures& sample, const PartEncoding& part) {
   return true;
 }
 
-// Returns whether it named any.
-bool warn_of_columns(const DenseFeatures& dense, const TypeEncoding& saved) {
-  const DenseFeatures sample = sample_of(dense);
-  bool named = false;
-  for (const PartEncoding& part : saved.parts) {
-    if (part.recipe.kind == PartKind::number && saved.components == 0) named |= warn_of_column(sample, part);
-  }
-  return named;
-}
-
 void warn_of_sizes(const NodeType& type, const TypeEncoding& saved, const std::vector<double>& now,
                    const std::vector<double>& then) {
   if (now.size() != then.size() || type.count == 0) return;
@@ -112,22 +100,22 @@ void warn_of_sizes(const NodeType& type, const TypeEncoding& saved, const std::v
   }
 }
 
-void warn_of_rows(const Rows& rows) {
-  for (const RowPiece& piece : rows.survey.pieces) {
-    for (const Side side : {Side::test, Side::val}) {
-      if (piece.on(side) == 0) continue;
-      warn_of_columns({rows.dense_width(), rows.read(piece, side).dense}, rows.encoding());
-      return;
-    }
-  }
-}
-
 }  // namespace
 
-Profile profile_of(const Dataset& dataset) {
+bool warn_of_columns(const DenseFeatures& dense, const TypeEncoding& saved) {
+  const DenseFeatures sample = sample_of(dense);
+  bool named = false;
+  for (const PartEncoding& part : saved.parts) {
+    if (part.recipe.kind == PartKind::number && saved.components == 0) named |= warn_of_column(sample, part);
+  }
+  return named;
+}
+
+Profile profile_of(const Dataset& dataset, const DenseFeatures& own) {
   const Graph& graph = dataset.graph;
   Profile profile;
   for (const NodeFeatures& features : dataset.features) profile.sizes.push_back(sizes_of(features));
+  if (own.width > 0) profile.sizes.push_back(sizes_of({own}));
   for (std::size_t relation = 0; relation < graph.relations().size(); ++relation) {
     const Adjacency adjacency = graph.adjacency(relation);
     const std::size_t nodes = graph.types()[graph.relations()[relation].target_type].count;
@@ -138,11 +126,14 @@ Profile profile_of(const Dataset& dataset) {
   return profile;
 }
 
-void warn_if_unlike(const Dataset& dataset, const Encoding& saved, const Profile& trained) {
+void warn_if_unlike(const Dataset& dataset, const DenseFeatures& own, const Encoding& saved,
+                    const Profile& trained) {
   constexpr double kNoticeableShare = 0.1;
   const Graph& graph = dataset.graph;
-  const Profile now = profile_of(dataset);
-  if (dataset.rows) warn_of_rows(*dataset.rows);
+  const Profile now = profile_of(dataset, own);
+  if (own.width > 0 && trained.sizes.size() > saved.types.size())
+    warn_of_sizes({"row", own.floats.size() / own.width}, *saved.own, now.sizes.back(), trained.sizes.back());
+
   for (std::size_t type = 0; type < graph.types().size(); ++type) {
     const TypeEncoding& encoding = saved.type(graph.types()[type].name);
     const auto place = static_cast<std::size_t>(&encoding - saved.types.data());

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "dataset/lookalikes.h"
+#include "table/lookalikes.h"
 
 namespace gnntrain {
 namespace {
@@ -123,7 +123,7 @@ void SplitReader::add(const RowBlock& block) {
   }
 }
 
-Split SplitReader::finish(std::span<const std::int32_t> labels) {
+SplitIds SplitReader::finish(std::span<const std::int32_t> labels) {
   std::size_t dropped = 0;
   for (std::vector<NodeId>* side : {&split_.train, &split_.val, &split_.test}) {
     dropped += std::erase_if(*side, [&](NodeId node) { return labels[node] == kUnlabelled; });

@@ -7,13 +7,12 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "dataset/dataset.h"
-#include "dataset/numpy_labels.h"
-#include "dataset/string_index.h"
-#include "dataset/table_config.h"
-#include "io/table.h"
+#include "dataset/formats/numpy_labels.h"
+#include "table/string_index.h"
+#include "table/table.h"
+#include "table/table_config.h"
 
 namespace gnntrain {
 
@@ -54,12 +53,12 @@ class SplitReader {
   SplitReader(const Table& table, std::size_t column) : table_(table), column_(column) {}
 
   void add(const RowBlock& block);
-  Split finish(std::span<const std::int32_t> labels);
+  SplitIds finish(std::span<const std::int32_t> labels);
 
  private:
   const Table& table_;
   std::size_t column_;
-  Split split_;
+  SplitIds split_;
 };
 
 }  // namespace gnntrain

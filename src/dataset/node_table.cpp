@@ -4,20 +4,19 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <utility>
 
-#include "dataset/column_claims.h"
-#include "dataset/column_encoder.h"
-#include "dataset/column_types.h"
-#include "dataset/feature_file.h"
 #include "dataset/first_row.h"
+#include "dataset/formats/feature_file.h"
 #include "dataset/node_columns.h"
-#include "dataset/open_table.h"
-#include "dataset/saved_columns.h"
-#include "dataset/saved_part.h"
 #include "dataset/target_labels.h"
+#include "encode/column_encoder.h"
+#include "encode/column_transform.h"
+#include "encode/saved_columns.h"
+#include "table/column_claims.h"
+#include "table/column_types.h"
+#include "table/open_table.h"
 
 namespace gnntrain {
 namespace {
@@ -116,7 +115,7 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
     labels.emplace(*table, label_columns.at(0));
   }
   const auto encoders = make_encoders(*table, choose_features(*table, claims, config, reading, section),
-                                      reading.normalize, section);
+                                      reading.normalize, section, reading.saved);
 
   constexpr std::size_t kOtherReaders = 3;
   table->scan_with(kOtherReaders + encoders.size(), [&](std::size_t reader, const RowBlock& block) {

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "dataset/dataset.h"
-#include "dataset/encoding.h"
-#include "dataset/readings.h"
-#include "dataset/string_index.h"
-#include "dataset/table_config.h"
+#include "encode/encoding.h"
+#include "table/readings.h"
+#include "table/string_index.h"
+#include "table/table_config.h"
 
 namespace gnntrain {
 
@@ -17,7 +17,7 @@ struct NodeTable {
   StringIndex ids;
   Array<std::int32_t> labels;
   std::vector<std::string> classes;
-  Split split;                        // Empty without a split column.
+  SplitIds split;                     // Empty without a split column.
   std::vector<FeaturePart> features;  // They depend on neither labels nor split.
   Targets targets;
 };

@@ -33,7 +33,7 @@ constexpr double kWithin = 0.65;
 constexpr double kSignal = 1.6;  // The length of a class's centre, in deviations of the noise.
 constexpr float kLabelNoise = 0.1F;
 
-constexpr std::size_t kGrain = std::size_t{1} << 14;
+constexpr std::size_t kNodesInTask = std::size_t{1} << 14;
 constexpr std::size_t kWriteValues = std::size_t{1} << 21;
 
 // The values are part of what a seed means.
@@ -127,9 +127,10 @@ void write_rows(AtomicFile& file, std::size_t rows, std::size_t width, const Fil
   Array<T> block(std::min(block_rows, rows) * width);
   for (std::size_t first = 0; first < rows; first += block_rows) {
     const std::span<T> values(block.data(), std::min(block_rows, rows - first) * width);
-    parallel_ranges(values.size() / width, divide_up(kGrain, width), [&](std::size_t begin, std::size_t end) {
-      fill(first + begin, values.subspan(begin * width, (end - begin) * width));
-    });
+    parallel_ranges(values.size() / width, divide_up(kNodesInTask, width),
+                    [&](std::size_t begin, std::size_t end) {
+                      fill(first + begin, values.subspan(begin * width, (end - begin) * width));
+                    });
     file.write(bytes_of<T>(values));
   }
 }
@@ -212,7 +213,7 @@ void write_synthetic(const SyntheticGraph& graph, std::uint64_t seed, const fs::
   const ClassDraws classes(graph.classes, stream_of(seed, Part::classes));
   Array<std::uint32_t> communities(graph.nodes);
   Array<float> weights(graph.nodes);
-  parallel_ranges(graph.nodes, kGrain, [&](std::size_t begin, std::size_t end) {
+  parallel_ranges(graph.nodes, kNodesInTask, [&](std::size_t begin, std::size_t end) {
     const RandomKey stream = stream_of(seed, Part::weights);
     for (std::size_t node = begin; node < end; ++node) {
       communities[node] = classes.community(node);

@@ -96,7 +96,8 @@ TableSchema schema_of(const DataConfig& data) {
     throw ConfigError(data.origin.of("edges"), "data.edges does not say which of the node types it joins",
                       "make it an entry of data.edge_types, with a source_type and a target_type");
   }
-  if (data.edges) schema.edges.push_back({{"edge", 0, 0}, "data.edges", &*data.edges});
+  const Relation plain = {"edge", 0, 0};
+  if (data.edges) schema.edges.push_back({plain, "data.edges", &*data.edges});
   if (data.edge_types) {
     for (const auto& [name, table] : *data.edge_types) {
       TableSchema::Edges& edges = schema.edges.emplace_back();

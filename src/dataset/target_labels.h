@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "dataset/numpy_labels.h"
-#include "io/table.h"
+#include "dataset/formats/numpy_labels.h"
+#include "table/table.h"
 
 namespace gnntrain {
 

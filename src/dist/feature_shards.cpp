@@ -14,12 +14,14 @@
 namespace gnntrain {
 namespace {
 
-Message make_message(std::size_t bytes) {
-  return ranks().transport() != nullptr ? ranks().transport()->make_message(bytes) : Message(bytes);
+MakeMessage message_maker(const Ranks& ranks) {
+  return [transport = ranks.transport()](std::size_t bytes) {
+    return transport != nullptr ? transport->make_message(bytes) : Message(bytes);
+  };
 }
 
-void recycle(Message message) {
-  if (ranks().transport() != nullptr && !message.empty()) ranks().transport()->recycle(std::move(message));
+void recycle(const Ranks& ranks, Message message) {
+  if (ranks.transport() != nullptr && !message.empty()) ranks.transport()->recycle(std::move(message));
 }
 
 bool is_finite(float value) { return std::isfinite(value); }
@@ -27,9 +29,10 @@ bool is_finite(Half value) { return (value.bits & 0x7C00U) != 0x7C00U; }
 
 // A mapped table stays where it is, since pages that are never read cost nothing.
 template <class T>
-SharedArray<T> own_rows(const SharedArray<T>& table, std::size_t width, const NodeType& type) {
+SharedArray<T> own_rows(const SharedArray<T>& table, std::size_t width, const NodeType& type,
+                        const Ranks& ranks) {
   if (table.empty()) return {};
-  const Share share = ranks().share(type.count);
+  const Share share = ranks.share(type.count);
   const std::span<const T> own = table.subspan(share.first * width, share.count * width);
   release_mapped_pages(bytes_of<T>(table));
   parallel_ranges(own.size(), std::size_t{1} << 20, [&](std::size_t begin, std::size_t end) {
@@ -55,18 +58,20 @@ struct FeatureShards::Fetch {
   std::promise<void> done;
 };
 
-std::shared_ptr<FeatureShards> FeatureShards::make(const Graph& graph, std::span<NodeFeatures> features) {
+std::shared_ptr<FeatureShards> FeatureShards::make(const Graph& graph, std::span<NodeFeatures> features,
+                                                   const Ranks& ranks) {
   const auto shards = std::make_shared<FeatureShards>();
   for (const NodeType& type : graph.types()) {
     DenseFeatures& dense = features[shards->shards_.size()].dense;
     const bool halves = !dense.halves.empty();
-    dense = {dense.width, own_rows(dense.floats, dense.width, type),
-             own_rows(dense.halves, dense.width, type)};
+    dense = {dense.width, own_rows(dense.floats, dense.width, type, ranks),
+             own_rows(dense.halves, dense.width, type, ranks)};
     shards->shards_.push_back({type.count, halves, dense});
   }
   shards->start_task_ = task_starter();
-  if (ranks().count() > 1) shards->serve(shards);
-  ranks().gather(0);  // No rank may ask before all can answer.
+  shards->ranks_ = &ranks;
+  if (ranks.count() > 1) shards->serve(shards);
+  ranks.gather(0);  // No rank may ask before all can answer.
   return shards;
 }
 
@@ -76,8 +81,8 @@ void FeatureShards::serve(const std::shared_ptr<FeatureShards>& self) {
       Message answer;  // An empty one tells the rank that asked of a failure.
       try {
         const StageClock::Work work(self->clock_);
-        answer = answer_request(*request, self->shards_, make_message);
-        recycle(std::move(*request));
+        answer = answer_request(*request, self->shards_, message_maker(self->ranks()));
+        recycle(self->ranks(), std::move(*request));
       } catch (const ResourceError& error) {
         spdlog::debug("{}", error.what());
       }
@@ -94,7 +99,7 @@ std::future<void> FeatureShards::fetch(std::vector<Wanted> wanted) {
     fetch->orders.push_back(split_by_owner(each, shards_[each.type], ranks().count()));
   std::vector<Message> requests;
   for (std::size_t rank = 0; rank < ranks().count(); ++rank)
-    requests.push_back(write_request(fetch->wanted, fetch->orders, rank, make_message));
+    requests.push_back(write_request(fetch->wanted, fetch->orders, rank, message_maker(ranks())));
   std::future<void> done = fetch->done.get_future();
   for (std::size_t rank = 0; rank < ranks().count(); ++rank) {
     if (rank == ranks().index() || requests[rank].empty()) continue;
@@ -106,8 +111,8 @@ std::future<void> FeatureShards::fetch(std::vector<Wanted> wanted) {
     });
   }
   Message& own = requests[ranks().index()];
-  if (!own.empty()) fetch->replies[ranks().index()] = answer_request(own, shards_, make_message);
-  recycle(std::move(own));
+  if (!own.empty()) fetch->replies[ranks().index()] = answer_request(own, shards_, message_maker(ranks()));
+  recycle(ranks(), std::move(own));
   if (--fetch->awaited == 0) merge(*fetch);
   return done;
 }
@@ -132,7 +137,7 @@ void FeatureShards::merge(Fetch& fetch) {
                       "give it more memory, or lower train.batch_size or sampler.fanout")));
   }
   merge_replies(fetch.wanted, fetch.orders, fetch.replies, shards_);
-  for (Message& reply : fetch.replies) recycle(std::move(reply));
+  for (Message& reply : fetch.replies) recycle(ranks(), std::move(reply));
   fetch.done.set_value();
 }
 

@@ -18,12 +18,14 @@ class FeatureShards {
  public:
   // Collective. Replaces each type's dense rows by this rank's share, and reads no others. Throws DataError
   // if one of its values is not finite.
-  static std::shared_ptr<FeatureShards> make(const Graph& graph, std::span<NodeFeatures> features);
+  static std::shared_ptr<FeatureShards> make(const Graph& graph, std::span<NodeFeatures> features,
+                                             const Ranks& ranks);
 
   // Sends each owner one message, and returns without waiting. Only each `out` must last until the result is
   // ready. Any number of threads may call it at once.
   std::future<void> fetch(std::vector<Wanted> wanted);
 
+  const Ranks& ranks() const { return *ranks_; }
   const Shard& shard(std::size_t type) const { return shards_[type]; }
 
   // Of what this rank has asked other ranks: requests and replies together.
@@ -39,6 +41,7 @@ class FeatureShards {
   void take_reply(const std::shared_ptr<Fetch>& fetch, std::size_t rank, Message reply);
   void merge(Fetch& fetch);
 
+  const Ranks* ranks_ = nullptr;
   std::vector<Shard> shards_;
   std::function<void(std::function<void()>)> start_task_;
   std::atomic<std::uint64_t> messages_ = 0;

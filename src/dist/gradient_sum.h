@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/clocks.h"
 #include "compute/backend.h"
+#include "dist/ranks.h"
 
 namespace gnntrain {
 
@@ -14,7 +14,7 @@ namespace gnntrain {
 // memory. All of it is collective.
 class GradientSum {
  public:
-  explicit GradientSum(Backend& backend);
+  GradientSum(Backend& backend, const Ranks& ranks);
 
   void add_up(DevicePtr<float> values, std::size_t count);
   // Every rank's rows, end to end, and where this one's start.
@@ -28,6 +28,7 @@ class GradientSum {
   void connect();
 
   Backend* backend_;
+  const Ranks* ranks_;
   bool is_connected_ = false;
   bool is_on_gpu_ = false;
   bool sums_itself_ = false;  // The back end does.

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "base/cpu_limits.h"
+#include "base/limits.h"
 
 namespace gnntrain {
 

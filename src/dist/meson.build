@@ -1,10 +1,10 @@
-sources += files(
+units += {'dist': [
   'feature_shards.cpp',
   'gradient_sum.cpp',
   'launcher.cpp',
   'ranks.cpp',
   'shard_messages.cpp',
-)
+]}
 
 # Only this library includes MPI's headers.
 mpi = dependency('ompi-c', 'mpi-c', include_type: 'system', required: get_option('mpi'))

@@ -13,11 +13,6 @@
 
 namespace gnntrain {
 
-Ranks& ranks() {
-  static Ranks instance;
-  return instance;
-}
-
 std::size_t Ranks::cpus() const { return cpus_ ? *cpus_ : available_cpus(); }
 
 void Ranks::join() {
@@ -61,7 +56,7 @@ void Ranks::explain(const Error& error) const {
   std::fputs(((is_first() ? "" : fmt::format("rank {}: ", index())) + error.report()).c_str(), stderr);
 }
 
-void Ranks::abort(const Error& error) {
+void Ranks::abort(const Error& error) const {
   explain(error);
   std::this_thread::sleep_for(std::chrono::milliseconds(100));  // For the launcher to pass the message on.
   if (transport_) transport_->abort(static_cast<int>(error.code()));

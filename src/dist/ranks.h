@@ -98,7 +98,7 @@ class Ranks {
   // which alone prints its error. One that has failed waits only briefly for the others, and then aborts.
   ExitCode leave(const Error* error);
   // Prints the error, and ends every rank's process. Any thread may call it.
-  [[noreturn]] void abort(const Error& error);
+  [[noreturn]] void abort(const Error& error) const;
 
  private:
   void share_host();
@@ -110,7 +110,7 @@ class Ranks {
   std::optional<std::size_t> cpus_;
 };
 
-// Those of this process: one, until `join`.
-Ranks& ranks();
+// For work that is not shared.
+inline const Ranks kOneRank;
 
 }  // namespace gnntrain

@@ -1,9 +1,8 @@
-#include "doctor/attention_cases.h"
-
 #include <array>
 #include <numeric>
 
 #include "compute/attention_ops.h"
+#include "doctor/each_op.h"
 #include "doctor/operands.h"
 
 namespace gnntrain {

@@ -1,14 +1,13 @@
-#include "doctor/feature_cases.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include "base/half.h"
+#include "doctor/each_op.h"
 #include "doctor/operands.h"
 #include "graph/builder.h"
+#include "sample/draws.h"
 #include "sample/edge_weighting.h"
 #include "sample/id_map.h"
-#include "sample/uniform_draw.h"
 
 namespace gnntrain {
 namespace {

@@ -1,4 +1,4 @@
-sources += files(
+setup_units += {'doctor': [
   'attention_cases.cpp',
   'feature_cases.cpp',
   'loss_cases.cpp',
@@ -8,4 +8,4 @@ sources += files(
   'row_cases.cpp',
   'training_cases.cpp',
   'trial.cpp',
-)
+]}

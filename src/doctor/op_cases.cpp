@@ -4,12 +4,8 @@
 
 #include <array>
 
-#include "doctor/attention_cases.h"
-#include "doctor/feature_cases.h"
-#include "doctor/loss_cases.h"
+#include "doctor/each_op.h"
 #include "doctor/operands.h"
-#include "doctor/optimizer_cases.h"
-#include "doctor/row_cases.h"
 
 namespace gnntrain {
 namespace {

@@ -1,9 +1,8 @@
-#include "doctor/optimizer_cases.h"
-
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
+#include "doctor/each_op.h"
 #include "doctor/operands.h"
 
 namespace gnntrain {

@@ -42,7 +42,7 @@ Dataset random_dataset(const DatasetShape& shape) {
     edges.targets.push_back(edge % 10 == 0 ? 0 : numbers.below(shape.nodes - 1));
   }
   std::vector<std::int32_t> labels;
-  Split split;
+  SplitIds split;
   for (NodeId node = 0; node < shape.nodes; ++node) {
     labels.push_back(static_cast<std::int32_t>(numbers.below(shape.classes)));
     (node < shape.nodes / 2       ? split.train

@@ -1,5 +1,4 @@
-#include "doctor/row_cases.h"
-
+#include "doctor/each_op.h"
 #include "doctor/operands.h"
 
 namespace gnntrain {

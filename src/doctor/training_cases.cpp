@@ -5,6 +5,7 @@
 #include "compute/cpu/cpu_backend.h"
 #include "doctor/numbers.h"
 #include "doctor/random_dataset.h"
+#include "task/nodes/node_task.h"
 #include "train/learner.h"
 
 namespace gnntrain {
@@ -80,9 +81,9 @@ TrainingCase large_training_case() {
 
 std::vector<double> training_losses(Backend& backend, const TrainingCase& training) {
   constexpr std::uint64_t kSteps = 8;
-  Experiment experiment = training.experiment;
-  resolve(experiment, training.dataset, backend);
-  Learner learner(experiment, training.dataset, backend);
+  const std::unique_ptr<Task> task = make_node_task(task_request(training.experiment), training.dataset);
+  const Experiment experiment = resolved(training.experiment, *task, backend);
+  Learner learner(experiment, *task, backend);
   const std::unique_ptr<BatchFeed> feed = learner.make_feed(kSteps);
   std::vector<double> losses;
   for (std::uint64_t step = 1; step <= kSteps; ++step) {
@@ -93,7 +94,7 @@ std::vector<double> training_losses(Backend& backend, const TrainingCase& traini
     losses.push_back(totals.loss / static_cast<double>(totals.rows));
     learner.loss().clear();
   }
-  losses.push_back(learner.predictor().make_evaluator(Side::val)().loss);
+  losses.push_back(learner.scorer().score(Split::val).value().loss);
   return losses;
 }
 

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "graph/edge_values.h"
 #include "graph/in_edges.h"
 
 namespace gnntrain {

@@ -22,6 +22,8 @@ struct EdgeList {
   // Either may be empty. Of merged edges the earliest counts, and of those the heaviest.
   Array<float> weights;  // Finite and not negative.
   Array<Time> times;
+  bool times_are_dates = false;  // Then seconds since 1970, and otherwise in the user's own unit.
+  bool keeps_ids = false;        // The graph then knows which of these each of its edges is.
 };
 
 // Each takes one list for each relation.
@@ -29,5 +31,9 @@ Graph build_graph(std::vector<NodeType> types, std::vector<Relation> relations,
                   std::span<const EdgeList> lists);
 Graph build_graph(std::vector<NodeType> types, std::vector<Relation> relations,
                   std::span<const EdgeSource* const> lists);
+
+// `graph`, which was built from `lists`, with their weights, times and ids if any has them. The copies of a
+// repeated edge are ordered by time, and then by weight.
+Graph with_edge_values(const Graph& graph, std::span<const EdgeList> lists);
 
 }  // namespace gnntrain

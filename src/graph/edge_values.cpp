@@ -1,11 +1,10 @@
-#include "graph/edge_values.h"
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <utility>
 
 #include "base/parallel.h"
+#include "graph/builder.h"
 
 namespace gnntrain {
 namespace {
@@ -23,7 +22,7 @@ void claim(const EdgeList& list, std::size_t edge, std::uint64_t& owner) {
   for (std::uint64_t held = shared.load();;) {
     if (held != 0) {
       const auto [held_time, held_weight] = values_of(list, held - 1);
-      if (held_time < time || (held_time == time && held_weight >= weight)) return;
+      if (std::tuple(held_time, -held_weight, held - 1) <= std::tuple(time, -weight, edge)) return;
     }
     if (shared.compare_exchange_weak(held, edge + 1)) return;
   }
@@ -50,7 +49,8 @@ Graph with_edge_values(const Graph& graph, std::span<const EdgeList> lists) {
   const bool has_weights =
       std::ranges::any_of(lists, [](const EdgeList& list) { return !list.weights.empty(); });
   const bool has_times = std::ranges::any_of(lists, [](const EdgeList& list) { return !list.times.empty(); });
-  if (!has_weights && !has_times) return graph;
+  const bool has_ids = std::ranges::any_of(lists, &EdgeList::keeps_ids);
+  if (!has_weights && !has_times && !has_ids) return graph;
 
   Array<float> weights(has_weights ? graph.edge_count() : 0);
   Array<Time> times(has_times ? graph.edge_count() : 0);
@@ -65,16 +65,23 @@ Graph with_edge_values(const Graph& graph, std::span<const EdgeList> lists) {
     parallel_ranges(nodes, kGrain, [&](std::size_t begin, std::size_t end) {
       for (auto node = static_cast<NodeId>(begin); node < end; ++node) {
         for (EdgeOffset edge = adjacency.bounds(node)[0]; edge < adjacency.bounds(node)[1]; ++edge) {
-          std::ranges::sort(std::span(&owners[edge], placed[edge]), {}, values_for);
+          std::ranges::sort(std::span(&owners[edge], placed[edge]), {},
+                            [&](std::uint64_t owner) { return std::pair(values_for(owner), owner); });
           const auto [time, weight] = values_for(owners[edge]);
           if (has_weights) weights[edge] = weight;
           if (has_times) times[edge] = time;
+          --owners[edge];
         }
       }
     });
   }
-  return {graph.types(),   graph.relations(),  graph.offsets(),
-          graph.sources(), std::move(weights), std::move(times)};
+  return {graph.types(),
+          graph.relations(),
+          graph.offsets(),
+          graph.sources(),
+          std::move(weights),
+          std::move(times),
+          has_ids ? std::move(owners) : Array<EdgeId>()};
 }
 
 }  // namespace gnntrain

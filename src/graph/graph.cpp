@@ -26,13 +26,15 @@ std::size_t offset_count(std::span<const NodeType> types, std::span<const Relati
 }
 
 Graph::Graph(std::vector<NodeType> types, std::vector<Relation> relations, SharedArray<EdgeOffset> offsets,
-             SharedArray<NodeId> sources, SharedArray<float> weights, SharedArray<Time> times)
+             SharedArray<NodeId> sources, SharedArray<float> weights, SharedArray<Time> times,
+             SharedArray<EdgeId> ids)
     : types_(std::move(types)),
       relations_(std::move(relations)),
       offsets_(std::move(offsets)),
       sources_(std::move(sources)),
       weights_(std::move(weights)),
-      times_(std::move(times)) {
+      times_(std::move(times)),
+      ids_(std::move(ids)) {
   for (const Relation& relation : relations_)
     require(relation.source_type < types_.size() && relation.target_type < types_.size(),
             "a graph's relation joins a type that it lacks");
@@ -44,8 +46,12 @@ Graph::Graph(std::vector<NodeType> types, std::vector<Relation> relations, Share
 
 Adjacency Graph::adjacency(std::size_t relation) const {
   const RowLayout layout = row_layout(types_, relations_, relation);
-  return {offsets_.data() + layout.first, layout.stride, sources_.data(),
-          weights_.empty() ? nullptr : weights_.data(), times_.empty() ? nullptr : times_.data()};
+  return {offsets_.data() + layout.first,
+          layout.stride,
+          sources_.data(),
+          weights_.empty() ? nullptr : weights_.data(),
+          times_.empty() ? nullptr : times_.data(),
+          ids_.empty() ? nullptr : ids_.data()};
 }
 
 std::size_t Graph::node_count() const {

@@ -20,6 +20,8 @@ namespace gnntrain {
 // A node's number within its type.
 using NodeId = std::uint32_t;
 using EdgeOffset = std::uint64_t;
+// An edge's row in the list that its relation was built from. An added reverse edge has that of its original.
+using EdgeId = std::uint64_t;
 
 using Time = std::int64_t;
 // The time of an edge that has none, in a graph where others do. It comes before every other.
@@ -47,6 +49,7 @@ struct Adjacency {
   const NodeId* sources = nullptr;
   const float* weights = nullptr;  // Beside `sources`; null if no edge of the graph has one.
   const Time* times = nullptr;     // Likewise.
+  const EdgeId* ids = nullptr;     // Likewise.
 
   // The row's start in `sources`, followed by its end.
   const EdgeOffset* bounds(NodeId node) const { return offsets + node * stride; }
@@ -65,7 +68,8 @@ class Graph {
   Graph() = default;
   // Within a row and a relation, `sources` must ascend. An edge that is repeated counts each time.
   Graph(std::vector<NodeType> types, std::vector<Relation> relations, SharedArray<EdgeOffset> offsets,
-        SharedArray<NodeId> sources, SharedArray<float> weights = {}, SharedArray<Time> times = {});
+        SharedArray<NodeId> sources, SharedArray<float> weights = {}, SharedArray<Time> times = {},
+        SharedArray<EdgeId> ids = {});
 
   const std::vector<NodeType>& types() const { return types_; }
   const std::vector<Relation>& relations() const { return relations_; }
@@ -78,6 +82,7 @@ class Graph {
   const SharedArray<NodeId>& sources() const { return sources_; }
   const SharedArray<float>& weights() const { return weights_; }
   const SharedArray<Time>& times() const { return times_; }
+  const SharedArray<EdgeId>& ids() const { return ids_; }
 
   bool is_plain() const { return types_.size() == 1 && relations_.size() == 1; }
 
@@ -88,6 +93,7 @@ class Graph {
   SharedArray<NodeId> sources_;
   SharedArray<float> weights_;
   SharedArray<Time> times_;
+  SharedArray<EdgeId> ids_;
 };
 
 // Where a relation's entries lie in a graph's offsets: node n has entry `first + n * stride`.

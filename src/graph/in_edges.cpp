@@ -20,7 +20,7 @@ constexpr std::size_t kChunkEdges = std::size_t{1} << 13;  // Both ends stay in 
 constexpr std::size_t kMostStripes = 128;
 constexpr std::size_t kBucketEdges = std::size_t{1} << 15;
 constexpr std::size_t kMostBuckets = 2048;  // Unless a row's number within its bucket would pass 16 bits.
-constexpr std::size_t kRowGrain = 2048;
+constexpr std::size_t kRowsInTask = 2048;
 constexpr unsigned kDigitBits = 11;
 
 using Ids = std::span<const NodeId>;
@@ -63,7 +63,7 @@ std::uint64_t asymmetry(Ids sources, Ids targets) {
 
 template <class Visit>
 void for_each_row(InEdges& rows, const Visit& visit) {
-  parallel_ranges(rows.offsets.size() - 1, kRowGrain, [&](std::size_t begin, std::size_t end) {
+  parallel_ranges(rows.offsets.size() - 1, kRowsInTask, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
       visit(row, rows.sources.data() + rows.offsets[row], rows.sources.data() + rows.offsets[row + 1]);
     }

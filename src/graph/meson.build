@@ -1,7 +1,7 @@
-sources += files(
+units += {'graph': [
   'builder.cpp',
   'edge_values.cpp',
   'graph.cpp',
   'in_edges.cpp',
   'subgraph.cpp',
-)
+]}

@@ -39,8 +39,9 @@ Graph keep_edges(const Graph& graph, std::span<const std::uint8_t> kept) {
   Array<NodeId> sources = kept_values<NodeId>(graph, graph.sources(), kept, offsets);
   Array<float> weights = kept_values<float>(graph, graph.weights(), kept, offsets);
   Array<Time> times = kept_values<Time>(graph, graph.times(), kept, offsets);
-  return {graph.types(),      graph.relations(),  std::move(offsets),
-          std::move(sources), std::move(weights), std::move(times)};
+  Array<EdgeId> ids = kept_values<EdgeId>(graph, graph.ids(), kept, offsets);
+  return {graph.types(),      graph.relations(), std::move(offsets), std::move(sources),
+          std::move(weights), std::move(times),  std::move(ids)};
 }
 
 }  // namespace gnntrain

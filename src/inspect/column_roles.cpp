@@ -3,17 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
 namespace gnntrain {
 namespace {
 
-constexpr std::size_t kFewValues = 20;
 constexpr std::size_t kMostNumberedClasses = 100;
 constexpr std::size_t kMostClasses = 1000;
 constexpr std::size_t kMostVocabulary = 100'000;
-constexpr std::size_t kRowsPerBar = 20;
 
 std::size_t filled(const ColumnProfile& column) { return column.survey.numbers + column.survey.words; }
 
@@ -36,11 +32,6 @@ bool is_serial_number(const ColumnProfile& column) {
 bool is_skewed(const ColumnProfile& column) {
   return column.least >= 0 && column.most > 100 &&
          column.most > 20 * column.sum / static_cast<double>(column.survey.numbers);
-}
-
-bool is_set(const ColumnSurvey& survey) {
-  return survey.words > 0 &&
-         (survey.with_bar * kRowsPerBar > survey.words || survey.member_lists == survey.words);
 }
 
 FeatureGuess leave_out(std::string why, bool suits_auto = false) { return {{}, std::move(why), suits_auto}; }
@@ -70,15 +61,14 @@ FeatureGuess guess_number(const ColumnProfile& column) {
   return guess;
 }
 
-FeatureGuess guess_words(const ColumnProfile& column) {
+// It sees the distinct numbers too, and so may leave out what the cells alone would not.
+FeatureGuess guess_words(const ColumnProfile& column, TypeGuess::Doubt doubt) {
   const ColumnSurvey& survey = column.survey;
   const std::size_t distinct = column.values.size();
-  if (distinct > kFewValues && survey.numbers > survey.words && survey.first_word && !survey.has_code) {
-    return leave_out_for(*survey.first_word, "numbers");
-  }
-  if (2 * survey.dates > filled(column) && survey.first_undated) {
-    return leave_out_for(*survey.first_undated, "dates");
-  }
+  if (doubt == TypeGuess::Doubt::stray_among_numbers && distinct > kFewValues)
+    return leave_out_for(survey.first_word.value(), "numbers");
+  if (doubt == TypeGuess::Doubt::stray_among_dates)
+    return leave_out_for(survey.first_undated.value(), "dates");
   const bool has_no_repeats = distinct == survey.rows && distinct > 2;
   if (!column.may_hold_ids || has_no_repeats || (distinct > kFewValues && 2 * distinct > filled(column)))
     return leave_out("names or free text", survey.numbers == 0 && distinct > kFewValues);
@@ -100,7 +90,8 @@ std::optional<LabelGuess> guess_label(const TableProfile& table, std::size_t ind
   const bool is_named_so =
       has_word(column.name, {"label", "class", "target"}) || fold_name(column.name) == "y";
   if (counts.size() < 2 || column.is_row_number || is_split(column) || has_word(column.name, {"mask"}) ||
-      survey.lists > survey.numbers || survey.dates > 0 || (is_set(survey) && !is_named_so)) {
+      survey.lists > survey.numbers || survey.dates > 0 ||
+      (guess_type(survey).type == FeatureType::set && !is_named_so)) {
     return std::nullopt;
   }
 
@@ -156,17 +147,14 @@ FeatureGuess guess_feature(const TableProfile& table, std::size_t index) {
   if (column.values.size() == 1 && column.empty == 0) return leave_out("the same in every row", true);
   if (is_split(column) || has_word(column.name, {"mask", "split", "fold"}))
     return leave_out("seems to be a split; for that, write train, val or test in one column");
-  if (survey.lists == survey.words && survey.words > survey.numbers) {
-    if (survey.has_ragged_lists || survey.numbers > 0)
-      return {FeatureConfig{FeatureType::set}, "lists of unequal length"};
-    return with_fill_rule(FeatureType::vector, column);
-  }
-  if (is_set(survey)) return {FeatureConfig{FeatureType::set}, "", true};
+  const auto [type, doubt] = guess_type(survey);
+  if (doubt == TypeGuess::Doubt::ragged) return {FeatureConfig{type}, "lists of unequal length"};
+  if (type == FeatureType::set) return {FeatureConfig{type}, "", true};
+  if (type == FeatureType::vector) return with_fill_rule(type, column);
   if (is_serial_number(column) || (is_named_as_id(column) && 2 * column.values.size() > filled(column)))
     return leave_out("looks like an id");
-  if (column.is_numeric() && !survey.has_code && !is_named_as_id(column)) return guess_number(column);
-  if (survey.dates == filled(column)) return with_fill_rule(FeatureType::date, column);
-  return guess_words(column);
+  if (type == FeatureType::number && !is_named_as_id(column)) return guess_number(column);
+  return type == FeatureType::date ? with_fill_rule(type, column) : guess_words(column, doubt);
 }
 
 }  // namespace gnntrain

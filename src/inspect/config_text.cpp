@@ -47,6 +47,4 @@ std::string ConfigText::path_of(const std::filesystem::path& file) const {
   return is_in_archive() ? archive_ / file.lexically_relative(folder_) : file;
 }
 
-std::string yaml_text(std::string_view text) { return config::key_yaml(config::escape_variables(text)); }
-
 }  // namespace gnntrain

@@ -28,7 +28,4 @@ class ConfigText {
   std::filesystem::path archive_;
 };
 
-// A YAML scalar that a config reads back as this text.
-std::string yaml_text(std::string_view text);
-
 }  // namespace gnntrain

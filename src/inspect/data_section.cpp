@@ -1,5 +1,3 @@
-#include "inspect/data_section.h"
-
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
@@ -7,9 +5,10 @@
 #include <set>
 #include <utility>
 
-#include "dataset/feature_file.h"
+#include "config/scalars.h"
+#include "dataset/formats/feature_file.h"
 #include "inspect/column_roles.h"
-#include "inspect/node_section.h"
+#include "inspect/sections.h"
 #include "inspect/table_roles.h"
 
 namespace gnntrain {
@@ -53,7 +52,7 @@ class DataWriter {
     text_.add(0, "data:");
     text_.add(1, has_types ? "node_types:" : "nodes:");
     for (std::size_t nodes = 0; nodes < columns_.size(); ++nodes) {
-      if (has_types) text_.add(2, yaml_text(node_names_[nodes]) + ":");
+      if (has_types) text_.add(2, config::text_yaml(node_names_[nodes]) + ":");
       write_node_table(node_table(nodes), columns_[nodes], has_types ? 3 : 2, text_);
     }
     text_.add(1, has_types ? "edge_types:" : "edges:");
@@ -168,12 +167,13 @@ class DataWriter {
       const bool is_reference = edges.table == roles_.nodes[edges.source.nodes].table;
       const std::string name =
           is_reference ? table.name + "_to_" + node_names_[edges.target.nodes] : table.name;
-      text_.add(2, yaml_text(new_name(name)) + ":");
+      text_.add(2, config::text_yaml(new_name(name)) + ":");
     }
     write_files(table, depth, text_);
     for (const auto& [key, end] : {std::pair{"source", edges.source}, std::pair{"target", edges.target}}) {
       text_.add(depth, fmt::format("{}: {}", key, column_yaml(table, end.column)));
-      if (has_types) text_.add(depth, fmt::format("{}_type: {}", key, yaml_text(node_names_[end.nodes])));
+      if (has_types)
+        text_.add(depth, fmt::format("{}_type: {}", key, config::text_yaml(node_names_[end.nodes])));
     }
     // Where most are unknown the ids are spelled differently, which the import then explains.
     const std::size_t sources = unknown_ids(table, edges.source);
@@ -191,7 +191,7 @@ class DataWriter {
     text_.add(1, label.guess.is_regression ? "type: node_regression" : "type: node_classification");
     if (label.guess.is_skewed)
       text_.add(1, "label_transform: log", "a few labels are far larger than the rest");
-    if (has_types) text_.add(1, "target: " + yaml_text(node_names_[label.nodes]));
+    if (has_types) text_.add(1, "target: " + config::text_yaml(node_names_[label.nodes]));
   }
 
   UserFiles files_;

@@ -1,5 +1,3 @@
-#include "inspect/link_section.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,8 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "config/scalars.h"
 #include "inspect/mentions.h"
-#include "inspect/node_section.h"
+#include "inspect/sections.h"
 
 namespace gnntrain {
 namespace {
@@ -124,7 +123,7 @@ class LinkWriter {
     if (names[0] == names[1]) names[1] += "_2";
     text_.add(1, "node_types:");
     for (std::size_t end = 0; end < ends_.size(); ++end) {
-      text_.add(2, yaml_text(names[end]) + ":");
+      text_.add(2, config::text_yaml(names[end]) + ":");
       if (const std::optional<Mention>& nodes = nodes_[end]) {
         write_node_table(files_.tables[nodes->nodes.table], {.id = nodes->nodes.id, .is_for_links = true}, 3,
                          text_);
@@ -133,10 +132,10 @@ class LinkWriter {
       }
     }
     text_.add(1, "edge_types:");
-    text_.add(2, yaml_text(edges().name) + ":");
+    text_.add(2, config::text_yaml(edges().name) + ":");
     write_edges(3);
-    text_.add(3, "source_type: " + yaml_text(names[0]));
-    text_.add(3, "target_type: " + yaml_text(names[1]));
+    text_.add(3, "source_type: " + config::text_yaml(names[0]));
+    text_.add(3, "target_type: " + config::text_yaml(names[1]));
   }
 
   void write_edges(std::size_t depth) {

@@ -1,20 +1,13 @@
-sources += files(
+setup_units += {'inspect': [
   'column_roles.cpp',
   'config_text.cpp',
   'data_section.cpp',
-  'feature_groups.cpp',
-  'giveaways.cpp',
-  'leaks.cpp',
   'link_section.cpp',
   'mentions.cpp',
   'node_section.cpp',
   'rows_section.cpp',
   'starter_config.cpp',
-  'survey_graph.cpp',
-  'survey_labels.cpp',
-  'survey_links.cpp',
-  'survey_rows.cpp',
   'table_profile.cpp',
   'table_roles.cpp',
   'user_files.cpp',
-)
+]}

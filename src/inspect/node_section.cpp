@@ -1,5 +1,3 @@
-#include "inspect/node_section.h"
-
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
@@ -8,6 +6,7 @@
 
 #include "config/scalars.h"
 #include "inspect/column_roles.h"
+#include "inspect/sections.h"
 #include "io/table_files.h"
 
 namespace gnntrain {
@@ -51,7 +50,7 @@ class NodeWriter {
     settle_date_order();
     write_features(guesses);
     if (columns_.feature_file)
-      text_.add(depth_, "feature_file: " + yaml_text(text_.path_of(*columns_.feature_file)));
+      text_.add(depth_, "feature_file: " + config::text_yaml(text_.path_of(*columns_.feature_file)));
     if ((used_.empty() && !columns_.feature_file) || columns_.is_for_links)
       text_.add(depth_, columns_.label || columns_.is_for_links ? "embedding: 64" : "embedding: 16",
                 "a learned vector for each node");
@@ -132,7 +131,7 @@ class NodeWriter {
 }  // namespace
 
 std::string column_yaml(const TableProfile& table, std::size_t column) {
-  return has_own_name(table, column) ? yaml_text(table.columns[column].name) : std::to_string(column);
+  return has_own_name(table, column) ? config::text_yaml(table.columns[column].name) : std::to_string(column);
 }
 
 std::string feature_yaml(const FeatureConfig& config) {
@@ -168,9 +167,9 @@ void write_files(const TableProfile& table, std::size_t depth, ConfigText& text)
   const auto single = files.size() == 1                                          ? files[0]
                       : files.size() > kMostListedFiles && !text.is_in_archive() ? glob_for(files)
                                                                                  : std::nullopt;
-  text.add(depth, single ? "path: " + yaml_text(text.path_of(*single)) : "path:", rows);
+  text.add(depth, single ? "path: " + config::text_yaml(text.path_of(*single)) : "path:", rows);
   for (std::size_t i = 0; !single && i < files.size(); ++i)
-    text.add(depth + 1, "- " + yaml_text(text.path_of(files[i])));
+    text.add(depth + 1, "- " + config::text_yaml(text.path_of(files[i])));
   if (table.config.format.header) text.add(depth, fmt::format("header: {}", *table.config.format.header));
   if (table.config.format.allows_absent_columns)
     text.add(depth, "absent_columns: empty", "not every file has every column");

@@ -1,5 +1,3 @@
-#include "inspect/rows_section.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,7 +11,7 @@
 
 #include "config/scalars.h"
 #include "inspect/column_roles.h"
-#include "inspect/node_section.h"
+#include "inspect/sections.h"
 #include "inspect/user_files.h"
 #include "io/table_files.h"
 
@@ -135,8 +133,6 @@ FeatureGuess guess_row_feature(const TableProfile& table, std::size_t index) {
                                 survey.first_word->text.find(' ') == std::string::npos;
   const bool is_list_of_ids = column.kind == ColumnKind::number_lists && survey.has_ragged_lists;
   if (is_list_of_ids) return {FeatureConfig{FeatureType::set}};
-  if (guess.config && guess.config->type == FeatureType::vector)
-    return {{}, "streamed rows can have no vectors"};
   if (is_code(column) ||
       (guess.config ? guess.config->type == FeatureType::category
                     : has_single_words && (!guess.is_dirty || 10 * survey.words > survey.numbers))) {
@@ -154,9 +150,9 @@ void write_sides(const RowFiles& files, ConfigText& text) {
     const std::optional<fs::path> single = own.size() == 1        ? own[0]
                                            : text.is_in_archive() ? std::nullopt
                                                                   : glob_for(own);
-    text.add(2, fmt::format("{}:{}", key, single ? ' ' + yaml_text(text.path_of(*single)) : ""));
+    text.add(2, fmt::format("{}:{}", key, single ? ' ' + config::text_yaml(text.path_of(*single)) : ""));
     for (std::size_t at = 0; !single && at < own.size(); ++at)
-      text.add(3, "- " + yaml_text(text.path_of(own[at])));
+      text.add(3, "- " + config::text_yaml(text.path_of(own[at])));
   }
   if (const std::optional<bool> header = files.head.config.format.header)
     text.add(2, fmt::format("header: {}", *header));

@@ -2,11 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
-#include "dataset/layouts/layout.h"
-#include "dataset/layouts/layout_files.h"
-#include "inspect/data_section.h"
-#include "inspect/link_section.h"
-#include "inspect/rows_section.h"
+#include "config/scalars.h"
+#include "dataset/formats/layout.h"
+#include "dataset/formats/layout_files.h"
+#include "inspect/sections.h"
 #include "inspect/user_files.h"
 #include "io/unpacked_archive.h"
 
@@ -34,7 +33,7 @@ void write_training(const GraphOutline& graph, ConfigText& text) {
 
 void write_layout(const fs::path& path, const char* layout, bool for_links, ConfigText& text) {
   text.add(0, "data:");
-  text.add(1, "path: " + yaml_text(path.string()), layout);
+  text.add(1, "path: " + config::text_yaml(path.string()), layout);
   text.add(1, "undirected: true", "messages flow both ways; auto leaves that to the layout");
   if (for_links) {
     write_link_task(false, text);

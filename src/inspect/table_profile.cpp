@@ -5,8 +5,7 @@
 #include <utility>
 
 #include "dataset/first_row.h"
-#include "dataset/open_table.h"
-#include "io/table_head.h"
+#include "table/open_table.h"
 
 namespace gnntrain {
 namespace {

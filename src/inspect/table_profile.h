@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "dataset/column_survey.h"
-#include "dataset/table_config.h"
-#include "io/table.h"
+#include "table/column_types.h"
+#include "table/table.h"
+#include "table/table_config.h"
 
 namespace gnntrain {
 

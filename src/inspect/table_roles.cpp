@@ -1,7 +1,6 @@
 #include "inspect/table_roles.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "inspect/mentions.h"

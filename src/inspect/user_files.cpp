@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "dataset/layouts/layout_files.h"
+#include "dataset/formats/layout_files.h"
 #include "io/compression.h"
 #include "io/table_files.h"
 

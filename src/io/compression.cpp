@@ -1,7 +1,5 @@
 #include "io/compression.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <fmt/core.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -15,21 +13,17 @@
 #include <utility>
 
 #include "base/error.h"
+#include "io/archive_reader.h"
 #include "io/cell_text.h"
-#include "io/expansion_limit.h"
 #include "io/file.h"
-#include "io/utf8_locale.h"
 
 namespace gnntrain {
 namespace {
 
 constexpr std::size_t kChunk = std::size_t{1} << 20;
 
-[[noreturn]] void fail(const std::filesystem::path& path, const char* detail) {
-  throw DataError(
-      {path.string()},
-      fmt::format("the compressed data is damaged: {}", detail != nullptr ? detail : "it ends early"),
-      "copy or export the file again");
+ExpansionLimit limit_for(const std::filesystem::path& path) {
+  return ExpansionLimit(archive_of(path).value_or(path));
 }
 
 // Through zlib, because libarchive does not verify gzip's checksum.
@@ -40,7 +34,7 @@ Array<char> expand_gzip(std::string_view input, const std::filesystem::path& pat
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> release(&stream, inflateEnd);
 
   Array<char> output;
-  const ExpansionLimit limit(archive_of(path).value_or(path));
+  const ExpansionLimit limit = limit_for(path);
   while (output.size() < enough) {
     limit.check(output.size());
     const std::size_t filled = output.size();
@@ -51,7 +45,7 @@ Array<char> expand_gzip(std::string_view input, const std::filesystem::path& pat
     stream.next_out = reinterpret_cast<Bytef*>(output.data() + filled);
     stream.avail_out = kChunk;
     const int status = inflate(&stream, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END) fail(path, stream.msg);
+    if (status != Z_OK && status != Z_STREAM_END) fail_to_unpack(path.string(), stream.msg);
     input.remove_prefix(offered - stream.avail_in);
     output.resize(output.size() - stream.avail_out);
     if (status != Z_STREAM_END) continue;
@@ -68,47 +62,6 @@ bool has_other_signature(std::string_view input) {
          input.starts_with("\x04\x22\x4D\x18");
 }
 
-using Reader = std::unique_ptr<archive, decltype(&archive_read_free)>;
-
-Reader new_reader() {
-  Reader reader(archive_read_new(), archive_read_free);
-  if (!reader) throw std::bad_alloc();
-  return reader;
-}
-
-Array<char> read_entry(archive* reader, const std::filesystem::path& path, std::size_t enough) {
-  Array<char> output;
-  const ExpansionLimit limit(archive_of(path).value_or(path));
-  while (output.size() < enough) {
-    limit.check(output.size());
-    const std::size_t filled = output.size();
-    output.resize(filled + kChunk);
-    const la_ssize_t count = archive_read_data(reader, output.data() + filled, kChunk);
-    if (count < 0) fail(path, archive_error_string(reader));
-    output.resize(filled + static_cast<std::size_t>(count));
-    if (count == 0) break;
-  }
-  return output;
-}
-
-Array<char> expand_other(std::string_view input, const std::filesystem::path& path, std::size_t enough) {
-  const Reader owner = new_reader();
-  archive* reader = owner.get();
-  archive_read_support_filter_bzip2(reader);
-  archive_read_support_filter_xz(reader);
-  archive_read_support_filter_zstd(reader);
-  archive_read_support_filter_lz4(reader);
-  archive_read_support_format_raw(reader);
-  archive_read_support_format_empty(reader);
-
-  archive_entry* entry = nullptr;
-  int status = archive_read_open_memory(reader, input.data(), input.size());
-  if (status == ARCHIVE_OK) status = archive_read_next_header(reader, &entry);
-  if (status == ARCHIVE_EOF) return {};
-  if (status != ARCHIVE_OK) fail(path, archive_error_string(reader));
-  return read_entry(reader, path, enough);
-}
-
 SharedArray<char> map_file(const std::filesystem::path& path) {
   const MappedFile file(path);
   return file.view<char>(0, file.size());
@@ -118,8 +71,9 @@ SharedArray<char> expand(const SharedArray<char>& bytes, const std::filesystem::
                          std::size_t enough) {
   const std::string_view input(bytes.data(), bytes.size());
   if (input.starts_with("\x1F\x8B")) return expand_gzip(input, path, enough);
-  if (has_other_signature(input)) return expand_other(input, path, enough);
-  return bytes;
+  if (!has_other_signature(input)) return bytes;
+  ArchiveReader reader(input, ArchiveReader::Holds::stream, path.string());
+  return reader.next() ? reader.content(limit_for(path), enough) : Array<char>();
 }
 
 bool is_archive(std::string_view input) {
@@ -130,28 +84,9 @@ bool is_archive(std::string_view input) {
 }
 
 // macOS adds a hidden companion for each file.
-bool is_own_file(archive_entry* entry) {
-  const char* name = archive_entry_pathname(entry);
-  return archive_entry_filetype(entry) == AE_IFREG &&
-         (name == nullptr || !std::filesystem::path(name).filename().string().starts_with('.'));
-}
-
-// Calls `visit(reader, entry)` on each member.
-template <class Visit>
-void for_each_member(std::string_view input, const std::filesystem::path& path, const Visit& visit) {
-  const Utf8Locale locale;
-  const Reader owner = new_reader();
-  archive* reader = owner.get();
-  archive_read_support_format_zip(reader);
-  archive_read_support_format_tar(reader);
-  if (archive_read_open_memory(reader, input.data(), input.size()) != ARCHIVE_OK) {
-    fail(path, archive_error_string(reader));
-  }
-  archive_entry* entry = nullptr;
-  for (int status = 0; (status = archive_read_next_header(reader, &entry)) != ARCHIVE_EOF;) {
-    if (status < ARCHIVE_WARN) fail(path, archive_error_string(reader));
-    visit(reader, entry);
-  }
+bool is_own_file(const ArchiveReader& member) {
+  return member.is_file() && (member.name() == nullptr ||
+                              !std::filesystem::path(member.name()).filename().string().starts_with('.'));
 }
 
 Array<char> named_member(const std::filesystem::path& path, const std::filesystem::path& name) {
@@ -163,11 +98,11 @@ Array<char> named_member(const std::filesystem::path& path, const std::filesyste
                     "check the path");
   }
   std::optional<Array<char>> content;
-  for_each_member(input, path, [&](archive* reader, archive_entry* entry) {
-    const char* own = archive_entry_pathname(entry);
-    if (is_own_file(entry) && own != nullptr && std::filesystem::path(own).lexically_normal() == name)
-      content = read_entry(reader, path, SIZE_MAX);
-  });
+  for (ArchiveReader reader(input, ArchiveReader::Holds::members, path.string()); reader.next();) {
+    if (is_own_file(reader) && reader.name() != nullptr &&
+        std::filesystem::path(reader.name()).lexically_normal() == name)
+      content = reader.content(limit_for(path));
+  }
   if (content) return *std::move(content);
   throw DataError(place, "the archive has no such file", "give the file's whole path within the archive");
 }
@@ -175,9 +110,9 @@ Array<char> named_member(const std::filesystem::path& path, const std::filesyste
 Array<char> only_member(std::string_view input, const std::filesystem::path& path, std::size_t enough) {
   Array<char> content;
   std::size_t files = 0;
-  for_each_member(input, path, [&](archive* reader, archive_entry* entry) {
-    if (is_own_file(entry) && files++ == 0) content = read_entry(reader, path, enough);
-  });
+  for (ArchiveReader reader(input, ArchiveReader::Holds::members, path.string()); reader.next();) {
+    if (is_own_file(reader) && files++ == 0) content = reader.content(limit_for(path), enough);
+  }
   if (files == 1) return content;
   const std::string ending = fold_name(path.extension().string());
   if (ending == ".xlsx" || ending == ".xlsm" || ending == ".ods") {

@@ -3,7 +3,6 @@
 #include <link.h>
 #include <xxhash.h>
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 

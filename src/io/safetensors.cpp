@@ -46,9 +46,9 @@ std::string_view tensor_bytes(const Tensor& tensor) {
   return std::visit([](const auto& values) { return bytes_of(std::span(values)); }, tensor.values);
 }
 
-class Reader {
+class TensorReader {
  public:
-  explicit Reader(const std::filesystem::path& path) : file_(std::make_shared<const InputFile>(path)) {}
+  explicit TensorReader(const std::filesystem::path& path) : file_(std::make_shared<const InputFile>(path)) {}
 
   Tensors read(StreamedTensors* floats) {
     const Json header = read_header();
@@ -191,7 +191,7 @@ void StreamedTensor::for_each_piece(FunctionRef<void(std::size_t, std::span<cons
 }
 
 Tensors read_safetensors(const std::filesystem::path& path, StreamedTensors* floats) {
-  return Reader(path).read(floats);
+  return TensorReader(path).read(floats);
 }
 
 void write_safetensors(const std::filesystem::path& path, const Tensors& tensors,

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "base/error.h"
@@ -42,13 +41,13 @@ std::string encoding_advice(std::string_view key) {
 
 // Tiles end before a byte that continues no character, so they find what one pass would.
 Utf8Survey survey_in_tiles(std::string_view bytes) {
-  constexpr std::size_t kTileBytes = std::size_t{4} << 20;
+  constexpr std::size_t kTextTileBytes = std::size_t{4} << 20;
   const auto start_of = [&](std::size_t tile) {
-    std::size_t at = std::min(tile * kTileBytes, bytes.size());
+    std::size_t at = std::min(tile * kTextTileBytes, bytes.size());
     while (at > 0 && at < bytes.size() && (bytes[at] & 0xC0) == 0x80) ++at;
     return at;
   };
-  std::vector<Utf8Survey> tiles(divide_up(bytes.size(), kTileBytes));
+  std::vector<Utf8Survey> tiles(divide_up(bytes.size(), kTextTileBytes));
   parallel_for(tiles.size(), [&](std::size_t tile) {
     const std::string_view text = bytes.substr(start_of(tile), start_of(tile + 1) - start_of(tile));
     tiles[tile] = survey_utf8(text);

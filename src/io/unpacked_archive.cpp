@@ -1,32 +1,28 @@
 #include "io/unpacked_archive.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <memory>
 #include <new>
 #include <string_view>
 #include <system_error>
 
 #include "base/error.h"
+#include "io/archive_reader.h"
 #include "io/cell_text.h"
 #include "io/compression.h"
-#include "io/expansion_limit.h"
 #include "io/file.h"
 #include "io/input_log.h"
-#include "io/utf8_locale.h"
 
 namespace gnntrain {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kChunk = std::size_t{1} << 20;
+constexpr std::size_t kCopyBytes = std::size_t{1} << 20;
 constexpr std::size_t kMostMembers = 100'000;
 
 class Unpacker {
@@ -41,55 +37,33 @@ class Unpacker {
   }
 
  private:
-  void rewind() {
-    reader_.reset(archive_read_new());
-    if (!reader_) throw std::bad_alloc();
-    // The streaming reader would take a truncated zip for one with fewer members.
-    archive_read_support_format_zip_seekable(reader_.get());
-    archive_read_support_format_tar(reader_.get());
-    if (bytes_.empty() ||
-        archive_read_open_memory(reader_.get(), bytes_.data(), bytes_.size()) != ARCHIVE_OK) {
-      fail("it is truncated, or neither a zip nor a tar");
-    }
+  ArchiveReader walk() const {
+    return {{bytes_.data(), bytes_.size()}, ArchiveReader::Holds::members, path_.string()};
   }
 
-  // Before any is written. A fault in the archive is left for `unpack` to describe.
-  void check_member_count() {
-    rewind();
-    archive_entry* entry = nullptr;
-    for (std::size_t files = 0;;) {
-      const int status = archive_read_next_header(reader_.get(), &entry);
-      if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return;
-      if (archive_entry_filetype(entry) == AE_IFDIR || ++files <= kMostMembers) continue;
+  // Before any is written.
+  void check_member_count() const {
+    std::size_t files = 0;
+    for (ArchiveReader reader = walk(); reader.next();) {
+      if (++files <= kMostMembers) continue;
       throw DataError({path_.string()}, fmt::format("this archive has over {} files", kMostMembers),
                       "if you trust it, unpack it yourself and name the folder");
     }
   }
 
   void unpack() {
-    rewind();
     make_folder(folder_);
-    archive_entry* entry = nullptr;
-    for (int status = 0; (status = archive_read_next_header(reader_.get(), &entry)) != ARCHIVE_EOF;) {
-      if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail(archive_error_string(reader_.get()));
-      const char* name = archive_entry_pathname(entry);
-      if (name == nullptr) fail("a member's name is unreadable");
-      if (archive_entry_filetype(entry) == AE_IFDIR) continue;
-      if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr) {
+    for (ArchiveReader reader = walk(); reader.next();) {
+      const char* name = reader.name();
+      if (name == nullptr) fail_to_unpack(path_.string(), "a member's name is unreadable");
+      if (!reader.is_file()) {
         spdlog::warn("{}: left out {}, which is a link or a device", path_.string(), quote(name));
-      } else if (archive_entry_is_encrypted(entry) != 0) {
+      } else if (reader.is_encrypted()) {
         refuse(name, "is encrypted");
       } else {
-        copy_member(place_of(name));
+        copy_member(reader, place_of(name));
       }
     }
-  }
-
-  [[noreturn]] void fail(const char* reason) const {
-    const std::string_view text = reason == nullptr ? "it is damaged" : reason;
-    throw DataError({path_.string()},
-                    fmt::format("cannot unpack this archive: {}", text.substr(0, text.find('\n'))),
-                    "download or copy it again");
   }
 
   [[noreturn]] void refuse(const char* name, std::string_view why) const {
@@ -115,23 +89,20 @@ class Unpacker {
     return place;
   }
 
-  void copy_member(const fs::path& place) {
+  void copy_member(ArchiveReader& reader, const fs::path& place) {
     make_folder(place.parent_path());
     AtomicFile file(place);
-    for (la_ssize_t count = 0; (count = archive_read_data(reader_.get(), chunk_.data(), kChunk)) != 0;) {
-      if (count < 0) fail(archive_error_string(reader_.get()));
-      limit_.check(written_ += static_cast<std::size_t>(count));
-      file.write({chunk_.data(), static_cast<std::size_t>(count)});
+    while (const std::size_t count = reader.read(chunk_)) {
+      limit_.check(written_ += count);
+      file.write({chunk_.data(), count});
     }
     file.commit(Durability::temporary);
   }
 
   const fs::path& path_;
   const fs::path& folder_;
-  Utf8Locale locale_;
   SharedArray<char> bytes_;
-  std::unique_ptr<archive, int (*)(archive*)> reader_{nullptr, archive_read_free};
-  Array<char> chunk_{kChunk};
+  Array<char> chunk_{kCopyBytes};
   ExpansionLimit limit_{path_};
   std::size_t written_ = 0;
 };

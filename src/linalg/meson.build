@@ -1,9 +1,8 @@
-sources += files(
+units += {'linalg': [
   'centered_rows.cpp',
-  'owned_matrix.cpp',
   'pca.cpp',
   'ridge.cpp',
-)
+]}
 
 # A library of its own, so that no other source can include Eigen.
 eigen_pairs = static_library(

@@ -6,8 +6,6 @@ void Inputs::unpack(const Batch& batch) {
   const BatchBuffer& buffer = batch.buffer;
   const Block* last = batch.blocks.empty() ? nullptr : &batch.blocks.back()[0];
   const DeviceReduction* reduction = last != nullptr && last->on_device ? &*last->on_device : nullptr;
-  dense_.clear();
-  for (const NodeRows& each : batch.types) dense_.push_back({buffer.device(each.dense), each.dense.count});
   if (last != nullptr) reduced_ = buffer.device(last->reduced);
   if (last != nullptr && last->listing) list(batch, *last->listing);
   return joins_ ? join(batch, batch.blocks.back()[0].on_device.value()) : look_up(batch, reduction);
@@ -15,12 +13,17 @@ void Inputs::unpack(const Batch& batch) {
 
 void Inputs::look_up(const Batch& batch, const DeviceReduction* reduction) {
   const BatchBuffer& buffer = batch.buffer;
-  const NodeRows& nodes = batch.types[0];
   DevicePtr<float> own_rows;
-  if (const std::optional<RowLookup>& lookup = nodes.lookup) {
+  dense_.clear();
+  for (std::size_t type = 0; type <= batch.types.size(); ++type) {
+    const NodeRows& nodes = batch.rows_of(type);
+    dense_.push_back({buffer.device(nodes.dense), nodes.dense.count});
+    const std::optional<RowLookup>& lookup = nodes.lookup;
+    if (!lookup) continue;
+    while (dense_rows_.size() <= type) dense_rows_.emplace_back(*backend_);
     const std::size_t values = lookup->places.count * lookup->table.width;
-    const DeviceMatrix rows = {dense_rows_.reset(values), lookup->places.count, lookup->table.width};
-    dense_[0] = {rows.data, values};
+    const DeviceMatrix rows = {dense_rows_[type].reset(values), lookup->places.count, lookup->table.width};
+    dense_.back() = {rows.data, values};
     if (reduction != nullptr && reduction->draw && rows.rows == nodes.nodes.count) {
       own_rows = rows.data;
     } else {

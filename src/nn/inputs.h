@@ -6,14 +6,14 @@
 namespace gnntrain {
 
 // A batch's dense features as float32 matrices on the device: those that it carries, or else made here from
-// rows that the device holds, as it can of a plain graph. So are the edges of a block that has a listing.
+// rows that the device holds. So are the edges of a block that has a listing.
 class Inputs {
  public:
   // With `joins`, the device must hold the rows, and only `joined` is set of the features.
   Inputs(Backend& backend, bool joins)
       : backend_(&backend),
         joins_(joins),
-        dense_rows_(backend),
+
         reduced_rows_(backend),
         joined_rows_(backend),
         columns_(backend),
@@ -42,7 +42,7 @@ class Inputs {
 
   Backend* backend_;
   bool joins_;
-  DeviceArray<float> dense_rows_;
+  std::vector<DeviceArray<float>> dense_rows_;  // For each type.
   DeviceArray<float> reduced_rows_;
   DeviceArray<float> joined_rows_;
   DeviceArray<std::uint32_t> columns_;

@@ -1,31 +1,28 @@
-sources += files(
+units += {'nn': [
   'inputs.cpp',
-  'layers/layer.cpp',
-  'layers/typed.cpp',
-  'link_decoder.cpp',
   'model.cpp',
   'model_config.cpp',
   'network.cpp',
   'op.cpp',
   'op_list.cpp',
-  'ops/aggregate.cpp',
-  'ops/aggregate_max.cpp',
-  'ops/attention.cpp',
-  'ops/bag.cpp',
-  'ops/derived_weights.cpp',
-  'ops/embedding.cpp',
-  'ops/input_dropout.cpp',
-  'ops/join.cpp',
-  'ops/linear.cpp',
-  'ops/link_scores.cpp',
-  'ops/norm.cpp',
-  'ops/row_inputs.cpp',
-  'ops/scaled_sum.cpp',
-  'ops/sum.cpp',
   'optimizer.cpp',
   'parameters.cpp',
   'pass.cpp',
-  'wide_deep.cpp',
-)
+]}
+
+units += {'nn/ops': [
+  'aggregate.cpp',
+  'aggregate_max.cpp',
+  'attention.cpp',
+  'bag.cpp',
+  'derived_weights.cpp',
+  'embedding.cpp',
+  'input_dropout.cpp',
+  'join.cpp',
+  'linear.cpp',
+  'norm.cpp',
+  'scaled_sum.cpp',
+  'sum.cpp',
+]}
 
 subdir('layers')

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "nn/layers/typed.h"
-#include "nn/wide_deep.h"
+#include "nn/ops/ops.h"
 
 namespace gnntrain {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 std::vector<std::vector<bool>> types_by_level(const ModelShape& shape, std::size_t hops) {
   std::vector<std::vector<bool>> levels(hops + 1, std::vector<bool>(shape.inputs.size()));
   levels[0][shape.target] = true;
-  if (shape.link_source) levels[0][*shape.link_source] = true;
+  for (const std::size_t type : shape.vector_types) levels[0][type] = true;
   for (std::size_t level = 0; level < hops; ++level) {
     levels[level + 1] = levels[level];
     for (const Relation& relation : shape.relations) {
@@ -77,11 +77,11 @@ TypedInputs add_inputs(OpList& list, const ModelConfig& config, const ModelShape
 
 // The model's norm number `index`, if it has norms, for the nodes of the list's scope.
 ValueId add_norm_if_any(OpList& list, const ModelConfig& config, const ModelShape& shape, std::size_t index,
-                        ValueId input, const Finish& finish = {}) {
+                        ValueId input, const EpilogueSpec& epilogue = {}) {
   if (config.norm == Norm::none) return input;
   std::string name = fmt::format("norms.{}", index);
   if (shape.inputs.size() > 1) name += '.' + shape.inputs[list.scope.type].name;
-  return add_norm(list, config.norm, name, input, finish);
+  return add_norm(list, config.norm, name, input, epilogue);
 }
 
 // One layer with its norm, or one residual block, for the types that are `needed`.
@@ -95,14 +95,14 @@ TypedInputs add_block(OpList& list, const ModelShape& shape, const TypedInputs& 
       rows = add_norm_if_any(list, config, shape, layer.index, *rows);
   }
   const bool norm_follows = config.norm != Norm::none && !config.residual && !layer.is_output;
-  const Finish after_norm = norm_follows ? std::exchange(layer.finish, {}) : Finish{};
+  const EpilogueSpec after_norm = norm_follows ? std::exchange(layer.epilogue, {}) : EpilogueSpec{};
   const auto add_one = [&](const Layer& part) { return layer_type(config).add(list, part); };
   TypedInputs outputs(inputs.size());
   for (std::size_t type = 0; type < inputs.size(); ++type) {
     if (!needed[type]) continue;
     list.scope = {.type = type};
     layer.input = layer.own = given[type];
-    layer.is_for_sources = type != shape.target && type == shape.link_source;
+    layer.is_for_target = type == shape.target;
     const bool is_plain = shape.is_plain() || config.hops() == 0;
     const auto add_whole = layer_type(config).add_all_relations;
     ValueId output = add_whole != nullptr ? add_whole(list, shape, given, layer)
@@ -120,8 +120,8 @@ void add_layers(OpList& list, const ModelConfig& config, const ModelShape& shape
                 const TrainingOptions& options) {
   require(!options.pushdown || (can_push_down(config, shape) && !options.feature_gradient),
           "this model cannot be pushed down");
-  const bool embeds = options.output == ModelOutput::embeddings && !shape.link_source;
-  const std::size_t width = shape.link_source ? config.hidden : shape.outputs;
+  const bool embeds = options.output == ModelOutput::embeddings && shape.add_head == nullptr;
+  const std::size_t width = shape.add_head != nullptr ? config.hidden : shape.outputs;
   const std::size_t layers = config.layers - (embeds && !config.residual && config.layers > 1 ? 1 : 0);
   const std::size_t hops = std::min(config.hops(), layers);
   const std::vector<std::vector<bool>> needed = types_by_level(shape, hops);
@@ -139,9 +139,9 @@ void add_layers(OpList& list, const ModelConfig& config, const ModelShape& shape
     }
     if (!layer.is_output) {
       layer.width = config.hidden;
-      layer.finish = {.activation = config.activation,
-                      .keep = keep_for_rate(config.dropout),
-                      .dropout_layer = low_word(index + 1)};
+      layer.epilogue = {.activation = config.activation,
+                        .keep = keep_for_rate(config.dropout),
+                        .dropout_layer = low_word(index + 1)};
     }
     inputs = add_block(list, shape, inputs, needed[layer.level], layer);
   }
@@ -162,22 +162,18 @@ void add_layers(OpList& list, const ModelConfig& config, const ModelShape& shape
 
 OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape,
                  const TrainingOptions& options) {
-  const bool scores = options.output == ModelOutput::scores;
-  if (!shape.rows || (shape.link_source && (list.training || !scores))) {
-    add_layers(list, config, shape, options);
-  } else {
-    // Rows are scored from vectors that are worked out beforehand.
+  const bool has_head = shape.add_head != nullptr;
+  if (has_head && (shape.vector_types.empty() || options.output == ModelOutput::head)) {
     list.needs(0);
     for (std::size_t type = 0; type < shape.inputs.size(); ++type)
       list.outputs.push_back(list.add_value(0, config.hidden, false));
+  } else {
+    add_layers(list, config, shape, options);
   }
-  if (shape.rows && scores) {
-    add_wide_deep(list, config, shape);
+  if (has_head && options.output != ModelOutput::embeddings) {
+    list.scope = {.type = shape.inputs.size()};
+    list.outputs.push_back(shape.add_head(list, config, shape));
     return list;
-  }
-  if (shape.link_source && scores) {
-    list.outputs[shape.target] =
-        add_link_scores(list, config.score, list.outputs[*shape.link_source], list.outputs[shape.target]);
   }
   require(!list.training || list.outputs[shape.target] == list.values.size() - 1,
           "a model's output must be its last value");
@@ -187,7 +183,7 @@ OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape
 }  // namespace
 
 bool can_push_down(const ModelConfig& config, const ModelShape& shape) {
-  return !shape.rows && layer_type(config).pushes_down && config.reduction() != Reduction::max &&
+  return shape.allows_pushdown && layer_type(config).pushes_down && config.reduction() != Reduction::max &&
          !config.residual && shape.is_plain() && shape.inputs[0].sparse_width == 0 &&
          shape.inputs[0].embedding == 0 && config.input_dropout == 0;
 }

@@ -11,9 +11,10 @@
 namespace gnntrain {
 
 enum class ModelOutput {
-  scores,     // Of nodes, or of a batch's pairs.
-  embeddings  // What the output layer or the head is given. A model of one layer has only its scores. For
-              // links and rows, the vectors of the nodes that they name.
+  scores,  // Of nodes, or of a batch's examples.
+  // What the output layer or the head is given. A model of one layer and no head has only its scores.
+  embeddings,
+  head  // The scores, from vectors that are worked out beforehand.
 };
 
 struct TrainingOptions {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,22 +18,27 @@ struct InputShape {
   std::size_t embedding = 0;
 };
 
-struct RowShape {
+// The examples' own columns, which only a head reads.
+struct OwnShape {
   std::size_t dense_width = 0;
-  std::size_t fields = 0;               // Columns of categories or sets.
-  std::size_t categories = 0;           // The values and buckets of them all.
-  std::vector<std::size_t> node_types;  // For each column of nodes.
+  std::size_t fields = 0;        // Columns of categories or sets.
+  std::size_t sparse_width = 0;  // The values and buckets of them all.
 };
+
+struct ModelConfig;
+struct OpList;
 
 struct ModelShape {
   std::vector<InputShape> inputs;  // For each node type.
   std::vector<Relation> relations;
   std::size_t target = 0;  // The type that the outputs are for.
   std::size_t outputs = 0;
-  // Set for link prediction: the type of the links' sources, where `target` is that of their targets.
-  std::optional<std::size_t> link_source;
-  // Set for streamed rows. If they name nodes, those have the types of `link_source` and `target`.
-  std::optional<RowShape> rows;
+  // Without a head, the last layer gives the outputs. With one, the layers give a vector to each node that an
+  // example names, and the head adds the ops from `list.outputs` to the examples' scores, which it returns.
+  std::size_t (*add_head)(OpList& list, const ModelConfig& config, const ModelShape& shape) = nullptr;
+  std::vector<std::size_t> vector_types;  // Of those nodes, for each of their roles.
+  OwnShape own;
+  bool allows_pushdown = true;
 
   bool is_plain() const { return inputs.size() == 1 && relations.size() == 1; }
   // The widest of the types' dense features.

@@ -5,7 +5,7 @@
 namespace gnntrain {
 
 Pass Network::pass_over(const Batch& batch) {
-  while (kept_bags_.size() < batch.types.size()) kept_bags_.emplace_back(*list_.backend);
+  while (kept_bags_.size() <= batch.types.size()) kept_bags_.emplace_back(*list_.backend);
   return {*list_.backend, *list_.parameters, list_.values, kept_bags_, batch, inputs_, list_.training};
 }
 

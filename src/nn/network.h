@@ -37,9 +37,10 @@ class Network {
   // At level 0, returns the output for the chunk's nodes.
   ConstMatrix infer(const Batch& batch, const Chunk& chunk);
 
-  // The output for a whole batch: for its targets, which are of `type`, or for its pairs.
+  // The output for a whole batch: for its targets of `type`, or with the type after the graph's, that of the
+  // head.
   ConstMatrix infer(const Batch& batch, std::size_t type);
-  // For a model of rows, whose inference list does not work these out: the vectors of all nodes of a type.
+  // For a list of the head alone: the vectors of all nodes of a type.
   void set_vectors(std::size_t type, DeviceArray<float> vectors) {
     list_.values[list_.outputs[type]].data = std::move(vectors);
   }

@@ -31,20 +31,21 @@ class Op {
 };
 
 // How an op ends: output = dropout(activation(result + bias)).
-struct Finish {
+struct EpilogueSpec {
   std::optional<Weight> bias;
   Activation activation = Activation::none;
   std::uint32_t keep = kKeepAll;
   std::uint32_t dropout_layer = 0;
-  bool adds = false;  // The result includes what earlier ops, which have no finish, wrote to the output.
+  bool adds = false;  // The result includes what earlier ops, which have no epilogue, wrote to the output.
 };
 
-// A Finish and what it saves for the backward pass.
-class Finisher {
+// An EpilogueSpec and what it saves for the backward pass.
+class EpilogueState {
  public:
-  Finisher(Backend& backend, const Finish& finish) : finish_(finish), gate_(backend), slope_(backend) {}
+  EpilogueState(Backend& backend, const EpilogueSpec& epilogue)
+      : spec_(epilogue), gate_(backend), slope_(backend) {}
 
-  Epilogue epilogue(const Pass& pass, DeviceMatrix output);
+  Epilogue for_kernel(const Pass& pass, DeviceMatrix output);
 
   // The gradient of the op's result, for a kernel that can work it out on the way.
   GatedGradient gated(const Pass& pass, ValueId output) const;
@@ -54,7 +55,7 @@ class Finisher {
   ConstMatrix undo(const Pass& pass, ValueId output) const;
 
  private:
-  Finish finish_;
+  EpilogueSpec spec_;
   DeviceArray<BitWord> gate_;
   DeviceArray<float> slope_;
 };

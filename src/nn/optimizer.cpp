@@ -2,16 +2,15 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "dist/ranks.h"
 
 namespace gnntrain {
 
 Optimizer::Optimizer(Backend& backend, Parameters& parameters, const OptimizerStep& settings,
-                     const RateSchedule& schedule, std::optional<double> clip_norm)
+                     const RateSchedule& schedule, std::optional<double> clip_norm, const Ranks& ranks)
     : backend_(&backend),
       parameters_(&parameters),
-      sum_(backend),
+      sum_(backend, ranks),
       first_moments_(backend),
       second_moments_(backend),
       next_(settings),
@@ -26,7 +25,7 @@ Optimizer::Optimizer(Backend& backend, Parameters& parameters, const OptimizerSt
   next_.first_moments = first_moments_.reset_to_zeros(parameters.values().size());
   if (next_.type != OptimizerType::sgd)
     next_.second_moments = second_moments_.reset_to_zeros(parameters.values().size());
-  if (ranks().count() > 1 && !parameters.row_gradients().empty()) shared_rows_.emplace(backend);
+  if (ranks.count() > 1 && !parameters.row_gradients().empty()) shared_rows_.emplace(backend);
 }
 
 void Optimizer::use_ftrl_for_wide(double learning_rate, double l1) {

@@ -15,7 +15,8 @@ class Optimizer {
   // `settings` gives the type and the rates, with the schedule's peak as the learning rate. The parameters
   // must be initialised, and must outlive it.
   Optimizer(Backend& backend, Parameters& parameters, const OptimizerStep& settings,
-            const RateSchedule& schedule = {}, std::optional<double> clip_norm = {});
+            const RateSchedule& schedule = {}, std::optional<double> clip_norm = {},
+            const Ranks& ranks = kOneRank);
 
   // Collective. Sums the gradients over the ranks in one exchange, clips them, and updates the weights. Of a
   // table that is learned by row, it does all that for only the rows that some rank has touched.

@@ -70,8 +70,8 @@ Weight Parameters::statistic(const std::string& name, std::size_t width, float s
 }
 
 Weight Parameters::derived(std::size_t rows, std::size_t cols) {
-  require(values_.size() == 0, "a derived weight was declared too late");
   derived_size_ += padded(rows * cols);
+  if (values_.size() > 0) make_room_for_derived();
   return {derived_size_ - padded(rows * cols), rows, cols, true};
 }
 
@@ -122,12 +122,19 @@ void Parameters::clear_gradients() {
   clear_up_to(size_);
 }
 
+void Parameters::make_room_for_derived() {
+  if (derived_size_ == 0) return;
+  derived_.reset_to_zeros(derived_size_);
+  if (gradients_.size() > 0) derived_gradients_.reset_to_zeros(derived_size_);
+}
+
+void Parameters::load(std::span<const float> flat) {
+  make_room_for_derived();
+  values_.upload(flat);
+}
+
 void Parameters::initialize(std::uint64_t seed) {
   gradients_.reset_to_zeros(size_ + running_size_);
-  if (derived_size_ > 0) {
-    derived_.reset_to_zeros(derived_size_);
-    derived_gradients_.reset_to_zeros(derived_size_);
-  }
   std::vector<float> flat(size_ + running_size_);
   for (std::size_t index = 0; index < entries_.size(); ++index) {
     const auto& [name, shape, weight, bound, transposed, normal, center] = entries_[index];
@@ -145,7 +152,7 @@ void Parameters::initialize(std::uint64_t seed) {
       }
     });
   }
-  values_.upload(flat);
+  load(flat);
 }
 
 std::size_t Parameters::count() const {

@@ -64,7 +64,7 @@ class Parameters {
   Weight ones(const std::string& name, std::size_t width);
   // A row that an op keeps up, and that is saved with the weights.
   Weight statistic(const std::string& name, std::size_t width, float start);
-  // Room for a weight that is not learned or saved, and for its gradient.
+  // Room for a weight that is not learned or saved, and for its gradient. Between passes more may be added.
   Weight derived(std::size_t rows, std::size_t cols);
 
   // From now on only the rows of `table` that a step touches have a gradient, and an optimizer leaves the
@@ -82,8 +82,9 @@ class Parameters {
   void begin_wide_part() { wide_start_ = std::min(wide_start_, size_); }
   std::size_t wide_start() const { return std::min(wide_start_, size_); }
 
-  // Call once all are declared.
+  // Call one of these once all are declared. `load` takes a flat buffer, and makes no room for gradients.
   void initialize(std::uint64_t seed);
+  void load(std::span<const float> flat);
 
   // The number of values to learn. The buffers are longer, by padding that stays zero.
   std::size_t count() const;
@@ -98,6 +99,7 @@ class Parameters {
     return {(weight.derived ? derived_ : values_).data() + start_of(weight), weight.rows, weight.cols};
   }
   DeviceMatrix gradient(Weight weight) const {
+    if (gradients_.size() == 0) return {};
     return {(weight.derived ? derived_gradients_ : gradients_).data() + weight.offset, weight.rows,
             weight.cols};
   }
@@ -127,6 +129,7 @@ class Parameters {
   };
 
   Weight declare(Entry entry);
+  void make_room_for_derived();
   std::size_t start_of(Weight weight) const { return weight.offset + (weight.running ? size_ : 0); }
 
   Backend* backend_;

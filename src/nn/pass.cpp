@@ -32,15 +32,14 @@ ConstMatrix Pass::read_all(ValueId id) const {
 
 DeviceMatrix Pass::write(ValueId id) const {
   Value& value = values[id];
-  const std::size_t count = value.is_for_pairs ? batch.links.targets.columns.count : rows(value.level);
+  const std::size_t count = rows(value.level);
   if (is_table(*this, value)) return {value.data.data() + chunk->first_row * value.width, count, value.width};
   return {value.data.reset(count * value.width), count, value.width};
 }
 
 DeviceMatrix Pass::gradient(ValueId id) const {
   Value& value = values[id];
-  const std::size_t count =
-      value.is_for_pairs ? batch.links.targets.columns.count : batch.types[value.type].counts[value.level];
+  const std::size_t count = batch.rows_of(value.type).counts[value.level];
   return {value.gradient.reset(count * value.width), count, value.width};
 }
 
@@ -54,7 +53,7 @@ DeviceMatrix Pass::whole_gradient(ValueId id) const {
 }
 
 Pass::Claim Pass::claim_gradient(ValueId id, std::size_t rows) const {
-  require(!values[id].is_undone, "a gradient was added to after its finish was undone");
+  require(!values[id].is_undone, "a gradient was added to after its epilogue was undone");
   DeviceMatrix total = gradient(id);
   total.rows = std::min(total.rows, rows);
   std::size_t& set = values[id].gradient_rows;

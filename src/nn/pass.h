@@ -11,7 +11,7 @@
 
 namespace gnntrain {
 
-class Finisher;
+class EpilogueState;
 class Op;
 
 using ValueId = std::size_t;
@@ -30,12 +30,11 @@ struct Value {
   DeviceArray<float> data;
   DeviceArray<float> gradient;
   std::size_t gradient_rows = 0;  // The leading rows that some reader has added to in this step.
-  bool is_for_pairs = false;      // Its rows are the batch's pairs of nodes instead.
 
-  // The first reader is the last to add to the gradient. If the writer has left its finisher here, that
-  // reader may undo the finish on the way.
+  // The first reader is the last to add to the gradient. If the writer has left its epilogue here, that
+  // reader may undo it on the way.
   const Op* first_reader = nullptr;
-  const Finisher* finisher = nullptr;
+  const EpilogueState* epilogue = nullptr;
   bool is_undone = false;  // In this step.
 };
 
@@ -63,7 +62,7 @@ struct Pass {
   std::size_t relation = 0;
 
   bool training() const { return learns; }
-  const NodeRows& nodes() const { return batch.types[type]; }
+  const NodeRows& nodes() const { return batch.rows_of(type); }
   std::size_t rows(std::size_t level) const { return nodes().counts[chunk == nullptr ? level : 0]; }
   const Block& block(std::size_t level) const { return batch.blocks[chunk == nullptr ? level : 0][relation]; }
   SparseRows edges(std::size_t level) const {

@@ -1,4 +1,4 @@
-sources += files(
+units += {'pipeline': [
   'dispatcher.cpp',
   'pipeline.cpp',
-)
+]}

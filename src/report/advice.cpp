@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/number_text.h"
+#include "base/number_text.h"
 
 namespace gnntrain {
 namespace {
@@ -30,8 +30,8 @@ class Adviser {
 
   std::vector<Advice> run() {
     try_threads_and_queue();
-    // The work of a step on streamed rows is not modelled.
-    if (!now_.shape.rows) {
+    // The work of reading the examples is not modelled.
+    if (!outcome_.usage.streams()) {
       try_drawing_on_gpu();
       try_feature_paths();
       try_fanouts();

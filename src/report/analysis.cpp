@@ -1,20 +1,20 @@
 #include "report/analysis.h"
 
+#include "experiment/placement.h"
 #include "report/rank_report.h"
-#include "train/feature_placement.h"
 
 namespace gnntrain {
 
-Analysis analyze(const RunSummary& run, const Experiment& experiment, const Dataset& dataset,
+Analysis analyze(const RunSummary& run, const Experiment& experiment, const Task& task,
                  const Backend& backend, const Trace& trace) {
   const Outcome& outcome = run.outcome;
   const std::optional<GpuInfo> gpu = backend.gpu();
   const Situation situation = {.outcome = outcome,
                                .experiment = experiment,
-                               .shape = model_shape(dataset),
-                               .halves = host_table(dataset.features[0].dense).halves,
-                               .features_would_fit = gpu && features_fit(experiment, dataset, *gpu),
-                               .plan = [&](const Experiment& other) { return plan_step(other, dataset); }};
+                               .shape = task.shape(),
+                               .halves = host_table(task.dataset().features[0].dense).halves,
+                               .features_would_fit = gpu && features_fit(experiment, task, *gpu),
+                               .plan = [&](const Experiment& other) { return plan_step(other, task); }};
   std::vector<Finding> findings = find_all(outcome, experiment.runtime, run.load_seconds);
   if (const std::optional<Finding> straggler = straggler_finding(outcome.ranks))
     findings.insert(findings.begin(), *straggler);

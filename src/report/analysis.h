@@ -18,7 +18,7 @@ struct Analysis {
 };
 
 // Samples a few trial batches, so call it within the run's thread budget.
-Analysis analyze(const RunSummary& run, const Experiment& experiment, const Dataset& dataset,
+Analysis analyze(const RunSummary& run, const Experiment& experiment, const Task& task,
                  const Backend& backend, const Trace& trace);
 
 std::string utilization_text(const RunSummary& run, const Analysis& analysis);

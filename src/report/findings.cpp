@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
-#include "report/number_text.h"
+#include "base/number_text.h"
 #include "report/queue_model.h"
 #include "report/verdict.h"
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "experiment/runtime_config.h"
 #include "train/outcome.h"
-#include "train/runtime_config.h"
 
 namespace gnntrain {
 

@@ -1,6 +1,5 @@
-#include "report/json_reports.h"
-
 #include "report/json_parts.h"
+#include "report/reports.h"
 
 namespace gnntrain {
 namespace {
@@ -20,22 +19,13 @@ Json json_of(const std::optional<Scores>& scores) {
   return json;
 }
 
-void add_protocol(const std::optional<LinkProtocol>& protocol, Json& json) {
-  if (!protocol) return;
-  json["protocol"] = {{"split", protocol->split_by_time ? "time" : "random"},
-                      {"undirected", protocol->undirected},
-                      {"temporal", protocol->has_times},
-                      {"negatives", protocol->negatives},
-                      {"filtered", true},
-                      {"targets", protocol->targets}};
-  for (const auto& [name, side] : {std::pair{"val", protocol->val}, std::pair{"test", protocol->test}}) {
-    json["protocol"][name] = json["popularity"][name] = Json();
-    if (!side) continue;
-    json["protocol"][name] = {{"without_negatives", side->without_negatives},
-                              {"sources", side->sources},
-                              {"recall_sources", side->recall_sources}};
-    json["popularity"][name] = json_of(std::optional(side->popularity));
-    json["popularity"][name].erase("loss");
+void add_baseline(const std::optional<Baseline>& baseline, Json& json) {
+  if (!baseline) return;
+  for (const auto& [pointer, fact] : baseline->protocol)
+    json["protocol"][Json::json_pointer(pointer)] =
+        std::visit([](const auto& value) { return Json(value); }, fact);
+  for (const auto& [name, scores] : {std::pair{"val", baseline->val}, std::pair{"test", baseline->test}}) {
+    if (Json& own = json[baseline->name][name] = json_of(scores); scores) own.erase("loss");
   }
 }
 
@@ -54,9 +44,9 @@ std::string metrics_line(const EpochRecord& record, double seconds) {
 }
 
 std::string scores_json(const std::optional<Scores>& val, const std::optional<Scores>& test,
-                        const std::optional<LinkProtocol>& protocol, const std::optional<Probe>& probe) {
+                        const std::optional<Baseline>& baseline, const std::optional<Probe>& probe) {
   Json json = {{"format", kJsonFormat}, {"val", json_of(val)}, {"test", json_of(test)}};
-  add_protocol(protocol, json);
+  add_baseline(baseline, json);
   if (probe)
     json["probe"] = {
         {"penalty", probe->penalty}, {"val", json_of(probe->val)}, {"test", json_of(probe->test)}};
@@ -78,7 +68,7 @@ std::string result_json(const RunSummary& run) {
        {{"nodes", data.nodes},
         {"edges", data.edges},
         {"features", data.features},
-        {"classes", data.label_kind == LabelKind::number || data.has_links ? Json() : Json(data.classes)},
+        {"classes", data.classes ? Json(*data.classes) : Json()},
         {"train", data.train},
         {"val", data.val},
         {"test", data.test}}},
@@ -97,7 +87,7 @@ std::string result_json(const RunSummary& run) {
       {"examples_per_second", json_of(outcome.examples_per_second())},
       {"batch", json_of(outcome.batch)},
       {"peak_memory_mb", run.peak_memory_mb()}};
-  add_protocol(run.protocol, result);
+  add_baseline(run.baseline, result);
   return result.dump(2) + '\n';
 }
 

@@ -1,10 +1,9 @@
-sources += files(
+setup_units += {'report': [
   'advice.cpp',
   'analysis.cpp',
   'cost_scaling.cpp',
   'findings.cpp',
   'json_reports.cpp',
-  'number_text.cpp',
   'op_work.cpp',
   'queue_model.cpp',
   'rank_report.cpp',
@@ -15,5 +14,26 @@ sources += files(
   'utilization_json.cpp',
   'utilization_text.cpp',
   'verdict.cpp',
-)
-subdir('html')
+]}
+
+setup_units += {'report/html': [
+  'axis.cpp',
+  'chart.cpp',
+  'config_section.cpp',
+  'curves_section.cpp',
+  'field.cpp',
+  'markup.cpp',
+  'ops_section.cpp',
+  'overview_section.cpp',
+  'page.cpp',
+  'parts.cpp',
+  'read_runs.cpp',
+  'scores_section.cpp',
+  'settings.cpp',
+  'stages_section.cpp',
+  'style.cpp',
+  'timeline_section.cpp',
+  'utilization.cpp',
+  'verdict_section.cpp',
+  'wording.cpp',
+]}

@@ -4,10 +4,9 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 
+#include "experiment/runtime_config.h"
 #include "train/outcome.h"
-#include "train/runtime_config.h"
 
 namespace gnntrain {
 

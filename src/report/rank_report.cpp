@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "report/number_text.h"
+#include "base/number_text.h"
 #include "report/stages.h"
-#include "train/memory_limit.h"
 
 namespace gnntrain {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "train/output_config.h"
+#include "experiment/output_config.h"
 
 namespace gnntrain {
 

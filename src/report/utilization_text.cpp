@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/number_text.h"
 #include "report/analysis.h"
-#include "report/number_text.h"
 #include "report/op_work.h"
 #include "report/rank_report.h"
 #include "report/stages.h"

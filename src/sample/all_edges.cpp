@@ -1,6 +1,6 @@
 #include "sample/all_edges.h"
 
-#include "sample/uniform_draw.h"
+#include "sample/draws.h"
 
 namespace gnntrain {
 

@@ -1,6 +1,7 @@
 // A mini-batch as the model reads it. Only the parts that its BatchPlan asked for are set.
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -79,31 +80,6 @@ struct Block {
   std::optional<DeviceReduction> on_device;  // In place of `reduced`.
 };
 
-// The pairs of nodes that are scored, as rows of level 0. Each link has a source, and then its own target
-// followed by its negatives.
-struct LinkRows {
-  Slice<std::uint32_t> sources;
-  SparseSlices targets;  // A row for each link, without weights.
-  // For the backward pass: the links of each source's row, and the entries of `targets` of each target's.
-  SparseSlices by_source;
-  TransposedBags by_target;
-  Slice<float> penalties;  // To add to the scores. Empty unless some link has no negatives.
-};
-
-// The inputs of streamed rows. Their dense features are those of one more type, after the graph's.
-struct RowInputs {
-  // How some rows of a table, or of the nodes' vectors, are added up, and the same transposed.
-  struct Picks {
-    SparseSlices forward;
-    SparseSlices backward;
-  };
-
-  Picks fields;                     // A sum for each row and column.
-  Picks wide;                       // A sum for each row.
-  Slice<std::uint32_t> categories;  // Those that occur. The two above have a backward row for each.
-  std::vector<Picks> nodes;         // For each column of them.
-};
-
 struct Batch {
   explicit Batch(Backend& backend) : buffer(backend) {}
 
@@ -113,14 +89,19 @@ struct Batch {
             buffer.device(slices.columns), buffer.device(slices.weights), slices.longest};
   }
 
+  // `own` counts as one more type, after those of the graph.
+  const NodeRows& rows_of(std::size_t type) const { return type < types.size() ? types[type] : own; }
+
   BatchBuffer buffer;
   std::vector<NodeRows> types;
   std::vector<std::vector<Block>> blocks;  // [level][relation]
-  Slice<std::int32_t> labels;
-  Slice<float> targets;  // Where a label is no class: a row for each of `labels`.
-  LinkRows links;        // With these, there is a label for each link: 0, the place of its own target.
-  std::optional<RowInputs> rows;
+  NodeRows own;          // The rows that a head works on, with the examples' own dense features.
+  std::any head_inputs;  // Whatever else the head reads, as its task lays that out.
+  std::size_t examples = 0;
   std::size_t other_examples = 0;  // Of the same step, on other ranks.
+  // What the loss takes, if there is to be one: a class for each example, or a row of numbers.
+  Slice<std::int32_t> labels;
+  Slice<float> targets;
 };
 
 }  // namespace gnntrain

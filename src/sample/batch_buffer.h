@@ -91,7 +91,7 @@ class BatchBuffer {
 
   // In place of `send`, for a batch that will never be filled again: it lies at `place` from now on, and its
   // memory on the host goes to `next`, which is new.
-  void settle(DevicePtr<std::byte> place, BatchBuffer& next) {
+  void move_to(DevicePtr<std::byte> place, BatchBuffer& next) {
     await();
     staging_->send_to(bytes_, place);
     device_ = place;

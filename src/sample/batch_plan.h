@@ -16,6 +16,7 @@ struct LevelNeeds {
   bool edges = false;             // Their in-edges, as places in the next level,
   bool transposed_edges = false;  // and those by source.
   bool edges_by_source = false;   // The same, with each one's place among `edges` and no weight.
+  bool edge_ids = false;          // Which of the graph's edges those are. The graph must have kept its ids.
   bool reduced = false;     // Their neighbours' dense features, already reduced. Only at the last level.
   bool embeddings = false;  // Their learned vectors are trained. Only at the last level.
   std::size_t most_bag_columns = SIZE_MAX;  // Of wider bags, only the columns that occur are transposed.

@@ -1,8 +1,7 @@
-#include "sample/labor_draw.h"
-
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "sample/draws.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sample/labor_draw.cpp"

@@ -1,11 +1,9 @@
-#include "sample/ranked_draw.h"
-
 #include <algorithm>
 #include <cstdint>
 #include <span>
 
 #include "base/parallel.h"
-#include "sample/uniform_draw.h"
+#include "sample/draws.h"
 #include "sample/visible_row.h"
 
 namespace gnntrain {
@@ -108,12 +106,15 @@ void draw_ranked(const Draw& draw, SamplerType type, SampledEdges& edges, Ranked
   });
   edges.lay_out(draw.spare);
   edges.weights.reset(edges.sources.size());
+  edges.ids.reset(draw.lists_ids ? edges.sources.size() : 0);
+  std::ranges::fill(edges.ids, kNoEdge);
   parallel_ranges(edges.rows(), kRows, [&](std::size_t begin, std::size_t end) {
     const EdgeOffset* edge = scratch[begin / kRows].data();
     for (std::size_t row = begin; row < end; ++row) {
       for (std::size_t entry = edges.offsets[row]; entry < edges.offsets[row + 1] - draw.spare;
            ++entry, ++edge) {
         edges.sources[entry] = draw.adjacency.sources[*edge];
+        if (draw.lists_ids) edges.ids[entry] = draw.adjacency.ids[*edge];
         edges.weights[entry] = draw.adjacency.weights == nullptr ? 1 : draw.adjacency.weights[*edge];
       }
     }

@@ -58,10 +58,10 @@ class SourceDegrees {
   Array<Time> times_;
 };
 
-// With links, weights need their sums to give a degree without the hidden edges.
-bool is_needed(const Graph& graph, SamplerType type, bool for_links, bool has_times) {
+// Weights need their sums to give a degree without the hidden edges.
+bool is_needed(const Graph& graph, SamplerType type, bool hides_edges, bool has_times) {
   return (type != SamplerType::uniform && type != SamplerType::labor) || has_times ||
-         (for_links && !graph.weights().empty());
+         (hides_edges && !graph.weights().empty());
 }
 
 }  // namespace
@@ -95,14 +95,14 @@ RowOrder::RowOrder(const Graph& graph, SamplerType type)
   }
 }
 
-std::shared_ptr<const RowOrder> RowOrder::for_sampler(const Graph& graph, SamplerType type, bool for_links,
+std::shared_ptr<const RowOrder> RowOrder::for_sampler(const Graph& graph, SamplerType type, bool hides_edges,
                                                       bool has_times) {
-  return is_needed(graph, type, for_links, has_times) ? std::make_shared<const RowOrder>(graph, type)
-                                                      : nullptr;
+  return is_needed(graph, type, hides_edges, has_times) ? std::make_shared<const RowOrder>(graph, type)
+                                                        : nullptr;
 }
 
-std::size_t RowOrder::bytes_for(const Graph& graph, SamplerType type, bool for_links, bool has_times) {
-  if (!is_needed(graph, type, for_links, has_times)) return 0;
+std::size_t RowOrder::bytes_for(const Graph& graph, SamplerType type, bool hides_edges, bool has_times) {
+  if (!is_needed(graph, type, hides_edges, has_times)) return 0;
   const std::size_t sums = graph.weights().size() + (type == SamplerType::in_degree ? graph.edge_count() : 0);
   return graph.edge_count() * sizeof(std::uint32_t) + sums * sizeof(double);
 }

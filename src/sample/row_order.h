@@ -17,9 +17,9 @@ struct RowOrder {
   RowOrder(const Graph& graph, SamplerType type);
 
   // Null where a sampler of this type needs none.
-  static std::shared_ptr<const RowOrder> for_sampler(const Graph& graph, SamplerType type, bool for_links,
+  static std::shared_ptr<const RowOrder> for_sampler(const Graph& graph, SamplerType type, bool hides_edges,
                                                      bool has_times);
-  static std::size_t bytes_for(const Graph& graph, SamplerType type, bool for_links, bool has_times);
+  static std::size_t bytes_for(const Graph& graph, SamplerType type, bool hides_edges, bool has_times);
 
   // Of the edge at `position` in the node's row.
   std::uint32_t rank_of(const Adjacency& adjacency, NodeId node, std::uint32_t position) const;

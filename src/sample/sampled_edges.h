@@ -11,11 +11,14 @@
 
 namespace gnntrain {
 
+inline constexpr EdgeId kNoEdge = UINT64_MAX;
+
 // The in-edges chosen for a list of nodes in one relation, as CSR with a row for each of the nodes.
 struct SampledEdges {
   Array<std::uint32_t> offsets;
   Array<NodeId> sources;  // Nodes of the graph at first; places in a list of nodes once relabelled.
   Array<float> weights;
+  Array<EdgeId> ids;  // Beside `sources`, if they were asked for. A loop that a model adds has kNoEdge.
   Array<std::uint32_t> degrees;      // Of each row in the whole graph, as far as the draw may see it.
   std::size_t drawn = 0;             // Edges of the graph, so without the self loops that a model adds.
   std::optional<RandomKey> undrawn;  // If the edges were only counted, the stream that would draw them.
@@ -43,10 +46,11 @@ struct Draw {
   bool replace = false;
   RandomKey stream;
   std::size_t spare = 0;  // Places left unset at the end of each row.
+  bool lists_ids = false;
   const RowOrder* order = nullptr;
   const HiddenEdges* hidden = nullptr;
-  std::span<const Time>
-      times;  // If there are any, each node sees only the edges before its own. They need `order`.
+  // If there are any, each node sees only the edges before its own. They need `order`.
+  std::span<const Time> times;
 
   RandomWords words(std::size_t row, std::uint32_t index) const {
     return random_words(stream, nodes[row], index,

@@ -1,11 +1,10 @@
 // Each vector lane draws for one node. The positions are written where the neighbours will go, the
 // adjacency is asked for, and they are looked up a few vectors later, when it has arrived.
-#include "sample/uniform_draw.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include "base/parallel.h"
+#include "sample/draws.h"
 #include "sample/id_map.h"
 #include "sample/visible_row.h"
 

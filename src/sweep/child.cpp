@@ -1,5 +1,3 @@
-#include "sweep/child.h"
-
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -11,6 +9,7 @@
 #include <thread>
 
 #include "io/file.h"
+#include "sweep/sweep.h"
 #include "train/stop_signals.h"
 
 namespace gnntrain {

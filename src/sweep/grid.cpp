@@ -1,12 +1,11 @@
-#include "sweep/grid.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
 #include "base/error.h"
-#include "train/fingerprint.h"
+#include "dataset/fingerprint.h"
+#include "sweep/sweep.h"
 
 namespace gnntrain {
 namespace {

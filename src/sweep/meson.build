@@ -1,5 +1,5 @@
-sources += files(
+setup_units += {'sweep': [
   'child.cpp',
   'grid.cpp',
   'summary.cpp',
-)
+]}

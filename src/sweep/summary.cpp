@@ -1,5 +1,3 @@
-#include "sweep/summary.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,8 +6,9 @@
 #include <numeric>
 #include <set>
 
-#include "io/table_writer.h"
-#include "task/metric.h"
+#include "sweep/sweep.h"
+#include "table/table_writer.h"
+#include "task/metrics/metric.h"
 
 namespace gnntrain {
 namespace {

@@ -1,23 +1,33 @@
-sources += files(
-  'batch_maker.cpp',
-  'link_batches.cpp',
-  'link_examples.cpp',
-  'link_scores.cpp',
-  'metric.cpp',
-  'node_batches.cpp',
-  'popularity.cpp',
-  'predictions.cpp',
-  'probe.cpp',
-  'problem.cpp',
-  'ranking.cpp',
-  'row_batches.cpp',
-  'row_plan.cpp',
-  'row_scorer.cpp',
-  'row_stream.cpp',
+units += {'task': [
+  'label_scores.cpp',
+  'leaks.cpp',
+  'prediction_file.cpp',
   'schedule.cpp',
-  'scorer.cpp',
-  'scores.cpp',
+  'survey.cpp',
+  'task.cpp',
   'task_config.cpp',
+  'trained_on.cpp',
   'training_loss.cpp',
-  'vector_ranker.cpp',
+]}
+
+units += {'task/metrics': [
+  'metric.cpp',
+  'scores.cpp',
+]}
+
+# The kinds of task. The folder NAME defines the TaskKind NAME_task.
+task_names = ['nodes', 'links', 'rows']
+
+task_kinds = []
+foreach name : task_names
+  subdir(name)
+  task_kinds += name + '_task'
+endforeach
+
+configure_file(
+  input: 'kinds.h.in',
+  output: 'kinds.h',
+  configuration: {'KINDS': ', '.join(task_kinds), 'ADDRESSES': '&' + ', &'.join(task_kinds)},
 )
+#include "task/task.h"
+

@@ -15,6 +15,7 @@ class Schedule {
   Schedule(std::size_t examples, std::optional<std::uint64_t> batch_size, std::uint64_t seed);
 
   std::uint64_t steps_per_epoch() const { return steps_per_epoch_; }
+  std::uint64_t seed() const { return seed_; }
   std::size_t largest_batch() const;
 
   // Sets `out` to the numbers of the examples of `step`, which counts from 0 across all epochs.

@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <set>
+#include <ranges>
 
 #include "config/section.h"
-#include "task/problem.h"
+#include "task/kinds.h"
+#include "task/task.h"
 
 namespace gnntrain {
 
@@ -56,31 +57,17 @@ void describe_links(config::Section& section, LinkSettings& links) {
           "picks.");
 }
 
-void settle_links(TaskConfig& task) {
-  const Metric metric = *(task.metric = task.metric.value_or(Metric::auc));
-  check_metric(metric, Problem::links, "task.metric", task.origin.of("metric"));
-  std::vector<std::uint64_t>& cutoffs = task.links.cutoffs;
-  if (metric.cutoff > 0) cutoffs.push_back(metric.cutoff);
-  std::ranges::sort(cutoffs);
-  cutoffs.erase(std::unique(cutoffs.begin(), cutoffs.end()), cutoffs.end());
-}
-
 }  // namespace
 
 void TaskConfig::describe(config::Section& section) {
   section.help("What is learned.").origin(origin);
-  section
-      .choice("type", type,
-              {{"node_classification", TaskType::node_classification},
-               {"node_regression", TaskType::node_regression},
-               {"link_prediction", TaskType::link_prediction},
-               {"row_classification", TaskType::row_classification},
-               {"row_regression", TaskType::row_regression}})
-      .help(
-          "Classification learns one class or several 0/1 labels for each node, by cross-entropy. Regression "
-          "learns a number, standardised on the training nodes, by squared error. Link prediction learns "
-          "which pairs of nodes an edge joins, and needs no labels. The last two learn a class or a number "
-          "for each of data.rows.");
+  std::vector<std::pair<std::string_view, std::string>> types;
+  std::string summaries;
+  for (const TaskKind* kind : kTaskKinds) {
+    for (const auto& [name, needs] : kind->types) types.emplace_back(name, name);
+    summaries += fmt::format("{}{}", summaries.empty() ? "" : " ", kind->summary);
+  }
+  section.choice("type", type, types).help(summaries);
   section.field("target", target)
       .none_is("auto")
       .needs(config::Need::nodes_or_links)
@@ -120,17 +107,38 @@ void TaskConfig::describe(config::Section& section) {
   describe_links(section, links);
 }
 
-std::vector<std::uint64_t> TaskConfig::map_cutoffs() const {
-  std::set<std::uint64_t> cutoffs = {12};
-  if (metric && metric->kind == Metric::map) cutoffs.insert(metric->cutoff);
-  return {cutoffs.begin(), cutoffs.end()};
+const TaskKind& kind_of(const TaskConfig& task) {
+  return **std::ranges::find_if(kTaskKinds, [&](const TaskKind* kind) {
+    return std::ranges::any_of(kind->types, [&](const auto& type) { return type.first == task.type; });
+  });
 }
 
-void settle(TaskConfig& task) {
+bool TaskConfig::meets(config::Need need) const {
+  return std::ranges::any_of(kind_of(*this).types, [&](const auto& each) {
+    return each.first == type && std::ranges::count(each.second, need) > 0;
+  });
+}
+
+void configure_task(TaskConfig& task, DataConfig& data, ModelConfig& model) {
+  for (const TaskKind* kind : kTaskKinds) {
+    const char* key = kind->own_key(data);
+    if (key == nullptr) continue;
+    if (!task.origin.has("type") && kind->streams) task.type = kind->types[0].first;
+    if (kind == &kind_of(task)) continue;
+    throw ConfigError(data.origin.of(key),
+                      fmt::format("data.{} is set, but does not apply to {}", key, task.type),
+                      fmt::format("remove it, or train with task.type {}",
+                                  fmt::join(std::views::keys(kind->types), " or ")));
+  }
+  if (model.type == ModelType::wide_deep && !task.meets(config::Need::wide_deep))
+    throw ConfigError(model.origin.of("type"), "wide_deep is for streamed rows",
+                      "set data.rows, or choose another model");
   // `null` must not be read as `balanced`.
   if (!task.origin.has("class_weights")) task.class_weights.emplace();
-  const bool regresses = task.regresses();
-  if (task.type == TaskType::link_prediction) return settle_links(task);
+  kind_of(task).configure(task, data, model);
+  validate(data, kind_of(task).labels_nodes);
+  const bool regresses = task.meets(config::Need::regression);
+  if (!regresses && !task.meets(config::Need::classification)) return;
   if (task.metric && !applies(*task.metric, Problem::two_classes) && applies(*task.metric, Problem::links)) {
     throw ConfigError(task.origin.of("metric"),
                       fmt::format("task.metric names {}, which is for links", name_of(*task.metric)),

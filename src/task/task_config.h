@@ -5,8 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "config/needs.h"
 #include "config/origin.h"
-#include "task/metric.h"
+#include "task/metrics/metric.h"
 
 namespace gnntrain {
 
@@ -14,13 +15,6 @@ namespace config {
 class Section;
 }
 
-enum class TaskType {
-  node_classification,
-  node_regression,
-  link_prediction,
-  row_classification,
-  row_regression
-};
 enum class NegativeSampling { uniform, degree, batch };
 enum class LinkLoss { bce, softmax };
 
@@ -37,7 +31,7 @@ struct LinkSettings {
 struct TaskConfig {
   using Weights = std::vector<std::pair<std::string, double>>;
 
-  TaskType type = TaskType::node_classification;
+  std::string type = "node_classification";
   std::optional<std::string> target;
   std::optional<Metric> metric;  // Chosen once the labels are known.
   std::optional<std::string> positive_class;
@@ -47,13 +41,15 @@ struct TaskConfig {
   config::Origin origin;
 
   void describe(config::Section& section);
-  bool is_on_rows() const { return type == TaskType::row_classification || type == TaskType::row_regression; }
-  bool regresses() const { return type == TaskType::node_regression || type == TaskType::row_regression; }
-  // The K of each map@K that is reported for rows in groups: 12, and that of `metric`.
-  std::vector<std::uint64_t> map_cutoffs() const;
+  // Whether `type` meets a need that depends on the task alone.
+  bool meets(config::Need need) const;
 };
 
-// After reading. Throws ConfigError for settings that contradict each other.
-void settle(TaskConfig& task);
+struct DataConfig;
+struct ModelConfig;
+
+// After reading. Fills in the defaults that follow from the task, and throws ConfigError for settings that do
+// not fit it.
+void configure_task(TaskConfig& task, DataConfig& data, ModelConfig& model);
 
 }  // namespace gnntrain

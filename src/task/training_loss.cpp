@@ -4,27 +4,19 @@
 
 namespace gnntrain {
 
-std::optional<PointwiseError> pointwise_error(Problem problem) {
-  if (problem == Problem::multi_label) return PointwiseError::sigmoid;
-  if (problem == Problem::regression) return PointwiseError::squared;
-  return std::nullopt;
-}
-
 TrainingLoss::TrainingLoss(Backend& backend) : backend_(&backend), weights_(backend), totals_(backend) {
   clear();
 }
 
-TrainingLoss::TrainingLoss(Backend& backend, const Dataset& dataset, const TaskConfig& task)
-    : TrainingLoss(backend) {
-  error_ = dataset.links && task.links.loss == LinkLoss::bce ? PointwiseError::sigmoid
-                                                             : pointwise_error(problem_of(dataset));
-  if (const std::vector<float> weights = loss_weights(task, dataset); !weights.empty())
-    weights_.upload(weights);
+TrainingLoss::TrainingLoss(Backend& backend, const Task& task) : TrainingLoss(backend) {
+  ranks_ = &task.ranks();
+  error_ = task.loss_error();
+  if (const std::vector<float> weights = loss_weights(task); !weights.empty()) weights_.upload(weights);
 }
 
 void TrainingLoss::add(const Network::Output& output, const Batch& batch, std::uint64_t step) {
-  // The scores of links come in one column.
-  const std::size_t rows = batch.labels.count;
+  // An example's scores may come in one column.
+  const std::size_t rows = batch.examples;
   const ConstMatrix values = {output.values.data, rows, output.values.size() / rows};
   if (error_) {
     backend_->run(PointwiseLoss{.error = *error_,
@@ -53,9 +45,9 @@ std::optional<LossTotals> TrainingLoss::recent_totals() const {
   return arrived ? std::optional(totals) : std::nullopt;
 }
 
-LossTotals add_over_ranks(const LossTotals& own) {
+LossTotals add_over_ranks(const LossTotals& own, const Ranks& ranks) {
   LossTotals sum;
-  for (const LossTotals& each : ranks().gather(own)) {
+  for (const LossTotals& each : ranks.gather(own)) {
     const bool is_earlier =
         each.first_bad_step != 0 && (sum.first_bad_step == 0 || each.first_bad_step < sum.first_bad_step);
     sum = {sum.loss + each.loss, sum.rows + each.rows, sum.correct + each.correct,
@@ -65,7 +57,7 @@ LossTotals add_over_ranks(const LossTotals& own) {
 }
 
 void TrainingLoss::restore(const LossTotals& totals) {
-  if (ranks().is_first()) totals_.write(0, std::span(&totals, 1));
+  if (ranks_->is_first()) totals_.write(0, std::span(&totals, 1));
 }
 
 }  // namespace gnntrain

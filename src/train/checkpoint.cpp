@@ -11,7 +11,7 @@
 namespace gnntrain {
 namespace {
 
-constexpr std::uint64_t kFormat = 1;
+constexpr std::uint64_t kCheckpointFormat = 1;
 
 std::string validation_name(Metric metric) { return fmt::format("best.val.{}", name_of(metric)); }
 
@@ -65,23 +65,15 @@ EpochRecord empty_record(const Tensors& tensors) {
   EpochRecord record;
   if (tensors.contains("best.train.accuracy")) record.train.accuracy = 0;
   if (!tensors.contains("best.val.loss")) return record;
-  Scores& val = record.val.emplace();
-  for (const Problem problem :
-       {Problem::two_classes, Problem::multi_label, Problem::regression, Problem::links}) {
-    if (!tensors.contains(validation_name(metrics_of(problem).front()))) continue;
-    for (const Metric metric : metrics_of(problem)) {
-      if (tensors.contains(validation_name(metric))) val.metrics.push_back({metric});
-    }
-    break;
-  }
   const std::string prefix = "best.val.";
-  std::set<Metric> with_cutoffs;
+  std::set<Metric> metrics;
   for (const auto& [name, tensor] : tensors) {
-    const std::optional<Metric> metric =
-        name.starts_with(prefix) ? parse_metric(name.substr(prefix.size())) : std::nullopt;
-    if (metric && metric->cutoff > 0) with_cutoffs.insert(*metric);
+    if (const auto metric =
+            name.starts_with(prefix) ? parse_metric(name.substr(prefix.size())) : std::nullopt)
+      metrics.insert(*metric);
   }
-  for (const Metric metric : with_cutoffs) val.metrics.push_back({metric});
+  Scores& val = record.val.emplace();
+  for (const Metric metric : in_reported_order(metrics)) val.metrics.push_back({metric});
   return record;
 }
 
@@ -122,11 +114,11 @@ Content read_whole(const std::filesystem::path& path) {
 
 Checkpoint decode(const Content& content, const std::filesystem::path& path) {
   const Tensors& tensors = content.numbers;
-  if (const auto format = number_in<std::uint64_t>(tensors, "format"); format > kFormat) {
-    throw DataError(
-        {path.string()},
-        fmt::format("the checkpoint has format {}, and this release reads up to {}", format, kFormat),
-        "resume with the release that wrote it, or a later one");
+  if (const auto format = number_in<std::uint64_t>(tensors, "format"); format > kCheckpointFormat) {
+    throw DataError({path.string()},
+                    fmt::format("the checkpoint has format {}, and this release reads up to {}", format,
+                                kCheckpointFormat),
+                    "resume with the release that wrote it, or a later one");
   }
   Checkpoint checkpoint = {.data = {{"edges", 0}, {"features", 0}, {"labels", 0}, {"split", 0}}};
   if (tensors.contains("data.rows")) checkpoint.data["rows"] = 0;
@@ -147,7 +139,7 @@ Checkpoint decode(const Content& content, const std::filesystem::path& path) {
 }  // namespace
 
 void save_checkpoint(const Checkpoint& checkpoint, const RunFolder& folder) {
-  Content content = {{{"format", tensor_of(kFormat)}}};
+  Content content = {{{"format", tensor_of(kCheckpointFormat)}}};
   walk(
       checkpoint, [&](const std::string& name, auto value) { content.numbers[name] = tensor_of(value); },
       [&](const std::string& prefix, const StreamedTensors& group) {

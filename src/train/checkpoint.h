@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <optional>
 
+#include "dataset/fingerprint.h"
 #include "io/safetensors.h"
-#include "train/fingerprint.h"
+#include "run/run_folder.h"
 #include "train/outcome.h"
-#include "train/run_folder.h"
 
 namespace gnntrain {
 

@@ -2,7 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "dist/ranks.h"
 #include "train/stop_signals.h"
 
 namespace gnntrain {
@@ -31,24 +30,24 @@ std::vector<float> Checkpointer::restore(const Checkpoint& checkpoint) {
 Checkpointer::Wish Checkpointer::own_wish() const {
   if (const char* signal = stop_signal())
     return static_cast<Wish>(std::ranges::find(kReasons, signal) - kReasons.begin());
-  const std::optional<Interval>& limit = experiment_.train.max_time;
-  if (limit && program_.seconds() >= static_cast<double>(limit->amount)) return Wish::max_time;
-  const std::optional<Interval>& every = experiment_.output.checkpoint_every;
-  return every && !every->is_steps && since_save_.seconds() >= static_cast<double>(every->amount)
+
+  if (max_time_ && program_.seconds() >= static_cast<double>(max_time_->amount)) return Wish::max_time;
+
+  return every_ && !every_->is_steps && since_save_.seconds() >= static_cast<double>(every_->amount)
              ? Wish::save
              : Wish::none;
 }
 
 bool Checkpointer::is_due(std::uint64_t steps) {
   Wish wish = Wish::none;
-  if (Transport* transport = ranks().transport()) {
+  if (Transport* transport = ranks_.transport()) {
     wish = wishes_.valid() ? static_cast<Wish>(std::ranges::max(wishes_.get())) : Wish::none;
     if (wish == Wish::none) wishes_ = transport->gather({static_cast<std::byte>(own_wish())});
   } else {
     wish = own_wish();
   }
-  const std::optional<Interval>& every = experiment_.output.checkpoint_every;
-  return wish != Wish::none || (every && every->is_steps && steps % every->amount == 0);
+
+  return wish != Wish::none || (every_ && every_->is_steps && steps % every_->amount == 0);
 }
 
 void Checkpointer::save(const Position& position, std::span<const float> weights,
@@ -59,7 +58,7 @@ void Checkpointer::save(const Position& position, std::span<const float> weights
 
   const Optimizer& optimizer = learner_.optimizer();
   const LossTotals loss = learner_.loss().totals();
-  if (ranks().is_first()) {
+  if (ranks_.is_first()) {
     std::array<std::vector<float>, 2> copies;
     save_checkpoint({position, loss, data_, named(weights), named(best_weights),
                      named(optimizer.first_moments().on_host(copies[0])),
@@ -70,7 +69,7 @@ void Checkpointer::save(const Position& position, std::span<const float> weights
   since_save_ = {};
   spdlog::debug("saved a checkpoint after step {}", position.steps);
   // It also keeps every rank here until the file is whole.
-  const Wish wish = std::ranges::max(ranks().gather(own_wish()));
+  const Wish wish = std::ranges::max(ranks_.gather(own_wish()));
   if (const std::string_view reason = kReasons[static_cast<std::size_t>(wish)]; !reason.empty()) {
     throw StoppedError(
         fmt::format("stopped by {} after step {}; a checkpoint is saved", reason, position.steps),

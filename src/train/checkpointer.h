@@ -13,9 +13,11 @@ namespace gnntrain {
 class Checkpointer {
  public:
   // `program` started with the process; train.max_time counts from then.
-  Checkpointer(const Experiment& experiment, Fingerprint data, Learner& learner, const RunFolder& folder,
-               const Stopwatch& program)
-      : experiment_(experiment),
+  Checkpointer(const Experiment& experiment, const Ranks& ranks, Fingerprint data, Learner& learner,
+               const RunFolder& folder, const Stopwatch& program)
+      : max_time_(experiment.train.max_time),
+        every_(experiment.output.checkpoint_every),
+        ranks_(ranks),
         learner_(learner),
         folder_(folder),
         program_(program),
@@ -36,7 +38,9 @@ class Checkpointer {
 
   Wish own_wish() const;
 
-  const Experiment& experiment_;
+  std::optional<Interval> max_time_;
+  std::optional<Interval> every_;
+  const Ranks& ranks_;
 
   Learner& learner_;
   const RunFolder& folder_;

@@ -3,16 +3,16 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <vector>
 
+#include "experiment/experiment.h"
+#include "gather/batch_feed.h"
+#include "infer/scorer.h"
 #include "nn/network.h"
 #include "nn/optimizer.h"
 #include "task/schedule.h"
 #include "task/training_loss.h"
-#include "train/batch_feed.h"
-#include "train/experiment.h"
-#include "train/predictor.h"
+#include "train/outcome.h"
 
 namespace gnntrain {
 
@@ -20,16 +20,16 @@ namespace gnntrain {
 class Learner {
  public:
   // `experiment` has been resolved.
-  Learner(const Experiment& experiment, const Dataset& dataset, Backend& backend);
+  Learner(const Experiment& experiment, const Task& task, Backend& backend);
   Learner(const Learner&) = delete;
   Learner& operator=(const Learner&) = delete;
 
-  Backend& backend() { return *backend_; }
+  Backend& backend() { return model_.backend(); }
   const Schedule& schedule() const { return schedule_; }
-  Parameters& parameters() { return parameters_; }
+  Parameters& parameters() { return model_.parameters(); }
   Optimizer& optimizer() { return optimizer_; }
   TrainingLoss& loss() { return loss_; }
-  Predictor& predictor() { return predictor_; }
+  Scorer& scorer() { return scorer_; }
 
   // For `steps` steps, after those `done`.
   std::unique_ptr<BatchFeed> make_feed(std::uint64_t steps, std::uint64_t done = 0);
@@ -43,23 +43,13 @@ class Learner {
   void stop_training() { training_.release(); }
 
  private:
-  const Sampling& sampling();
-
-  const Experiment* experiment_;
-  const Dataset* dataset_;
-  Backend* backend_;
+  Model model_;
   Schedule schedule_;
-  EdgeWeighting weighting_;
-  ResidentFeatures resident_;
-  FeatureGatherer gatherer_;
-  Parameters parameters_;
   Network training_;
-  Predictor predictor_;
+  Scorer scorer_{model_};
   Optimizer optimizer_;
   TrainingLoss loss_;
   std::unique_ptr<OpClock> op_clock_;
-  std::optional<Sampling> sampling_;
-  bool gpu_draws_all_ = false;
   std::uint64_t steps_taken_ = 0;
 };
 

@@ -37,4 +37,23 @@ std::optional<double> Outcome::examples_per_second() const {
   return static_cast<double>(steady.examples) / steady.wall;
 }
 
+void read_clocks(const BatchFeed& feed, Usage& usage) {
+  const QueueStats queue = feed.queue();
+  // One task samples a batch and then gathers it, so the two are held up together, and neither starves.
+  const auto stage = [&](const StageClock& clock) {
+    return StageUsage{.busy = to_seconds(clock.busy()),
+                      .blocked = to_seconds(queue.blocked),
+                      .cpu = to_seconds(clock.cpu()),
+                      .serial = to_seconds(clock.serial())};
+  };
+  if (feed.read_clock() != nullptr) usage.read = stage(*feed.read_clock());
+  usage.sample = stage(feed.clocks().sample);
+  usage.gather = stage(feed.clocks().gather);
+  usage.transfer_cpu = to_seconds(feed.transfer_clock().cpu());
+  usage.cache_reads = feed.cache_reads();
+  usage.cache_misses = feed.cache_misses();
+  usage.batches = queue.made;
+  usage.ready_at_steps = queue.ready_at_takes;
+}
+
 }  // namespace gnntrain

@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "compute/backend.h"
+#include "gather/batch_feed.h"
 #include "nn/op_label.h"
-#include "task/scores.h"
+#include "task/metrics/scores.h"
 
 namespace gnntrain {
 
@@ -49,13 +50,8 @@ struct Usage {
   Usage since(const Usage& earlier) const;
 };
 
-// Means over the steps, the targets first.
-struct BatchShape {
-  std::vector<std::optional<double>> nodes;  // The last are not listed under pushdown.
-  std::vector<double> edges;
-  bool reduced_on_device = false;
-  bool drawn_on_device = false;  // Every hop.
-};
+// Sets the parts that the producers and the queue know.
+void read_clocks(const BatchFeed& feed, Usage& usage);
 
 struct TrainScores {
   double loss = 0;

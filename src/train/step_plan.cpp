@@ -1,22 +1,21 @@
 #include "train/step_plan.h"
 
 #include "compute/cpu/cpu_backend.h"
-#include "train/batch_estimate.h"
-#include "train/edge_placement.h"
-#include "train/training_batches.h"
+#include "experiment/batch_estimate.h"
+#include "experiment/placement.h"
 
 namespace gnntrain {
 namespace {
 
-BatchShape trial_shape(const Experiment& experiment, const Dataset& dataset) {
+BatchShape trial_shape(const Experiment& experiment, const Task& task) {
   constexpr std::uint64_t kBatches = 2;
   if (!experiment.model.has_graph)
-    return {{static_cast<double>(schedule_of(experiment, dataset).largest_batch())}};
+    return {{static_cast<double>(schedule_of(experiment, task).largest_batch())}};
   const std::size_t hops = experiment.model.hops();
   const bool pushdown = experiment.runtime.pushdown.value_or(false);
   BatchPlan plan(pushdown ? hops : hops + 1);
   plan.back().reduced = pushdown;
-  TrialBatches trials(experiment, dataset, plan);
+  TrialBatches trials(experiment, task, plan);
   BatchShape shape = {std::vector<std::optional<double>>(hops + 1), std::vector<double>(hops)};
 
   for (std::uint64_t step = 0; step < kBatches; ++step) {
@@ -30,25 +29,25 @@ BatchShape trial_shape(const Experiment& experiment, const Dataset& dataset) {
         shape.edges[hop] += static_cast<double>(edges.drawn) / kBatches;
     }
   }
-  shape.drawn_on_device = gpu_would_draw_all(experiment, dataset);
+  shape.drawn_on_device = gpu_would_draw_all(experiment, task);
   return shape;
 }
 
 }  // namespace
 
-std::vector<OpLabel> step_ops(const Experiment& experiment, const Dataset& dataset) {
+std::vector<OpLabel> step_ops(const Experiment& experiment, const Task& task) {
   const std::unique_ptr<Backend> backend = make_cpu_backend();
   Parameters parameters(*backend);
-  const ModelShape shape = model_shape(dataset);
+  const ModelShape shape = task.shape();
   const OpList list =
-      training_ops(experiment.model, shape, training_options(experiment, dataset), *backend, parameters);
+      training_ops(experiment.model, shape, training_options(experiment, task), *backend, parameters);
 
   std::vector<OpLabel> ops;
   for (const std::unique_ptr<Op>& op : list.ops) {
     OpLabel& label = ops.emplace_back(op->label());
     if (label.kind != OpLabel::Kind::bag) continue;
-    label.in =
-        divide_up(dataset.features[label.type].sparse.values.size(), dataset.graph.types()[label.type].count);
+    label.in = divide_up(task.dataset().features[label.type].sparse.values.size(),
+                         task.dataset().graph.types()[label.type].count);
   }
   ops.push_back({.kind = OpLabel::Kind::features, .level = list.plan.size() - 1, .out = shape.dense_width()});
   ops.push_back({.kind = OpLabel::Kind::loss, .out = shape.outputs});
@@ -60,8 +59,8 @@ std::vector<OpLabel> step_ops(const Experiment& experiment, const Dataset& datas
   return ops;
 }
 
-StepPlan plan_step(const Experiment& experiment, const Dataset& dataset) {
-  return {step_ops(experiment, dataset), trial_shape(experiment, dataset)};
+StepPlan plan_step(const Experiment& experiment, const Task& task) {
+  return {step_ops(experiment, task), trial_shape(experiment, task)};
 }
 
 }  // namespace gnntrain

@@ -3,8 +3,7 @@
 
 #include <vector>
 
-#include "train/experiment.h"
-#include "train/outcome.h"
+#include "experiment/experiment.h"
 
 namespace gnntrain {
 
@@ -14,7 +13,7 @@ struct StepPlan {
 };
 
 // `experiment` has been resolved.
-std::vector<OpLabel> step_ops(const Experiment& experiment, const Dataset& dataset);
-StepPlan plan_step(const Experiment& experiment, const Dataset& dataset);
+std::vector<OpLabel> step_ops(const Experiment& experiment, const Task& task);
+StepPlan plan_step(const Experiment& experiment, const Task& task);
 
 }  // namespace gnntrain

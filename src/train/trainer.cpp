@@ -5,13 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/cpu_limits.h"
+#include "base/limits.h"
 #include "base/parallel.h"
-#include "dataset/load.h"
 #include "dist/feature_shards.h"
-#include "task/problem.h"
+#include "experiment/memory_plan.h"
 #include "train/checkpointer.h"
-#include "train/memory_plan.h"
 #include "train/trainer_clock.h"
 
 namespace gnntrain {
@@ -35,17 +33,17 @@ struct Snapshot {
 
 class Trainer {
  public:
-  Trainer(const Experiment& experiment, const Dataset& dataset, Learner& learner, RunFolder& folder,
+  Trainer(const Experiment& experiment, const Task& task, Learner& learner, RunFolder& folder,
           Observer& observer, Start& start)
       : experiment_(experiment),
-        dataset_(dataset),
+        task_(task),
         learner_(learner),
         folder_(folder),
         observer_(observer),
         most_steps_(experiment.train.most_steps(learner.schedule().steps_per_epoch())),
         at_(start.resumed ? start.resumed->position : Position()),
         first_step_(at_.steps),
-        checkpointer_(experiment, start.data, learner, folder, start.program),
+        checkpointer_(experiment, task.ranks(), start.data, learner, folder, start.program),
         best_weights_(start.resumed ? checkpointer_.restore(*start.resumed) : std::vector<float>()),
         feed_(learner.make_feed(most_steps_ - first_step_, first_step_)),
         latest_{first_step_, learner.parameters().values().download()} {
@@ -77,16 +75,14 @@ class Trainer {
       outcome_.throttled_seconds = *throttled - throttled_before_.value_or(0);
     }
     learner_.parameters().values().upload(best_weights_);
-    check_files_unchanged(dataset_);
+    task_.check_files_unchanged();
     folder_.save_model(learner_.parameters().stream(best_weights_));
     return outcome_;
   }
 
  private:
   void run_epoch() {
-    EpochRecord record = {
-        .epoch = at_.epochs + 1,
-        .picked_by = experiment_.task.metric.value_or(metrics_of(problem_of(dataset_)).front())};
+    EpochRecord record = {.epoch = at_.epochs + 1, .picked_by = experiment_.task.metric.value()};
     const std::uint64_t last_step =
         std::min(most_steps_, record.epoch * learner_.schedule().steps_per_epoch());
     while (at_.steps < last_step) {
@@ -101,7 +97,7 @@ class Trainer {
     const Usage now = usage();
     record.usage = now.since(std::exchange(before_epoch_, now));
 
-    check_files_unchanged(dataset_);
+    task_.check_files_unchanged();
     keep_if_best(record);
     observer_.finished_epoch(record);
   }
@@ -120,9 +116,9 @@ class Trainer {
       if (at_.steps - first_step_ <= Outcome::kWarmUpSteps || at_.steps == last_of_epoch)
         learner_.backend().wait();
     }
-    examples_ += batch->labels.count + batch->other_examples;
+    examples_ += batch->examples + batch->other_examples;
     if (at_.steps - first_step_ <= Outcome::kWarmUpSteps) outcome_.warm_up = usage();
-    if (wall_time() < next_progress_ || !ranks().is_first()) return;
+    if (wall_time() < next_progress_ || !task_.ranks().is_first()) return;
 
     next_progress_ = wall_time() + kProgressInterval;
     const std::optional<LossTotals> totals = learner_.loss().recent_totals();
@@ -141,7 +137,7 @@ class Trainer {
   TrainScores scores_of(const LossTotals& totals) {
     check_loss(totals);
     const auto rows = static_cast<double>(totals.rows);
-    if (!applies(Metric::accuracy, problem_of(dataset_))) return {totals.loss / rows};
+    if (!applies(Metric::accuracy, task_.problem())) return {totals.loss / rows};
     return {totals.loss / rows, static_cast<double>(totals.correct) / rows};
   }
 
@@ -156,9 +152,9 @@ class Trainer {
     if (latest_.steps == at_.steps) return;
     earlier_ = std::exchange(latest_, {});
     latest_ = {at_.steps, learner_.parameters().values().download()};
-    if (ranks().count() > 1) {
+    if (task_.ranks().count() > 1) {
       // Batch norm's statistics are each rank's own, and unlike machines round differently.
-      ranks().broadcast(std::span(latest_.weights));
+      task_.ranks().broadcast(std::span(latest_.weights));
       learner_.parameters().values().write(0, latest_.weights);
     }
     if (!std::ranges::all_of(latest_.weights, [](float weight) { return std::isfinite(weight); })) {
@@ -170,13 +166,13 @@ class Trainer {
   void save_checkpoint() {
     check_loss(learner_.loss().totals());
     take_snapshot();
-    check_files_unchanged(dataset_);
+    task_.check_files_unchanged();
     checkpointer_.save(at_, latest_.weights, best_weights_);
   }
 
   // The weights after `bad_steps` steps are the first that are known to be bad.
   [[noreturn]] void diverge(std::uint64_t bad_steps, const std::string& cause) {
-    check_files_unchanged(dataset_);
+    task_.check_files_unchanged();
     const Snapshot& good = latest_.steps < bad_steps ? latest_ : earlier_;
     std::string fix = "lower train.lr, or scale the features with data.normalize";
     if (!good.weights.empty()) {
@@ -188,7 +184,7 @@ class Trainer {
 
   bool wants_validation() const {
     const EvalEvery& every = experiment_.train.eval_every;
-    if (dataset_.examples(Side::val) == 0 || every.when == EvalEvery::When::never) return false;
+    if (task_.count(Split::val) == 0 || every.when == EvalEvery::When::never) return false;
     return at_.steps == most_steps_ ||
            (every.when == EvalEvery::When::epochs && at_.epochs % every.epochs == 0);
   }
@@ -201,7 +197,7 @@ class Trainer {
     const TrainerClock::In phase(clock_, Phase::evaluating);
     const std::optional<GpuUsage> before = gpu_usage();
     if (!validator_)
-      validator_ = learner_.predictor().make_evaluator(Side::val, validation_cache_bytes(learner_.backend()));
+      validator_ = task_.evaluator(learner_.scorer(), Split::val, validation_cache_bytes(learner_.backend()));
     const Usage shards_before = shard_usage();
     Scores scores = validator_();
     shard_origin_ = shard_totals().since(shards_before);
@@ -216,8 +212,7 @@ class Trainer {
     const std::optional<Scores>& best = at_.best.val;
     if (!best && record.val && !(*record.val)[record.picked_by]) {
       spdlog::warn("{}, which leaves {} undefined; the loss picks the best epoch",
-                   dataset_.links ? "no validation link has a negative" : "the validation labels do not vary",
-                   name_of(record.picked_by));
+                   why_undefined(task_.problem()), name_of(record.picked_by));
     }
     if (!best || (record.val && record.val->beats(*best, record.picked_by))) {
       at_.best = record;
@@ -239,7 +234,7 @@ class Trainer {
 
   Usage usage() {
     Usage usage = {.steps = at_.steps - first_step_, .examples = examples_, .gpu = gpu_usage()};
-    feed_->read_clocks(usage);
+    read_clocks(*feed_, usage);
     clock_.read(usage);
     const GradientSum& sum = learner_.optimizer().gradient_sum();
     usage.sync = sum.seconds();
@@ -254,7 +249,7 @@ class Trainer {
   }
 
   Usage shard_totals() const {
-    const FeatureShards* shards = dataset_.shards.get();
+    const FeatureShards* shards = task_.dataset().shards.get();
     if (shards == nullptr) return {};
     return {.gather = {.busy = to_seconds(shards->clock().busy()), .cpu = to_seconds(shards->clock().cpu())},
             .shard_messages = shards->messages(),
@@ -264,7 +259,7 @@ class Trainer {
   Usage shard_usage() const { return shard_totals().since(shard_origin_); }
 
   const Experiment& experiment_;
-  const Dataset& dataset_;
+  const Task& task_;
   Learner& learner_;
   RunFolder& folder_;
   Observer& observer_;
@@ -292,31 +287,31 @@ class Trainer {
 
 }  // namespace
 
-Outcome train(const Experiment& experiment, const Dataset& dataset, Backend& backend, RunFolder& folder,
+Outcome train(const Experiment& experiment, const Task& task, Backend& backend, RunFolder& folder,
               Observer& observer, Start start) {
   const Stopwatch setup;
-  Learner learner(experiment, dataset, backend);
+  Learner learner(experiment, task, backend);
   if (!start.weights.empty()) learner.parameters().values().write(0, std::exchange(start.weights, {}));
   const double setup_seconds = setup.seconds();
 
-  Outcome outcome = Trainer(experiment, dataset, learner, folder, observer, start).run();
+  Outcome outcome = Trainer(experiment, task, learner, folder, observer, start).run();
   outcome.setup_seconds = setup_seconds;
   outcome.parameters = learner.parameters().count();
   outcome.threads = thread_budget();
-  outcome.cpus = ranks().cpus();
+  outcome.cpus = task.ranks().cpus();
   learner.stop_training();
 
-  if (dataset.examples(Side::test) > 0 && experiment.train.eval_every.when != EvalEvery::When::never) {
+  if (experiment.train.eval_every.when != EvalEvery::When::never) {
     const Stopwatch testing;
-    outcome.test = learner.predictor().make_evaluator(Side::test)();
+    outcome.test = learner.scorer().score(Split::test);
     outcome.eval_seconds += testing.seconds();
-    check_files_unchanged(dataset);
+    task.check_files_unchanged();
   }
   std::size_t feature_bytes = 0;
-  for (const NodeFeatures& features : dataset.features)
+  for (const NodeFeatures& features : task.dataset().features)
     feature_bytes += features.dense.floats.size_bytes() + features.dense.halves.size_bytes();
   outcome.ranks =
-      ranks().gather(RankUsage{outcome.settled(), outcome.threads, peak_memory_bytes(), feature_bytes});
+      task.ranks().gather(RankUsage{outcome.settled(), outcome.threads, peak_memory_bytes(), feature_bytes});
   return outcome;
 }
 

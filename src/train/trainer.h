@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "experiment/experiment.h"
 #include "train/checkpoint.h"
-#include "train/experiment.h"
 
 namespace gnntrain {
 
@@ -39,7 +39,7 @@ struct Start {
 // resolved. If the loss or a weight stops being finite it throws TrainingError, having saved the last
 // weights that are known to be good. On a stop signal or at train.max_time, it saves a checkpoint and throws
 // StoppedError. Nothing is saved once a file that the data are still read from has changed.
-Outcome train(const Experiment& experiment, const Dataset& dataset, Backend& backend, RunFolder& folder,
+Outcome train(const Experiment& experiment, const Task& task, Backend& backend, RunFolder& folder,
               Observer& observer, Start start = {});
 
 }  // namespace gnntrain

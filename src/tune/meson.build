@@ -1,5 +1,4 @@
-sources += files(
-  'knobs.cpp',
+setup_units += {'tune': [
   'search.cpp',
   'trials.cpp',
-)
+]}

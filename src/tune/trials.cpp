@@ -1,9 +1,8 @@
-#include "tune/trials.h"
-
-#include "base/cpu_limits.h"
+#include "base/limits.h"
 #include "base/parallel.h"
-#include "train/batch_estimate.h"
+#include "experiment/batch_estimate.h"
 #include "train/learner.h"
+#include "tune/tune.h"
 
 namespace gnntrain {
 namespace {
@@ -24,32 +23,32 @@ double time_steps(Backend& backend, std::size_t slots, FunctionRef<void()> step)
 
 // Calls `work(learner, feed, slots)` within the experiment's thread budget.
 template <class Work>
-void with_learner(const Experiment& experiment, const Dataset& dataset, Backend& backend, const Work& work) {
+void with_learner(const Experiment& experiment, const Task& task, Backend& backend, const Work& work) {
   const std::size_t threads = experiment.runtime.thread_count(available_cpus());
   with_threads(threads, [&] {
-    Learner learner(experiment, dataset, backend);
+    Learner learner(experiment, task, backend);
     work(learner, *learner.make_feed(UINT64_MAX), experiment.runtime.pipeline_limits(threads).slots);
   });
 }
 
 }  // namespace
 
-double time_step(const Experiment& experiment, const Dataset& dataset, Backend& backend) {
+double time_step(const Experiment& experiment, const Task& task, Backend& backend) {
   double seconds = 0;
-  with_learner(experiment, dataset, backend, [&](Learner& learner, BatchFeed& feed, std::size_t slots) {
+  with_learner(experiment, task, backend, [&](Learner& learner, BatchFeed& feed, std::size_t slots) {
     std::uint64_t step = 0;
     seconds = time_steps(backend, slots, [&] { learner.train_on(feed.next(), ++step); });
   });
   return seconds;
 }
 
-Ceilings find_ceilings(const Experiment& experiment, const Dataset& dataset, Backend& backend) {
+Ceilings find_ceilings(const Experiment& experiment, const Task& task, Backend& backend) {
   Ceilings ceilings;
-  with_learner(experiment, dataset, backend, [&](Learner& learner, BatchFeed& feed, std::size_t slots) {
-    if (!batches_repeat(experiment, dataset)) {
+  with_learner(experiment, task, backend, [&](Learner& learner, BatchFeed& feed, std::size_t slots) {
+    if (!batches_repeat(experiment, task)) {
       ceilings.producers = time_steps(backend, slots, [&] { feed.skip(); });
       Usage usage;
-      feed.read_clocks(usage);
+      read_clocks(feed, usage);
       ceilings.sample_share = usage.sample.cpu / (usage.read.cpu + usage.sample.cpu + usage.gather.cpu);
     }
     const std::optional<GpuUsage> before = backend.usage();

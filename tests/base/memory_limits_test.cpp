@@ -1,7 +1,6 @@
-#include "base/memory_limits.h"
-
 #include <doctest/doctest.h>
 
+#include "base/limits.h"
 #include "support/scratch_folder.h"
 
 namespace gnntrain::testing {

@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "base/cpu_limits.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "support/scratch_folder.h"
 

@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <yaml-cpp/yaml.h>
 
 #include <filesystem>
 #include <sstream>
@@ -7,8 +9,8 @@
 #include <vector>
 
 #include "cli/workplace.h"
-#include "io/columnar_module.h"
 #include "io/file.h"
+#include "table/formats/columnar_module.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -63,14 +65,65 @@ struct Reader : Workplace {
     if (line.starts_with("configs/")) line += " train.max_steps=2 train.eval_every=never";
     if (line.starts_with("generate clicks")) line += " --rows 500";
     const Reply reply = run(line, "CLICKS=$PWD/runs/click-log");
-    CHECK_MESSAGE(reply.status == 0, line, ": ", reply.err);
+    INFO(line, ": ", reply.err);
+    CHECK(reply.status == 0);
+    check_effect(line, reply);
     return true;
+  }
+
+  // Each kind of command leaves what its page says.
+  void check_effect(const std::string& line, const Reply& reply) const {
+    const auto word_after = [&](const std::string& mark) {
+      const std::size_t at = line.find(mark) + mark.size();
+      return line.substr(at, line.find(' ', at) - at);
+    };
+    if (line.starts_with("predict")) {
+      const std::string table = read(word_after("--out "));
+      CHECK(table.starts_with(contains(line, ".parquet") ? "PAR1" : "id,prediction"));
+      CHECK((contains(table, "p0") && contains(table, "p59")));
+    } else if (line.starts_with("init")) {
+      CHECK(contains(run(word_after("> ") + " --print-config").out, "my-data/edges.csv"));
+    } else if (line.starts_with("check")) {
+      for (const char* part : {"60", "s0", "s2", "No leak"})
+        CHECK_MESSAGE(contains(reply.out, part), reply.out);
+    } else if (line.starts_with("prepare")) {
+      CHECK(contains(run("check " + word_after("prepare ")).err, "mapped from the cache"));
+    } else if (line.starts_with("sweep")) {
+      CHECK(std::ranges::count(read(word_after("--out ") + "/summary.csv"), '\n') == 1 + 2 * 2);
+    } else if (line.starts_with("generate")) {
+      CHECK_FALSE(fs::is_empty(path() / word_after("--out ") / "train"));
+    } else {
+      const std::string folder = contains(line, "output.dir=")
+                                     ? word_after("output.dir=")
+                                     : "runs/" + fs::path(line.substr(0, line.find(' '))).stem().string();
+      CHECK(nlohmann::json::parse(read(folder + "/result.json")).at("steps") > 0);
+      CHECK(fs::file_size(path() / folder / "model.safetensors") > 0);
+      CHECK(contains(line, "--report-utilization") == fs::exists(path() / folder / "utilization.json"));
+    }
   }
 };
 
+// Each key that is shown has its value in the config as it was read. A short form is printed in full.
+void check_is_kept(const YAML::Node& shown, const YAML::Node& printed) {
+  REQUIRE(printed.IsDefined());
+  if (shown.IsMap() && printed.IsMap()) {
+    for (const auto& entry : shown) {
+      INFO(entry.first.Scalar());
+      if (entry.first.Scalar() != "extends") check_is_kept(entry.second, printed[entry.first.Scalar()]);
+    }
+  } else if (shown.IsSequence() && printed.IsSequence()) {
+    REQUIRE(shown.size() == printed.size());
+    for (std::size_t at = 0; at < shown.size(); ++at) check_is_kept(shown[at], printed[at]);
+  } else if (shown.IsScalar() && !contains(shown.Scalar(), "${")) {
+    const std::string text = shown.Scalar().substr(0, shown.Scalar().find_last_not_of('/') + 1);
+    CHECK_MESSAGE((contains(YAML::Dump(printed), text) || shown.as<double>(0) == printed.as<double>(1)),
+                  shown.Scalar(), " became ", YAML::Dump(printed));
+  }
+}
+
 }  // namespace
 
-TEST_CASE("the commands that the docs show run") {
+TEST_CASE("the commands that the docs show do what they are for") {
   std::size_t commands = 0;
   for (const fs::path& page : pages()) {
     INFO(page.filename().string());
@@ -91,7 +144,9 @@ TEST_CASE("the configs that the docs show are valid, alone or on top of the READ
       const bool names_data = contains(block, "path") || contains(block, "rows:");
       reader.write("shown.yaml", (names_data ? "" : "extends: experiment.yaml\n") + block);
       const Reply reply = reader.run("shown.yaml --print-config");
-      CHECK_MESSAGE(reply.status == 0, page.filename().string(), ": ", reply.err);
+      INFO(page.filename().string(), ": ", reply.err);
+      CHECK(reply.status == 0);
+      check_is_kept(YAML::Load(block), YAML::Load(reply.out));
       ++configs;
     }
   }

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "base/cpu_limits.h"
+#include "base/limits.h"
 #include "cli/job.h"
 #include "support/click_files.h"
 #include "support/pyarrow.h"

@@ -157,7 +157,7 @@ TEST_CASE("vectors that were learned from links alone can be probed for the labe
   CHECK(place.run("predict runs/small --pairs pairs.csv --out p.csv").status == 0);
   REQUIRE(place.run("small.yaml --overwrite").status == 0);
   place.expect_failure("predict runs/small --pairs pairs.csv --out p.csv", 2,
-                       "only by a model for link prediction");
+                       "train with task.type link_prediction");
 }
 
 TEST_CASE("init finds the links in a table of edges, with or without a table for one of their ends") {

@@ -1,7 +1,7 @@
 #include <filesystem>
 
 #include "cli/workplace.h"
-#include "train/memory_limit.h"
+#include "experiment/memory_limit.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -27,7 +27,7 @@ TEST_CASE("the cgroup's limit applies unless runtime.memory_limit is lower") {
   const MemoryPlan plan = {{{"weights", 1 << 20, "shrink"}, {"batches", 20 << 20, "lower"}}, 1 << 30};
   const auto refusal = [&](std::uint64_t set) {
     return error_text<ResourceError>(
-        [&] { check_fits(plan, memory_limit({.memory_limit = set}, root.path())); });
+        [&] { check_fits(plan, memory_limit({.memory_limit = set}, kOneRank, root.path())); });
   };
   CHECK(contains(refusal(1 << 30), "at least 21 MB of memory, but the cgroup's limit is 10 MB"));
   CHECK(contains(refusal(1 << 30), "for batches (20 MB), lower\n"));
@@ -39,10 +39,10 @@ TEST_CASE("runtime.memory_limit stands in for the memory that the machine says i
   root.write("proc/meminfo", "MemTotal: 10240 kB\nSwapTotal: 0 kB\n");
   const MemoryPlan plan = {{{"weights", 20 << 20, "shrink"}}};
   const std::string refusal =
-      error_text<ResourceError>([&] { check_fits(plan, memory_limit({}, root.path())); });
+      error_text<ResourceError>([&] { check_fits(plan, memory_limit({}, kOneRank, root.path())); });
   CHECK(contains(refusal, "the machine's memory is 10 MB"));
   CHECK(contains(refusal, "set runtime.memory_limit"));
-  CHECK_NOTHROW(check_fits(plan, memory_limit({.memory_limit = 1 << 30}, root.path())));
+  CHECK_NOTHROW(check_fits(plan, memory_limit({.memory_limit = 1 << 30}, kOneRank, root.path())));
 }
 
 TEST_CASE_FIXTURE(Workplace, "a run is not refused at the memory that it was measured to use") {

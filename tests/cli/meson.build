@@ -1,4 +1,5 @@
 test_sources += files(
+  'combinations_test.cpp',
   'data_commands_test.cpp',
   'defaults_test.cpp',
   'docs_test.cpp',
@@ -16,6 +17,7 @@ test_sources += files(
   'properties_test.cpp',
   'rank_faults_test.cpp',
   'ranks_test.cpp',
+  'released_test.cpp',
   'report_command_test.cpp',
   'rows_test.cpp',
   'run_record_test.cpp',

@@ -124,6 +124,28 @@ TEST_CASE_FIXTURE(EachTask, "an example of a class that the model lacks counts a
   }
 }
 
+TEST_CASE_FIXTURE(
+    EachTask, "a class is known by its value where another program spells it otherwise, but a code is not") {
+  using Spelling = std::array<const char*, 2>;
+  const auto examples = [](Spelling names) {
+    return table("id,x,user,label", 800,
+                 [&](std::size_t at) { return fmt::format("n{},{}.5,u,{}", at, at % 2, names.at(at % 2)); });
+  };
+  for (const std::string task : {"nodes", "rows"}) {
+    for (const auto& [trained, today, expected] :
+         std::vector<std::tuple<Spelling, Spelling, double>>{{{"false", "true"}, {"False", "TRUE"}, 1},
+                                                             {{"False", "True"}, {"0", "1"}, 1},
+                                                             {{"2", "7"}, {"2.0", "7.0"}, 1},
+                                                             {{"2", "7"}, {"02", "7.00"}, 0}}) {
+      INFO(task, " ", std::string(today[1]));
+      write(task + ".csv", examples(trained));
+      write("today.csv", examples(today));
+      succeed(task + ".yaml --overwrite" + (task == "nodes" ? " data.nodes.embedding=0" : ""));
+      CHECK(score("eval runs/" + task + " " + path_key(task) + "=today.csv", "accuracy") == expected);
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(EachTask, "new rows of a table bring their edges, and a type of node may be missing") {
   write("monday.csv", orders(300, 300));
   write("tuesday.csv", orders(400, 300));

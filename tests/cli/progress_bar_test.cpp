@@ -1,6 +1,6 @@
-#include "cli/progress_bar.h"
-
 #include <doctest/doctest.h>
+
+#include "cli/console.h"
 
 namespace gnntrain::testing {
 

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "base/clocks.h"
-#include "base/cpu_limits.h"
+#include "base/limits.h"
 #include "cli/job.h"
 
 namespace gnntrain::testing {

@@ -220,4 +220,28 @@ TEST_CASE("the Criteo and Avazu samples train from `init`" * needs_test_data()) 
   }
 }
 
+TEST_CASE("a column of vectors is read for rows as it is for nodes") {
+  const Clicks place;
+  std::string rows = "id,vector,label\n";
+  for (int row = 0; row < 400; ++row) {
+    const int first = row * 37 % 21 - 10;
+    const int second = row * 11 % 19 - 9;
+    rows += fmt::format("r{},\"[{}, {}, 1]\",{:d}\n", row, first / 10.0, second / 10.0, first > second);
+  }
+  place.write("vectors.csv", rows);
+  place.write("vectors.yaml",
+              "data: {rows: {path: vectors.csv, id: id, label: label, features: {vector: vector}}}\n"
+              "model: {deep: [8]}\ntrain: {epochs: 20, batch_size: 32, lr: 0.03}\n");
+  const json result = place.train(1, "vectors.yaml", "run");
+  CHECK(result["data"]["features"] == 3);
+  CHECK(result["test"]["auc"] > 0.98);
+  CHECK(place.predict("run").size() == 1 + result["data"]["test"].get<std::size_t>());
+  CHECK_FALSE(contains(place.read("err"), "check their unit"));
+  place.write("large.csv", "id,vector\nr0,\"[90, -70, 100]\"\n");
+  place.predict("run data.rows.path=large.csv");
+  CHECK(contains(place.read("err"), "each row's features are about"));
+  place.write("short.csv", "id,vector\nr0,\"[1, 2]\"\n");
+  place.expect_failure("predict run --out p.csv data.rows.path=short.csv", 3, "short.csv:2");
+}
+
 }  // namespace gnntrain::testing

@@ -3,11 +3,11 @@
 
 #include "cuda/emulated.h"
 #include "doctor/training_cases.h"
+#include "experiment/placement.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 #include "support/model_rig.h"
-#include "train/edge_placement.h"
-#include "train/run.h"
+#include "support/training_run.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -78,14 +78,12 @@ TEST_CASE("the edges that a GPU lists give every model the same exact outputs, a
     INFO(model.name);
     const Emulated gpu;
     ModelRig rig(*gpu.backend, dataset, model.config, {.hops = aggregating_first(2)});
-    ResidentFeatures resident(*gpu.backend, dataset.features[0].dense);
-    resident.hold_all_rows();
-    rig.gatherer.rely_on(resident);
+    rig.gatherer.store(0).hold_all_rows(*gpu.backend);
     const auto bytes_sent = [&] { return gpu.backend->usage().value().bytes_sent; };
     const std::vector<NodeId> targets = {89, 5, 0, 5, 31};
     const std::vector<float> by_cpu = rig.infer(targets, {.rows = 32});
     const std::uint64_t with_edges = bytes_sent();
-    resident.hold_adjacency(dataset.graph, rig.weighting);
+    rig.gatherer.hold_adjacency(*gpu.backend, rig.weighting);
     CHECK((rig.infer(targets, {.rows = 32}) == by_cpu));
     CHECK(bytes_sent() - with_edges < with_edges / 2);
   }
@@ -99,7 +97,7 @@ TEST_CASE("`auto` has the GPU draw large batches for few threads, and leaves sma
                                    .train = {.batch_size = batch_size},
                                    .runtime = {.features = FeaturePlace::device, .pushdown = true}};
     bool answer = false;
-    with_threads(4, [&] { answer = gpu_would_draw_all(experiment, dataset); });
+    with_threads(4, [&] { answer = gpu_would_draw_all(experiment, *make_node_task({}, dataset)); });
     return answer;
   };
   CHECK(draws(1024));
@@ -111,7 +109,7 @@ TEST_CASE("a GPU that is told to draw what it cannot is refused with the reason"
     Experiment experiment = drawn_on(SamplingPlace::device);
     edit(experiment);
     const Emulated gpu;
-    return error_text<ConfigError>([&] { resolve(experiment, dataset, *gpu.backend); });
+    return error_text<ConfigError>([&] { const Resolved run(experiment, dataset, *gpu.backend); });
   };
   CHECK(contains(refusal([](Experiment& each) { each.sampler.type = SamplerType::labor; }), "uniform"));
   CHECK(contains(refusal([](Experiment& each) { each.sampler.fanout = {3, 33, 3}; }), "at most 32"));

@@ -1,14 +1,15 @@
+#include "experiment/placement.h"
+
 #include <doctest/doctest.h>
 
 #include "cuda/emulated.h"
+#include "experiment/batch_estimate.h"
+#include "infer/exact_inference.h"
 #include "report/stages.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 #include "support/model_rig.h"
-#include "train/batch_estimate.h"
-#include "train/exact_inference.h"
-#include "train/hot_rows.h"
-#include "train/run.h"
+#include "support/training_run.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -32,14 +33,14 @@ Experiment short_experiment(const RuntimeConfig& runtime = {}) {
 // A GPU that has about `room` bytes to spare once the back end is open and the model has its share.
 stand_in::Settings with_room(std::size_t room) {
   const GpuInfo idle = Emulated().backend->gpu().value();
-  const std::size_t working = estimate_working_bytes(short_experiment(), wide_dataset(), false);
+  const std::size_t working =
+      estimate_working_bytes(short_experiment(), *make_node_task({}, wide_dataset()), false);
   return {.device_bytes = idle.total_bytes - idle.free_bytes + (room + working) / 4 * 5};
 }
 
-RuntimeConfig resolved(Experiment experiment, std::size_t room) {
+RuntimeConfig resolved(const Experiment& experiment, std::size_t room) {
   const Emulated gpu(with_room(room));
-  resolve(experiment, wide_dataset(), *gpu.backend);
-  return experiment.runtime;
+  return Resolved(experiment, wide_dataset(), *gpu.backend).experiment.runtime;
 }
 
 }  // namespace
@@ -122,7 +123,7 @@ TEST_CASE("keeping hundreds of chunks of an evaluation takes few allocations, an
   const ModelConfig model = {.layers = 2, .hidden = 4};
   const Emulated gpu;
   Parameters parameters(*gpu.backend);
-  Network network(inference_ops(model, model_shape(dataset), *gpu.backend, parameters));
+  Network network(inference_ops(model, shape_of(dataset), *gpu.backend, parameters));
   parameters.initialize(0);
   const EdgeWeighting weighting(dataset.graph, model.reduction());
   const FeatureGatherer gatherer(dataset.graph, dataset.features);
@@ -151,7 +152,7 @@ TEST_CASE("the hottest rows are those that batches read, whatever their degree")
   Edges edges;
   for (NodeId node = 0; node < 50; ++node) edges.insert(edges.end(), {{70, node}, {80, node}, {node, 90}});
   dataset.graph = plain_graph(100, edges);
-  const HotRows hot = find_hot_rows(short_experiment(), dataset, 2);
+  const HotRows hot = find_hot_rows(short_experiment(), *make_node_task({}, dataset), 2);
   CHECK(hot.nodes == std::vector<NodeId>{70, 80});
   CHECK(hot.rows_read - hot.rows_missed == 2);
 }

@@ -5,8 +5,8 @@
 #include "doctor/training_cases.h"
 #include "support/errors.h"
 #include "support/graphs.h"
+#include "support/training_run.h"
 #include "train/learner.h"
-#include "train/run.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -30,8 +30,8 @@ TEST_CASE(
     training.experiment.train.batch_size = 75;
     training.experiment.sampler.fanout = {5};
     training.experiment.runtime.prefetch = 0;
-    resolve(training.experiment, training.dataset, *gpu.backend);
-    Learner learner(training.experiment, training.dataset, *gpu.backend);
+    const Resolved run(training.experiment, training.dataset, *gpu.backend);
+    Learner learner(run.experiment, *run.task, *gpu.backend);
     const std::unique_ptr<BatchFeed> feed = learner.make_feed(kWarmUp + kSteady);
     stand_in::Counters before;
     for (std::uint64_t step = 1; step <= kWarmUp + kSteady; ++step) {

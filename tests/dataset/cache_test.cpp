@@ -4,9 +4,9 @@
 
 #include <fstream>
 
-#include "dataset/data_files.h"
 #include "io/mappings.h"
 #include "support/archive_files.h"
+#include "support/data_files.h"
 #include "support/numpy_files.h"
 #include "support/values.h"
 
@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(Cached, "a hit gives what an import gives, mapped, and repeats
   CHECK(dataset.features[0].embedding == 4);
   CHECK(values_of(dataset.labels) == values_of(expected.labels));
   CHECK(dataset.classes == expected.classes);
-  CHECK(dataset.encoding == expected.encoding);
+  CHECK(encoding_json(dataset.encoding) == encoding_json(expected.encoding));
   CHECK(dataset.ids[0][2] == "c");
   CHECK(mapped_from(bytes_of<float>(dataset.features[0].dense.floats)).value().path == entry);
 }
@@ -188,7 +188,7 @@ TEST_CASE_FIXTURE(Cached, "a cache that cannot be written costs a warning, and o
 }
 
 TEST_CASE_FIXTURE(Cached, "a trained model uses the entry only if that has its encoding") {
-  const Encoding saved = parse_encoding(import().dataset.encoding, "");
+  const Encoding saved = parse_encoding(encoding_json(import().dataset.encoding), "");
   const auto for_model = [&] {
     return import_cached({with_cache({}), {.saved = &saved}}, CacheCheck::header);
   };

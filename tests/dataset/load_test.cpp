@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/parallel.h"
-#include "dataset/data_files.h"
+#include "support/data_files.h"
 #include "support/numpy_files.h"
 #include "support/paths.h"
 #include "support/values.h"
@@ -25,7 +25,7 @@ struct RandomSplit : DataFiles {
     std::string text = "id,x,label\n";
     for (const int id : ids) text += std::to_string(id) + ",1,a\n";
     nodes(text);
-    const Split split = load({"split=auto"}, seed).split;
+    const SplitIds split = load({"split=auto"}, seed).split;
     std::map<int, int> found;
     for (const NodeId node : split.train) found[ids[node]] = 0;
     for (const NodeId node : split.val) found[ids[node]] = 1;
@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(DataFiles, "a NumPy folder keeps its own split, or splits as a
   CHECK(dataset.split.val == load({"split=auto"}).split.val);
   CHECK(dataset.graph.edge_count() == 2);
   CHECK(features_of(dataset)[49] == std::vector{0.5F, 0.5F});
-  CHECK(contains(dataset.encoding, R"("normalize": "row")"));
+  CHECK(contains(encoding_json(dataset.encoding), R"("normalize": "row")"));
 
   write("graph/train_idx.npy", npy_integers({3, 4}));
   CHECK(load(keys).split.train == std::vector<NodeId>{3, 4});
@@ -106,7 +106,7 @@ TEST_CASE_FIXTURE(DataFiles, "tables load alike on any number of threads") {
   CHECK(features_of(one) == features_of(five));
   CHECK(values_of(one.labels) == values_of(five.labels));
   CHECK(one.split.train == five.split.train);
-  CHECK(one.encoding == five.encoding);
+  CHECK(encoding_json(one.encoding) == encoding_json(five.encoding));
 }
 
 TEST_CASE_FIXTURE(DataFiles, "the shipped Debian graph loads with only its label named") {

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "dataset/data_files.h"
+#include "support/data_files.h"
 #include "support/values.h"
 
 namespace gnntrain::testing {

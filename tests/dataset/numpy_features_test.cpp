@@ -1,4 +1,4 @@
-#include "dataset/numpy_features.h"
+#include "dataset/formats/numpy_features.h"
 
 #include <doctest/doctest.h>
 

@@ -1,5 +1,3 @@
-#include "dataset/numpy_folder.h"
-
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -8,7 +6,8 @@
 #include <fstream>
 
 #include "base/parallel.h"
-#include "dataset/numpy_edges.h"
+#include "dataset/formats/numpy_edges.h"
+#include "dataset/formats/readers.h"
 #include "support/errors.h"
 #include "support/log_capture.h"
 #include "support/numpy_files.h"
@@ -173,7 +172,7 @@ TEST_CASE("a side of the split may be a list, a boolean mask or a mask of intege
   folder.write("valid_mask.npy", npy<std::uint8_t>("|b1", {0, 1, 0, 0}));
   folder.write("test_mask.npy", npy_integers({0, 0, 1, 0}));
   const testing::LogCapture log;
-  const Split split = folder.load().split;
+  const SplitIds split = folder.load().split;
   CHECK(split.train == Nodes{0, 3});
   CHECK(split.val == Nodes{1});
   CHECK(split.test == Nodes{2});

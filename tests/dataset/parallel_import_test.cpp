@@ -5,9 +5,9 @@
 #include <random>
 
 #include "base/parallel.h"
-#include "dataset/data_files.h"
-#include "dataset/id_finder.h"
+#include "support/data_files.h"
 #include "support/values.h"
+#include "table/id_finder.h"
 
 namespace gnntrain::testing {
 namespace {

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "base/parallel.h"
-#include "dataset/numpy_folder.h"
+#include "dataset/formats/readers.h"
 #include "support/errors.h"
 #include "support/scratch_folder.h"
 

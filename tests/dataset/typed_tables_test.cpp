@@ -41,7 +41,8 @@ TEST_CASE_FIXTURE(Films, "each node type has its own ids, and one without featur
   CHECK(dataset.features[0].embedding == kDefaultEmbedding);
   CHECK(dataset.features[1].embedding == 0);
   CHECK(neighbors_in(dataset, "acts") == Neighbors{{0, 0, 1}, {}, {1}});
-  CHECK(encoding_json(parse_encoding(dataset.encoding, "")) == dataset.encoding);
+  CHECK(encoding_json(parse_encoding(encoding_json(dataset.encoding), "")) ==
+        encoding_json(dataset.encoding));
 }
 
 TEST_CASE_FIXTURE(Films, "undirected adds a relation between two types, and edges within one") {
@@ -136,11 +137,11 @@ TEST_CASE_FIXTURE(DataFiles, "a saved encoding gives every kind of column the fe
       "colour: category, tags: set, code: {type: category, buckets: 4}, v: vector}"};
   nodes(header + rows + "c,dog,9,2025-01-01,0,red,z,r,0 3 0 0\n");
   const Dataset trained = load(keys);
-  const Encoding saved = parse_encoding(trained.encoding, "");
+  const Encoding saved = parse_encoding(encoding_json(trained.encoding), "");
   // Fitted afresh, this would have other means, vocabularies and classes, and dense flags and vectors.
   nodes(header + rows + "d,ant,500,1999-01-01,1,amber,w|y,s,1 1 1 1\n");
   const Dataset applied = load_dataset(config(keys), 0, {.saved = &saved});
-  CHECK(applied.encoding == trained.encoding);
+  CHECK(encoding_json(applied.encoding) == encoding_json(trained.encoding));
   for (const std::size_t node : {0, 1}) CHECK(features_of(applied)[node] == features_of(trained)[node]);
   CHECK(values_of(applied.labels) == std::vector{0, 1, 2});
   CHECK(contains(log.text(), "does not have the class 'ant'"));

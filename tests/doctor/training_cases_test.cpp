@@ -7,7 +7,7 @@
 #include "support/backends.h"
 #include "support/errors.h"
 #include "support/log_capture.h"
-#include "train/watched_backend.h"
+#include "support/watched_backend.h"
 
 namespace gnntrain::testing {
 

@@ -8,11 +8,11 @@
 #include "dataset/dataset_fields.h"
 #include "dataset/import.h"
 #include "doctor/random_dataset.h"
+#include "experiment/experiment.h"
 #include "io/npz.h"
 #include "io/pack_file.h"
 #include "support/numpy_files.h"
 #include "train/checkpoint.h"
-#include "train/experiment.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -23,7 +23,7 @@ constexpr const char* kTables =
 void import_with(const ScratchFolder& folder, const std::string& config,
                  const std::vector<std::string>& keys = {}) {
   const Experiment experiment = read_experiment({folder.write("config.yaml", config).string(), keys});
-  import_data({experiment.data, data_use(experiment)});
+  import_data(task_request(experiment).data);
 }
 
 // The first byte picks the options.

@@ -1,4 +1,4 @@
 test_sources += files(
-  'findings_test.cpp',
+  
   'starter_config_test.cpp',
 )

@@ -3,12 +3,12 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include "experiment/experiment.h"
 #include "support/archive_files.h"
 #include "support/errors.h"
 #include "support/log_capture.h"
 #include "support/scratch_folder.h"
 #include "support/test_data.h"
-#include "train/experiment.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -19,6 +19,7 @@ struct Starter : ScratchFolder {
   LogCapture log;
   std::string text;
   Dataset dataset;
+  Problem problem = {};
 
   template <class Row>
   std::string rows(std::string lines, const Row& row, int count = kRows) const {
@@ -35,7 +36,10 @@ struct Starter : ScratchFolder {
   // The config must load as it stands.
   void start(const std::filesystem::path& path) {
     text = starter_config({path});
-    dataset = load_data(read_experiment({write("config.yaml", text).string()}));
+    const Experiment experiment = read_experiment({write("config.yaml", text).string()});
+    const std::unique_ptr<Task> task = import_task(experiment, task_request(experiment));
+    dataset = task->dataset();
+    problem = task->problem();
   }
   void start() { start(*this / "in"); }
 
@@ -140,7 +144,7 @@ TEST_CASE_FIXTURE(Starter, "a file of edges is for link prediction, unless label
       write("in/ring.mtx", rows("%%MatrixMarket matrix coordinate pattern general\n61 61 60\n",
                                 [](int i) { return fmt::format("{} {}", i + 1, i + 2); }));
   start(matrix);
-  CHECK(static_cast<bool>(dataset.links));
+  CHECK(problem == Problem::links);
   write("in/ring-labels.txt", rows("", [](int i) { return fmt::format("{} {}", i + 1, i % 2); }));
   start(matrix);
   CHECK(dataset.classes.size() == 2);

@@ -1,6 +1,7 @@
 // Against PyG's numbers; see golden/README.md.
 #include <filesystem>
 
+#include "experiment/experiment.h"
 #include "nn/optimizer.h"
 #include "support/backends.h"
 #include "support/graphs.h"
@@ -8,7 +9,6 @@
 #include "support/numbers.h"
 #include "support/paths.h"
 #include "task/training_loss.h"
-#include "train/experiment.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -95,7 +95,7 @@ void check_layer(const std::string& name, const ModelConfig& config) {
   const Golden golden(name);
   for_each_backend([&](Backend& backend) {
     for (Way& way : ways(config.layers)) {
-      if (way.options.pushdown && !can_push_down(config, model_shape(golden.dataset()))) continue;
+      if (way.options.pushdown && !can_push_down(config, shape_of(golden.dataset()))) continue;
       way.options.output = ModelOutput::embeddings;
       INFO(name, ", ", way.name);
       ModelRig rig(backend, golden.dataset(way.sparse), config, way.options);

@@ -1,12 +1,12 @@
 // What must hold for every model.
 #include <set>
 
+#include "experiment/experiment.h"
 #include "nn/optimizer.h"
 #include "support/backends.h"
 #include "support/graphs.h"
 #include "support/model_rig.h"
 #include "support/numbers.h"
-#include "train/experiment.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -45,7 +45,7 @@ TEST_CASE("nodes without edges give finite outputs and gradients" * uses_gpu()) 
     for (const NamedModel& model : model_variants({.hidden = 6, .attention_dropout = 0.2})) {
       for (const TrainingOptions& options :
            {TrainingOptions{aggregating_first(2)}, {transforming_first(2)}, {aggregating_first(2), true}}) {
-        if (options.pushdown && !can_push_down(model.config, model_shape(dataset))) continue;
+        if (options.pushdown && !can_push_down(model.config, shape_of(dataset))) continue;
         for (const std::vector<NodeId>& targets : {std::vector<NodeId>{0}, {1, 2}}) {
           INFO(model.name);
           ModelRig rig(backend, dataset, model.config, options);
@@ -86,7 +86,7 @@ TEST_CASE("along the only edge, the target hears from the source and the source 
 TEST_CASE("only a first layer that sums or averages is pushed down") {
   std::set<std::string> pushed;
   for (const NamedModel& model : model_variants({})) {
-    if (can_push_down(model.config, model_shape(random_dataset({})))) pushed.insert(model.name);
+    if (can_push_down(model.config, shape_of(random_dataset({})))) pushed.insert(model.name);
   }
   for (const char* name : {"sage", "sage, layer norm", "gcn", "gin"}) CHECK(pushed.contains(name));
   for (const char* name : {"sage, max", "gin, residual", "gat", "gatv2", "mlp"})

@@ -1,13 +1,13 @@
 // Models on a graph with several types, against their own values and finite differences.
 #include <numeric>
 
+#include "experiment/settings_checks.h"
 #include "sample/neighbor_sampler.h"
 #include "support/backends.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 #include "support/model_rig.h"
 #include "support/numbers.h"
-#include "train/graph_checks.h"
 
 namespace gnntrain::testing {
 namespace {

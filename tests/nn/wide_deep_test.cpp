@@ -7,6 +7,7 @@
 #include "compute/cpu/cpu_backend.h"
 #include "support/click_files.h"
 #include "support/log_capture.h"
+#include "support/training_run.h"
 #include "train/learner.h"
 
 namespace gnntrain::testing {
@@ -15,13 +16,13 @@ TEST_CASE("the gradients of Wide & Deep match finite differences, through the gr
   const ScratchFolder files;
   const LogCapture log;
   write_click_files(files);
-  Experiment experiment = read_experiment(
+  const Experiment experiment = read_experiment(
       {(files / "graph.yaml").string(),
        {"model.activation=gelu", "train.optimizer=sgd", "train.lr=1e-30", "train.batch_size=8"}});
-  const Dataset dataset = load_data(experiment);
+
   const std::unique_ptr<Backend> backend = make_cpu_backend();
-  resolve(experiment, dataset, *backend);
-  Learner learner(experiment, dataset, *backend);
+  const Resolved run(experiment, *backend);
+  Learner learner(run.experiment, *run.task, *backend);
   Parameters& parameters = learner.parameters();
   const std::unique_ptr<BatchFeed> feed = learner.make_feed(1);
   const Batch& batch = feed->next();
@@ -29,7 +30,7 @@ TEST_CASE("the gradients of Wide & Deep match finite differences, through the gr
     parameters.values().write(0, parameters.flatten(weights));
     learner.loss().clear();
     learner.train_on(batch, 1);
-    return learner.loss().totals().loss / static_cast<double>(batch.labels.count);
+    return learner.loss().totals().loss / static_cast<double>(batch.examples);
   };
   const Tensors start = parameters.name(parameters.values().download());
   loss_at(start);

@@ -5,6 +5,7 @@
 #include "report/simulated_run.h"
 #include "support/errors.h"
 #include "support/graphs.h"
+#include "task/nodes/node_task.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -28,8 +29,10 @@ struct Case {
         .model = model, .sampler = {.fanout = {6, 8}}, .train = {.batch_size = 64}, .runtime = runtime};
     bottleneck = judge(outcome.settled(), outcome.cores()).bottleneck;
     for (const Finding& finding : find_all(outcome, runtime, 0)) findings += finding.kind + ' ';
-    advice = advise({outcome, experiment, model_shape(wide_dataset()), false, features_would_fit,
-                     [](const Experiment& other) { return plan_step(other, wide_dataset()); }});
+    advice = advise({outcome, experiment, shape_of(wide_dataset()), false, features_would_fit,
+                     [](const Experiment& other) {
+                       return plan_step(other, *make_node_task(task_request(other), wide_dataset()));
+                     }});
   }
 
   std::string first() const { return advice.empty() ? "" : fmt::format("{}", fmt::join(advice[0].set, " ")); }

@@ -4,8 +4,8 @@
 #include "report/op_work.h"
 #include "report/verdict.h"
 #include "support/graphs.h"
-#include "train/run.h"
-#include "train/watched_backend.h"
+#include "support/training_run.h"
+#include "support/watched_backend.h"
 
 namespace gnntrain::testing {
 

@@ -1,10 +1,11 @@
 #include <doctest/doctest.h>
 
+#include "base/number_text.h"
 #include "report/analysis.h"
-#include "report/number_text.h"
 #include "report/op_work.h"
 #include "support/errors.h"
 #include "support/graphs.h"
+#include "task/nodes/node_task.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -61,7 +62,7 @@ TEST_CASE("with a GPU, its own clocks decide, and a run that waits for launches 
 }
 
 TEST_CASE("the report shows each stage's time, the queue, the warm-up and the hops") {
-  RunSummary run = {.data = DataCounts(random_dataset({}))};
+  RunSummary run = {.data = make_node_task({}, random_dataset({}))->counts()};
   run.outcome.threads = run.outcome.queue_capacity = 2;
   run.outcome.usage = usage_of(1, 22, 8);
   run.outcome.warm_up = {.wall = 0.9, .steps = 3};

@@ -1,8 +1,8 @@
 // The pipeline's own dispatcher on a made-up machine, with made-up stage costs and a fake clock.
 #pragma once
 
+#include "experiment/runtime_config.h"
 #include "train/outcome.h"
-#include "train/runtime_config.h"
 
 namespace gnntrain::testing {
 

@@ -4,8 +4,7 @@
 #include <set>
 
 #include "base/vector_unit.h"
-#include "sample/labor_draw.h"
-#include "sample/uniform_draw.h"
+#include "sample/draws.h"
 #include "support/graphs.h"
 #include "support/numbers.h"
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "compute/cpu/cpu_backend.h"
-#include "sample/full_neighborhood.h"
+#include "gather/full_neighborhood.h"
 #include "sample/neighbor_sampler.h"
 #include "sample/pack.h"
 #include "support/graphs.h"

@@ -5,7 +5,8 @@
 #include <set>
 
 #include "compute/cpu/cpu_backend.h"
-#include "sample/feature_gatherer.h"
+#include "gather/feature_gatherer.h"
+#include "graph/builder.h"
 #include "sample/pack.h"
 #include "support/graphs.h"
 #include "support/numbers.h"
@@ -57,6 +58,50 @@ TEST_CASE("messages flow from source to target only") {
   sampled.around({0, 1});
   CHECK(sampled.heard(0, 0).empty());
   CHECK(sampled.heard(0, 1) == Nodes{0});
+}
+
+TEST_CASE(
+    "with each sampler, a drawn edge knows its row in the list, and a graph that is not asked keeps no ids") {
+  Numbers numbers(3);
+  std::array<EdgeList, 1> lists;
+  EdgeList& list = lists[0];
+  for (std::size_t row = 0; row < 300; ++row) {  // Many are repeats.
+    list.sources.push_back(low_word(numbers.below(12)));
+    list.targets.push_back(low_word(numbers.below(12)));
+    list.weights.push_back(static_cast<float>(1 + row % 5));
+  }
+  CHECK(build_graph({{"node", 12}}, {{"edge", 0, 0}}, lists).ids().empty());
+  list.keeps_ids = true;
+  const Graph graph = build_graph({{"node", 12}}, {{"edge", 0, 0}}, lists);
+  CHECK(std::set(graph.ids().begin(), graph.ids().end()).size() == 300);
+  for (const Reduction reduction : {Reduction::mean, Reduction::symmetric_with_loops}) {
+    const EdgeWeighting weighting(graph, reduction);
+    for (const SamplerType type :
+         {SamplerType::uniform, SamplerType::labor, SamplerType::weighted, SamplerType::topk}) {
+      for (const Fanout fanout : {Fanout(4), Fanout()}) {
+        const SamplerConfig config = {.type = type, .fanout = {fanout}};
+        NeighborSampler sampler({.graph = &graph,
+                                 .weighting = &weighting,
+                                 .config = config,
+                                 .plan = {{.edges = true, .edge_ids = true}, {}},
+                                 .order = RowOrder::for_sampler(graph, type, false, false)});
+        const Neighborhood& drawn = sampler.sample(0, first_nodes(12), 0);
+        const SampledEdges& edges = drawn.hops[0][0];
+        REQUIRE(edges.ids.size() == edges.sources.size());
+        std::set<EdgeId> seen;
+        for (NodeId node = 0; node < 12; ++node) {
+          for (std::size_t at = edges.offsets[node]; at < edges.offsets[node + 1]; ++at) {
+            const EdgeId id = edges.ids[at];
+            const NodeId source = drawn.nodes[0][edges.sources[at]];
+            CHECK((id == kNoEdge
+                       ? source == node
+                       : list.sources[id] == source && list.targets[id] == node && seen.insert(id).second));
+          }
+        }
+        CHECK(seen.size() > 24);
+      }
+    }
+  }
 }
 
 TEST_CASE("fan-outs apply from the targets outwards, and every edge drawn is in the graph") {

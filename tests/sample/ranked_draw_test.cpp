@@ -17,7 +17,7 @@
 #include "support/graphs.h"
 #include "support/numbers.h"
 #include "support/page_watch.h"
-#include "task/link_examples.h"
+#include "task/links/link_examples.h"
 
 namespace gnntrain::testing {
 namespace {

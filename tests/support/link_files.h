@@ -8,10 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "experiment/experiment.h"
 #include "support/errors.h"
 #include "support/log_capture.h"
 #include "support/scratch_folder.h"
-#include "train/experiment.h"
+#include "task/links/link_task.h"
 
 namespace gnntrain::testing {
 
@@ -30,18 +31,19 @@ struct LinkFiles : ScratchFolder {
   Experiment experiment(const Keys& keys = {}) const {
     return read_experiment({(path() / "links.yaml").string(), keys});
   }
-  Dataset load(const Keys& keys = {}) const { return load_data(experiment(keys)); }
+  LinkTask load(const Keys& keys = {}) const { return LinkTask(task_request(experiment(keys))); }
 
   LogCapture log;
 };
 
 using IdPairs = std::set<std::pair<std::string, std::string>>;
 
-inline IdPairs ids_of(const Dataset& dataset, Side side) {
+inline IdPairs ids_of(const LinkTask& task, Split side) {
+  const Dataset& dataset = task.dataset();
   IdPairs pairs;
-  for (const Link& link : dataset.links->on(side).pairs)
-    pairs.emplace(dataset.ids[dataset.links->source_type][link.source],
-                  dataset.ids[dataset.links->target_type][link.target]);
+  for (const Link& link : task.links().on(side).pairs)
+    pairs.emplace(dataset.ids[task.links().source_type][link.source],
+                  dataset.ids[task.links().target_type][link.target]);
   return pairs;
 }
 

@@ -1,6 +1,7 @@
 test_sources += files(
   'archive_files.cpp',
   'backends.cpp',
+  'data_files.cpp',
   'graphs.cpp',
   'log_capture.cpp',
   'main.cpp',

@@ -1,8 +1,8 @@
 #include "support/model_rig.h"
 
+#include "experiment/experiment.h"
 #include "sample/neighbor_sampler.h"
 #include "sample/pack.h"
-#include "train/experiment.h"
 
 namespace gnntrain::testing {
 
@@ -39,8 +39,8 @@ ModelRig::ModelRig(Backend& device, Dataset data, const ModelConfig& config, con
       weighting(dataset.graph, config.reduction()),
       gatherer(dataset.graph, dataset.features),
       parameters(backend),
-      training(training_ops(config, model_shape(dataset), options, backend, parameters)),
-      inference(inference_ops(config, model_shape(dataset), backend, parameters, options.output)),
+      training(training_ops(config, shape_of(dataset), options, backend, parameters)),
+      inference(inference_ops(config, shape_of(dataset), backend, parameters, options.output)),
       batch(backend) {
   parameters.initialize(1);
 }
@@ -53,6 +53,7 @@ void ModelRig::sample(std::span<const NodeId> targets, Fanout fanout, std::uint6
   gatherer.gather(training.plan(), neighborhood, batch, scratch);
   std::vector<std::int32_t> labels;
   for (const NodeId target : targets) labels.push_back(dataset.labels[target]);
+  batch.examples = labels.size();
   batch.labels = batch.buffer.add_copy(labels.data(), labels.size());
   batch.buffer.send();
 }

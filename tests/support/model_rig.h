@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "dataset/dataset.h"
+#include "infer/exact_inference.h"
 #include "nn/model.h"
 #include "sample/sampler_config.h"
-#include "train/exact_inference.h"
 
 namespace gnntrain::testing {
 

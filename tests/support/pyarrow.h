@@ -8,9 +8,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "io/columnar_module.h"
 #include "support/paths.h"
 #include "support/scratch_folder.h"
+#include "table/formats/columnar_module.h"
 
 namespace gnntrain::testing {
 

@@ -1,10 +1,11 @@
+#include "sweep/sweep.h"
+
 #include <doctest/doctest.h>
 
 #include <set>
 
 #include "base/error.h"
 #include "support/errors.h"
-#include "sweep/summary.h"
 
 namespace gnntrain::testing {
 

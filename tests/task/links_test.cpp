@@ -10,7 +10,7 @@
 
 #include "support/link_files.h"
 #include "support/numbers.h"
-#include "task/link_scores.h"
+#include "task/links/link_scores.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -50,9 +50,14 @@ std::map<NodeId, int> count_negatives(const Links& links, NegativeSampling sampl
 
 Scores tally(const LinkExamples& examples, const std::vector<float>& scores) {
   const LinkSettings settings = {.cutoffs = {1, 2, 5}};
-  LinkTally sums(settings);
+  LinkTally sums(settings, kOneRank);
   sums.add(examples, scores);
   return sums.finish();
+}
+
+// What the protocol says at this JSON pointer.
+std::size_t fact(const Baseline& baseline, const std::string& pointer) {
+  return std::get<std::size_t>(std::map(baseline.protocol.begin(), baseline.protocol.end()).at(pointer));
 }
 
 }  // namespace
@@ -93,9 +98,9 @@ TEST_CASE("a source that is linked to every target gets no negative, and one wit
                            examples);
     CHECK_FALSE(examples.has_negatives(0));
   }
-  const LinkProtocol protocol = describe_protocol(shop(five, {{0, 4}}), {}, 0);
-  CHECK(protocol.test.value().without_negatives == 1);
-  CHECK_FALSE(protocol.test->popularity[Metric::mrr].has_value());
+  const Baseline baseline = popularity_baseline(shop(five, {{0, 4}}), {}, 0, kOneRank);
+  CHECK(fact(baseline, "/test/without_negatives") == 1);
+  CHECK_FALSE(baseline.test.value()[Metric::mrr].has_value());
 }
 
 TEST_CASE(
@@ -111,7 +116,7 @@ TEST_CASE(
   LinkExamples alone;
   draw_held_out_examples(links, {.eval_negatives = 900}, 7, links.test, 1, 1, alone);
   CHECK(std::ranges::equal(alone.targets, all.targets_of(1)));
-  CHECK(describe_protocol(links, {.eval_negatives = 900}, 7).negatives == 900);
+  CHECK(fact(popularity_baseline(links, {.eval_negatives = 900}, 7, kOneRank), "/negatives") == 900);
 }
 
 TEST_CASE("among many targets too, a held-out link's negatives are the unlinked ones, all equally likely") {
@@ -150,13 +155,14 @@ TEST_CASE("recall passes over the links of other sides, and counts no target tha
   // The items have 3, 2, 1, 1, 0 and 0 training links.
   const Links links =
       shop({{0, 0}, {1, 0}, {2, 0}, {1, 1}, {2, 1}, {2, 2}, {2, 3}}, {{0, 1}, {0, 2}, {1, 5}});
-  const SideProtocol test = describe_protocol(links, {.cutoffs = {1, 2, 3, 4}}, 0).test.value();
-  CHECK((test.sources == 2 && test.recall_sources == 2));
-  CHECK(test.popularity[{Metric::recall, 1}] == 0.25);
-  CHECK(test.popularity[{Metric::recall, 2}] == 0.25);
-  CHECK(test.popularity[{Metric::recall, 3}] == 0.5);
-  CHECK(test.popularity[{Metric::recall, 4}] == 1);
-  CHECK(describe_protocol(links, {.recall_sources = 1}, 0).test.value().recall_sources == 1);
+  const Baseline baseline = popularity_baseline(links, {.cutoffs = {1, 2, 3, 4}}, 0, kOneRank);
+  const Scores& test = baseline.test.value();
+  CHECK((fact(baseline, "/test/sources") == 2 && fact(baseline, "/test/recall_sources") == 2));
+  CHECK(test[{Metric::recall, 1}] == 0.25);
+  CHECK(test[{Metric::recall, 2}] == 0.25);
+  CHECK(test[{Metric::recall, 3}] == 0.5);
+  CHECK(test[{Metric::recall, 4}] == 1);
+  CHECK(fact(popularity_baseline(links, {.recall_sources = 1}, 0, kOneRank), "/test/recall_sources") == 1);
 }
 
 TEST_CASE("a metric's cutoff is part of its name, and settings for links are refused elsewhere") {

@@ -1,4 +1,7 @@
 test_sources += files(
+  'findings_test.cpp',
+  'link_split_test.cpp',
+  'link_training_test.cpp',
   'links_test.cpp',
   'row_stream_test.cpp',
   'schedule_test.cpp',

@@ -1,3 +1,5 @@
+#include "task/rows/row_stream.h"
+
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -10,14 +12,15 @@
 #include <utility>
 #include <vector>
 
+#include "experiment/batch_estimate.h"
 #include "support/click_files.h"
 #include "support/errors.h"
 #include "support/log_capture.h"
 #include "support/pyarrow.h"
-#include "task/ranking.h"
-#include "task/row_batches.h"
-#include "train/run.h"
-#include "train/training_batches.h"
+#include "support/training_run.h"
+#include "task/metrics/scores.h"
+#include "task/rows/row_batches.h"
+#include "task/rows/row_task.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -32,9 +35,9 @@ struct Clicks : ScratchFolder {
     return read_experiment({(path() / name).string(), keys});
   }
   // With each row's number as its first dense feature.
-  Dataset numbered(Keys keys = {}) const {
+  RowTask numbered(Keys keys = {}) const {
     keys.emplace_back("data.rows.features.n=number");
-    return load_data(experiment(keys));
+    return RowTask(task_request(experiment(keys)));
   }
 
   LogCapture log;
@@ -94,10 +97,10 @@ void check_each_row_once(const Rows& rows, std::size_t count) {
 
 TEST_CASE("an epoch has each row once, on any number of ranks, from uneven files or from one piece") {
   const Clicks files;
-  check_each_row_once(*files.numbered().rows, 1003);
+  check_each_row_once(files.numbered().rows(), 1003);
   files.write("train/a.csv", click_rows(0, 20));
   for (const char* name : {"train/b.csv", "train/d.csv"}) std::filesystem::remove(files / name);
-  check_each_row_once(*files.numbered().rows, 20);
+  check_each_row_once(files.numbered().rows(), 20);
 }
 
 TEST_CASE("Parquet's row groups, and the parts of a long text with quoted line ends, hold each row once" *
@@ -118,22 +121,22 @@ open('long.csv', 'w').writelines(line[:-1] + ',' + (note if at else 'note') + '\
   const auto load = [&](const char* name) {
     return files.numbered({"data.rows.train=" + (files / name).string(), "data.rows.shuffle_buffer=6000"});
   };
-  const Dataset groups = load("groups");
-  CHECK(groups.rows->survey.pieces.size() == (2 + 1 + 4) + 2);
-  check_each_row_once(*groups.rows, 9000);
-  const Dataset text = load("long.csv");
-  CHECK(std::ranges::any_of(text.rows->survey.pieces,
+  const RowTask groups = load("groups");
+  CHECK(groups.rows().survey.pieces.size() == (2 + 1 + 4) + 2);
+  check_each_row_once(groups.rows(), 9000);
+  const RowTask text = load("long.csv");
+  CHECK(std::ranges::any_of(text.rows().survey.pieces,
                             [](const RowPiece& piece) { return piece.part.first_row > 0; }));
-  check_each_row_once(*text.rows, 9000);
-  CHECK(groups.rows->encoding().parts[2].recipe.values == text.rows->encoding().parts[2].recipe.values);
+  check_each_row_once(text.rows(), 9000);
+  CHECK(groups.rows().encoding().parts[2].recipe.values == text.rows().encoding().parts[2].recipe.values);
 }
 
 TEST_CASE(
     "the order follows from the seed and the epoch, a resume finds its place, and held-out rows keep "
     "theirs") {
   const Clicks files;
-  const Dataset dataset = files.numbered();
-  const Rows& rows = *dataset.rows;
+  const RowTask task = files.numbered();
+  const Rows& rows = task.rows();
   RowPlan plan = {.steps_per_epoch = 10, .pieces_per_window = 2, .seed = 1};
   std::vector<Numbers> whole;
   with_threads(1, [&] { whole = steps_of(rows, plan, 0, 20); });
@@ -142,20 +145,20 @@ TEST_CASE(
   CHECK(whole[0] != whole[10]);
   plan.seed = 2;
   CHECK(steps_of(rows, plan, 0, 1)[0] != whole[0]);
-  CHECK((joined(steps_of(rows, {.side = Side::test, .steps_per_epoch = 3}, 0, 3)) == counting(3000, 202)));
+  CHECK((joined(steps_of(rows, {.side = Split::test, .steps_per_epoch = 3}, 0, 3)) == counting(3000, 202)));
 }
 
 TEST_CASE("a random split of rows keeps groups together, and statistics are those of the training rows") {
   const Clicks files;
   const Keys keys = {"data.rows.train=null", "data.rows.val=null", "data.rows.test=null",
                      "data.rows.path=" + (files / "train").string()};
-  const Dataset dataset = files.numbered(keys);
-  const Rows& rows = *dataset.rows;
-  CHECK(rows.count(Side::train) + rows.count(Side::val) + rows.count(Side::test) == 1003);
+  const RowTask task = files.numbered(keys);
+  const Rows& rows = task.rows();
+  CHECK(rows.count(Split::train) + rows.count(Split::val) + rows.count(Split::test) == 1003);
   const Numbers train = joined(steps_of(rows, {}, 0, 1));
   std::set<long> groups;
   for (const long row : train) groups.insert(row / 4);
-  for (const long row : joined(steps_of(rows, {.side = Side::test}, 0, 1)))
+  for (const long row : joined(steps_of(rows, {.side = Split::test}, 0, 1)))
     CHECK_FALSE(groups.contains(row / 4));
   CHECK(
       rows.encoding().parts.back().recipe.mean[0] ==
@@ -166,7 +169,7 @@ TEST_CASE("held-out rows change no weight, and pass no messages") {
   const Clicks files;
   const auto weights = [&] {
     const Experiment experiment = files.experiment({"train.eval_every=never"});
-    return Run(experiment, load_data(experiment)).model();
+    return Run(experiment, RowTask(task_request(experiment))).model();
   };
   const std::string before = weights();
   files.write("test.csv", click_rows(5000, 9) + "1,d,1e9,new,new,u,i,1\n");
@@ -176,18 +179,26 @@ TEST_CASE("held-out rows change no weight, and pass no messages") {
   for (const char* name : {"train/b.csv", "train/d.csv"}) std::filesystem::remove(files / name);
   files.write("val.csv", "user,item,clicked\na,y,1\n");
   files.write("test.csv", "user,item,clicked\nb,x,1\n");
-  const Dataset dataset =
-      load_data(files.experiment({"data.rows.features=[]", "data.rows.group=null"}, "graph.yaml"));
-  CHECK(dataset.graph.edge_count() == 4);  // a and x, and b and y, in both directions.
+  const RowTask task(
+      task_request(files.experiment({"data.rows.features=[]", "data.rows.group=null"}, "graph.yaml")));
+  CHECK(task.dataset().graph.edge_count() == 4);  // a and x, and b and y, in both directions.
 }
 
 TEST_CASE("no edge between the nodes of a batch's rows is in that batch") {
   const Clicks files;
   const Experiment experiment = files.experiment({"sampler.fanout=[all,all]"}, "graph.yaml");
-  const Dataset dataset = load_data(experiment);
-  TrialBatches trials(experiment, dataset, BatchPlan(3));
+  const RowTask task(task_request(experiment));
+  const Dataset& dataset = task.dataset();
+  TrialBatches trials(experiment, task, BatchPlan(3));
   StepRows taken;
-  training_stream(experiment, dataset, 0, 1)->take(0, taken);
+  const RowPlan plan = {task.rows().survey.pieces,
+                        Split::train,
+                        task.count(Split::train),
+                        schedule_of(experiment, task).steps_per_epoch(),
+                        2,
+                        experiment.seed};
+  RowStream stream(task.rows(), plan, 0, 1);
+  stream.take(0, taken);
   std::set<std::pair<NodeId, NodeId>> own;
   for (const auto& [piece, row] : taken.rows) own.emplace(piece->nodes[2 * row], piece->nodes[2 * row + 1]);
   REQUIRE(std::ranges::any_of(own, [&](const auto& pair) {

@@ -1,5 +1,5 @@
 // The expected values are those of scikit-learn 1.9.1 on the same numbers.
-#include "task/scores.h"
+#include "task/metrics/scores.h"
 
 #include <doctest/doctest.h>
 

@@ -8,8 +8,8 @@
 #include "support/errors.h"
 #include "support/graphs.h"
 #include "support/log_capture.h"
-#include "task/probe.h"
-#include "train/run.h"
+#include "support/training_run.h"
+#include "task/nodes/node_task.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -41,8 +41,12 @@ Dataset with_targets(LabelKind kind) {
   return dataset;
 }
 
-std::string refusal(TaskConfig task, const Dataset& dataset) {
-  return error_text<ConfigError>([&] { resolve(task, dataset); });
+std::string refusal(const TaskConfig& config, const Dataset& dataset) {
+  return error_text<ConfigError>([&] { resolved_config(*make_node_task({.config = config}, dataset)); });
+}
+
+std::vector<float> weights_of(const TaskConfig& config, const Dataset& dataset) {
+  return loss_weights(*make_node_task({.config = config}, dataset));
 }
 
 }  // namespace
@@ -50,9 +54,9 @@ std::string refusal(TaskConfig task, const Dataset& dataset) {
 TEST_CASE("class weights have a mean of 1 over the training nodes") {
   Dataset dataset = lopsided();
   dataset.split.train.resize(20);
-  CHECK(loss_weights({}, dataset).empty());
-  CHECK(loss_weights({.class_weights = std::nullopt}, dataset) == std::vector{20.0F / 36, 5.0F});
-  CHECK(loss_weights({.class_weights = {{{"rare", 11}}}}, dataset) == std::vector{0.5F, 5.5F});
+  CHECK(weights_of({}, dataset).empty());
+  CHECK(weights_of({.class_weights = std::nullopt}, dataset) == std::vector{20.0F / 36, 5.0F});
+  CHECK(weights_of({.class_weights = {{{"rare", 11}}}}, dataset) == std::vector{0.5F, 5.5F});
 }
 
 TEST_CASE("a task's settings must fit the labels") {
@@ -101,19 +105,44 @@ TEST_CASE("a balanced label's ones weigh as much as its zeros") {
   Dataset dataset = with_targets(LabelKind::flags);
   dataset.split.train = {0, 1, 2};
   dataset.targets.flags = shared(std::vector<std::uint8_t>{1, 1, 0, 0, 1, 0, 0, 0, 0});
-  CHECK(loss_weights({.class_weights = std::nullopt}, dataset) == std::vector{2.0F, 0.5F, 1.0F});
+  CHECK(weights_of({.class_weights = std::nullopt}, dataset) == std::vector{2.0F, 0.5F, 1.0F});
 }
 
 TEST_CASE("a probe reads out labels that are linear in the embeddings, and no others") {
   const auto test_score = [](const Dataset& dataset, Metric metric) {
-    const auto embeddings_of = [&](std::span<const NodeId> nodes) {
-      std::vector<float> rows;
-      for (const NodeId node : nodes)
-        std::ranges::copy(dataset.features[0].dense.floats.subspan(node * std::size_t{5}, 5),
-                          std::back_inserter(rows));
-      return DenseFeatures{5, shared(rows)};
-    };
-    return run_probe(*make_cpu_backend(), dataset, {.metric = metric}, embeddings_of).test.value()[metric];
+    // Without layers, a node's embedding would be its features.
+    struct Features final : Predictor {
+      struct Rows final : Inference {
+        void run(FunctionRef<void(std::size_t, ConstMatrix)> consume) override {
+          consume(0, {DevicePtr<const float>(values.data()), values.size() / 5, 5});
+        }
+        std::vector<float> values;
+      };
+      std::unique_ptr<Inference> node_outputs(std::size_t /*type*/, std::span<const NodeId> nodes,
+                                              ModelOutput /*output*/, std::size_t /*kept_bytes*/) override {
+        auto rows = std::make_unique<Rows>();
+        for (const NodeId node : nodes)
+          std::ranges::copy(all.subspan(node * std::size_t{5}, 5), std::back_inserter(rows->values));
+        return rows;
+      }
+      Backend& backend() override { return *cpu; }
+      Parameters& parameters() override { throw std::logic_error("a probe has no use for the weights"); }
+      const ModelConfig& model() const override { throw std::logic_error("nor for the model"); }
+      std::size_t batch_size() const override { throw std::logic_error("nor for batches"); }
+      DeviceArray<float> vectors_of(std::size_t /*type*/) override {
+        throw std::logic_error("nor for all nodes");
+      }
+      void score_batches(ModelOutput /*output*/, std::uint64_t /*steps*/, const NewBatchMaker& /*new_maker*/,
+                         FunctionRef<void(std::uint64_t, const Batch&, ConstMatrix)> /*consume*/) override {
+        throw std::logic_error("nor for batches");
+      }
+
+      std::span<const float> all;
+      std::unique_ptr<Backend> cpu = make_cpu_backend();
+    } features;
+    features.all = dataset.features[0].dense.floats.subspan(0);
+    return run_probe(*make_node_task({.config = {.metric = metric}}, dataset), features, *features.cpu)
+        .test.value()[metric];
   };
   CHECK(test_score(with_targets(LabelKind::number), Metric::r2) > 0.9999);
   CHECK(test_score(with_targets(LabelKind::flags), Metric::f1_micro) > 0.9);

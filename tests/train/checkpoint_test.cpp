@@ -2,12 +2,12 @@
 
 #include <doctest/doctest.h>
 
+#include "run/saved_run.h"
 #include "support/backends.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 #include "support/log_capture.h"
-#include "train/run.h"
-#include "train/same_run.h"
+#include "support/training_run.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -24,12 +24,12 @@ struct Stuttering final : Observer {
 
   std::optional<Outcome> go_on(Experiment experiment, Backend& backend) {
     experiment.train.max_time = Interval{0};
-    resolve(experiment, small_dataset(), backend);
+    const Resolved run(experiment, small_dataset(), backend);
     RunFolder folder(scratch.path(), true);
     const std::optional<Checkpoint> checkpoint = load_checkpoint(folder);
     if (!checkpoint) folder.begin("", "");
     try {
-      return train(experiment, small_dataset(), backend, folder, *this,
+      return train(run.experiment, *run.task, backend, folder, *this,
                    {checkpoint, fingerprint_of(small_dataset())});
     } catch (const Error& error) {
       REQUIRE(error.code() == ExitCode::stopped);
@@ -87,10 +87,11 @@ TEST_CASE("a checkpoint keeps an undefined score") {
     Experiment experiment = small_experiment();
     experiment.train.max_time = limit;
     const std::unique_ptr<Backend> backend = make_cpu_backend();
-    resolve(experiment, dataset, *backend);
+    const Resolved chosen(experiment, dataset, *backend);
     RunFolder folder(run.scratch.path(), true);
     if (!checkpoint) folder.begin("", "");
-    return train(experiment, dataset, *backend, folder, run, {checkpoint, fingerprint_of(dataset)});
+    return train(chosen.experiment, *chosen.task, *backend, folder, run,
+                 {checkpoint, fingerprint_of(dataset)});
   };
   CHECK_THROWS(resume({}, Interval{0}));
   Checkpoint checkpoint = run.load().value();

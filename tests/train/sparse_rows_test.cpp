@@ -6,7 +6,7 @@
 
 #include "io/safetensors.h"
 #include "support/link_files.h"
-#include "train/run.h"
+#include "support/training_run.h"
 
 namespace gnntrain::testing {
 

@@ -7,8 +7,8 @@
 
 #include "support/errors.h"
 #include "support/graphs.h"
-#include "train/run.h"
-#include "train/watched_backend.h"
+#include "support/training_run.h"
+#include "support/watched_backend.h"
 
 namespace gnntrain::testing {
 namespace {

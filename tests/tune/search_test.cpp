@@ -1,9 +1,8 @@
-#include "tune/search.h"
-
 #include <doctest/doctest.h>
 
 #include "support/graphs.h"
-#include "tune/knobs.h"
+#include "task/nodes/node_task.h"
+#include "tune/tune.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -33,7 +32,7 @@ TEST_CASE("a small gain, one lucky run or a setting that cannot run does not rep
 TEST_CASE("every value that is tried can be read, and only the keys that may change rounding are marked") {
   const Experiment experiment = {
       .runtime = {.device = "cuda", .features = FeaturePlace::device, .pushdown = true}};
-  const std::vector<Knob> knobs = knobs_for(experiment, random_dataset({}), 16);
+  const std::vector<Knob> knobs = knobs_for(experiment, *make_node_task({}, random_dataset({})), 16);
   std::string marked;
   for (const Knob& knob : knobs) {
     if (knob.changes_rounding) marked += knob.key + ' ';

@@ -4,8 +4,10 @@
 #define GNNTRAIN_PRECOMPILED_H
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <any>
 #include <array>
 #include <atomic>
 #include <bit>
@@ -22,6 +24,8 @@
 #include <mutex>
 #include <numeric>
 #include <optional>
+#include <ranges>
+#include <set>
 #include <span>
 #include <sstream>
 #include <stdexcept>

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "compute/cpu/rows.h"
+#include "compute/cpu/ops.h"
 #include "compute/cpu/segments.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -4,16 +4,11 @@
 
 #include "base/array.h"
 #include "compute/cpu/aggregate.h"
-#include "compute/cpu/attention.h"
 #include "compute/cpu/dropout.h"
 #include "compute/cpu/edges.h"
 #include "compute/cpu/epilogue.h"
-#include "compute/cpu/feature_rows.h"
 #include "compute/cpu/host_op_clock.h"
-#include "compute/cpu/linear.h"
-#include "compute/cpu/loss.h"
-#include "compute/cpu/optimizer.h"
-#include "compute/cpu/rows.h"
+#include "compute/cpu/ops.h"
 
 namespace gnntrain {
 namespace {

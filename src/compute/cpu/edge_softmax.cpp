@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "compute/cpu/attention.h"
+#include "compute/cpu/ops.h"
 #include "compute/cpu/segments.h"
 
 #undef HWY_TARGET_INCLUDE

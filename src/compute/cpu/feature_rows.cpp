@@ -1,11 +1,10 @@
-#include "compute/cpu/feature_rows.h"
-
 #include <algorithm>
 #include <array>
 
 #include "base/parallel.h"
 #include "compute/cpu/aggregate.h"
 #include "compute/cpu/edges.h"
+#include "compute/cpu/ops.h"
 
 namespace gnntrain::cpu {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "compute/cpu/attention.h"
+#include "compute/cpu/ops.h"
 #include "compute/cpu/segments.h"
 
 #undef HWY_TARGET_INCLUDE

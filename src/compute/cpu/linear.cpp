@@ -1,13 +1,12 @@
 // Products with the weights, forwards and for the inputs' gradients. The weights are packed once;
 // each task then takes tiles of rows through all of the depth and finishes them while they are hot.
-#include "compute/cpu/linear.h"
-
 #include <algorithm>
 #include <bit>
 
 #include "base/parallel.h"
 #include "compute/cpu/epilogue.h"
 #include "compute/cpu/gemm.h"
+#include "compute/cpu/ops.h"
 #include "compute/cpu/weight_gradient.h"
 
 namespace gnntrain::cpu {

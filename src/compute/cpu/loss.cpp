@@ -1,9 +1,8 @@
-#include "compute/cpu/loss.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "base/parallel.h"
+#include "compute/cpu/ops.h"
 #include "compute/cpu/tile.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "compute/cpu/dense_walk.h"
-#include "compute/cpu/rows.h"
+#include "compute/cpu/ops.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compute/cpu/norm.cpp"

@@ -1,11 +1,10 @@
-#include "compute/cpu/optimizer.h"
-
 #include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
 
 #include "base/parallel.h"
+#include "compute/cpu/ops.h"
 #include "compute/cpu/tile.h"
 #include "compute/optimizer_rates.h"
 

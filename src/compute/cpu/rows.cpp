@@ -1,11 +1,10 @@
 // These are bound by memory, so the compiler's own vectors will do.
-#include "compute/cpu/rows.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include "base/parallel.h"
 #include "compute/cpu/dense_walk.h"
+#include "compute/cpu/ops.h"
 
 namespace gnntrain::cpu {
 

@@ -4,6 +4,7 @@
 // All of that but the softmax is linear. So where a hop has many more sources than destinations, the scores
 // are x . (lin' att), each head sums x itself, and only the destinations are transformed.
 #include "nn/layers/attention.h"
+#include "nn/ops/ops.h"
 
 namespace gnntrain {
 namespace {
@@ -36,7 +37,7 @@ ValueId add_gat(OpList& list, Layer layer) {
       parameters.head_vectors(layer.name_of("att_src"), heads, width, glorot(heads, width));
   const Weight att_dst =
       parameters.head_vectors(layer.name_of("att_dst"), heads, width, glorot(heads, width));
-  layer.finish.bias = parameters.bias(layer.name_of("bias"), layer.width, 0);
+  layer.epilogue.bias = parameters.bias(layer.name_of("bias"), layer.width, 0);
 
   if (aggregates_first(list, layer, attention)) {
     attention.shape.width = layer.input.width();
@@ -46,14 +47,14 @@ ValueId add_gat(OpList& list, Layer layer) {
     attention.own =
         add_transform(list, level, layer.own, add_fold(list, level, lin_dst, !layer.bipartite, att_dst), {});
     return add_linear(list, level, {{add_attention(list, level, attention, {}), lin_src, heads}},
-                      layer.finish);
+                      layer.epilogue);
   }
   attention.messages = add_transform(list, level + 1, layer.input, lin_src, {});
   const ValueId own =
       layer.bipartite ? add_transform(list, level, layer.own, lin_dst, {}) : attention.messages;
   attention.others = add_linear(list, level + 1, {{attention.messages, att_src, heads}}, {});
   attention.own = add_linear(list, level, {{own, att_dst, heads}}, {});
-  return add_attention(list, level, attention, layer.finish);
+  return add_attention(list, level, attention, layer.epilogue);
 }
 
 }  // namespace

@@ -20,8 +20,8 @@ ValueId add_gatv2(OpList& list, Layer layer) {
   attention.own = transform(layer.name_of("lin_r"), layer.level, layer.own);
   attention.vector = parameters.tensor(layer.name_of("att"), {1, shape.heads, shape.width},
                                        glorot(shape.heads, shape.width));
-  layer.finish.bias = parameters.bias(layer.name_of("bias"), layer.width, 0);
-  return add_attention(list, layer.level, attention, layer.finish);
+  layer.epilogue.bias = parameters.bias(layer.name_of("bias"), layer.width, 0);
+  return add_attention(list, layer.level, attention, layer.epilogue);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The graph isomorphism network (Xu et al., ICLR 2019): a perceptron of two layers, nn.0 and nn.2, on
 // (1 + eps) x_i + the sum of x_j over the neighbours j. eps is learned.
 #include "nn/layers/layer.h"
+#include "nn/ops/ops.h"
 
 namespace gnntrain {
 namespace {
@@ -13,8 +14,9 @@ ValueId add_gin(OpList& list, Layer layer) {
   first.width = layer.config->hidden;
   const Weight eps = parameters.bias(layer.name_of("eps"), 1, 0);
   const Weight weight = parameters.matrix(layer.name_of("nn.0.weight"), in, first.width, linear_bound(in));
-  const Finish finish = {.bias = parameters.bias(layer.name_of("nn.0.bias"), first.width, linear_bound(in)),
-                         .activation = layer.config->activation};
+  const EpilogueSpec epilogue = {
+      .bias = parameters.bias(layer.name_of("nn.0.bias"), first.width, linear_bound(in)),
+      .activation = layer.config->activation};
 
   // Nodes of two types have no rows of one transform in common.
   const std::optional<ValueId> neighbors = layer.bipartite
@@ -23,13 +25,13 @@ ValueId add_gin(OpList& list, Layer layer) {
   ValueId hidden = 0;
   if (neighbors) {
     const ValueId sum = add_scaled_sum(list, level, eps, layer.own.dense.value(), *neighbors, {});
-    hidden = add_linear(list, level, {{sum, weight}}, finish);
+    hidden = add_linear(list, level, {{sum, weight}}, epilogue);
   } else {
     const ValueId messages = add_transform(list, level + 1, layer.input, weight, {});
-    hidden = add_scaled_sum(list, level, eps, messages, add_aggregate(list, level, messages, {}), finish);
+    hidden = add_scaled_sum(list, level, eps, messages, add_aggregate(list, level, messages, {}), epilogue);
   }
   return add_affine(list, layer.name_of("nn.2"), level, {.dense = hidden, .dense_width = first.width},
-                    layer.width, layer.finish);
+                    layer.width, layer.epilogue);
 }
 
 }  // namespace

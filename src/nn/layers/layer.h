@@ -8,7 +8,7 @@
 
 #include "nn/model_config.h"
 #include "nn/model_shape.h"
-#include "nn/ops/ops.h"
+#include "nn/op_list.h"
 
 namespace gnntrain {
 
@@ -26,8 +26,8 @@ inline constexpr double kGatherCost = 16;
 struct LayerInput {
   std::optional<ValueId> dense;
   std::optional<ValueId> reduced;  // The neighbours' `dense`, if the producers aggregate it.
-  std::optional<ValueId>
-      joined;  // `reduced` and `dense` side by side, if a layer may read that in their place.
+  // `reduced` and `dense` side by side, if a layer may read that in their place.
+  std::optional<ValueId> joined;
   std::size_t dense_width = 0;
   std::size_t sparse_width = 0;
   bool sparse_is_dropped = false;
@@ -46,10 +46,10 @@ struct Layer {
   LayerInput own;          // Of the nodes that it computes, which is the same unless `bipartite`.
   bool bipartite = false;  // The two are of different types, and so no node can have a self loop.
   std::size_t width = 0;
-  bool is_output = false;       // Of the model. Any other layer is model.hidden wide.
-  bool is_for_sources = false;  // Of links, whose targets have another type.
+  bool is_output = false;     // Of the model. Any other layer is model.hidden wide.
+  bool is_for_target = true;  // Its nodes are of the shape's `target` type.
   HopShape hop;
-  Finish finish;  // The layer adds its bias.
+  EpilogueSpec epilogue;  // The layer adds its bias.
 
   std::string name_of(std::string_view parameter) const { return name + '.' + std::string(parameter); }
 };
@@ -57,7 +57,7 @@ struct Layer {
 // What the rest of the program knows of a value of model.type. The list in meson.build names them all.
 struct LayerType {
   const char* summary = "";  // For the manual.
-  // Adds one layer, which ends with `layer.finish`, and returns its output.
+  // Adds one layer, which ends with `layer.epilogue`, and returns its output.
   ValueId (*add)(OpList& list, Layer layer) = nullptr;
   // In place of `add`, for a layer that is not the sum of one for each relation.
   ValueId (*add_all_relations)(OpList& list, const ModelShape& shape, const TypedInputs& inputs,
@@ -80,11 +80,11 @@ double glorot(std::size_t in, std::size_t out);
 
 // A torch.nn.Linear called `name`, for the nodes of `level`.
 ValueId add_affine(OpList& list, const std::string& name, std::size_t level, const LayerInput& input,
-                   std::size_t width, Finish finish);
+                   std::size_t width, EpilogueSpec epilogue);
 
 // input * weight, for the nodes of `level`.
 ValueId add_transform(OpList& list, std::size_t level, const LayerInput& input, Weight weight,
-                      const Finish& finish);
+                      const EpilogueSpec& epilogue);
 
 // Aggregation commutes with the product, so either may come first. Returns the neighbours' aggregated
 // input if that is the cheaper order, and otherwise adds nothing.

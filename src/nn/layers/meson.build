@@ -4,17 +4,20 @@ layer_names = [
   'gcn',
   'gat',
   'gatv2',
-  'gin', 'rgcn',
+  'gin',
+  'rgcn',
   'mlp',
 ]
 
 layer_choices = []
 layer_types = []
+layer_files = ['layer.cpp', 'typed.cpp']
 foreach name : layer_names
-  sources += files(name + '.cpp')
+  layer_files += name + '.cpp'
   layer_choices += '{"@0@", ModelType::@0@}'.format(name)
   layer_types += name + '_layer'
 endforeach
+units += {'nn/layers': layer_files}
 
 configure_file(
   input: 'table.h.in',
@@ -26,3 +29,5 @@ configure_file(
     'ADDRESSES': '&' + ', &'.join(layer_types),
   },
 )
+#include "nn/layers/layer.h"
+

@@ -5,8 +5,8 @@ namespace gnntrain {
 namespace {
 
 ValueId add_mlp(OpList& list, Layer layer) {
-  layer.name = (layer.is_for_sources ? "source_lins." : "lins.") + std::to_string(layer.index);
-  return add_affine(list, layer.name, layer.level, layer.input, layer.width, layer.finish);
+  layer.name = (layer.is_for_target ? "lins." : "source_lins.") + std::to_string(layer.index);
+  return add_affine(list, layer.name, layer.level, layer.input, layer.width, layer.epilogue);
 }
 
 }  // namespace

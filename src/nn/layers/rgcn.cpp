@@ -4,6 +4,7 @@
 //
 // The means are taken first, so that they and x_i are the terms of a single product.
 #include "nn/layers/layer.h"
+#include "nn/ops/ops.h"
 
 namespace gnntrain {
 namespace {
@@ -47,15 +48,16 @@ ValueId add_rgcn(OpList& list, const ModelShape& shape, const TypedInputs& input
   };
   const Weight root = of_this_type(
       list.parameters->tensor(layer.name_of("root"), {in, layer.width}, glorot(in, layer.width)));
-  layer.finish.bias = of_this_type(list.parameters->bias(layer.name_of("bias"), layer.width, 0));
+  layer.epilogue.bias = of_this_type(list.parameters->bias(layer.name_of("bias"), layer.width, 0));
   if (is_dense) {
     terms.push_back({layer.own.dense.value(), root});
-    return add_linear(list, level, std::move(terms), layer.finish);
+    return add_linear(list, level, std::move(terms), layer.epilogue);
   }
   const ValueId output = add_transform(list, level, layer.own, root, {});
   for (const auto& [scope, rows] : messages) {
     list.scope = scope;
-    add_aggregate(list, level, rows, rows == messages.back().second ? layer.finish : Finish{}, output);
+    add_aggregate(list, level, rows, rows == messages.back().second ? layer.epilogue : EpilogueSpec{},
+                  output);
   }
   list.scope = {.type = type};
   return output;

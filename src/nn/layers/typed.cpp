@@ -1,5 +1,7 @@
 #include "nn/layers/typed.h"
 
+#include "nn/ops/ops.h"
+
 namespace gnntrain {
 
 ValueId add_for_each_relation(OpList& list, const ModelShape& shape, const TypedInputs& inputs,
@@ -15,7 +17,7 @@ ValueId add_for_each_relation(OpList& list, const ModelShape& shape, const Typed
                               "___" + shape.inputs[type].name + '>');
     part.input = inputs[relation.source_type];
     part.bipartite = relation.source_type != type;
-    part.finish = {};
+    part.epilogue = {};
     parts.push_back(add_one(part));
   }
   list.scope = {.type = type};
@@ -27,7 +29,7 @@ ValueId add_for_each_relation(OpList& list, const ModelShape& shape, const Typed
                                                 in, layer.width, glorot(in, layer.width));
     parts.push_back(add_transform(list, layer.level, layer.own, root, {}));
   }
-  return add_sum(list, layer.level, std::move(parts), layer.finish);
+  return add_sum(list, layer.level, std::move(parts), layer.epilogue);
 }
 
 }  // namespace gnntrain

@@ -1,8 +1,6 @@
 // Layers over several node types or relations. Each function computes the nodes of the list's scope.
 #pragma once
 
-#include <vector>
-
 #include "base/function_ref.h"
 #include "nn/layers/layer.h"
 #include "nn/model_shape.h"

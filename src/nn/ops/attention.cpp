@@ -7,11 +7,11 @@ constexpr std::uint32_t kAttentionPart = 2;
 
 class AttentionOp final : public Op {
  public:
-  AttentionOp(Backend& backend, std::size_t level, const Attention& attention, const Finish& finish,
+  AttentionOp(Backend& backend, std::size_t level, const Attention& attention, const EpilogueSpec& epilogue,
               ValueId output)
       : Op(level),
         attention_(attention),
-        finisher_(backend, finish),
+        epilogue_(backend, epilogue),
         output_(output),
         shares_(backend),
         scaled_shares_(backend),
@@ -35,7 +35,7 @@ class AttentionOp final : public Op {
                                    attention_.shape,
                                    weights_,
                                    pass.read_all(attention_.messages),
-                                   finisher_.epilogue(pass, output),
+                                   epilogue_.for_kernel(pass, output),
                                    output});
   }
 
@@ -44,7 +44,7 @@ class AttentionOp final : public Op {
     const SparseRows edges = pass.edges(level());
     const EdgeRows by_source = {pass.batch.on_device(block.by_source.entries),
                                 pass.batch.buffer.device(block.by_source.order)};
-    const ConstMatrix gradient = finisher_.undo(pass, output_);
+    const ConstMatrix gradient = epilogue_.undo(pass, output_);
     const DeviceMatrix of_edges = {edge_gradient_.reset(shares_.size()), edges.entries,
                                    attention_.shape.heads};
     pass.backend.run(
@@ -89,7 +89,7 @@ class AttentionOp final : public Op {
   }
 
   Attention attention_;
-  Finisher finisher_;
+  EpilogueState epilogue_;
   ValueId output_;
   DeviceArray<float> shares_;
   DeviceArray<float> scaled_shares_;
@@ -126,7 +126,8 @@ class FoldOp final : public Op {
 
 }  // namespace
 
-ValueId add_attention(OpList& list, std::size_t level, const Attention& attention, const Finish& finish) {
+ValueId add_attention(OpList& list, std::size_t level, const Attention& attention,
+                      const EpilogueSpec& epilogue) {
   list.note_read(attention.messages, level + 1, level);
   list.note_read(attention.others, level + 1, level);
   list.note_read(attention.own, level, level);
@@ -137,7 +138,7 @@ ValueId add_attention(OpList& list, std::size_t level, const Attention& attentio
                          .out = attention.shape.width * (attention.averages ? 1 : attention.shape.heads),
                          .passes_gradient = list.values[attention.messages].has_gradient};
   const ValueId output = list.add_value(level, label.out, true);
-  list.add(std::make_unique<AttentionOp>(*list.backend, level, attention, finish, output), label);
+  list.add(std::make_unique<AttentionOp>(*list.backend, level, attention, epilogue, output), label);
   return output;
 }
 

@@ -23,7 +23,8 @@ struct Attention {
 };
 
 // For each node of `level` and each head, its neighbours' messages weighted by the softmax of their scores.
-ValueId add_attention(OpList& list, std::size_t level, const Attention& attention, const Finish& finish);
+ValueId add_attention(OpList& list, std::size_t level, const Attention& attention,
+                      const EpilogueSpec& epilogue);
 
 // The [in, heads] matrix that scores an input as `vectors`, a column for each head, scores its product with
 // `weight`. `used_later` says that a later op sets the weight's gradient, to which this one then adds.

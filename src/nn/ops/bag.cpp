@@ -5,11 +5,12 @@ namespace {
 
 class BagOp final : public Op {
  public:
-  BagOp(Backend& backend, std::size_t level, Weight table, bool dropped, const Finish& finish, ValueId output)
+  BagOp(Backend& backend, std::size_t level, Weight table, bool dropped, const EpilogueSpec& epilogue,
+        ValueId output)
       : Op(level),
         table_(table),
         dropped_(dropped),
-        finisher_(backend, finish),
+        epilogue_(backend, epilogue),
         output_(output),
         by_column_(backend),
         touched_(backend) {}
@@ -17,11 +18,11 @@ class BagOp final : public Op {
   void forward(const Pass& pass) override {
     const DeviceMatrix output = pass.write(output_);
     pass.backend.run(
-        Aggregate{bags(pass), pass.parameters.value(table_), finisher_.epilogue(pass, output), output});
+        Aggregate{bags(pass), pass.parameters.value(table_), epilogue_.for_kernel(pass, output), output});
   }
 
   void backward(const Pass& pass) override {
-    const ConstMatrix gradient = finisher_.undo(pass, output_);
+    const ConstMatrix gradient = epilogue_.undo(pass, output_);
     const TransposedBags& transposed = pass.nodes().transposed_bags[level()];
     SparseRows columns = pass.batch.on_device(transposed.entries);
     pass.backend.run(Reorder{bags(pass).weights, pass.batch.buffer.device(transposed.order), columns.entries,
@@ -45,7 +46,7 @@ class BagOp final : public Op {
 
   Weight table_;
   bool dropped_;
-  Finisher finisher_;
+  EpilogueState epilogue_;
   ValueId output_;
   DeviceArray<float> by_column_;
   DeviceArray<float> touched_;
@@ -53,15 +54,15 @@ class BagOp final : public Op {
 
 }  // namespace
 
-ValueId add_bag(OpList& list, std::size_t level, Weight table, bool dropped, Finish finish,
+ValueId add_bag(OpList& list, std::size_t level, Weight table, bool dropped, EpilogueSpec epilogue,
                 std::optional<ValueId> onto) {
   list.needs(level).bags = true;
   list.needs(level).transposed_bags = list.training;
   list.needs(level).most_bag_columns = list.sparse_rows;
   if (table.rows > list.sparse_rows && !table.derived) list.parameters->learn_by_row(table);
-  finish.adds = onto.has_value();
+  epilogue.adds = onto.has_value();
   const ValueId output = onto ? *onto : list.add_value(level, table.cols, true);
-  list.add(std::make_unique<BagOp>(*list.backend, level, table, dropped, finish, output),
+  list.add(std::make_unique<BagOp>(*list.backend, level, table, dropped, epilogue, output),
            {.kind = OpLabel::Kind::bag, .out = table.cols, .weights = table.rows * table.cols});
   return output;
 }

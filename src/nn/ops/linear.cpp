@@ -6,12 +6,12 @@ namespace {
 
 class LinearOp final : public Op {
  public:
-  LinearOp(Backend& backend, std::size_t level, std::vector<Factors> factors, const Finish& finish,
+  LinearOp(Backend& backend, std::size_t level, std::vector<Factors> factors, const EpilogueSpec& epilogue,
            ValueId output)
       : Op(level),
         factors_(std::move(factors)),
         terms_(factors_.size()),
-        finisher_(backend, finish),
+        epilogue_(backend, epilogue),
         output_(output) {}
 
   void forward(const Pass& pass) override {
@@ -21,7 +21,7 @@ class LinearOp final : public Op {
           .input = pass.read(input, level()), .weight = pass.parameters.value(weight), .heads = heads};
     }
     const DeviceMatrix output = pass.write(output_);
-    pass.backend.run(Linear{terms_, finisher_.epilogue(pass, output), output});
+    pass.backend.run(Linear{terms_, epilogue_.for_kernel(pass, output), output});
   }
 
   void backward(const Pass& pass) override {
@@ -35,22 +35,23 @@ class LinearOp final : public Op {
     }
     if (pass.values[output_].is_undone)
       return pass.backend.run(LinearBackward{terms_, {pass.whole_gradient(output_)}});
-    pass.backend.run(LinearBackward{terms_, finisher_.gated(pass, output_), finisher_.bias_gradient(pass)});
+    pass.backend.run(LinearBackward{terms_, epilogue_.gated(pass, output_), epilogue_.bias_gradient(pass)});
   }
 
-  const Finisher& finisher() const { return finisher_; }
+  const EpilogueState& epilogue() const { return epilogue_; }
 
  private:
   std::vector<Factors> factors_;
   std::vector<LinearTerm> terms_;
-  Finisher finisher_;
+  EpilogueState epilogue_;
   ValueId output_;
 };
 
 }  // namespace
 
-ValueId add_linear(OpList& list, std::size_t level, std::vector<Factors> terms, const Finish& finish) {
-  require(!finish.adds, "a linear op must be the first to write its value");
+ValueId add_linear(OpList& list, std::size_t level, std::vector<Factors> terms,
+                   const EpilogueSpec& epilogue) {
+  require(!epilogue.adds, "a linear op must be the first to write its value");
   OpLabel label = {.kind = OpLabel::Kind::linear, .out = terms.front().weight.cols};
   for (const Factors& term : terms) {
     list.note_read(term.input, level, level);
@@ -58,10 +59,10 @@ ValueId add_linear(OpList& list, std::size_t level, std::vector<Factors> terms, 
     label.passes_gradient |= list.values[term.input].has_gradient;
   }
   const ValueId output = list.add_value(level, terms.front().weight.cols, true);
-  auto op = std::make_unique<LinearOp>(*list.backend, level, std::move(terms), finish, output);
-  // The CPU's products undo a finish as they read the gradient, which cuBLAS cannot.
-  if (finish.activation != Activation::none && list.backend->gpu())
-    list.values[output].finisher = &op->finisher();
+  auto op = std::make_unique<LinearOp>(*list.backend, level, std::move(terms), epilogue, output);
+  // The CPU's products undo an epilogue as they read the gradient, which cuBLAS cannot.
+  if (epilogue.activation != Activation::none && list.backend->gpu())
+    list.values[output].epilogue = &op->epilogue();
   list.add(std::move(op), label);
   return output;
 }

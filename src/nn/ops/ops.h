@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "nn/model_config.h"
 #include "nn/op_list.h"
 
 namespace gnntrain {
@@ -19,10 +18,10 @@ struct Factors {
 };
 
 // The sum of input * weight over the terms, for the nodes of `level`.
-ValueId add_linear(OpList& list, std::size_t level, std::vector<Factors> terms, const Finish& finish);
+ValueId add_linear(OpList& list, std::size_t level, std::vector<Factors> terms, const EpilogueSpec& epilogue);
 
 // For each node of `level`, the weighted sum of its neighbours' rows of `input`; added to `onto`, if given.
-ValueId add_aggregate(OpList& list, std::size_t level, ValueId input, Finish finish,
+ValueId add_aggregate(OpList& list, std::size_t level, ValueId input, EpilogueSpec epilogue,
                       std::optional<ValueId> onto = {});
 
 // For each node of `level`, the largest of its neighbours' rows of `input`, column by column.
@@ -30,22 +29,22 @@ ValueId add_aggregate_max(OpList& list, std::size_t level, ValueId input);
 
 // For each node of `level`, its sparse features times `table`; added to `onto`, if given. `dropped` says
 // that add_bag_dropout came before.
-ValueId add_bag(OpList& list, std::size_t level, Weight table, bool dropped, Finish finish,
+ValueId add_bag(OpList& list, std::size_t level, Weight table, bool dropped, EpilogueSpec epilogue,
                 std::optional<ValueId> onto = {});
 
 // The sum of the terms' rows, for the nodes of `level`. Of one term, it is a copy.
-ValueId add_sum(OpList& list, std::size_t level, std::vector<ValueId> terms, const Finish& finish);
+ValueId add_sum(OpList& list, std::size_t level, std::vector<ValueId> terms, const EpilogueSpec& epilogue);
 
 // (1 + excess) * scaled + addend, for the nodes of `level` and a weight of one number.
 ValueId add_scaled_sum(OpList& list, std::size_t level, Weight excess, ValueId scaled, ValueId addend,
-                       const Finish& finish);
+                       const EpilogueSpec& epilogue);
 
 // The features of the nodes of `level` as one dense matrix, `width` wide. `dropped` is as for add_bag.
 ValueId add_join(OpList& list, std::size_t level, std::optional<ValueId> dense, bool dropped,
                  std::size_t width);
 
 // Standardises all rows of `input`, which a learned op wrote, with the weights that PyG's norm `name` has.
-ValueId add_norm(OpList& list, Norm norm, const std::string& name, ValueId input, Finish finish);
+ValueId add_norm(OpList& list, Norm norm, const std::string& name, ValueId input, EpilogueSpec epilogue);
 
 // An op sets its weights' gradients, so each of several ops that share a weight takes a copy of its own.
 Weight add_weight_copy(OpList& list, std::size_t level, Weight shared);
@@ -63,16 +62,5 @@ ValueId add_embedding(OpList& list, std::size_t level, std::optional<ValueId> fe
 // Input dropout, on the dense features and on the sparse ones.
 ValueId add_feature_dropout(OpList& list, ValueId features, std::uint32_t keep);
 void add_bag_dropout(OpList& list, std::size_t level, std::uint32_t keep);
-
-// The score of each of the batch's pairs, in one column. Both values are of level 0.
-ValueId add_link_scores(OpList& list, LinkScore score, ValueId sources, ValueId targets);
-
-// These three are for streamed rows. The first gives the sum of `table`'s rows for each of their `fields`
-// columns of words, side by side.
-ValueId add_field_vectors(OpList& list, Weight table, std::size_t fields);
-// Adds the sum of `table`'s rows for all of a row's words to `onto`.
-void add_word_sums(OpList& list, Weight table, ValueId onto);
-// The vector, out of `vectors`, of the node that a row has in this one of its columns of nodes.
-ValueId add_node_vectors(OpList& list, std::size_t column, ValueId vectors);
 
 }  // namespace gnntrain

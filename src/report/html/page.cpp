@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "report/html/sections.h"
-#include "report/html/style.h"
 
 namespace gnntrain::html {
 namespace {

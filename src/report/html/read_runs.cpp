@@ -1,5 +1,3 @@
-#include "report/html/read_runs.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 
 #include "io/file.h"
 #include "report/html/field.h"
+#include "report/html/page.h"
 #include "report/html/settings.h"
 
 namespace gnntrain::html {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "report/html/utilization.h"
-#include "task/metric.h"
+#include "task/metrics/metric.h"
 
 namespace gnntrain::html {
 

@@ -1,6 +1,9 @@
 // The page from top to bottom. A section with nothing to show is empty.
 #pragma once
 
+#include <cstddef>
+
+#include "report/html/markup.h"
 #include "report/html/parts.h"
 
 namespace gnntrain::html {
@@ -14,5 +17,7 @@ Html timeline_section(Runs runs);
 Html curves_section(Runs runs);
 Html scores_section(Runs runs);
 Html config_section(Runs runs);
+
+Html style_sheet(std::size_t runs);
 
 }  // namespace gnntrain::html

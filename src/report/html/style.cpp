@@ -1,4 +1,4 @@
-#include "report/html/style.h"
+#include "report/html/sections.h"
 
 namespace gnntrain::html {
 namespace {

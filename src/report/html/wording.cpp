@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/number_text.h"
 #include "base/unicode.h"
-#include "report/number_text.h"
 
 namespace gnntrain::html {
 

@@ -9,12 +9,12 @@ using namespace gnntrain::stand_in;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
-std::function<void(std::span<float>)> carrier;
+std::function<void(std::span<float>)> own_edges;
 
 }  // namespace
 
 void gnntrain::stand_in::carry_nccl_with(std::function<void(std::span<float>)> add_up) {
-  carrier = std::move(add_up);
+  own_edges = std::move(add_up);
 }
 
 #if __has_include(<nccl.h>)
@@ -38,7 +38,7 @@ ncclResult_t check_team(int nranks, const ncclUniqueId& id, int rank, int device
   if (id.internal[0] != kIdMark || rank < 0 || rank >= nranks) return ncclInvalidArgument;
   std::vector<float> users(static_cast<std::size_t>(machine().settings.devices));
   users[static_cast<std::size_t>(device)] = 1;
-  carrier(users);
+  own_edges(users);
   return users[static_cast<std::size_t>(device)] == 1 ? ncclSuccess : ncclInvalidUsage;
 }
 
@@ -87,7 +87,7 @@ ncclResult_t ncclAllReduce(const void* sendbuff, void* recvbuff, std::size_t cou
     Streams::run(state.enqueue(*queue, state.settings.kernel_seconds, queue->device, [=] {
       const std::span values(static_cast<float*>(recvbuff), count);
       std::vector<float> on_host(values.begin(), values.end());
-      carrier(on_host);
+      own_edges(on_host);
       std::ranges::copy(on_host, values.begin());
       return Fault();
     }));

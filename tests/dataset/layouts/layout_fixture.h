@@ -2,8 +2,8 @@
 
 #include <doctest/doctest.h>
 
-#include "dataset/data_files.h"
-#include "dataset/layouts/layout.h"
+#include "dataset/formats/layout.h"
+#include "support/data_files.h"
 #include "support/values.h"
 
 namespace gnntrain::testing {

@@ -66,7 +66,7 @@ TEST_CASE_FIXTURE(LayoutFiles, "a heterophilous file is undirected, and data.spl
   CHECK(contains(config_error({"split={index: 1, train: 0.5}"}), "both an index and shares"));
 
   write("config.yaml", resolved({"split={index: 1}"}));
-  const Split split = load().split;
+  const SplitIds split = load().split;
   CHECK(Neighbors{split.train, split.val, split.test} == Neighbors{{1}, {2}, {0}});
 }
 

@@ -3,7 +3,6 @@
 #include <doctest/doctest.h>
 
 #include "report/html/page.h"
-#include "report/html/read_runs.h"
 #include "support/errors.h"
 #include "support/paths.h"
 #include "support/scratch_folder.h"

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "io/columnar_module.h"
-
-namespace gnntrain {
-
-std::unique_ptr<ParquetEncoder> make_parquet_encoder();
-
-}  // namespace gnntrain

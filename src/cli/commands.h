@@ -1,0 +1,97 @@
+// Each command, and the options that its command line gives it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "inspect/starter_config.h"
+#include "task/prediction_file.h"
+
+namespace gnntrain {
+
+struct TrainOptions {
+  std::vector<std::string> words;  // The config and the KEY=VALUE overrides, in any order.
+  std::string warm_start;          // A run folder, or empty.
+  bool report_utilization = false;
+  bool trace = false;
+  bool json = false;
+  bool resume = false;
+  bool overwrite = false;
+  bool print_config = false;
+};
+
+void run_train(const TrainOptions& options);
+
+struct EvalOptions {
+  std::vector<std::string> words;  // The run folder and the KEY=VALUE overrides, in any order.
+  bool json = false;
+  bool probe = false;
+};
+
+void run_eval(const EvalOptions& options);
+
+struct PredictOptions {
+  std::vector<std::string> words;
+  PredictionOptions file;
+
+  std::string pairs;
+};
+
+void run_predict(const PredictOptions& options);
+
+struct SweepOptions {
+  std::vector<std::string> words;  // The config and the KEY=VALUE overrides for every run.
+  std::vector<std::string> grid;
+  std::uint64_t seeds = 1;
+  std::filesystem::path out;
+};
+
+void run_sweep(const SweepOptions& options);
+
+// `words` are the config and any KEY=VALUE overrides.
+void run_tune(const std::vector<std::string>& words);
+
+// Sizes that are given replace the preset's.
+struct GenerateOptions {
+  std::string preset;
+  std::string out;
+  std::optional<std::uint64_t> nodes;
+  std::optional<std::uint64_t> edges;
+  std::optional<std::uint64_t> features;
+  std::optional<std::uint64_t> classes;
+  std::optional<std::uint64_t> rows;
+  std::uint64_t seed = 0;
+  bool overwrite = false;
+};
+
+std::string preset_names();
+
+void run_generate(const GenerateOptions& options);
+
+struct ReportOptions {
+  std::vector<std::filesystem::path> runs;
+  std::filesystem::path out;
+};
+
+void run_report(const ReportOptions& options);
+
+// Having no GPU is no failure. Throws TrainingError if one gives wrong results or cannot be checked.
+// If `is_quick`, it leaves out the checks at the size of a real step.
+void run_doctor(bool is_quick);
+
+// The commands that look at data and train nothing.
+
+void run_init(const std::vector<std::string>& paths, StarterTask task);
+
+// `words` are the config and the KEY=VALUE overrides, in any order.
+void run_check(const std::vector<std::string>& words);
+void run_prepare(const std::vector<std::string>& words);
+
+// Runs the command that the arguments, without the program's name, ask for. Throws ConfigError if they
+// make no sense.
+void run_command_line(std::vector<std::string> arguments);
+
+}  // namespace gnntrain

@@ -1,0 +1,17 @@
+// Tells which layout data.path has, and reads it.
+#pragma once
+
+#include "dataset/formats/stored_graph.h"
+
+namespace gnntrain {
+
+// Such as "an OGB data set", or null. A text file in a folder does not count, since it may be a table.
+const char* layout_name(const std::filesystem::path& path);
+
+// Whether it is a file of edges with no labels beside it.
+bool holds_only_edges(const std::filesystem::path& path);
+
+// `data.path` is a folder, a file or an archive. A fault in the data is a DataError.
+StoredGraph read_layout(const DataRequest& data);
+
+}  // namespace gnntrain

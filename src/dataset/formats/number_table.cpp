@@ -1,0 +1,123 @@
+#include "dataset/formats/number_table.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "base/parallel.h"
+#include "dataset/target_labels.h"
+#include "table/open_table.h"
+
+namespace gnntrain {
+namespace {
+
+// Calls `take(i, value)` for each row of the block; it returns whether the value is `wanted`.
+template <class Take>
+void read_column(const Table& table, const RowBlock& block, std::size_t column,
+                 FunctionRef<std::string()> wanted, const Take& take) {
+  std::vector<double> values(block.size());
+  const std::size_t count = block.numbers(column, DecimalMark::point, values);
+  for (std::size_t i = 0; i < block.size(); ++i) {
+    if (i < count && take(i, values[i])) continue;
+    throw DataError(table.place(block.first_row() + i),
+                    fmt::format("{} has {}, which is not {}", table.describe(column),
+                                quote(block.texts(column)[i]), wanted()),
+                    "correct the value, or download the data set again");
+  }
+}
+
+void read_numbers(const Table& table, const RowBlock& block, std::size_t column, std::size_t limit,
+                  std::uint32_t* out) {
+  const auto wanted = [&] { return fmt::format("a whole number from 0 to {}", limit - 1); };
+  read_column(table, block, column, wanted, [&](std::size_t i, double value) {
+    if (!(value >= 0 && value < static_cast<double>(limit))) return false;
+    out[i] = static_cast<std::uint32_t>(value);
+    return out[i] == value;
+  });
+}
+
+// Calls `resize(rows)` to make room, and then `read(block)` on several threads at once.
+void read_blocks(const Table& table, FunctionRef<void(std::size_t)> resize,
+                 FunctionRef<void(const RowBlock&)> read) {
+  resize(table.expected_rows());
+  resize(0);
+  table.scan_waves([&](Wave wave) {
+    resize(end_row(wave));
+    parallel_for(wave.size(), [&](std::size_t i) { read(*wave[i]); });
+  });
+}
+
+}  // namespace
+
+std::unique_ptr<Table> open_layout_table(const std::filesystem::path& path, bool has_header, char separator) {
+  TableConfig config;
+  config.path = {path};
+  config.format.header = has_header;
+  config.format.separator = separator;
+  TableHints hints;
+  hints.section = "data.nodes";
+  return open_table(config, hints);
+}
+
+void append_numbers(const Table& table, const RowBlock& block, std::size_t column, std::size_t limit,
+                    Array<std::uint32_t>& out) {
+  out.resize(out.size() + block.size());
+  read_numbers(table, block, column, limit, out.end() - block.size());
+}
+
+EdgeList read_edge_columns(const Table& table, std::size_t source_count, std::size_t target_count) {
+  EdgeList edges;
+  const auto resize = [&](std::size_t rows) {
+    edges.sources.resize(rows);
+    edges.targets.resize(rows);
+  };
+  read_blocks(table, resize, [&](const RowBlock& block) {
+    read_numbers(table, block, 0, source_count, &edges.sources[block.first_row()]);
+    read_numbers(table, block, 1, target_count, &edges.targets[block.first_row()]);
+  });
+  return edges;
+}
+
+ClassLabels read_class_column(const Table& table, std::size_t column) {
+  Array<double> values;
+  const auto wanted = [] { return std::string("a class number"); };
+  const auto resize = [&](std::size_t rows) { values.resize(rows); };
+  read_blocks(table, resize, [&](const RowBlock& block) {
+    read_column(table, block, column, wanted, [&](std::size_t i, double value) {
+      values[block.first_row() + i] = value;
+      return std::isnan(value) || (std::isfinite(value) && value == std::floor(value));
+    });
+  });
+  return class_labels(values, table.file());
+}
+
+ClassLabels read_label_table(const Table& table, bool numeric) {
+  std::vector<std::size_t> columns(table.names().size());
+  if (!numeric && columns.size() <= 1) return read_class_column(table, 0);
+  check_label_columns(columns.size(), numeric, table.file());
+  std::iota(columns.begin(), columns.end(), std::size_t{0});
+  TargetReader reader(table, std::move(columns), DecimalMark::point);
+  table.scan([&](const RowBlock& block) { reader.add(block); });
+  return reader.finish();
+}
+
+DenseFeatures read_matrix(const Table& table) {
+  const std::size_t width = table.names().size();
+  Array<float> floats;
+  const auto wanted = [] { return std::string("a finite float32"); };
+  const auto resize = [&](std::size_t rows) { floats.resize(rows * width); };
+  read_blocks(table, resize, [&](const RowBlock& block) {
+    float* out = &floats[block.first_row() * width];
+    for (std::size_t column = 0; column < width; ++column) {
+      read_column(table, block, column, wanted, [&](std::size_t i, double value) {
+        return std::isfinite(out[i * width + column] = static_cast<float>(value));
+      });
+    }
+  });
+  return {width, std::move(floats)};
+}
+
+}  // namespace gnntrain

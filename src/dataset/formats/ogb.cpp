@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "dataset/formats/layout_files.h"
+#include "dataset/formats/numpy_features.h"
+#include "dataset/formats/ogb_files.h"
+#include "dataset/formats/readers.h"
+#include "dataset/formats/stored_graph.h"
+
+namespace gnntrain {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_several_types(const fs::path& raw) {
+  return find_file(raw, "triplet-type-list.csv") || find_file(raw, "edge_index_dict.npz");
+}
+
+// OGB keeps this flag in its Python package, not in the download. The split's name tells which set this is.
+bool stores_one_direction(const fs::path& folder) {
+  return is_folder(folder / "split/sales_ranking") || is_folder(folder / "split/species");
+}
+
+StoredGraph read_csv_files(const fs::path& raw, bool undirected, const DataRequest& data) {
+  const std::size_t nodes =
+      ogb::check_node_count(ogb::read_count(require_file(raw, "num-node-list.csv")), raw);
+  StoredGraph stored;
+  if (const auto path = find_file(raw, "node-label.csv"))
+    ogb::read_labels(*path, nodes, data.use.numeric_labels, stored);
+  {
+    EdgeList edges = ogb::read_edges(raw, nodes, nodes);
+    edges.undirected = undirected;
+    if (stored.labels.empty()) check_announced_nodes(raw.string(), nodes, edges.sources.size());
+    stored.set_edges(nodes, edges);
+  }
+  if (const auto path = find_file(raw, "node-feat.csv"))
+    stored.set_features(ogb::read_features(*path, nodes), data);
+  return stored;
+}
+
+StoredGraph read_binary_files(const fs::path& raw, bool undirected, const DataRequest& data) {
+  const NpzFile file(require_file(raw, "data.npz"));
+  const std::size_t nodes = ogb::check_node_count(ogb::read_count(file.array("num_nodes_list")), raw);
+  StoredGraph stored;
+  if (const auto path = find_file(raw, "node-label.npz"))
+    ogb::read_labels(NpzFile(*path).array("node_label"), nodes, data.use.numeric_labels, stored);
+  {
+    const NumpyEdges edges(file.array("edge_index"), nodes, undirected);
+    if (stored.labels.empty()) check_announced_nodes(raw.string(), nodes, edges.size());
+    stored.set_edges(nodes, edges);
+  }
+  if (file.has("node_feat")) {
+    stored.set_features({read_dense_features(file.array("node_feat"), nodes, FeatureUse::in_place)}, data);
+  }
+  return stored;
+}
+
+}  // namespace
+
+bool is_ogb_folder(const fs::path& path) {
+  const fs::path raw = path / "raw";
+  return find_file(raw, "edge.csv") || find_file(raw, "num-node-list.csv") || has_several_types(raw) ||
+         (find_file(raw, "data.npz") && is_folder(path / "split")) || find_file(raw, "node-label.npz");
+}
+
+StoredGraph read_ogb(const fs::path& folder, const DataRequest& data) {
+  const fs::path raw = folder / "raw";
+
+  std::vector<fs::path> schemes = list_folder(folder / "split");
+  std::erase_if(schemes, [](const fs::path& entry) { return !is_folder(entry); });
+  const std::optional<std::size_t> scheme = pick_split(data, schemes.size(), folder.string());
+
+  const bool undirected = data.undirected.value_or(stores_one_direction(folder));
+  const bool is_typed = has_several_types(raw);
+  StoredGraph stored = is_typed                     ? read_typed_ogb(raw, data)
+                       : find_file(raw, "data.npz") ? read_binary_files(raw, undirected, data)
+                                                    : read_csv_files(raw, undirected, data);
+  if (scheme && !stored.labels.empty()) {
+    const fs::path for_type = schemes[*scheme] / stored.graph.types()[stored.labelled_type].name;
+    stored.split = ogb::read_scheme(is_typed && is_folder(for_type) ? for_type : schemes[*scheme], stored);
+  }
+  stored.split_count = schemes.size();
+  return stored;
+}
+
+}  // namespace gnntrain

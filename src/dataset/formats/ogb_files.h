@@ -1,0 +1,29 @@
+// The kinds of file in OGB's layouts. Every fault is a DataError.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "dataset/formats/stored_graph.h"
+#include "io/npy.h"
+#include "table/table.h"
+
+namespace gnntrain::ogb {
+
+// A table without a header, which is empty or `width` wide.
+std::unique_ptr<Table> open_csv(const std::filesystem::path& path, std::size_t width);
+
+// The one number of a list that has an entry for each graph.
+std::size_t read_count(const std::filesystem::path& path);
+std::size_t read_count(const NpyArray& array);
+std::size_t check_node_count(std::size_t nodes, const std::filesystem::path& raw);
+
+void read_labels(const std::filesystem::path& path, std::size_t nodes, bool numeric, StoredGraph& stored);
+void read_labels(const NpyArray& labels, std::size_t nodes, bool numeric, StoredGraph& stored);
+// From edge.csv in `folder`.
+EdgeList read_edges(const std::filesystem::path& folder, std::size_t sources, std::size_t targets);
+NodeFeatures read_features(const std::filesystem::path& path, std::size_t nodes);
+// From the folder with train.csv, valid.csv and test.csv.
+SplitIds read_scheme(const std::filesystem::path& scheme, const StoredGraph& stored);
+
+}  // namespace gnntrain::ogb

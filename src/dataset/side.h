@@ -1,9 +1,0 @@
-#pragma once
-
-#include <cstdint>
-
-namespace gnntrain {
-
-enum class Side : std::uint8_t { none, train, val, test };
-
-}  // namespace gnntrain

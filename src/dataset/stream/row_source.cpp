@@ -1,0 +1,301 @@
+#include "dataset/stream/row_source.h"
+
+#include <spdlog/spdlog.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "base/parallel.h"
+#include "dataset/first_row.h"
+#include "encode/column_transform.h"
+#include "encode/saved_columns.h"
+#include "io/compression.h"
+#include "io/file.h"
+#include "io/table_files.h"
+#include "table/column_cells.h"
+#include "table/column_claims.h"
+#include "table/open_table.h"
+
+namespace gnntrain {
+namespace {
+
+constexpr const char* kSection = "data.rows";
+constexpr std::size_t kTypedRows = 16'000;
+
+bool has_rows(const Table& head) {
+  bool found = false;
+  head.scan([&](const RowBlock&) { found = true; });
+  return found;
+}
+
+// Lists of whole numbers are ids.
+bool has_fractions(const Table& head, std::size_t column) {
+  bool found = false;
+  head.scan([&](const RowBlock& block) {
+    for (const std::string_view cell : block.texts(column)) found |= cell.find('.') != std::string_view::npos;
+  });
+  return found;
+}
+
+// What `auto` leaves open for rows.
+void settle_column(FeatureColumn& column, const Table& head) {
+  FeatureConfig& config = column.config;
+  column.is_flag = false;
+  if (config.type == FeatureType::number || config.type == FeatureType::date) config.missing = Missing::mean;
+  if (config.type != FeatureType::vector) return;
+  const bool are_ids = !has_fractions(head, column.index);
+  config.type = are_ids ? FeatureType::set : FeatureType::automatic;
+  spdlog::warn("{}: {} holds lists, and is {}; give it the type vector in data.rows.features if it is one",
+               head.file(), head.describe(column.index), are_ids ? "a set" : "left out");
+}
+
+// Sets a row's class or number, and clears its side if it has neither.
+void read_labels(const ColumnSource& label, const RowBlock& block, bool is_numeric,
+                 std::optional<double> threshold, std::span<Split> sides,
+                 std::vector<std::string_view>& classes, std::vector<double>& numbers) {
+  if (is_numeric || threshold) {
+    numbers.resize(block.size());
+    read_values(label, block, numbers);
+  }
+  classes.resize(is_numeric ? 0 : block.size());
+  if (numbers.empty()) std::ranges::copy(block.texts(label.column.index), classes.begin());
+  for (std::size_t row = 0; row < block.size(); ++row) {
+    if (numbers.empty() ? means_missing(classes[row]) : std::isnan(numbers[row])) sides[row] = Split::none;
+    if (threshold) classes[row] = numbers[row] >= *threshold ? "1" : "0";
+  }
+  if (threshold) numbers.clear();
+}
+
+std::uintmax_t size_of(const std::filesystem::path& file) {
+  std::error_code ignored;
+  return std::filesystem::file_size(file, ignored);
+}
+
+// Or a copy of it.
+bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
+  return one == other ||
+         (!archive_of(one) && !archive_of(other) && MappedFile(one).text() == MappedFile(other).text());
+}
+
+}  // namespace
+
+std::uint64_t group_key(std::string_view cell) { return XXH3_64bits(cell.data(), cell.size()); }
+
+RowSource::RowSource(const DataRequest& data, std::uint64_t seed)
+    : config_(data.rows.value()),
+      shares_(data.split.value_or(SplitConfig())),
+      split_stream_(random_stream(seed, Purpose::split)),
+      needs_labels_(data.use.needs_labels),
+      numeric_labels_(data.use.numeric_labels),
+      hints_{kSection, {}, judge_node_row} {
+  const TypeEncoding* saved = data.use.saved != nullptr ? data.use.saved->own.get() : nullptr;
+  if (saved != nullptr && !(config_.val.empty() && config_.test.empty())) config_.train.clear();
+  if (needs_labels_) expect_column(hints_, config_.label.value());
+  expect_features(hints_, config_, saved);
+  if (saved != nullptr) readings_ = Readings(data.use.saved->readings);
+  list_files();
+
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    const std::shared_ptr<const Table> table = open(file);
+    if (!table->names().empty() && has_rows(*head_of(table, 1))) {
+      type_features(*head_of(table, kTypedRows), saved);
+      return;
+    }
+  }
+  throw DataError({files_[0].path.string()}, "there are no rows", "check that the files are complete");
+}
+
+// A file counts for the last side that names it, so that a pattern for training cannot take in the test.
+void RowSource::list_files() {
+  std::multimap<std::uintmax_t, File> later;  // By size.
+  for (const auto& [paths, side] : {std::pair{&config_.test, Split::test},
+                                    {&config_.val, Split::val},
+                                    {&config_.train, Split::train},
+                                    {&config_.path, Split::none}}) {
+    if (paths->empty()) continue;
+    const std::vector<std::filesystem::path> named = table_files(*paths);
+    std::set<std::filesystem::path> seen;
+    std::vector<File> own;
+    for (const std::filesystem::path& file : named) {
+      const auto [first, end] = later.equal_range(size_of(file));
+      const auto same =
+          std::find_if(first, end, [&](const auto& other) { return is_same_file(file, other.second.path); });
+      if (same != end) {
+        spdlog::warn("{}: this is also the {} file {}, and is used as that alone", file.string(),
+                     same->second.side == Split::test ? "test" : "validation",
+                     same->second.path.filename().string());
+      } else if (!seen.insert(file).second) {
+        spdlog::warn("{}: data.rows names this file more than once, and it is read once", file.string());
+      } else {
+        own.push_back({file, side, InputStamp::of(InputKind::file, archive_of(file).value_or(file))});
+      }
+    }
+    if (own.empty() && side == Split::train) {
+      throw ConfigError(
+          config_.origin.of("train"),
+          fmt::format("every file of data.rows.train is also held out, such as {}", named[0].string()),
+          "give each side files of its own, or put all in data.rows.path");
+    }
+    for (const File& file : own) later.emplace(size_of(file.path), file);
+    files_.insert(files_.begin(), own.begin(), own.end());
+  }
+}
+
+void RowSource::type_features(const Table& table, const TypeEncoding* saved) {
+  const std::string section = kSection;
+  std::vector<FeatureColumn> columns;
+  if (saved != nullptr) {
+    columns = find_saved_columns(table, *saved, config_, section);
+  } else {
+    ColumnClaims claims(table, section);
+    claims.claim(config_.label.value(), "label");
+    columns = claims.claim_features(config_);
+  }
+  if (saved == nullptr && !config_.features) {
+    const RowColumns others = find_columns(table);
+    std::erase_if(columns, [&](const FeatureColumn& column) {
+      return column.index == others.group || column.index == others.id ||
+             std::ranges::count(others.nodes, column.index) > 0;
+    });
+  }
+  for (FeatureColumn column : type_columns(table, columns, config_, section, &readings_)) {
+    if (std::ranges::find(columns, column.index, &FeatureColumn::index)->config.type ==
+        FeatureType::automatic)
+      settle_column(column, table);
+    if (column.config.type == FeatureType::automatic) continue;
+
+    names_.push_back(ColumnSource{table, column}.name());
+    features_.push_back(column);
+  }
+  if (needs_labels_ && (numeric_labels_ || config_.threshold)) {
+    const FeatureColumn label = {find_column(table, config_.label.value(), kSection, "label"),
+                                 {FeatureType::number}};
+    label_mark_ = type_columns(table, {label}, config_, section, &readings_)[0].mark;
+  }
+  if (features_.empty() && config_.nodes.empty())
+    throw DataError({table.file()}, "the rows have no feature to learn from",
+                    "list some columns in data.rows.features");
+}
+
+std::shared_ptr<const Table> RowSource::open(std::size_t file) const {
+  if (const std::lock_guard lock(*mutex_); files_[file].table) return files_[file].table;
+  std::shared_ptr<const Table> table = open_table_files({&files_[file].path, 1}, config_.format, hints_);
+  if (!files_[file].stamp.is_current()) throw changed_file_error(files_[file].path);
+  if (const std::lock_guard lock(*mutex_); table->may_stay_open()) files_[file].table = table;
+  return table;
+}
+
+RowColumns RowSource::find_columns(const Table& table) const {
+  RowColumns columns;
+  if (needs_labels_) {
+    const FeatureConfig number = {FeatureType::number, Missing::mean};
+    const FeatureColumn label = {find_column(table, config_.label.value(), kSection, "label"), number,
+                                 label_mark_};
+    columns.label.emplace(ColumnSource{table, label, kSection});
+  }
+  const bool draws_sides = !config_.path.empty() && shares_.train > 0;
+  if (config_.group && (needs_labels_ || draws_sides))
+    columns.group = find_column(table, *config_.group, kSection, "group");
+  if (config_.id) columns.id = find_column(table, *config_.id, kSection, "id");
+  for (const auto& [key, type] : config_.nodes)
+    columns.nodes.push_back(find_column(table, column_for_key(table, key), kSection, "nodes"));
+  for (FeatureColumn column : features_) {
+    column.index =
+        find_column(table, column_for_key(table, names_[columns.features.size()]), kSection, "features");
+    columns.features.push_back({table, column, kSection});
+  }
+  return columns;
+}
+
+std::size_t RowSource::row_bytes() const {
+  return sizeof(float) * (1 + features_.size() + config_.nodes.size());
+}
+
+std::vector<RowPiece> RowSource::cut() const {
+  constexpr std::size_t kFewPieces = 16;
+  const auto [amount, is_bytes] = config_.shuffle_buffer;
+  const std::size_t most =
+      std::clamp<std::size_t>(amount / (is_bytes ? row_bytes() : 1), config_.parts_per_chunk, INT32_MAX) /
+      config_.parts_per_chunk;
+  std::vector<std::vector<TablePart>> parts(files_.size());
+  parallel_for(files_.size(), [&](std::size_t file) { parts[file] = open(file)->parts(); });
+  std::vector<RowPiece> pieces;
+  std::uint64_t rows_before = 0;
+  bool has_warned = false;
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    if (file > 0 && files_[file].side != files_[file - 1].side) rows_before = 0;
+    for (const TablePart& part : parts[file]) {
+      const std::size_t count = divide_up(part.rows, most);
+      if (count > kFewPieces && part.rows > kTypedRows && !std::exchange(has_warned, true)) {
+        spdlog::warn(
+            "{}: {} rows can be read only from their start, which is repeated for each of {} pieces; write "
+            "smaller row groups or files, or raise data.rows.shuffle_buffer",
+            path(file).string(), part.rows, count);
+      }
+      for (std::size_t at = 0; at < count; ++at)
+        pieces.push_back({file, part, part.first_row + at * part.rows / count,
+                          part.first_row + (at + 1) * part.rows / count, rows_before});
+    }
+    if (!parts[file].empty()) rows_before += parts[file].back().first_row + parts[file].back().rows;
+  }
+  return pieces;
+}
+
+Split RowSource::draw_side(std::uint64_t key) const {
+  const double draw = unit_interval(random_words(split_stream_, low_word(key), high_word(key))[0]);
+  return draw < shares_.train ? Split::train : draw < shares_.train + shares_.val ? Split::val : Split::test;
+}
+
+void RowSource::scan(const RowPiece& piece, FunctionRef<void(const RowChunk&)> visit) const {
+  const std::shared_ptr<const Table> table = open(piece.file);
+  const RowColumns columns = find_columns(*table);
+  const Split own = files_[piece.file].side;
+  std::vector<Split> sides;
+  std::vector<std::string_view> classes;
+  std::vector<double> numbers;
+  table->scan_part(piece.part, piece.end, [&](const RowBlock& block) {
+    const std::size_t first = block.first_row();
+    if (first + block.size() <= piece.first || first >= piece.end) return;
+    sides.assign(block.size(), Split::none);
+    for (std::size_t row = std::max(first, piece.first); row < std::min(first + block.size(), piece.end);
+         ++row) {
+      sides[row - first] = own != Split::none
+                               ? own
+                               : draw_side(columns.group ? group_key(block.texts(*columns.group)[row - first])
+                                                         : piece.rows_before + row);
+    }
+    for (auto row = std::ranges::lower_bound(piece.left_out, first);
+         row != piece.left_out.end() && *row < first + block.size(); ++row)
+      sides[*row - first] = Split::none;
+    if (columns.label)
+      read_labels(*columns.label, block, numeric_labels_, config_.threshold, sides, classes, numbers);
+    visit({*table, columns, block, sides, classes, numbers});
+  });
+}
+
+std::uint64_t RowSource::hash_of_head(std::size_t file) const {
+  constexpr std::size_t kRows = 64;
+  const std::shared_ptr<const Table> table = open(file);
+  std::uint64_t hash = 0;
+  head_of(table, kRows)->scan([&](const RowBlock& block) {
+    for (std::size_t column = 0; column < table->names().size(); ++column) {
+      if (table->kind(column) == ColumnKind::unusable) continue;
+      const std::span<const std::string_view> cells = block.texts(column);
+      for (std::size_t row = 0; row < cells.size() && block.first_row() + row < kRows; ++row)
+        hash += XXH3_64bits_withSeed(cells[row].data(), cells[row].size(), block.first_row() + row);
+    }
+  });
+  return hash;
+}
+
+void RowSource::check_unchanged() const {
+  const std::lock_guard lock(*mutex_);
+  for (const File& file : files_) {
+    if (!file.table && !file.stamp.is_current()) throw changed_file_error(file.path);
+  }
+}
+
+}  // namespace gnntrain

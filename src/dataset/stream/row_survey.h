@@ -1,0 +1,27 @@
+// One pass over streamed rows, before any is trained on.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+#include "dataset/stream/row_source.h"
+
+namespace gnntrain {
+
+struct RowSurvey {
+  std::vector<RowPiece> pieces;
+  // Its `rows`, classes and scale. The statistics and vocabularies are those of the training rows.
+  Encoding encoding;
+  std::vector<double> class_counts;  // In training.
+  std::uint64_t hash = 0;            // Of the files' bytes.
+};
+
+// With a saved encoding, it only counts the rows. Throws DataError.
+RowSurvey survey_rows(const RowSource& source, const DataUse& use);
+
+// The same, from the cache while the files are unchanged. `entry` gets its path there, if it has one.
+RowSurvey survey_rows_cached(const RowSource& source, const DataRequest& data, std::uint64_t seed,
+                             std::filesystem::path& entry);
+
+}  // namespace gnntrain

@@ -1,0 +1,33 @@
+// Turns the typed columns of a table that is held whole into features. Statistics are taken over all rows, so
+// labels and split play no part.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "encode/encoding.h"
+#include "encode/feature_part.h"
+#include "table/column_types.h"
+#include "table/table.h"
+
+namespace gnntrain {
+
+// It is given all blocks in order, and then finished once. Every fault is a DataError.
+class ColumnEncoder {
+ public:
+  virtual ~ColumnEncoder() = default;
+
+  virtual void add(const RowBlock& block) = 0;
+  virtual FeaturePart finish() = 0;
+};
+
+// One for each column in order, but for the flags, which share the last. With `saved`, the columns are
+// those of find_saved_columns, and nothing is fitted.
+std::vector<std::unique_ptr<ColumnEncoder>> make_encoders(const Table& table,
+                                                          std::span<const FeatureColumn> columns,
+                                                          Normalize normalize, const std::string& section,
+                                                          const TypeEncoding* saved);
+
+}  // namespace gnntrain

@@ -1,0 +1,62 @@
+// How the user's columns, ids and labels became a model's inputs and outputs: the content of encoding.json,
+// as docs/data.md describes it. It holds no time or path.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "encode/feature_part.h"
+#include "encode/node_ids.h"
+#include "encode/targets.h"
+
+namespace gnntrain {
+
+struct PartEncoding {
+  Recipe recipe;
+  std::size_t first = 0;  // Among the inputs of its node type.
+  std::size_t width = 0;
+  bool sparse = false;
+};
+
+struct TypeEncoding {
+  std::string name;
+  std::vector<PartEncoding> parts;
+  std::size_t embedding = 0;  // The width of the learned vectors, which follow the dense parts.
+  // The nodes that have those vectors, and their ids unless these are their numbers.
+  std::size_t nodes = 0;
+  NodeIds ids;
+  // If not 0, the model reads this many principal components of the parts, and then the learned vector.
+  std::size_t components = 0;
+  std::string components_hash;
+
+  std::size_t dense_width() const;
+  std::size_t width() const;
+};
+
+struct Encoding {
+  std::vector<std::string> classes;
+  std::vector<TypeEncoding> types;
+  std::vector<std::string> relations;  // Empty for a plain graph, whose one type has no name either.
+  std::string target;
+  LabelKind label_kind = LabelKind::one_class;
+  TargetScale scale;
+  std::string file;                         // That it was read from.
+  std::shared_ptr<const TypeEncoding> own;  // The examples' own columns, if they have any.
+
+  std::map<std::string, std::string> readings;  // As Readings has them.
+
+  // Throws DataError if there is none of that name.
+  const TypeEncoding& type(const std::string& name) const;
+};
+
+// The parts' recipes, and their places in the input that `join_features` makes of them.
+std::vector<PartEncoding> lay_out_parts(std::span<const FeaturePart> parts, std::size_t embedding);
+
+std::string encoding_json(const Encoding& encoding);
+// Throws a DataError about `file` if the text is damaged, or of a later format.
+Encoding parse_encoding(std::string_view json, const std::string& file);
+
+}  // namespace gnntrain

@@ -1,0 +1,157 @@
+#include "encode/feature_part.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "io/spill.h"
+
+namespace gnntrain {
+namespace {
+
+constexpr std::size_t kTileRows = 1024;
+
+std::size_t row_count(const DenseFeatures& dense) {
+  return (dense.floats.size() + dense.halves.size()) / dense.width;
+}
+
+std::size_t row_count(const SparseFeatures& sparse) { return sparse.offsets.size() - 1; }
+
+void copy_row(const DenseFeatures& dense, std::size_t row, float* out) {
+  if (dense.halves.empty()) {
+    std::ranges::copy(dense.floats.subspan(row * dense.width, dense.width), out);
+  } else {
+    std::ranges::transform(dense.halves.subspan(row * dense.width, dense.width), out, to_float);
+  }
+}
+
+DenseFeatures join_dense(std::span<const DenseFeatures> parts, std::size_t nodes) {
+  if (parts.empty()) return {};
+  if (parts.size() == 1 && row_count(parts[0]) == nodes) return parts[0];
+  std::size_t width = 0;
+  for (const DenseFeatures& part : parts) width += part.width;
+  const SpillArray<float> floats(nodes * width);
+  parallel_ranges(nodes, kTileRows, [&](std::size_t begin, std::size_t end) {
+    std::size_t first = 0;
+    for (const DenseFeatures& part : parts) {
+      const std::size_t last = std::min(end, row_count(part));
+      for (std::size_t row = begin; row < last; ++row) copy_row(part, row, &floats[row * width + first]);
+      first += part.width;
+    }
+  });
+  return {width, floats.share()};
+}
+
+SparseFeatures join_sparse(std::span<const SparseFeatures> parts, std::size_t nodes) {
+  if (parts.empty()) return {};
+  if (parts.size() == 1 && row_count(parts[0]) == nodes) return parts[0];
+  std::size_t width = 0;
+  std::size_t entries = 0;
+  for (const SparseFeatures& part : parts) {
+    width += part.width;
+    entries += part.columns.size();
+  }
+  if (width > std::numeric_limits<std::uint32_t>::max()) {
+    throw DataError(fmt::format("there are {} sparse features, which is more than 32 bits can number", width),
+                    "hash the largest columns into fewer buckets");
+  }
+  Array<std::uint64_t> offsets(nodes + 1);
+  Array<std::uint32_t> columns(entries);
+  Array<float> values(entries);
+  std::size_t filled = 0;
+  for (std::size_t row = 0; row < nodes; ++row) {
+    std::size_t first = 0;
+    for (const SparseFeatures& part : parts) {
+      if (row < row_count(part)) {
+        for (std::size_t entry = part.offsets[row]; entry < part.offsets[row + 1]; ++entry) {
+          columns[filled] = static_cast<std::uint32_t>(first + part.columns[entry]);
+          values[filled++] = part.values[entry];
+        }
+      }
+      first += part.width;
+    }
+    offsets[row + 1] = filled;
+  }
+  return {width, std::move(offsets), std::move(columns), std::move(values)};
+}
+
+}  // namespace
+
+FeaturePart matrix_part(NodeFeatures values, Recipe recipe, Normalize method) {
+  const Scaling scaling = normalize(values, method);
+  recipe.row_normalized = method == Normalize::row;
+  recipe.mean.assign(scaling.mean.begin(), scaling.mean.end());
+  recipe.deviation.assign(scaling.deviation.begin(), scaling.deviation.end());
+  return {std::move(values), std::move(recipe)};
+}
+
+NodeFeatures sparse_if_mostly_zero(DenseFeatures dense) {
+  const std::size_t entries =
+      dense.floats.size() - static_cast<std::size_t>(std::ranges::count(dense.floats, 0.0F));
+  if (4 * entries > dense.floats.size()) return {.dense = std::move(dense)};
+  return {.sparse = to_sparse(dense)};
+}
+
+SparseFeatures to_sparse(const DenseFeatures& dense) {
+  const std::size_t rows = row_count(dense);
+  Array<std::uint64_t> offsets(rows + 1);
+  Array<std::uint32_t> columns;
+  Array<float> values;
+  Array<float> cells(dense.width);
+  for (std::size_t row = 0; row < rows; ++row) {
+    copy_row(dense, row, cells.data());
+    for (std::uint32_t column = 0; column < dense.width; ++column) {
+      if (cells[column] == 0) continue;
+      columns.push_back(column);
+      values.push_back(cells[column]);
+    }
+    offsets[row + 1] = values.size();
+  }
+  return {dense.width, std::move(offsets), std::move(columns), std::move(values)};
+}
+
+DenseFeatures to_dense(const SparseFeatures& sparse) {
+  const std::size_t rows = row_count(sparse);
+  Array<float> floats(rows * sparse.width);
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t entry = sparse.offsets[row]; entry < sparse.offsets[row + 1]; ++entry) {
+      floats[row * sparse.width + sparse.columns[entry]] = sparse.values[entry];
+    }
+  }
+  return {sparse.width, std::move(floats)};
+}
+
+NodeFeatures join_features(std::vector<FeaturePart> parts, std::size_t nodes) {
+  std::vector<DenseFeatures> dense;
+  std::vector<SparseFeatures> sparse;
+  for (FeaturePart& part : parts) {
+    if (part.values.dense.width > 0) dense.push_back(std::move(part.values.dense));
+    if (part.values.sparse.width > 0) sparse.push_back(std::move(part.values.sparse));
+  }
+  return {join_dense(dense, nodes), join_sparse(sparse, nodes)};
+}
+
+SparseFeatures multi_hot(std::size_t width, Array<std::uint64_t> offsets, Array<std::uint32_t> columns) {
+  std::size_t begin = 0;
+  std::size_t kept = 0;
+  for (std::size_t row = 1; row < offsets.size(); ++row) {
+    const std::span<std::uint32_t> members(columns.data() + begin, offsets[row] - begin);
+    std::ranges::sort(members);
+    for (const std::uint32_t member : members) {
+      if (kept == offsets[row - 1] || member != columns[kept - 1]) columns[kept++] = member;
+    }
+    begin = std::exchange(offsets[row], kept);
+  }
+  columns.resize(kept);
+  Array<float> ones(kept);
+  std::ranges::fill(ones, 1.0F);
+  return {width, std::move(offsets), std::move(columns), std::move(ones)};
+}
+
+}  // namespace gnntrain

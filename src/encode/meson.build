@@ -1,0 +1,8 @@
+units += {'encode': [
+  'column_encoder.cpp',
+  'column_transform.cpp',
+  'encoding.cpp',
+  'feature_part.cpp',
+  'normalize.cpp',
+  'saved_columns.cpp',
+]}

@@ -1,0 +1,153 @@
+#include "experiment/experiment.h"
+
+#include <spdlog/spdlog.h>
+
+#include <random>
+
+#include "config/scalars.h"
+#include "config/section.h"
+#include "dist/feature_shards.h"
+#include "experiment/memory_limit.h"
+#include "experiment/placement.h"
+#include "experiment/projections.h"
+#include "experiment/settings_checks.h"
+
+namespace gnntrain {
+
+namespace {
+
+void check_streaming(const TrainConfig& train, const RuntimeConfig& runtime) {
+  if (!train.batch_size) {
+    throw ConfigError(train.origin.of("batch_size"), "streamed rows are never all in one batch",
+                      "set train.batch_size to a number");
+  }
+  if (runtime.features == FeaturePlace::device || runtime.has_cache()) {
+    throw ConfigError(runtime.origin.of("features"),
+                      "with streamed rows, the nodes' features stay on the host",
+                      "set runtime.features and runtime.gpu_cache to auto");
+  }
+}
+
+}  // namespace
+
+void Experiment::describe(config::Section& section) {
+  section.help("A gnntrain experiment.");
+  const auto parse_seed = [this](std::string_view text) {
+    seed_is_random = text == "random";
+    return config::parse_count(seed_is_random ? "0" : text);
+  };
+  section
+      .custom("seed", seed, "a whole number from 0 up, or random", parse_seed,
+              [this](std::uint64_t value) { return seed_is_random ? "random" : std::to_string(value); })
+      .help(
+          "Fixes the initial weights, a random split, the order, the neighbours and dropout. With `random`, "
+          "training draws one, and records it in config.yaml and result.json.");
+  section.section("data", data);
+  section.section("task", task);
+  section.section("model", model);
+  section.section("sampler", sampler);
+  section.section("train", train);
+  section.section("eval", eval);
+  section.section("runtime", runtime);
+  section.section("output", output);
+}
+
+Experiment read_experiment(const config::Source& source) {
+  Experiment experiment;
+  config::read(source, experiment);
+  const SamplerConfig& sampler = experiment.sampler;
+  if (!experiment.model.origin.has("layers") && sampler.origin.is_list("fanout") && !sampler.fanout.empty()) {
+    experiment.model.layers = sampler.fanout.size();
+  }
+  if (!experiment.output.dir) {
+    const std::filesystem::path name =
+        source.file == "-" ? "stdin" : std::filesystem::path(source.file).stem();
+    experiment.output.dir = std::filesystem::absolute("runs" / name);
+  }
+  configure_task(experiment.task, experiment.data, experiment.model);
+  if (kind_of(experiment.task).streams) check_streaming(experiment.train, experiment.runtime);
+  refuse_idle_settings(experiment);
+
+  validate(experiment.model);
+
+  if (experiment.model.hops() > 0) validate(sampler, experiment.model.layers);
+  if (experiment.model.hops() > 0) validate(experiment.eval, experiment.model.layers);
+  validate(experiment.train);
+  validate(experiment.runtime);
+  validate(experiment.output, experiment.train.eval_every.when != EvalEvery::When::never);
+  return experiment;
+}
+
+void draw_seed(Experiment& experiment, const Ranks& ranks) {
+  std::uint64_t seed = std::random_device()();
+  ranks.broadcast(std::span(&seed, 1));
+  if (!std::exchange(experiment.seed_is_random, false)) return;
+  experiment.seed = seed;
+  spdlog::info("the seed is {}", seed);
+}
+
+TaskRequest task_request(const Experiment& experiment, const Ranks& ranks) {
+  const TaskConfig& task = experiment.task;
+  const bool labels_nodes = kind_of(task).labels_nodes;
+  const DataUse use = {
+      .target = task.target,
+      .target_place = labels_nodes ? experiment.data.origin.of("node_types") : task.origin.of("target"),
+      .needs_labels = labels_nodes,
+      .numeric_labels = task.meets(config::Need::regression),
+      .log_labels = task.log_labels,
+      .log_place = task.origin.of("label_transform"),
+      .labels_nodes = labels_nodes,
+      .draws_by_weight = experiment.sampler.draws_by_weight(),
+      .checks_features = experiment.runtime.features != FeaturePlace::sharded || experiment.data.pca};
+  return {.data = {experiment.data, use}, .config = task, .seed = experiment.seed, .ranks = &ranks};
+}
+
+std::unique_ptr<Task> import_task(const Experiment& experiment, const TaskRequest& request) {
+  const auto spill = spill_large_tables(experiment.data, experiment.runtime, *request.ranks);
+  return kind_of(experiment.task).load(request);
+}
+
+std::unique_ptr<Task> load_task(const Experiment& experiment, const TaskRequest& request,
+                                const std::filesystem::path& resumed) {
+  std::unique_ptr<Task> task = import_task(experiment, request);
+  Dataset& dataset = task->dataset();
+  project_features(dataset, experiment, task->ranks(), request.data.use.saved, resumed);
+  if (experiment.runtime.features == FeaturePlace::sharded)
+    dataset.shards = FeatureShards::make(dataset.graph, dataset.features, task->ranks());
+  return task;
+}
+
+Experiment resolved(Experiment experiment, const Task& task, const Backend& backend) {
+  experiment.task = resolved_config(task);
+  validate(experiment.output, task.problem(), task.ranking_metrics());
+  return resolved_to_predict(std::move(experiment), task, backend);
+}
+
+Experiment resolved_to_predict(Experiment experiment, const Task& task, const Backend& backend) {
+  check_graph(experiment, task.dataset());
+  RuntimeConfig& runtime = experiment.runtime;
+  runtime.device = backend.name();
+  const bool possible = can_push_down(experiment.model, task.shape());
+  if (runtime.pushdown.value_or(false) && !possible) {
+    throw ConfigError(
+        runtime.origin.of("pushdown"),
+        "runtime.pushdown needs a model that reads edges, dense features and no model.input_dropout; its "
+        "first layer must sum or average those, which attention, `max` and model.residual do not",
+        "set runtime.pushdown to auto");
+  }
+  const std::optional<GpuInfo> gpu = kind_of(experiment.task).streams ? std::nullopt : backend.gpu();
+  if (task.dataset().shards) {
+    runtime.gpu_cache = CacheSize{};
+    if (task.shape().dense_width() == 0)
+      spdlog::warn("runtime.features is sharded, but only dense features can be, and there are none");
+    if (possible && !runtime.pushdown && task.ranks().count() > 1 && task.count(Split::train) > 0)
+      runtime.pushdown = pushdown_sends_less(experiment, task);
+  } else if (gpu) {
+    choose_placement(experiment, task, *gpu, runtime.pushdown.value_or(possible));
+  }
+  runtime.pushdown = runtime.pushdown.value_or(possible);
+  if (gpu) check_sampling(experiment, task);
+  return experiment;
+}
+
+}  // namespace gnntrain

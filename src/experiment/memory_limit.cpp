@@ -1,0 +1,57 @@
+#include "experiment/memory_limit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/limits.h"
+#include "base/number_text.h"
+#include "dataset/cache_folder.h"
+#include "dist/ranks.h"
+
+namespace gnntrain {
+
+MemoryLimit memory_limit(const RuntimeConfig& runtime, const Ranks& ranks,
+                         const std::filesystem::path& root) {
+  const std::size_t sharers = ranks.host_count();
+  const std::string part = sharers > 1 ? "a rank's share of " : "";
+  const MemoryLimit host =
+      runtime.memory_limit
+          ? MemoryLimit{*runtime.memory_limit, "runtime.memory_limit", "raise runtime.memory_limit"}
+          : MemoryLimit{
+                machine_memory(root).value_or(SIZE_MAX) / sharers, part + "the machine's memory",
+                "use a larger machine, or set runtime.memory_limit if this one's memory grows with use"};
+  const MemoryLimit cgroup = {cgroup_memory_limit(root).value_or(SIZE_MAX) / sharers,
+                              part + "the cgroup's limit", "give the job more memory"};
+  return cgroup.bytes < host.bytes ? cgroup : host;
+}
+
+void check_fits(const MemoryPlan& plan, const MemoryLimit& limit) {
+  if (plan.total() <= limit.bytes) return;
+  std::vector<MemoryPart> parts = plan.parts;
+  std::ranges::stable_sort(parts, std::greater(), &MemoryPart::bytes);
+  std::string fix = limit.remedy;
+  std::size_t left = plan.total();
+  for (const MemoryPart& part : parts) {
+    if (left <= limit.bytes || part.remedy.empty()) break;
+    fix += fmt::format("; or for {} ({}), {}", part.name, bytes_text(part.bytes), part.remedy);
+    left -= part.bytes;
+  }
+  throw ResourceError(fmt::format("this run needs at least {} of memory, but {} is {}",
+                                  bytes_text(plan.total()), limit.name, bytes_text(limit.bytes)),
+                      fix);
+}
+
+void check_memory(const Experiment& experiment, const Task& task) {
+  const MemoryLimit limit = memory_limit(experiment.runtime, task.ranks());
+  if (plan_memory(experiment, task, Reach::bounded).total() <= limit.bytes) return;
+  check_fits(plan_memory(experiment, task, Reach::counted), limit);
+}
+
+std::unique_ptr<SpillScope> spill_large_tables(const DataConfig& data, const RuntimeConfig& runtime,
+                                               const Ranks& ranks) {
+  const std::optional<std::filesystem::path> root = cache_root(data);
+  return root ? std::make_unique<SpillScope>(*root, memory_limit(runtime, ranks).bytes / 4) : nullptr;
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,79 @@
+// Brings the features of a neighbourhood into its batch.
+//
+// Where the first layer only reduces its neighbours' dense features, that is pushed down to here: the
+// rows are summed straight out of the table, and the largest hop is neither relabelled nor copied. Where
+// a GPU holds the table, it is pushed down further, and the batch only says what to reduce.
+#pragma once
+
+#include <vector>
+
+#include "compute/device_array.h"
+#include "gather/feature_store.h"
+#include "graph/features.h"
+#include "sample/batch.h"
+#include "sample/batch_plan.h"
+#include "sample/edge_weighting.h"
+#include "sample/neighborhood.h"
+
+namespace gnntrain {
+
+class FeatureShards;
+
+// Any number of threads may gather at once. The graph must outlive it.
+class FeatureGatherer {
+ public:
+  // `features` has an entry for each node type. With `shards`, dense rows come from their owners, and a batch
+  // is complete only when it is sent.
+  FeatureGatherer(const Graph& graph, const std::vector<NodeFeatures>& features,
+                  FeatureShards* shards = nullptr);
+
+  // Reduces all the neighbours of every node, once, into a table as large as the features in float32.
+  // From then on reduced rows are copied from it, with the same bits, and their edges are not read.
+  void reduce_all(const EdgeWeighting& weighting);
+  bool has_reduced_all() const { return !reduced_.empty(); }
+
+  FeatureStore& store(std::size_t type) { return stores_[type]; }
+  const FeatureStore& store(std::size_t type) const { return stores_[type]; }
+  // These two are for a plain graph whose rows a GPU holds. It then also keeps what `reduce_all` has made,
+  // and the means to list or draw edges.
+  void hold_reduced(Backend& backend) { device_reduced_.emplace(backend).upload(reduced_[0]); }
+  void hold_adjacency(Backend& backend, const EdgeWeighting& weighting);
+  // It takes all neighbours. None unless the adjacency is held.
+  std::optional<NeighborDraw> resident_adjacency() const {
+    return adjacency_ ? std::optional(adjacency_->draw) : std::nullopt;
+  }
+  // With the adjacency: from now on the device draws the hop that it reduces.
+  void draw_reduced_hop(std::uint32_t fanout, bool replace);
+  DeviceReduction drawn_reduction(RandomKey stream) const;
+
+  // Whether a sampler must draw the hop that is reduced, or need only count it.
+  bool reads_sampled_edges() const { return !has_reduced_all() && !reduced_draw_; }
+
+  // `batch` holds what pack_structure made of the same plan and neighbourhood.
+  void gather(const BatchPlan& plan, const Neighborhood& neighborhood, Batch& batch,
+              Array<float>& scratch) const;
+
+ private:
+  struct DeviceAdjacency {
+    explicit DeviceAdjacency(Backend& backend) : offsets(backend), sources(backend), inverse_roots(backend) {}
+
+    DeviceArray<EdgeOffset> offsets;
+    DeviceArray<NodeId> sources;
+    DeviceArray<float> inverse_roots;
+    NeighborDraw draw;
+  };
+
+  DeviceReduction add_reduction(BatchBuffer& buffer, const FeatureTable& table, const SampledEdges& edges,
+                                const Block& block) const;
+  void fetch(const BatchPlan& plan, const Neighborhood& neighborhood, Batch& batch) const;
+
+  const Graph* graph_;
+  std::vector<FeatureStore> stores_;  // For each type.
+  FeatureShards* shards_;
+  std::vector<Array<float>> reduced_;  // For each relation.
+  std::optional<DeviceArray<float>> device_reduced_;
+  std::optional<DeviceAdjacency> adjacency_;
+  std::optional<NeighborDraw> reduced_draw_;
+};
+
+}  // namespace gnntrain

@@ -1,0 +1,50 @@
+// The features of one type of node, wherever they live: on the host, on a GPU, or partly in its cache.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "compute/device_array.h"
+#include "graph/features.h"
+#include "sample/batch.h"
+#include "sample/batch_plan.h"
+#include "sample/sampled_edges.h"
+
+namespace gnntrain {
+// The features as they lie in the host's memory.
+FeatureTable host_table(const DenseFeatures& dense);
+
+// Once it is filled, any number of threads may read it at once.
+class FeatureStore {
+ public:
+  explicit FeatureStore(NodeFeatures features);
+
+  std::size_t dense_width() const { return table_.width; }
+
+  // The GPU keeps these dense rows for the whole run. Any others travel as they are stored.
+  void hold_all_rows(Backend& backend);
+  void hold_rows(Backend& backend, std::span<const NodeId> nodes);
+  bool holds_all_rows() const { return holds_all_; }
+  const FeatureTable& device_table() const { return table_; }
+
+  // Adds to a batch what `plan` needs of its `nodes`. Dense rows that `are_fetched` are only given room.
+  void gather(const BatchPlan& plan, std::span<const NodeId> nodes, bool are_fetched, NodeRows& rows,
+              BatchBuffer& buffer) const;
+  // Sums the dense rows of each node's sources, on the host.
+  void reduce(const SampledEdges& edges, float* out, Array<float>& scratch) const;
+
+ private:
+  static constexpr std::uint32_t kAbsent = UINT32_MAX;
+
+  // What the device needs to find the rows of `nodes`, which are the first of `listed`.
+  RowLookup add_lookup(BatchBuffer& buffer, Slice<NodeId> listed, std::span<const NodeId> nodes) const;
+
+  NodeFeatures features_;
+  FeatureTable table_;
+  bool holds_all_ = false;
+  Array<std::uint32_t> places_;  // Of each node in a table of some rows.
+  std::optional<DeviceArray<std::byte>> rows_;
+};
+
+}  // namespace gnntrain

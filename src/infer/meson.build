@@ -1,0 +1,6 @@
+setup_units += {'infer': [
+  'carry_over.cpp',
+  'exact_inference.cpp',
+  'model.cpp',
+  'scorer.cpp',
+]}

@@ -1,0 +1,122 @@
+#include "run/run_record.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <spdlog/spdlog.h>
+
+#include "io/file.h"
+#include "io/safetensors.h"
+#include "run/run_folder.h"
+
+namespace gnntrain {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+using Keys = std::vector<std::int64_t>;
+
+constexpr int kFormat = 1;
+constexpr std::string_view kRowsPrefix = "rows/";
+
+std::string hex(std::uint64_t hash) { return fmt::format("{:016x}", hash); }
+
+std::uint64_t from_hex(const std::string& text) { return std::stoull(text, nullptr, 16); }
+
+std::uint64_t checksum_of(const TrainedOn& trained_on) {
+  std::uint64_t hash = hash_bytes(bytes_of<std::int64_t>(trained_on.keys),
+                                  hash_bytes(bytes_of<std::int64_t>(trained_on.hidden_edges)));
+  for (const auto& [head, bits] : trained_on.rows)
+    hash = hash_bytes(bytes_of<std::int64_t>(bits), hash + head);
+  return hash;
+}
+
+void write_trained_on(TrainedOn trained_on, const fs::path& path) {
+  Tensors tensors;
+  const auto add = [&](const std::string& name, Keys& values) {
+    tensors[name] = {{values.size()}, std::move(values)};
+  };
+  add("keys", trained_on.keys);
+  add("hidden_edges", trained_on.hidden_edges);
+  for (auto& [head, bits] : trained_on.rows) add(std::string(kRowsPrefix) + hex(head), bits);
+  write_safetensors(path, tensors);
+}
+
+TrainedOn read_trained_on(const fs::path& path) {
+  TrainedOn trained_on;
+  for (auto& [name, tensor] : read_safetensors(path)) {
+    Keys* values = std::get_if<Keys>(&tensor.values);
+    if (values == nullptr) continue;
+    if (name == "keys")
+      trained_on.keys = std::move(*values);
+    else if (name == "hidden_edges")
+      trained_on.hidden_edges = std::move(*values);
+    else
+      trained_on.rows[from_hex(name.substr(kRowsPrefix.size()))] = std::move(*values);
+  }
+  return trained_on;
+}
+
+}  // namespace
+
+RunRecord make_record(const Task& task, Fingerprint data, RunRecord earlier) {
+  RunRecord record = {std::move(data), task.files(), profile_of(task.dataset(), task.own_features()),
+                      std::move(earlier.trained_on), earlier.is_whole};
+  record.trained_on.hidden_edges.clear();
+  task.add_training_examples(record.trained_on);
+  sort_keys(record.trained_on.keys);
+  return record;
+}
+
+void save_record(RunRecord record, const fs::path& folder) {
+  Json json = {{"format", kFormat}, {"files", record.files}};
+  for (const auto& [part, hash] : record.data) json["data"][part] = hex(hash);
+  json["trained_on"] = {{"is_whole", record.is_whole},
+                        {"key_columns", record.trained_on.key_columns},
+                        {"chance", record.trained_on.chance},
+                        {"checksum", hex(checksum_of(record.trained_on))}};
+  json["feature_sizes"] = record.profile.sizes;
+  json["reached"] = record.profile.reached;
+  write_trained_on(std::move(record.trained_on), trained_on_path(folder));
+  write_file(record_path(folder), json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+std::optional<RunRecord> read_record(const fs::path& folder) {
+  const fs::path path = record_path(folder);
+  if (!fs::exists(path)) return std::nullopt;
+  const auto damaged = [](const fs::path& file, std::string_view why) {
+    return DataError({file.string()}, fmt::format("this file is damaged: {}", why),
+                     "restore it from a copy of the run folder, or train again");
+  };
+  try {
+    const Json json = Json::parse(MappedFile(path).text());
+    if (json.at("format") != kFormat)
+      throw DataError({path.string()}, "this run was written by a later version of gnntrain",
+                      "use that version");
+    RunRecord record = {.trained_on = read_trained_on(trained_on_path(folder)),
+                        .is_whole = json.at("trained_on").at("is_whole")};
+    for (const auto& part : json.at("data").items()) record.data[part.key()] = from_hex(part.value());
+    json["trained_on"].at("key_columns").get_to(record.trained_on.key_columns);
+    json["trained_on"].at("chance").get_to(record.trained_on.chance);
+    json.at("files").get_to(record.files);
+    json.at("feature_sizes").get_to(record.profile.sizes);
+    json.at("reached").get_to(record.profile.reached);
+    if (json["trained_on"].at("checksum") != hex(checksum_of(record.trained_on)))
+      throw damaged(trained_on_path(folder), "its checksum does not match");
+    return record;
+  } catch (const Json::exception& error) {
+    throw damaged(path, error.what());
+  } catch (const std::logic_error&) {
+    throw damaged(path, "a hash is no number");
+  }
+}
+
+void warn_if_unchecked(const std::optional<RunRecord>& record, const fs::path& folder) {
+  if (record && record->is_whole) return;
+  spdlog::warn(
+      "{}: {} no record of the examples that it was trained on, so gnntrain cannot check that none of them "
+      "is scored as held out; "
+      "keep its seed and split, or train again",
+      folder.string(), record ? "the run that these weights started from has" : "this run has");
+}
+
+}  // namespace gnntrain

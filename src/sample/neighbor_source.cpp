@@ -1,0 +1,91 @@
+#include "sample/neighbor_source.h"
+
+#include "sample/draws.h"
+#include "sample/hidden_edges.h"
+
+namespace gnntrain {
+namespace {
+
+// Reading every degree would be a quarter of the sampler's work. With a fan-out no row counts for much, so
+// a large hop is estimated from some of its rows, and others at the next step.
+std::size_t count_edges(const Draw& draw, std::uint64_t step) {
+  constexpr std::size_t kRowsToRead = 4096;
+  constexpr std::size_t kAhead = 24;
+  const std::size_t rows = draw.nodes.size();
+  const std::size_t stride = draw.fanout == Draw::kAll ? 1 : std::max<std::size_t>(rows / kRowsToRead, 1);
+  std::size_t edges = 0;
+  for (std::size_t row = step % stride; row < rows; row += stride) {
+    __builtin_prefetch(draw.adjacency.bounds(draw.nodes[std::min(row + kAhead * stride, rows - 1)]));
+    edges += draw.kept(low_word(draw.adjacency.degree(draw.nodes[row])));
+  }
+  return edges * stride;
+}
+
+class HostSource final : public NeighborSource {
+ public:
+  explicit HostSource(const Sampling& sampling)
+      : sampling_(sampling), hidden_(sampling.graph->relations().size()) {
+    for (std::size_t relation = 0; relation < hidden_.size(); ++relation)
+      adjacencies_.push_back(sampling.graph->adjacency(relation));
+  }
+
+  void hide(std::size_t relation, NodeId source, NodeId target) override {
+    hidden_[relation].add(adjacencies_[relation], sampling_.order.get(), source, target);
+  }
+
+  void show_all() override {
+    for (HiddenEdges& hidden : hidden_) hidden.clear();
+  }
+
+  void draw_hop(std::uint64_t step, std::size_t level, std::span<const HopTargets> targets,
+                std::span<SampledEdges> edges) override {
+    for (std::size_t index = 0; index < hidden_.size(); ++index) {
+      const Relation& relation = sampling_.graph->relations()[index];
+      if (level == 0 && !hidden_[index].empty()) hidden_[index].index();
+      const Draw draw = {.adjacency = adjacencies_[index],
+                         .nodes = targets[relation.target_type].nodes,
+                         .fanout = sampling_.fanout_at(level, index),
+                         .replace = sampling_.config.replace,
+                         .stream = sampling_.stream_at(step, level, index),
+                         .spare = sampling_.weighting->spare(),
+                         .lists_ids = sampling_.plan[level].edge_ids,
+                         .order = sampling_.order.get(),
+                         .hidden = hidden_[index].empty() ? nullptr : &hidden_[index],
+                         .times = targets[relation.target_type].times};
+      if (sampling_.plan[level].reduced && sampling_.counts_last_hop) {
+        edges[index].drawn = count_edges(draw, step);
+        edges[index].undrawn = draw.stream;
+      } else {
+        draw_edges(draw, edges[index]);
+      }
+    }
+  }
+
+ private:
+  void draw_edges(const Draw& draw, SampledEdges& edges) {
+    const SamplerType type = sampling_.config.type;
+    const bool is_labor = type == SamplerType::labor && draw.fanout != Draw::kAll;
+    if (draw.order != nullptr || draw.lists_ids || (is_labor && draw.hidden != nullptr)) {
+      draw_ranked(draw, type, edges, ranked_scratch_);
+    } else if (is_labor) {
+      draw_labor(draw, edges, scratch_);
+    } else {
+      draw_uniform(draw, edges, scratch_.starts);
+    }
+    sampling_.weighting->apply(draw, edges);
+  }
+
+  const Sampling& sampling_;
+  std::vector<HiddenEdges> hidden_;     // For each relation.
+  std::vector<Adjacency> adjacencies_;  // Likewise.
+  RankedScratch ranked_scratch_;
+  LaborScratch scratch_;
+};
+
+}  // namespace
+
+std::unique_ptr<NeighborSource> make_host_source(const Sampling& sampling) {
+  return std::make_unique<HostSource>(sampling);
+}
+
+}  // namespace gnntrain

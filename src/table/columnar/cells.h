@@ -1,0 +1,22 @@
+// From Arrow's arrays to the text and numbers of cells.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "table/formats/columnar_module.h"
+
+namespace arrow {
+class ChunkedArray;
+class DataType;
+}  // namespace arrow
+
+namespace gnntrain {
+
+StoredKind kind_of(const arrow::DataType& type);
+
+// As ColumnCursor describes them.
+PackedCells<std::string> texts_of(const arrow::ChunkedArray& rows);
+PackedCells<std::vector<double>> numbers_of(const arrow::ChunkedArray& rows);
+
+}  // namespace gnntrain

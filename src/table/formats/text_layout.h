@@ -1,0 +1,54 @@
+// Finds the table in a delimited text file: its separator, its header, and where its rows start.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/text_file.h"
+#include "table/formats/record_scanner.h"
+
+namespace gnntrain {
+
+inline constexpr char kDetectSeparator = '\0';
+
+// What the user says about a table's files.
+struct TextFormat {
+  std::optional<bool> header;  // Empty: detect.
+  char separator = kDetectSeparator;
+  std::string encoding{kDetectEncoding};
+  std::size_t skip_rows = 0;
+  bool allows_absent_columns = false;  // A file may lack columns that others have.
+  bool allows_short_rows = false;      // A row may lack its last cells.
+  bool has_row_names = false;          // The header lacks a cell for the first column, as R writes it.
+};
+
+using TextRow = std::vector<std::string>;
+
+enum class FirstRow { header, data, unclear };
+
+// What the caller knows about a table.
+struct TableHints {
+  std::string section;  // The config section that holds its TextFormat, for messages.
+  // Columns that it will ask for by name. If there are any, the header is the row that has them.
+  std::vector<std::string> names;
+  // Otherwise this is shown the first rows, at least one and all of one width.
+  std::function<FirstRow(std::span<const TextRow>)> judge;
+};
+
+struct TextLayout {
+  char separator = ',';
+  bool has_header = false;
+  std::vector<std::string> names;  // As Table::names.
+  std::size_t data_offset = 0;
+  bool allows_short_rows = false;
+};
+
+// Passes over `skip_rows` lines, comments and, above a header, titles. Throws DataError, naming the
+// key that settles it, where the text can be read in more than one way.
+TextLayout find_layout(NamedText source, const TextFormat& format, const TableHints& hints);
+
+}  // namespace gnntrain

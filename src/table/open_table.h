@@ -1,0 +1,39 @@
+// From a table's config to its files and columns.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "table/formats/text_layout.h"
+#include "table/table.h"
+#include "table/table_config.h"
+
+namespace gnntrain {
+
+// Opens files of any format as one table. Their content tells the format, which must be the same for all
+// that are not empty. A `format` that names a separator rules out JSON.
+std::unique_ptr<Table> open_table_files(std::span<const std::filesystem::path> files,
+                                        const TextFormat& format, const TableHints& hints);
+
+// The first blocks of `table`, up to the one that completes `rows` rows.
+std::unique_ptr<Table> head_of(std::shared_ptr<const Table> table, std::size_t rows);
+
+// From a table's config to its files and columns.
+
+std::unique_ptr<Table> open_table(const TableConfig& config, const TableHints& hints);
+
+// Tells the search for the header about a column that is given by name.
+void expect_column(TableHints& hints, const config::NameOrIndex& column);
+
+// Throws a DataError that blames `section`.`key` if there is no such column.
+std::size_t find_column(const Table& table, const config::NameOrIndex& column, std::string_view section,
+                        std::string_view key);
+
+// Whether this is what pandas or R write for row numbers: a first column without a name of its own, or
+// the unnamed index in a Parquet file.
+bool is_row_number_column(const Table& table, std::size_t column);
+
+}  // namespace gnntrain

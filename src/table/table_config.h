@@ -1,0 +1,105 @@
+// The sections `data.nodes` and `data.edges`, and the entries of `data.node_types` and `data.edge_types`.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "config/binding.h"
+#include "config/origin.h"
+#include "config/section.h"
+#include "io/cell_text.h"
+#include "table/date_text.h"
+#include "table/formats/text_layout.h"
+
+namespace gnntrain {
+
+enum class FeatureType { automatic, number, category, set, vector, date };
+// As a config spells it.
+constexpr std::string_view name_of(FeatureType type) {
+  return std::array{"auto", "number", "category", "set", "vector", "date"}[static_cast<std::size_t>(type)];
+}
+
+enum class Missing { error, mean, zero };
+enum class Transform { none, log };
+
+struct FeatureConfig {
+  FeatureType type = FeatureType::automatic;
+  Missing missing = Missing::error;
+  Transform transform = Transform::none;
+  std::string separator = "|";
+  std::optional<std::uint64_t> buckets;
+
+  void describe(config::Section& section);
+};
+
+// What every table has.
+struct TableConfig {
+  std::vector<std::filesystem::path> path;
+  TextFormat format;
+  config::Origin origin;
+
+  void describe_files(config::Section& section);
+  void describe_format(config::Section& section);
+};
+
+inline constexpr std::size_t kDefaultEmbedding = 64;
+
+enum class IdType { automatic, text };
+
+struct FeatureTableConfig : TableConfig {
+  std::optional<DecimalMark> decimal;                                          // Empty: detect.
+  std::optional<DateOrder> date_order;                                         // Empty: detect.
+  std::optional<std::vector<std::pair<std::string, FeatureConfig>>> features;  // Empty: all other columns.
+
+  void describe_cells(config::Section& section);
+  void describe_features(config::Section& section);
+};
+
+struct NodeTableConfig : FeatureTableConfig {
+  config::NameOrIndex id = 0;
+  IdType id_type = IdType::automatic;
+  std::vector<config::NameOrIndex> label;  // Several for multi-label.
+  std::optional<config::NameOrIndex> split;
+  std::optional<std::filesystem::path> feature_file;
+  std::optional<std::uint64_t> embedding;  // Empty: kDefaultEmbedding if there are no features.
+
+  void describe(config::Section& section);
+};
+
+enum class UnknownNodes { error, drop, add };
+
+struct EdgeTableConfig : TableConfig {
+  config::NameOrIndex source = 0;
+  config::NameOrIndex target = 1;
+  std::optional<config::NameOrIndex> weight;
+  std::optional<config::NameOrIndex> time;
+  std::optional<DateOrder> date_order;  // Empty: detect.
+  UnknownNodes unknown_nodes = UnknownNodes::error;
+
+  void describe(config::Section& section);
+};
+
+struct EdgeTypeConfig : EdgeTableConfig {
+  std::optional<std::string> source_type;  // Either may be left out if there is one node type.
+  std::optional<std::string> target_type;
+
+  void describe(config::Section& section);
+};
+
+// Pairs of nodes to score. It has only the keys that find them.
+struct PairTableConfig : EdgeTableConfig {
+  void describe(config::Section& section);
+};
+
+// `section` is the table's dotted key, for messages. All throw ConfigError.
+void validate_encoding(const TableConfig& table, std::string_view section);
+void validate_features(const FeatureTableConfig& table, std::string_view section);
+void validate(const NodeTableConfig& nodes, std::string_view section);
+void validate(const EdgeTableConfig& edges, std::string_view section);
+
+}  // namespace gnntrain

@@ -1,0 +1,72 @@
+#include "task/label_scores.h"
+
+#include <algorithm>
+#include <iterator>
+#include <limits>
+
+#include "task/training_loss.h"
+
+namespace gnntrain {
+Answers::Answers(const Task& task)
+    : problem(task.problem()),
+      width(task.dataset().classes.size()),
+      positive(positive_class(task)),
+      deviation(task.dataset().targets.scale.deviation) {}
+
+std::vector<Score> Answers::score(std::span<const std::int32_t> predictions,
+                                  std::span<const float> outputs) const {
+  if (problem == Problem::regression) return regression_scores(targets, outputs, deviation);
+  if (problem == Problem::multi_label) return multi_label_scores(targets, outputs, width);
+  std::vector<Score> scores = class_scores(labels, predictions, width);
+  if (problem == Problem::two_classes)
+    std::ranges::copy(two_class_scores(labels, outputs, positive), std::back_inserter(scores));
+  return scores;
+}
+
+LabelTally::LabelTally(Backend& backend, const Task& task, std::size_t examples)
+    : backend_(&backend),
+      ranks_(&task.ranks()),
+      error_(task.loss_error()),
+      predictions_(backend),
+      outputs_(backend),
+      totals_(backend) {
+  if (!error_) predictions_.reset_exactly(examples);
+  if (task.problem() != Problem::many_classes)
+    outputs_.reset_exactly(examples * task.dataset().classes.size());
+  totals_.reset_to_zeros(1);
+}
+
+void LabelTally::add(ConstMatrix outputs, DevicePtr<const std::int32_t> labels,
+                     DevicePtr<const float> targets) {
+  if (error_) {
+    backend_->run(
+        PointwiseLoss{.error = *error_, .outputs = outputs, .targets = targets, .totals = totals_.data()});
+  } else {
+    backend_->run(SoftmaxLoss{.logits = outputs,
+                              .labels = labels,
+                              .totals = totals_.data(),
+                              .predictions = predictions_.data() + added_});
+  }
+  if (outputs_.size() > 0)
+    backend_->run(
+        Elementwise{outputs, {}, {outputs_.data() + added_ * outputs.cols, outputs.rows, outputs.cols}});
+  added_ += outputs.rows;
+}
+
+Scores LabelTally::finish(const Answers& answers, std::vector<float>& outputs) {
+  const auto of_all_ranks = [&]<class T>(const DeviceArray<T>& values, std::size_t each) {
+    return ranks_->concatenate<T>(
+        backend_->download_all<T>(values.data(), std::min(values.size(), added_ * each)));
+  };
+  const LossTotals totals = add_over_ranks(totals_.download().front(), *ranks_);
+  const std::vector<std::int32_t> predictions = of_all_ranks(predictions_, 1);
+  outputs = of_all_ranks(outputs_, answers.width);
+  totals_.reset_to_zeros(1);
+  added_ = 0;
+  const auto is_new = [&](std::int32_t label) { return static_cast<std::size_t>(label) >= answers.width; };
+  return {std::ranges::any_of(answers.labels, is_new) ? std::numeric_limits<double>::infinity()
+                                                      : totals.loss / static_cast<double>(totals.rows),
+          answers.score(predictions, outputs)};
+}
+
+}  // namespace gnntrain

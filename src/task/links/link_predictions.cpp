@@ -1,0 +1,137 @@
+#include "task/links/link_predictions.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/number_text.h"
+#include "dataset/edge_table.h"
+#include "dataset/table_schema.h"
+#include "io/mappings.h"
+#include "table/open_table.h"
+
+namespace gnntrain {
+namespace {
+
+constexpr std::size_t kRowsAtOnce = 8192;
+
+// Rows that start with a source, a target and their score.
+class PairFile {
+ public:
+  PairFile(const Dataset& dataset, const Links& links, LinkLoss loss, const PredictionOptions& options,
+           std::vector<OutputColumn> columns)
+      : sources_(dataset.ids[links.source_type]),
+        targets_(dataset.ids[links.target_type]),
+        loss_(loss),
+        table_(open_prediction_table(options)),
+        columns_(std::move(columns)) {}
+
+  void add(Link link, float score, std::optional<std::size_t> rank = {}) {
+    if (!std::isfinite(score)) {
+      throw DataError(
+          fmt::format("the model's score for '{}' and '{}' is not finite", sources_[link.source],
+                      targets_[link.target]),
+          "look for a feature of them or their neighbours that is far larger than any in training");
+    }
+    if (columns_[0].rows() == kRowsAtOnce) flush();
+    columns_[0].texts.push_back(sources_[link.source]);
+    columns_[1].texts.push_back(targets_[link.target]);
+    columns_[2].numbers.push_back(loss_ == LinkLoss::bce ? 1 / (1 + std::exp(-score)) : score);
+    if (rank) columns_[3].numbers.push_back(static_cast<float>(*rank));
+  }
+
+  void commit() {
+    flush();
+    check_mapped_files();
+    table_->commit();
+  }
+
+ private:
+  void flush() {
+    table_->add(columns_);
+    for (OutputColumn& column : columns_) column = {column.name, column.kind};
+  }
+
+  const NodeIds& sources_;
+  const NodeIds& targets_;
+  LinkLoss loss_;
+  std::unique_ptr<TableWriter> table_;
+  std::vector<OutputColumn> columns_;
+};
+
+StringIndex index_of(const Dataset& dataset, std::size_t type) {
+  StringIndex ids;
+  for (NodeId node = 0; node < dataset.graph.types()[type].count; ++node) ids.add(dataset.ids[type][node]);
+  return ids;
+}
+
+// Takes the names that the edge table's ends have, if the pairs' header has both.
+void prefer_edge_columns(EdgeTableConfig& pairs, const DataConfig& data, const std::string& relation) {
+  if (data.path || pairs.origin.has("source") || pairs.origin.has("target") || pairs.format.header == false)
+    return;
+  for (const TableSchema::Edges& edges : schema_of(data).edges) {
+    const auto* source = std::get_if<std::string>(&edges.config->source);
+    const auto* target = std::get_if<std::string>(&edges.config->target);
+    if (edges.relation.name != relation || source == nullptr || target == nullptr) continue;
+    const auto table =
+        open_table(pairs, {"data.pairs", {}, [](std::span<const TextRow>) { return FirstRow::header; }});
+    if (!table->find(*source) || !table->find(*target)) return;
+    pairs.source = *source;
+    pairs.target = *target;
+  }
+}
+
+}  // namespace
+
+std::string write_recommendations(LinkRanker& ranker, const Dataset& dataset, const Links& links,
+                                  LinkLoss loss, const PredictionOptions& options) {
+  PairFile file(
+      dataset, links, loss, options,
+      {{"id"}, {"prediction"}, {"score", OutputColumn::Kind::number}, {"rank", OutputColumn::Kind::count}});
+  const std::size_t count = options.top_k.value_or(10);
+  std::vector<NodeId> sources(links.sources.count);
+  std::iota(sources.begin(), sources.end(), 0);
+  const auto is_new = [&](Link link) { return !links.is_loop(link) && !links.known.has(link); };
+  ranker.recommend(sources, count, is_new, [&](NodeId source, std::span<const Recommendation> best) {
+    for (std::size_t at = 0; at < best.size(); ++at)
+      file.add({source, best[at].target}, best[at].score, at + 1);
+  });
+  file.commit();
+  return fmt::format("up to {} for each of {}", counted(count, "recommendation"),
+                     counted(sources.size(), "node"));
+}
+
+std::string write_pair_scores(LinkRanker& ranker, const Dataset& dataset, const Links& links, LinkLoss loss,
+                              const EdgeList& pairs, const PredictionOptions& options) {
+  PairFile file(dataset, links, loss, options,
+                {{"source"}, {"target"}, {"score", OutputColumn::Kind::number}});
+  for (std::size_t first = 0; first < pairs.sources.size(); first += kRowsAtOnce) {
+    const std::size_t end = std::min(first + kRowsAtOnce, pairs.sources.size());
+    const LinkExamples examples = {1,
+                                   {pairs.sources.data() + first, pairs.sources.data() + end},
+                                   {pairs.targets.data() + first, pairs.targets.data() + end}};
+    const std::span<const float> scores = ranker.score(examples);
+    for (std::size_t at = 0; at < scores.size(); ++at) file.add(examples.link(at), scores[at]);
+  }
+  file.commit();
+  return "the scores of " + counted(pairs.sources.size(), "pair");
+}
+
+EdgeList read_pairs(const DataConfig& data, const Dataset& dataset, const Links& links) {
+  EdgeTableConfig config = static_cast<const EdgeTableConfig&>(data.pairs.value());
+  prefer_edge_columns(config, data, dataset.graph.relations()[links.relation].name);
+  StringIndex sources = index_of(dataset, links.source_type);
+  if (links.is_within_type()) return read_edge_table(config, sources, "data.pairs");
+  StringIndex targets = index_of(dataset, links.target_type);
+  return read_edge_table(config, {sources}, {targets}, "data.pairs");
+}
+
+}  // namespace gnntrain

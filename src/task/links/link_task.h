@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dataset/data_config.h"
+#include "dataset/fingerprint.h"
+#include "nn/model_config.h"
+#include "nn/model_shape.h"
+#include "task/leaks.h"
+#include "task/links/link_ranker.h"
+#include "task/links/links.h"
+#include "task/metrics/scores.h"
+#include "task/prediction_file.h"
+#include "task/schedule.h"
+#include "task/survey.h"
+#include "task/task.h"
+#include "task/trained_on.h"
+
+namespace gnntrain {
+
+// What `check` says of links, and what a run on them is warned of.
+void survey_links(const Dataset& dataset, const Links& links, Survey& survey);
+Leaks find_link_leaks(const Dataset& dataset, const Links& links);
+void warn_of_links(const Dataset& dataset, const Links& links, const ModelConfig& model,
+                   const Schedule& schedule);
+
+// Link prediction: which pairs of nodes one relation joins.
+class LinkTask final : public Task {
+ public:
+  explicit LinkTask(const TaskRequest& request);
+
+  const Links& links() const { return links_; }
+
+  std::size_t count(Split split) const override { return links_.on(split).size(); }
+  ExampleTraits traits() const override;
+  DataCounts counts() const override;
+  Problem problem() const override { return Problem::links; }
+  std::vector<Metric> ranking_metrics() const override;
+
+  ModelShape shape() const override;
+  std::optional<PointwiseError> loss_error() const override;
+  TrainingBatches training_batches(const Schedule& schedule, std::uint64_t first,
+                                   std::uint64_t end) const override;
+
+  // The model's scores for any pairs, from the vectors of all nodes.
+  std::unique_ptr<LinkRanker> make_ranker(Predictor& predictor, LinkDecoder& decoder) const;
+  Evaluator evaluator(Predictor& predictor, Split split, std::size_t kept_bytes) const override;
+  std::optional<Baseline> baseline() const override;
+  Probe probe(Predictor& predictor, Backend& strict, const DataConfig& data) const override;
+  std::string predict(Predictor& predictor, const DataConfig& data,
+                      const PredictionOptions& options) const override;
+
+  void add_training_examples(TrainedOn& trained_on) const override;
+  Fingerprint fingerprint() const override;
+
+  void warn_before_training(const ModelConfig& model, const Schedule& schedule) const override {
+    warn_of_links(dataset(), links_, model, schedule);
+  }
+  void survey(Survey& survey) const override { survey_links(dataset(), links_, survey); }
+  Leaks find_leaks() const override { return find_link_leaks(dataset(), links_); }
+  std::vector<MemoryPart> memory(const MemoryOutline& outline) const override;
+
+ private:
+  Scores score_in_time(Predictor& predictor, Split split) const;
+
+  Links links_;
+};
+
+}  // namespace gnntrain

@@ -1,0 +1,54 @@
+#include "task/links/links.h"
+
+#include <tbb/parallel_sort.h>
+
+#include <numeric>
+
+#include "graph/in_edges.h"
+
+namespace gnntrain {
+namespace {
+
+// The links turned round, so that a row of in-edges lists a source's targets.
+class ReversedLinks final : public EdgeSource {
+ public:
+  ReversedLinks(std::span<const LinkList* const> lists, bool undirected)
+      : lists_(lists), undirected_(undirected) {
+    for (const LinkList* list : lists) size_ += list->size();
+  }
+
+  std::size_t size() const override { return size_; }
+  bool undirected() const override { return undirected_; }
+
+  void read(std::size_t first, std::span<NodeId> sources, std::span<NodeId> targets) const override {
+    auto list = lists_.begin();
+    for (std::size_t at = 0; at < sources.size(); ++at, ++first) {
+      while (first >= (*list)->size()) first -= (*list++)->size();
+      sources[at] = (*list)->pairs[first].target;
+      targets[at] = (*list)->pairs[first].source;
+    }
+  }
+
+ private:
+  std::span<const LinkList* const> lists_;
+  bool undirected_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace
+
+NodesById::NodesById(SharedArray<std::uint64_t> id_hashes) : hashes(std::move(id_hashes)) {
+  Array<NodeId> nodes(hashes.size());
+  std::iota(nodes.begin(), nodes.end(), NodeId{0});
+  tbb::parallel_sort(nodes.begin(), nodes.end(), [&](NodeId one, NodeId other) {
+    return std::pair(hashes[one], one) < std::pair(hashes[other], other);
+  });
+  order = std::move(nodes);
+}
+
+LinkedTargets Links::index(std::span<const LinkList* const> lists) const {
+  InEdges rows = sort_in_edges(ReversedLinks(lists, undirected), targets.count, sources.count);
+  return {std::move(rows.offsets), std::move(rows.sources)};
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,92 @@
+// The examples of link prediction: the distinct pairs of nodes that one relation joins. A self loop is none.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "dataset/split.h"
+#include "graph/graph.h"
+
+namespace gnntrain {
+
+struct Link {
+  NodeId source = 0;
+  NodeId target = 0;
+};
+
+struct LinkList {
+  Array<Link> pairs;
+  Array<Time> times;  // Of each pair's earliest edge. Empty if they have none.
+
+  std::size_t size() const { return pairs.size(); }
+};
+
+// For each source, the targets that some links give it: ascending, and each once.
+class LinkedTargets {
+ public:
+  LinkedTargets() = default;
+  LinkedTargets(SharedArray<EdgeOffset> offsets, SharedArray<NodeId> targets)
+      : offsets_(std::move(offsets)), targets_(std::move(targets)) {}
+
+  std::span<const NodeId> of(NodeId source) const {
+    return {targets_.data() + offsets_[source], targets_.data() + offsets_[source + std::size_t{1}]};
+  }
+  bool has(Link link) const { return std::ranges::binary_search(of(link.source), link.target); }
+  std::size_t bytes() const { return offsets_.size_bytes() + targets_.size_bytes(); }
+
+ private:
+  SharedArray<EdgeOffset> offsets_;
+  SharedArray<NodeId> targets_;
+};
+
+// A relation whose edges give the links away: the target relation, its reverse, or a copy of either.
+struct SupervisionEdges {
+  std::size_t relation = 0;
+  bool forward = false;   // In an edge from a link's source to its target,
+  bool backward = false;  // or the other way.
+};
+
+// The nodes of one type by the hashes of their ids, which no file's order changes.
+struct NodesById {
+  NodesById() = default;
+  explicit NodesById(SharedArray<std::uint64_t> id_hashes);
+
+  SharedArray<std::uint64_t> hashes;
+  SharedArray<NodeId> order;  // By ascending hash.
+
+  std::size_t bytes() const { return hashes.size_bytes() + order.size_bytes(); }
+};
+
+struct Links {
+  std::size_t relation = 0;
+  NodeType sources;
+  NodeType targets;
+  std::size_t source_type = 0;
+  std::size_t target_type = 0;
+  bool undirected = false;  // A pair is then listed once, and either end may be its source.
+  bool split_by_time = false;
+  std::vector<SupervisionEdges> supervision;
+  LinkList train;
+  LinkList val;
+  LinkList test;
+  LinkedTargets trained;
+  LinkedTargets known;           // On any side.
+  std::size_t stored_edges = 0;  // Of the graph, before any were held out.
+  NodesById sources_by_id;
+  NodesById targets_by_id;
+
+  const LinkList& on(Split side) const {
+    return side == Split::train ? train : side == Split::val ? val : test;
+  }
+  bool is_within_type() const { return source_type == target_type; }
+  bool is_loop(Link link) const { return is_within_type() && link.source == link.target; }
+  bool has_times() const { return !train.times.empty(); }
+  // Whether some training links come after held-out ones, which then each need a graph of their own.
+  bool interleaves_times() const { return has_times() && !split_by_time; }
+
+  LinkedTargets index(std::span<const LinkList* const> lists) const;
+};
+
+}  // namespace gnntrain

@@ -1,0 +1,237 @@
+#include "task/nodes/node_task.h"
+
+#include <spdlog/spdlog.h>
+#include <xxhash.h>
+
+#include <bit>
+#include <functional>
+
+#include "dataset/import.h"
+
+namespace gnntrain {
+namespace {
+
+std::int64_t node_key(const Dataset& dataset, NodeId node) {
+  const std::string id = dataset.ids[dataset.labelled_type][node];
+  return std::bit_cast<std::int64_t>(XXH3_64bits(id.data(), id.size()));
+}
+
+void leave_out_nodes(Dataset& dataset, const TrainedOn& trained_on) {
+  const auto was_seen = [&](NodeId node) { return trained_on.has(node_key(dataset, node)); };
+  auto& [train, val, test] = dataset.split;
+  const std::size_t held_out = val.size() + test.size();
+  warn_of_left_out(std::erase_if(val, was_seen) + std::erase_if(test, was_seen), held_out, "nodes");
+}
+
+bool reaches_training_node(const Dataset& dataset, std::size_t relation) {
+  if (dataset.graph.relations()[relation].target_type != dataset.labelled_type) return false;
+  const Adjacency adjacency = dataset.graph.adjacency(relation);
+  return std::ranges::any_of(dataset.split.train, [&](NodeId node) { return adjacency.degree(node) > 0; });
+}
+
+class NodeBatchMaker final : public BatchMaker {
+ public:
+  NodeBatchMaker(const Task& task, const Schedule& schedule, const Sampling& sampling,
+                 const FeatureGatherer& gatherer)
+      : BatchMaker(sampling, gatherer), dataset_(task.dataset()), ranks_(task.ranks()), schedule_(schedule) {}
+
+  const Neighborhood& sample(std::uint64_t step) override {
+    return sampler().sample(dataset_.labelled_type, targets_of(step), step);
+  }
+
+ private:
+  std::span<const NodeId> targets_of(std::uint64_t step) override {
+    schedule_.examples_of(step, targets_);
+    const Share own = take_share(targets_.size(), ranks_);
+    for (std::size_t at = 0; at < own.count; ++at)
+      targets_[at] = dataset_.split.train[targets_[own.first + at]];
+    targets_.resize(own.count);
+    return targets_;
+  }
+
+  void add_examples(Batch& batch) override {
+    if (dataset_.targets.kind == LabelKind::one_class) {
+      batch.labels = batch.buffer.add<std::int32_t>(targets_.size());
+      std::ranges::transform(targets_, batch.buffer.host(batch.labels).begin(),
+                             [&](NodeId node) { return dataset_.labels[node]; });
+      return;
+    }
+    const std::size_t width = dataset_.classes.size();
+    batch.targets = batch.buffer.add<float>(targets_.size() * width);
+    for (std::size_t row = 0; row < targets_.size(); ++row)
+      dataset_.targets.write(targets_[row], batch.buffer.host(batch.targets).subspan(row * width, width));
+  }
+
+  const Dataset& dataset_;
+  const Ranks& ranks_;
+  Schedule schedule_;
+  std::vector<NodeId> targets_;
+};
+
+// The labels stay on the device from one evaluation to the next.
+class NodeEvaluator {
+ public:
+  NodeEvaluator(const Task& task, Predictor& predictor, std::span<const NodeId> nodes,
+                std::span<const NodeId> own, std::size_t kept_bytes)
+      : inference_(
+            predictor.node_outputs(task.dataset().labelled_type, own, ModelOutput::scores, kept_bytes)),
+        answers_(answers_of(task, nodes)),
+        tally_(predictor.backend(), task, own.size()),
+        labels_(predictor.backend()),
+        targets_(predictor.backend()) {
+    Answers answers = answers_of(task, own);
+    for (std::int32_t& label : answers.labels)
+      label = std::min(label, static_cast<std::int32_t>(answers.width) - 1);
+    labels_.upload(answers.labels);
+    targets_.upload(answers.targets);
+  }
+
+  Scores run() {
+    inference_->run([&](std::size_t first, ConstMatrix outputs) {
+      const bool has_classes = targets_.size() == 0;
+      tally_.add(outputs, labels_.data() + (has_classes ? first : 0),
+                 targets_.data() + (has_classes ? 0 : first * outputs.cols));
+    });
+    std::vector<float> outputs;
+    return tally_.finish(answers_, outputs);
+  }
+
+ private:
+  std::unique_ptr<Inference> inference_;
+  Answers answers_;
+  LabelTally tally_;
+  DeviceArray<std::int32_t> labels_;
+  DeviceArray<float> targets_;
+};
+
+class NodeTask final : public Task {
+ public:
+  using Task::Task;
+
+  std::size_t count(Split split) const override { return dataset().split.on(split).size(); }
+
+  std::vector<double> class_counts() const override {
+    const Dataset& data = dataset();
+    if (data.labels.empty() || data.targets.kind == LabelKind::number) return {};
+    std::vector<double> counts(data.classes.size());
+    for (const NodeId node : data.split.train) {
+      if (data.targets.kind == LabelKind::flags) {
+        for (std::size_t at = 0; at < counts.size(); ++at)
+          counts[at] += data.targets.flags[node * counts.size() + at];
+      } else {
+        ++counts[static_cast<std::size_t>(data.labels[node])];
+      }
+    }
+    return counts;
+  }
+
+  TrainingBatches training_batches(const Schedule& schedule, std::uint64_t /*first*/,
+                                   std::uint64_t /*end*/) const override {
+    return {[this, schedule](const Sampling& sampling, const FeatureGatherer& gatherer) {
+      return std::make_unique<NodeBatchMaker>(*this, schedule, sampling, gatherer);
+    }};
+  }
+
+  Evaluator evaluator(Predictor& predictor, Split split, std::size_t kept_bytes) const override {
+    return std::bind_front(&NodeEvaluator::run,
+                           std::make_shared<NodeEvaluator>(*this, predictor, dataset().split.on(split),
+                                                           own_share(split), kept_bytes));
+  }
+
+  Probe probe(Predictor& predictor, Backend& strict, const DataConfig& /*data*/) const override {
+    return run_probe(*this, predictor, strict);
+  }
+
+  std::string predict(Predictor& predictor, const DataConfig& /*data*/,
+                      const PredictionOptions& options) const override {
+    return write_node_outputs(*this, predictor, options);
+  }
+
+  void add_training_examples(TrainedOn& trained_on) const override {
+    for (const NodeId node : dataset().split.train) trained_on.keys.push_back(node_key(dataset(), node));
+  }
+
+  void refuse_leaking_edges(const DataConfig& data) const override {
+    check_labels_are_no_edges(dataset(), data);
+  }
+
+  void warn_before_training(const ModelConfig& model, const Schedule& /*schedule*/) const override {
+    if (model.hops() == 0) return;
+    for (std::size_t relation = 0; relation < dataset().graph.relations().size(); ++relation) {
+      if (reaches_training_node(dataset(), relation)) return;
+    }
+    spdlog::warn("no edge reaches a training node, so the model learns from their own features alone; {}",
+                 kDirectionOfMessages);
+  }
+
+  void survey(Survey& survey) const override { survey_labels(dataset(), survey); }
+  Leaks find_leaks() const override { return find_node_leaks(dataset()); }
+
+  std::vector<MemoryPart> memory(const MemoryOutline& outline) const override {
+    const std::size_t test = outline.exact_bytes(own_share(Split::test), false);
+    return {{"evaluation",
+             std::max(outline.exact_bytes(own_share(Split::val), true),
+                      test - std::min(test, outline.step_bytes)),
+             "sample it with eval.fanout, or lower model.hidden"}};
+  }
+
+ private:
+  std::span<const NodeId> own_share(Split split) const {
+    return ranks().share(count(split)).of(std::span(dataset().split.on(split)));
+  }
+};
+
+void configure_nodes(TaskConfig& /*task*/, DataConfig& data, ModelConfig& /*model*/) {
+  if (!data.split || data.split->by != SplitBy::time) return;
+  throw ConfigError(data.origin.of("split.by"), "only links can be split by time, as nodes have none",
+                    "give the node table a column that says train, val or test, and name it in its `split`");
+}
+
+}  // namespace
+
+Answers answers_of(const Task& task, std::span<const NodeId> nodes) {
+  const Dataset& dataset = task.dataset();
+  Answers answers(task);
+  if (dataset.targets.kind == LabelKind::one_class) {
+    for (const NodeId node : nodes) answers.labels.push_back(dataset.labels[node]);
+    return answers;
+  }
+  answers.targets.resize(nodes.size() * answers.width);
+  for (std::size_t row = 0; row < nodes.size(); ++row)
+    dataset.targets.write(nodes[row], {&answers.targets[row * answers.width], answers.width});
+  return answers;
+}
+
+std::unique_ptr<Task> make_node_task(const TaskRequest& request, Dataset dataset) {
+  if (request.trained_on != nullptr) leave_out_nodes(dataset, *request.trained_on);
+  return std::make_unique<NodeTask>(request, std::move(dataset));
+}
+
+std::unique_ptr<Task> load_node_task(const TaskRequest& request) {
+  const DataRequest& data = request.data;
+  Dataset dataset = import_cached(data, request.check).dataset;
+  if (data.use.saved == nullptr) warn_of_look_alikes(dataset.classes);
+  SplitIds& split = dataset.split;
+  if (data.use.needs_labels && split.train.empty() && split.val.empty() && split.test.empty()) {
+    const NodeIds& ids = dataset.ids[dataset.labelled_type];
+    split = random_split(dataset.labels, data.split.value_or(SplitConfig()), request.seed,
+                         [&](NodeId node) { return ids[node]; });
+  }
+  if (data.use.saved != nullptr)
+    std::erase_if(split.train,
+                  [&](NodeId node) { return dataset.labels[node] >= std::ssize(dataset.classes); });
+  if (dataset.targets.kind == LabelKind::number) scale_targets(dataset, data);
+  return make_node_task(request, std::move(dataset));
+}
+
+extern const TaskKind nodes_task = {
+    .types = {{"node_classification", {config::Need::classification, config::Need::nodes_or_links}},
+              {"node_regression", {config::Need::regression, config::Need::nodes_or_links}}},
+    .summary =
+        "`node_classification` learns one class or several 0/1 labels for each node, by cross-entropy. "
+        "`node_regression` learns a number, standardised on the training nodes, by squared error.",
+    .labels_nodes = true,
+    .configure = configure_nodes,
+    .load = load_node_task};
+
+}  // namespace gnntrain

@@ -1,0 +1,198 @@
+#include "task/prediction_file.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "base/error.h"
+#include "base/number_text.h"
+#include "io/cell_text.h"
+#include "io/npy_header.h"
+#include "io/output_guard.h"
+#include "task/task.h"
+
+namespace gnntrain {
+namespace {
+
+// The labels that are likelier than not, and the chance that just these are the node's.
+void add_label_set(const std::vector<std::string>& names, std::span<const float> chances, OutputColumn& sets,
+                   OutputColumn& scores) {
+  std::string& set = sets.texts.emplace_back();
+  float& score = scores.numbers.emplace_back(1);
+  for (std::size_t each = 0; each < names.size(); ++each) {
+    if (chances[each] > 0.5F) set += (set.empty() ? "" : "|") + names[each];
+    score *= std::max(chances[each], 1 - chances[each]);
+  }
+}
+
+// Turns rows of the model's outputs into the probability of each class or label, or into numbers in the
+// label's units.
+void to_scores(const Dataset& dataset, std::span<float> outputs) {
+  if (const Targets& targets = dataset.targets; targets.kind != LabelKind::one_class) {
+    for (float& value : outputs)
+      value = targets.kind == LabelKind::number ? static_cast<float>(targets.scale.number_for(value))
+                                                : 1 / (1 + std::exp(-value));
+    return;
+  }
+  const std::size_t classes = dataset.classes.size();
+  for (std::size_t first = 0; first < outputs.size(); first += classes) {
+    const std::span<float> row = outputs.subspan(first, classes);
+    const float largest = std::ranges::max(row);
+    double sum = 0;
+    for (float& value : row) sum += value = std::exp(value - largest);
+    for (float& value : row) value = static_cast<float>(value / sum);
+  }
+}
+
+// `prediction` and `score`, then `prediction_2` and so on. Of equal scores, the first class wins. Multi-label
+// has the set of likely labels, unless more than the top one are asked for.
+std::vector<OutputColumn> prediction_columns(const Dataset& dataset, std::span<const float> scores,
+                                             const PredictionOptions& request) {
+  if (dataset.targets.kind == LabelKind::number) {
+    if (request.top_k.value_or(1) > 1 || request.all_scores) {
+      throw ConfigError("--top-k and --scores are for classes, and this model predicts a number",
+                        "leave them out");
+    }
+    return {{.name = "prediction",
+             .kind = OutputColumn::Kind::number,
+             .numbers = {scores.begin(), scores.end()}}};
+  }
+  const bool lists_set = dataset.targets.kind == LabelKind::flags && request.top_k.value_or(1) == 1;
+  const std::size_t classes = dataset.classes.size();
+  const std::size_t listed = std::min(request.top_k.value_or(1), classes);
+  std::vector<OutputColumn> columns;
+  for (std::size_t rank = 1; rank <= listed; ++rank) {
+    const std::string suffix = rank == 1 ? "" : '_' + std::to_string(rank);
+    columns.push_back({"prediction" + suffix});
+    columns.push_back({"score" + suffix, OutputColumn::Kind::number});
+  }
+  for (std::size_t each = 0; request.all_scores && each < classes; ++each) {
+    columns.push_back({"score:" + dataset.classes[each], OutputColumn::Kind::number});
+  }
+
+  std::vector<std::size_t> order(classes);
+  for (std::size_t first = 0; first < scores.size(); first += classes) {
+    const std::span<const float> row = scores.subspan(first, classes);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::partial_sort(
+        order, order.begin() + static_cast<std::ptrdiff_t>(listed),
+        [&](std::size_t a, std::size_t b) { return row[a] != row[b] ? row[a] > row[b] : a < b; });
+    if (lists_set) add_label_set(dataset.classes, row, columns[0], columns[1]);
+    for (std::size_t rank = 0; rank < listed && !lists_set; ++rank) {
+      columns[2 * rank].texts.push_back(dataset.classes[order[rank]]);
+      columns[2 * rank + 1].numbers.push_back(row[order[rank]]);
+    }
+    for (std::size_t each = 0; request.all_scores && each < classes; ++each) {
+      columns[2 * listed + each].numbers.push_back(row[each]);
+    }
+  }
+  return columns;
+}
+
+std::string ending_of(const std::filesystem::path& path) { return fold_name(path.extension().string()); }
+
+std::filesystem::path ids_beside(std::filesystem::path matrix) {
+  return matrix.replace_extension(".ids.csv");
+}
+
+}  // namespace
+
+void check_file_options(const PredictionOptions& options) {
+  const std::string ending = ending_of(options.path);
+  if (ending != ".csv" && ending != ".tsv" && ending != ".parquet" && ending != ".npy") {
+    throw ConfigError({options.path.string()}, "the name does not say which format to write",
+                      "end --out in .csv, .tsv, .parquet or .npy");
+  }
+  if (options.formulas == Formulas::all_defused && ending == ".parquet") {
+    throw ConfigError("--spreadsheet applies to text files only", "remove it, or end --out in .csv");
+  }
+}
+
+bool is_matrix_file(const PredictionOptions& options) { return ending_of(options.path) == ".npy"; }
+
+void guard_prediction_files(const PredictionOptions& options, std::span<const std::filesystem::path> inputs) {
+  guard_output(options.path, inputs, [](std::string_view) { return true; });
+  if (!is_matrix_file(options)) return;
+  guard_output(ids_beside(options.path), inputs, [&](std::string_view start) {
+    return std::filesystem::exists(options.path) &&
+           std::ranges::any_of(std::array{"id\n", "id,type\n", "id,prediction\n", "id,prediction,type\n",
+                                          "id,prediction,score"},
+                               [&](const char* header) { return start.starts_with(header); });
+  });
+}
+
+std::unique_ptr<TableWriter> open_prediction_table(const PredictionOptions& options) {
+  std::filesystem::path path = options.path;
+  if (path.has_parent_path()) make_folder(path.parent_path());
+  const std::string ending = ending_of(path);
+  if (is_matrix_file(options)) path = ids_beside(path);
+  return ending == ".parquet" ? write_parquet(path)
+                              : write_delimited(path, ending == ".tsv" ? '\t' : ',', options.formulas);
+}
+
+PredictionFile::PredictionFile(const PredictionOptions& options, const Task& task, std::size_t rows)
+    : options_(options), task_(task), table_(open_prediction_table(options)), unannounced_rows_(rows) {
+  if (is_matrix_file(options)) matrix_.emplace(options.path);
+}
+
+void PredictionFile::add(std::vector<std::string> ids, Backend& backend, ConstMatrix matrix,
+                         const std::string& type) {
+  const std::size_t rows = matrix.rows;
+  const std::size_t width = matrix.cols;
+  std::vector<float> outputs = backend.download_all(matrix.data, matrix.size());
+  if (const auto bad = std::ranges::find_if(outputs, [](float value) { return !std::isfinite(value); });
+      bad != outputs.end()) {
+    throw DataError(fmt::format("the model's output for '{}' is not finite",
+                                ids[static_cast<std::size_t>(bad - outputs.begin()) / width]),
+                    "look for a feature of it or its neighbours that is far larger than any in training");
+  }
+  if (matrix_ && unannounced_rows_ > 0)
+    matrix_->write(format_npy_header("<f4", std::array{std::exchange(unannounced_rows_, 0), width}));
+  std::vector<OutputColumn> columns = {{.name = "id", .texts = std::move(ids)}};
+  if (!options_.embeddings) {
+    to_scores(task_.dataset(), outputs);
+    for (OutputColumn& column : prediction_columns(task_.dataset(), outputs, options_))
+      columns.push_back(std::move(column));
+  } else if (!matrix_) {
+    columns.push_back({"embedding", OutputColumn::Kind::vector, width, {}, {outputs.begin(), outputs.end()}});
+  }
+  if (!type.empty()) columns.push_back({.name = "type", .texts = std::vector(rows, type)});
+  table_->add(columns);
+  if (matrix_) matrix_->write(bytes_of<float>(outputs));
+}
+
+void PredictionFile::commit() {
+  task_.check_files_unchanged();
+  if (matrix_) matrix_->commit();
+  table_->commit();
+}
+
+std::string write_node_outputs(const Task& task, Predictor& predictor, const PredictionOptions& options) {
+  const Dataset& dataset = task.dataset();
+  const std::vector<NodeType>& all = dataset.graph.types();
+  std::vector<std::size_t> types = {dataset.labelled_type};
+  for (const std::size_t type : task.shape().vector_types) {
+    if (std::ranges::count(types, type) == 0) types.insert(types.end() - 1, type);
+  }
+  std::size_t count = 0;
+  for (const std::size_t type : types) count += all[type].count;
+  PredictionFile file(options, task, count);
+  for (const std::size_t type : types) {
+    std::vector<NodeId> nodes(all[type].count);
+    std::iota(nodes.begin(), nodes.end(), 0);
+    const ModelOutput output = options.embeddings ? ModelOutput::embeddings : ModelOutput::scores;
+    predictor.node_outputs(type, nodes, output)->run([&](std::size_t first, ConstMatrix outputs) {
+      std::vector<std::string> ids;
+      for (const NodeId node : std::span(nodes).subspan(first, outputs.rows))
+        ids.push_back(dataset.ids[type][node]);
+      file.add(std::move(ids), predictor.backend(), outputs, all.size() > 1 ? all[type].name : "");
+    });
+  }
+  file.commit();
+  return fmt::format("the {} of {}", options.embeddings ? "embeddings" : "predictions",
+                     counted(count, "node"));
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,252 @@
+#include "task/rows/row_task.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "base/number_text.h"
+#include "task/label_scores.h"
+#include "task/rows/row_identity.h"
+
+namespace gnntrain {
+namespace {
+
+void configure_rows(TaskConfig& task, DataConfig& data, ModelConfig& model) {
+  if (!data.rows)
+    throw ConfigError(task.origin.of("type"), "this task needs data.rows",
+                      "name the rows' files and label there");
+  if (model.origin.has("type") && model.type != ModelType::wide_deep) {
+    throw ConfigError(model.origin.of("type"), "the model for streamed rows is wide_deep",
+                      "set model.type to that, and model.encoder to the layers for the graph");
+  }
+  fill_defaults(*data.rows);
+  model.type = ModelType::wide_deep;
+  model.has_graph = !data.rows->nodes.empty();
+  const auto refuse_if = [&](bool is_wrong, const char* key, const char* cause, const char* fix) {
+    if (is_wrong) throw ConfigError(data.origin.of(key), cause, fix);
+  };
+  const RowsConfig& rows = data.rows.value();
+  refuse_if(rows.threshold && task.meets(config::Need::regression), "rows.threshold",
+            "data.rows.threshold makes classes, but the task is regression",
+            "remove it, or set task.type to row_classification");
+  refuse_if(data.has_graph() && rows.nodes.empty(), "rows",
+            "there is a graph, but no column of the rows names its nodes",
+            "set data.rows.nodes, as in {user_id: user}, or remove the graph");
+  refuse_if(!data.has_graph() && !rows.nodes.empty(), "rows.nodes",
+            "data.rows.nodes is set, but there is no graph", "list its edges in data.edge_types");
+  refuse_if(data.split && rows.path.empty(), "split",
+            "data.split is set, but the rows have files for each side",
+            "remove it, or put all files in data.rows.path");
+  refuse_if(data.split && (data.split->index || data.split->by == SplitBy::time), "split",
+            "rows can be split only at random",
+            "put the later rows in files of their own, as data.rows.val and data.rows.test");
+  refuse_if(data.pca && !data.has_graph(), "pca",
+            "data.pca applies to the features of nodes, and there are none", "remove it");
+}
+
+// Rows that the command line names replace all of the run's own. Returns whether there are any.
+bool isolate_new_rows(const PredictionOptions& /*options*/, std::vector<std::string>& overrides) {
+  for (std::string& given : overrides) {
+    if (!given.starts_with("data.rows.path=") && !given.starts_with("data.rows.test=")) continue;
+    given = "data.rows.path" + given.substr(given.find('='));
+    for (const std::string key : {"data.rows.train=", "data.rows.val=", "data.rows.test="}) {
+      if (std::ranges::none_of(overrides, [&](const std::string& each) { return each.starts_with(key); }))
+        overrides.push_back(key + "null");
+    }
+    return true;
+  }
+  return false;
+}
+
+std::string prepare_rows(const TaskRequest& request) {
+  const RowTask task(request);
+  if (task.rows().cache_entry.empty()) return {};
+  return fmt::format("The statistics of {} are in {}.\n", counted(task.count(Split::train), "training row"),
+                     task.rows().cache_entry.string());
+}
+
+}  // namespace
+
+ExampleTraits RowTask::traits() const {
+  // A row's words are listed for the deep part and the wide, forwards and backwards.
+  return {.nodes = rows_.node_types.size(),
+          .own_bytes = 5 * rows_.source.row_bytes(),
+          .repeat = false,
+          .hide_edges = true};
+}
+
+DataCounts RowTask::counts() const {
+  DataCounts data = Task::counts();
+  data.features = rows_.encoding().width();
+  data.examples = counted(data.train + data.val + data.test, "row");
+  return data;
+}
+
+// Rows in groups have map@12, and that of task.metric.
+std::vector<Metric> RowTask::ranking_metrics() const {
+  if (!rows_.source.config().group || problem() != Problem::two_classes) return {};
+  std::set<Metric> metrics = {{Metric::map, 12}};
+  if (const std::optional<Metric> own = config().metric; own && own->kind == Metric::map)
+    metrics.insert(*own);
+  return {metrics.begin(), metrics.end()};
+}
+
+ModelShape RowTask::shape() const {
+  ModelShape shape = Task::shape();
+  shape.add_head = add_wide_deep;
+  shape.vector_types = rows_.node_types;
+  shape.own = {rows_.dense_width(), rows_.is_set.size(), rows_.categories()};
+  shape.allows_pushdown = false;
+  return shape;
+}
+
+RowPlan RowTask::plan(Split split, std::uint64_t steps, std::optional<std::uint64_t> shuffle_seed) const {
+  return {rows_.survey.pieces, split,           count(split),   steps, rows_.source.config().parts_per_chunk,
+          shuffle_seed,        ranks().index(), ranks().count()};
+}
+
+TrainingBatches RowTask::training_batches(const Schedule& schedule, std::uint64_t first,
+                                          std::uint64_t end) const {
+  const auto stream = std::make_shared<RowStream>(
+      rows_, plan(Split::train, schedule.steps_per_epoch(), schedule.seed()), first, end);
+  return {[this, stream](const Sampling& sampling, const FeatureGatherer& gatherer) {
+            return std::make_unique<RowBatchMaker>(rows_, stream, sampling, gatherer);
+          },
+          &stream->clock()};
+}
+
+void RowTask::infer(Predictor& predictor, Split split,
+                    FunctionRef<void(const Batch&, RowNotes&, ConstMatrix)> consume) const {
+  constexpr std::size_t kBatchOfARank = 4096;
+  const std::uint64_t steps = divide_up(count(split), kBatchOfARank * ranks().count());
+  const auto stream = std::make_shared<RowStream>(rows_, plan(split, steps, std::nullopt), 0, steps);
+  std::mutex mutex;
+  std::map<std::uint64_t, RowNotes> notes;
+  const auto keep = [&](std::uint64_t step, RowNotes own) {
+    const std::lock_guard lock(mutex);
+    notes[step] = std::move(own);
+  };
+  const auto new_maker = [&](const Sampling& sampling, const FeatureGatherer& gatherer) {
+    return std::make_unique<RowBatchMaker>(rows_, stream, sampling, gatherer, keep);
+  };
+  predictor.score_batches(ModelOutput::head, steps, new_maker,
+                          [&](std::uint64_t step, const Batch& batch, ConstMatrix outputs) {
+                            std::unique_lock lock(mutex);
+                            RowNotes own = std::move(notes.extract(step).mapped());
+                            lock.unlock();
+                            consume(batch, own, outputs);
+                          });
+}
+
+// Over all rows together, wherever batches and ranks divide them.
+Scores RowTask::score(Predictor& predictor, Split split) const {
+  LabelTally tally(predictor.backend(), *this, divide_up(count(split), ranks().count()));
+  RowNotes all;
+  infer(predictor, split, [&](const Batch& batch, const RowNotes& notes, ConstMatrix outputs) {
+    tally.add(outputs, batch.buffer.device(batch.labels), batch.buffer.device(batch.targets));
+    all.labels.insert(all.labels.end(), notes.labels.begin(), notes.labels.end());
+    all.targets.insert(all.targets.end(), notes.targets.begin(), notes.targets.end());
+    all.groups.insert(all.groups.end(), notes.groups.begin(), notes.groups.end());
+  });
+  Answers answers(*this);
+  answers.labels = ranks().concatenate<std::int32_t>(all.labels);
+  answers.targets = ranks().concatenate<float>(all.targets);
+  std::vector<float> logits;
+  Scores scores = tally.finish(answers, logits);
+  if (ranking_metrics().empty()) return scores;
+
+  std::vector<GroupedRow> grouped_rows;
+  for (const std::uint64_t group : ranks().concatenate<std::uint64_t>(all.groups)) {
+    const std::size_t row = grouped_rows.size();
+    grouped_rows.push_back(
+        {group, ranked(answers.labels[row], std::span(logits).subspan(2 * row, 2), answers.positive)});
+  }
+  for (const Metric metric : ranking_metrics())
+    scores.metrics.push_back({metric, mean_average_precision(grouped_rows, metric.cutoff)});
+  return scores;
+}
+
+std::string RowTask::predict(Predictor& predictor, const DataConfig& /*data*/,
+                             const PredictionOptions& options) const {
+  if (options.embeddings) return write_node_outputs(*this, predictor, options);
+  const Split split = count(Split::test) > 0 ? Split::test : Split::val;
+  if (count(split) == 0)
+    throw ConfigError("this run has no held-out rows to predict for", "name some with data.rows.path=FILE");
+  PredictionFile file(options, *this, count(split));
+  infer(predictor, split, [&](const Batch&, RowNotes& notes, ConstMatrix outputs) {
+    file.add(std::move(notes.ids), predictor.backend(), outputs);
+  });
+  file.commit();
+  return "the predictions of " + counted(count(split), "row");
+}
+
+void RowTask::add_training_examples(TrainedOn& trained_on) const {
+  add_training_rows(rows_, trained_on);
+  trained_on.hidden_edges = rows_.hidden_edges;
+}
+
+DenseFeatures RowTask::own_features() const {
+  const auto is_vector = [](const PartEncoding& part) { return part.recipe.kind == PartKind::vector; };
+  if (std::ranges::none_of(rows_.encoding().parts, is_vector)) return {};
+  for (const Split side : {Split::test, Split::val, Split::train}) {
+    for (const RowPiece& piece : rows_.survey.pieces) {
+      if (piece.on(side) > 0) return {rows_.dense_width(), rows_.read(piece, side).dense};
+    }
+  }
+  return {};
+}
+
+Fingerprint RowTask::fingerprint() const {
+  const RowsConfig& own = rows_.source.config();
+  std::uint64_t hash =
+      hash_bytes(encoding_json(rows_.survey.encoding), rows_.survey.hash + own.parts_per_chunk);
+  for (const auto& [column, type] : own.nodes) hash = hash_bytes(type, hash_bytes(column, hash));
+  for (const RowPiece& piece : rows_.survey.pieces)
+    hash = hash_bytes(bytes_of<std::uint64_t>(piece.counts), hash);
+  Fingerprint parts = Task::fingerprint();
+  parts["rows"] = hash_bytes(bytes_of<double>(rows_.survey.class_counts), hash);
+  return parts;
+}
+
+std::vector<std::string> RowTask::files() const {
+  std::vector<std::string> all = Task::files();
+  for (std::size_t file = 0; file < rows_.source.file_count(); ++file)
+    all.push_back(rows_.source.path(file).string());
+  return all;
+}
+
+void RowTask::check_files_unchanged() const {
+  Task::check_files_unchanged();
+  rows_.source.check_unchanged();
+}
+
+std::vector<MemoryPart> RowTask::memory(const MemoryOutline& outline) const {
+  constexpr std::size_t kScoredBytes = 32;
+  std::uint64_t largest = 0;
+  for (const RowPiece& piece : rows_.survey.pieces) largest = std::max(largest, piece.on(Split::train));
+  const std::uint64_t window = std::min(largest * rows_.source.config().parts_per_chunk,
+                                        divide_up(count(Split::train), ranks().count()));
+  const bool reads_ahead = thread_budget() > 1 && outline.examples > window;
+  return {
+      {"rows", (reads_ahead ? 2 : 1) * window * rows_.source.row_bytes(), "lower data.rows.shuffle_buffer"},
+      {"evaluation", outline.evaluates ? std::max(count(Split::val), count(Split::test)) * kScoredBytes : 0,
+       "hold out fewer rows"}};
+}
+
+extern const TaskKind rows_task = {
+    .types = {{"row_classification", {config::Need::classification, config::Need::wide_deep}},
+              {"row_regression", {config::Need::regression, config::Need::wide_deep}}},
+    .summary = "`row_classification` and `row_regression` learn a class or a number for each of data.rows.",
+    .streams = true,
+    .own_key = [](const DataConfig& data) { return data.rows ? "rows" : nullptr; },
+    .configure = configure_rows,
+    .before_predicting = isolate_new_rows,
+    .load = [](const TaskRequest& request) -> std::unique_ptr<Task> {
+      return std::make_unique<RowTask>(request);
+    },
+    .prepare = prepare_rows};
+
+}  // namespace gnntrain

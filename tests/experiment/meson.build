@@ -1,0 +1,3 @@
+test_sources += files(
+  'experiment_test.cpp',
+)

@@ -1,0 +1,3 @@
+test_sources += files(
+  'feature_store_test.cpp',
+)

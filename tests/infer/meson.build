@@ -1,0 +1,3 @@
+test_sources += files(
+  'exact_inference_test.cpp',
+)

@@ -1,0 +1,3 @@
+test_sources += files(
+  'run_folder_test.cpp',
+)
