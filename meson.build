@@ -29,7 +29,20 @@ module_folder = get_option('libdir') / 'gnntrain'
 
 fmt = dependency('fmt', include_type: 'system')
 libraries = [dependency('threads'), dependency('dl'), fmt]
-foreach name : [ 'spdlog', 'tbb', 'yaml-cpp', 'libhwy', 'nlohmann_json', 'libarchive', 'libxxhash', 'zlib']
+foreach name : [
+  'expat',
+  'icu-uc',
+  'libarchive',
+  'libhwy',
+  'libxxhash',
+  'libzstd',
+  'nlohmann_json',
+  'spdlog',
+  'sqlite3',
+  'tbb',
+  'yaml-cpp',
+  'zlib',
+]
   libraries += dependency(name, include_type: 'system')
 endforeach
 

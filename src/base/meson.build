@@ -10,6 +10,7 @@ units += {'base': [
   'stage_clock.cpp',
   'trace.cpp',
   'unicode.cpp',
+  'utf8.cpp',
   'vector_unit.cpp',
   'warning_log.cpp',
 ]}

@@ -1,17 +1,24 @@
 #include "base/unicode.h"
 
 #include <iconv.h>
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
+#include <unicode/ubrk.h>
+#include <unicode/uchar.h>
+#include <unicode/ucnv.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
-#include <cstring>
 #include <memory>
+
+#include "base/error.h"
+#include "base/utf8.h"
 
 namespace gnntrain {
 namespace {
 
-using namespace std::string_view_literals;
 using Converter = std::unique_ptr<void, int (*)(iconv_t)>;
 
 constexpr std::size_t kSniffedBytes = 4096;
@@ -21,56 +28,59 @@ Converter open_converter(const std::string& encoding) {
   return {reinterpret_cast<std::intptr_t>(converter) == -1 ? nullptr : converter, iconv_close};
 }
 
-// The length of the multi-byte UTF-8 sequence that starts `text`, or 0 if it is not valid.
-std::size_t sequence_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-  const unsigned lead = byte(0);
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  // These bounds rule out overlong forms, surrogates and what lies beyond Unicode.
-  const unsigned lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const unsigned highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  if (byte(1) < lowest || byte(1) > highest) return 0;
-  for (std::size_t i = 2; i < length; ++i) {
-    if ((byte(i) & 0xC0) != 0x80) return 0;
-  }
-  return length;
+void check_icu(UErrorCode status) {
+  if (status == U_MEMORY_ALLOCATION_ERROR) throw std::bad_alloc();
+  require(U_SUCCESS(status) != 0, "ICU lacks its data");
+}
+
+std::string normalized(std::string_view text, const icu::Normalizer2* (*form)(UErrorCode&)) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* normalizer = form(status);
+  check_icu(status);
+  std::string result;
+  icu::StringByteSink sink(&result);
+  normalizer->normalizeUTF8(0, text, sink, nullptr, status);
+  check_icu(status);
+  return result;
 }
 
 }  // namespace
 
-Utf8Survey survey_utf8(std::string_view text) {
-  Utf8Survey survey;
-  for (std::size_t at = 0; at < text.size();) {
-    std::uint64_t word = 0;
-    if (at + sizeof word <= text.size()) {
-      std::memcpy(&word, text.data() + at, sizeof word);
-      if ((word & 0x8080808080808080) == 0) {
-        at += sizeof word;
-        continue;
-      }
-    }
-    const std::size_t length = (text[at] & 0x80) == 0 ? 1 : sequence_length(text.substr(at));
-    survey.has_sequences |= length > 1;
-    if (length == 0 && !survey.first_invalid) survey.first_invalid = at;
-    at += std::max<std::size_t>(length, 1);
-  }
-  return survey;
+std::optional<std::string> marked_encoding(std::string_view bytes) {
+  // Plain text could start as the marks of UTF-7 do.
+  if (bytes.starts_with('+')) return std::nullopt;
+  UErrorCode status = U_ZERO_ERROR;
+  const char* name = ucnv_detectUnicodeSignature(
+      bytes.data(), static_cast<std::int32_t>(std::min(bytes.size(), kSniffedBytes)), nullptr, &status);
+  return name == nullptr ? std::nullopt : std::optional<std::string>(name);
 }
 
-// Separators, digits and line ends leave a zero in every second byte of UTF-16.
-std::optional<std::string> wide_encoding(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return "UTF-16";
-  const std::size_t units = std::min(bytes.size(), kSniffedBytes) / 2;
-  std::size_t little = 0;
-  std::size_t big = 0;
-  for (std::size_t i = 0; i < units; ++i) {
-    little += bytes[2 * i] != 0 && bytes[2 * i + 1] == 0 ? 1 : 0;
-    big += bytes[2 * i] == 0 && bytes[2 * i + 1] != 0 ? 1 : 0;
+std::string composed(std::string_view text) { return normalized(text, icu::Normalizer2::getNFCInstance); }
+
+void for_each_folded_word(std::string_view text, FunctionRef<void(std::string_view)> use) {
+  UErrorCode status = U_ZERO_ERROR;
+  thread_local const icu::LocalUBreakIteratorPointer words(ubrk_open(UBRK_WORD, "root", nullptr, 0, &status));
+  const std::string folded = normalized(text, icu::Normalizer2::getNFKCCasefoldInstance);
+  const icu::LocalUTextPointer source(utext_openUTF8(nullptr, folded.data(), std::ssize(folded), &status));
+  ubrk_setUText(words.getAlias(), source.getAlias(), &status);
+  check_icu(status);
+  for (std::int32_t begin = 0, end = 0; (end = ubrk_next(words.getAlias())) != UBRK_DONE; begin = end) {
+    if (ubrk_getRuleStatus(words.getAlias()) >= UBRK_WORD_NONE_LIMIT)
+      use({folded.data() + begin, folded.data() + end});
   }
-  if (3 * std::max(little, big) <= units || 8 * std::min(little, big) > units) return std::nullopt;
-  return little > big ? "UTF-16LE" : "UTF-16BE";
+}
+
+std::string_view currency_sign_of(std::string_view text) {
+  if (text.empty()) return {};
+  std::size_t last = text.size() - 1;
+  while (last > 0 && U8_IS_TRAIL(text[last])) --last;
+  for (const std::size_t start : {std::size_t{0}, last}) {
+    std::size_t end = start;
+    const UChar32 character = next_character(text, end);
+    if (character == '$' || (character > 0x7F && u_charType(character) == U_CURRENCY_SYMBOL))
+      return text.substr(start, end - start);
+  }
+  return {};
 }
 
 bool can_convert(const std::string& encoding) {

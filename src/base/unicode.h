@@ -1,28 +1,19 @@
-// Telling a text's encoding from its bytes, and converting it to UTF-8.
+// Text as Unicode has it: encodings by iconv, and all else by ICU.
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/array.h"
+#include "base/function_ref.h"
 
 namespace gnntrain {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-struct Utf8Survey {
-  bool has_sequences = false;  // Whether any character takes several bytes.
-  std::optional<std::size_t> first_invalid;
-};
-
-Utf8Survey survey_utf8(std::string_view text);
-
-inline bool is_utf8(std::string_view text) { return !survey_utf8(text).first_invalid; }
-
-// iconv's name for the encoding, if that is UTF-16 or UTF-32.
-std::optional<std::string> wide_encoding(std::string_view bytes);
+// The encoding that a byte-order mark announces, as iconv names it.
+std::optional<std::string> marked_encoding(std::string_view bytes);
 
 bool can_convert(const std::string& encoding);
 
@@ -30,7 +21,15 @@ struct Converted {
   Array<char> text;
   bool is_whole = false;  // Otherwise `text` ends where the bytes stopped being valid.
 };
-
 Converted to_utf8(std::string_view bytes, const std::string& encoding);
+
+// In the form NFC, where an accent is part of its letter.
+std::string composed(std::string_view text);
+
+// The words between Unicode's word boundaries (UAX #29), with their case folded.
+void for_each_folded_word(std::string_view text, FunctionRef<void(std::string_view)> use);
+
+// The currency sign that the text starts or ends with, or else nothing.
+std::string_view currency_sign_of(std::string_view text);
 
 }  // namespace gnntrain

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.h"
 #include "cli/commands.h"
@@ -185,22 +186,33 @@ void run_command_line(std::vector<std::string> arguments) {
   add_verbosity(*train, verbosity);
   std::vector<std::string> data_words;
   CLI::App* init = app.add_subcommand("init", "Look at your files, and print a commented config for them");
-  init->add_option("PATH", data_words, "Tables, folders of tables, a data set, or an archive")
+  init->add_option("PATH", data_words, "Tables, folders of tables, a database, a data set, or an archive")
       ->required()
       ->type_name("");
-  StarterTask starter = StarterTask::guessed;
+  StarterOptions starter;
   CLI::Option* links = init->add_flag_callback(
-      "--links", [&] { starter = StarterTask::links; },
+      "--links", [&] { starter.task = StarterTask::links; },
       "Predict the edges, which needs no labels and no node table");
   init->add_flag_callback(
-          "--rows", [&] { starter = StarterTask::rows; },
+          "--rows", [&] { starter.task = StarterTask::rows; },
           "Stream the files as labelled rows, such as a click log")
       ->excludes(links);
+  init->add_option("--label", starter.label, "The column to predict")
+      ->type_name("TABLE.COLUMN")
+      ->excludes(links);
+  init->add_option("--encoding", starter.encoding, "That of the text files, if it is not UTF-8")
+      ->type_name("NAME");
   add_verbosity(*init, verbosity);
   CLI::App* check = add_on_config(app, "check", "Describe the data and the memory plan, and warn of leaks",
                                   data_words, verbosity);
   CLI::App* prepare =
       add_on_config(app, "prepare", "Import the data into the cache now", data_words, verbosity);
+  std::filesystem::path examples;
+  prepare
+      ->add_option("--examples", examples,
+                   "Also write each example, with its label and its side of the split")
+      ->type_name("FILE");
+
   EvalOptions eval_options;
   CLI::App* eval = add_eval(app, eval_options);
   add_verbosity(*eval, verbosity);
@@ -254,7 +266,7 @@ void run_command_line(std::vector<std::string> arguments) {
   if (train->parsed()) return run_train(train_options);
   if (init->parsed()) return run_init(data_words, starter);
   if (check->parsed()) return run_check(data_words);
-  if (prepare->parsed()) return run_prepare(data_words);
+  if (prepare->parsed()) return run_prepare(data_words, examples);
   if (eval->parsed()) return run_eval(eval_options);
   if (predict->parsed()) return run_predict(predict_options);
   if (sweep->parsed()) return run_sweep(sweep_options);

@@ -84,11 +84,11 @@ void run_doctor(bool is_quick);
 
 // The commands that look at data and train nothing.
 
-void run_init(const std::vector<std::string>& paths, StarterTask task);
+void run_init(const std::vector<std::string>& paths, const StarterOptions& options);
 
 // `words` are the config and the KEY=VALUE overrides, in any order.
 void run_check(const std::vector<std::string>& words);
-void run_prepare(const std::vector<std::string>& words);
+void run_prepare(const std::vector<std::string>& words, const std::filesystem::path& examples);
 
 // Runs the command that the arguments, without the program's name, ask for. Throws ConfigError if they
 // make no sense.

@@ -8,12 +8,14 @@
 #include "cli/console.h"
 #include "dataset/cache.h"
 #include "dataset/cache_folder.h"
+#include "dataset/input_files.h"
 #include "experiment/memory_limit.h"
 #include "experiment/open_backend.h"
 #include "experiment/projections.h"
 #include "experiment/settings_checks.h"
 #include "inspect/starter_config.h"
 #include "io/private_folder.h"
+#include "task/example_file.h"
 #include "task/leaks.h"
 #include "task/survey.h"
 
@@ -54,6 +56,20 @@ void check(const Experiment& given, const Backend& backend) {
   check_fits(plan, limit);
 }
 
+void write_examples(const Experiment& experiment, const config::Source& source,
+                    const std::filesystem::path& path) {
+  if (experiment.seed_is_random)
+    throw ConfigError("the seed is random, so no run would have this split",
+                      "set seed to a number, or name a run's config.yaml");
+  const std::unique_ptr<Task> task = import_task(experiment, strict_request(experiment));
+  std::vector<std::filesystem::path> inputs = input_files(experiment.data);
+  inputs.emplace_back(source.file);
+  for (const std::string& file : task->files()) inputs.emplace_back(file);
+  ExampleFile file(path, inputs);
+  task->write_examples(file);
+  print_result(fmt::format("Wrote {} to {}.\n", counted(file.commit(), "example"), path.string()));
+}
+
 Experiment read_config_text(const std::string& config) {
   const PrivateFolder folder;
   write_file(folder.path() / "init.yaml", config);
@@ -62,9 +78,9 @@ Experiment read_config_text(const std::string& config) {
 
 }  // namespace
 
-void run_init(const std::vector<std::string>& paths, StarterTask task) {
+void run_init(const std::vector<std::string>& paths, const StarterOptions& options) {
   with_threads(available_cpus(), [&] {
-    const std::string config = starter_config({paths.begin(), paths.end()}, task);
+    const std::string config = starter_config({paths.begin(), paths.end()}, options);
     print_result(config);
     const Experiment experiment = read_config_text(config);
     import_task(experiment, strict_request(experiment));
@@ -77,8 +93,12 @@ void run_check(const std::vector<std::string>& words) {
   with_threads(experiment.runtime.thread_count(available_cpus()), [&] { check(experiment, *backend); });
 }
 
-void run_prepare(const std::vector<std::string>& words) {
-  const Experiment experiment = read_experiment(source_of(words));
+void run_prepare(const std::vector<std::string>& words, const std::filesystem::path& examples) {
+  const config::Source source = source_of(words);
+  const Experiment experiment = read_experiment(source);
+  if (!examples.empty())
+    return with_threads(experiment.runtime.thread_count(available_cpus()),
+                        [&] { write_examples(experiment, source, examples); });
   const std::optional<std::filesystem::path> root = cache_root(experiment.data);
   if (!root) {
     throw ConfigError(

@@ -103,8 +103,8 @@ void check_finished_run(Experiment& experiment, const Ranks& ranks, const RunFol
   if (record) {
     TaskRequest request = task_request(experiment, ranks);
     request.trained_on = &record->trained_on;
-    check_same_data(record->data, load_task(experiment, request, folder.path())->fingerprint(), folder.path(),
-                    "this run was trained");
+    check_same_data(record->data, load_to_resume(experiment, request, folder.path())->fingerprint(),
+                    folder.path(), "this run was trained");
   } else {
     spdlog::warn("{}: this run has no record of its data, so gnntrain cannot check whether they have changed",
                  folder.path().string());
@@ -140,7 +140,8 @@ void load_and_train(const TrainOptions& options, Experiment given, const Ranks& 
   const Stopwatch loading;
   TaskRequest request = task_request(given, ranks);
   if (!past.data.empty()) request.trained_on = &past.trained_on;
-  const std::unique_ptr<const Task> loaded = load_task(given, request, checkpoint ? folder.path() : "");
+  const std::unique_ptr<const Task> loaded =
+      checkpoint ? load_to_resume(given, request, folder.path()) : load_task(given, request);
   const Task& task = *loaded;
   start.data = task.fingerprint();
   RunSummary run = {.device = backend.name(),

@@ -37,18 +37,16 @@ std::string read_bytes(std::istream& stream, const std::string& name) {
   return bytes;
 }
 
-// Editors on Windows also save UTF-16 and Windows-1252.
-std::string decode(std::string bytes) {
-  const Utf8Survey survey = survey_utf8(bytes);
-  const std::optional<std::string> wide = wide_encoding(bytes);
-  if (!wide && (!survey.first_invalid || survey.has_sequences)) return bytes;
-  const auto [text, is_whole] = to_utf8(bytes, wide.value_or("windows-1252"));
-  return is_whole ? std::string(text.begin(), text.end()) : bytes;
+std::string decode(const std::string& bytes, const std::string& name) {
+  const auto [text, is_whole] = to_utf8(bytes, marked_encoding(bytes).value_or("UTF-8"));
+  if (is_whole) return {text.begin(), text.end()};
+  throw ConfigError({name, 1 + static_cast<std::size_t>(std::ranges::count(text, '\n'))},
+                    "this is not UTF-8 text", "give a YAML config, saved as UTF-8");
 }
 
 // UTF-8 with plain line ends and no byte order mark, so that offsets into it are yaml-cpp's too.
 std::string read_text(std::istream& stream, const std::string& name) {
-  std::string text = decode(read_bytes(stream, name));
+  std::string text = decode(read_bytes(stream, name), name);
   while (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   if (text.ends_with('\x1A')) text.pop_back();  // The end-of-file mark of DOS.
   std::string plain;

@@ -32,7 +32,7 @@ std::string settings_of(const DataRequest& request) {
   if (data.split) data.split = SplitConfig{.index = data.split->index};
   // A member that DataUse gains stops this from compiling; add it to the text if the import reads it.
   const auto& [target, target_place, saved, needs_labels, numeric_labels, log_labels, log_place, labels_nodes,
-               draws_by_weight, checks_features] = request.use;
+               draws_by_weight, checks_features, resumes] = request.use;
   return config::to_yaml(std::move(data)) + (labels_nodes ? target.value_or("") : "\nunlabelled") +
          (numeric_labels ? "\nnumbers" : "") + (draws_by_weight && request.path ? "\nweights" : "") +
          (checks_features ? "" : "\nunchecked");

@@ -22,7 +22,8 @@ void validate_source(const DataConfig& data, bool labels_nodes) {
   }
   if (has_nodes && !has_edges) {
     throw ConfigError(data.origin.of("nodes"), "there is a node table, but no edge table",
-                      data.nodes ? "set data.edges.path" : "list the edge tables in data.edge_types");
+                      data.nodes ? "set data.edges.path"
+                                 : "list the edge tables in data.edge_types, or a table's foreign_keys");
   }
   if (has_edges && !has_nodes && labels_nodes) {
     throw ConfigError(data.origin.of("edges"), "there is an edge table, but no node table",
@@ -101,7 +102,8 @@ void DataConfig::describe(config::Section& section) {
   section.entries("edge_types", edge_types)
       .help(
           "In place of edges: a table for each type of edge, by name. With undirected, one that joins two "
-          "node types gains NAME_reverse.");
+          "node types gains NAME_reverse. An entry named as the edge type of a foreign key has no path, and "
+          "gives that type a weight, a time or another reverse.");
   section.section("rows", rows)
       .help(
           "The examples of row_classification and row_regression. A graph is then needed only for its "

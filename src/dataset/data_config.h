@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "config/origin.h"
@@ -67,11 +68,16 @@ struct DataUse {
   bool labels_nodes = true;      // False where the examples lie elsewhere, as then is `needs_labels`.
   bool draws_by_weight = false;  // Only then are a layout's edge weights read.
   bool checks_features = true;   // Otherwise a matrix that is used where it lies is not read.
+  bool resumes = false;          // Training goes on with the saved encoding.
 };
 
 // All that the readers go by.
 struct DataRequest : DataConfig {
   DataUse use;
+
+  std::span<const std::string> trained_classes() const {
+    return use.saved == nullptr ? std::span<const std::string>() : use.saved->classes;
+  }
 
   // Null unless there is a saved encoding. Throws DataError if that has no such type.
   const TypeEncoding* saved_type(const std::string& name) const {

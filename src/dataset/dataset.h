@@ -64,8 +64,7 @@ struct Dataset {
   std::shared_ptr<FeatureShards> shards;
   std::vector<std::string> files;  // That the graph was read from.
 
-  // The edges' times are then seconds since 1970, and otherwise in the user's unit.
-  bool times_are_dates = false;
+  TimeUnit time_unit;
 };
 
 }  // namespace gnntrain

@@ -51,7 +51,8 @@ void pack_features(Pack& pack, Features& features) {
 template <class Pack, class AnyDataset>
 void pack_dataset(Pack& pack, AnyDataset& dataset) {
   auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, shards, files,
-         times_are_dates] = dataset;
+         time_unit] = dataset;
+  auto& [is_date, digits] = time_unit;
   auto& [kind, flags, numbers, scale] = targets;  // `scale`, `pca` and `shards` are set after the import.
   auto& [train, val, test] = split;
   pack_graph(pack, graph);
@@ -62,7 +63,7 @@ void pack_dataset(Pack& pack, AnyDataset& dataset) {
   });
   pack.each(classes, [&](auto& name) { pack.value(name); });
   pack.each(files, [&](auto& name) { pack.value(name); });
-  pack_values(pack, labelled_type, labels, train, val, test, kind, flags, numbers, times_are_dates);
+  pack_values(pack, labelled_type, labels, train, val, test, kind, flags, numbers, is_date, digits);
 }
 
 }  // namespace gnntrain

@@ -5,14 +5,17 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "base/parallel.h"
 #include "dataset/first_row.h"
+#include "table/column_claims.h"
 #include "table/edge_columns.h"
 #include "table/id_finder.h"
 #include "table/open_table.h"
+#include "table/values.h"
 
 namespace gnntrain {
 namespace {
@@ -56,33 +59,46 @@ std::optional<std::string> lookalike_advice(std::string_view id, const StringInd
 
 class EdgeReader {
  public:
+  // With `is_foreign_key`, each row is its own source.
   EdgeReader(const Table& table, const EdgeTableConfig& config, const EdgeEnd& sources,
-             const EdgeEnd& targets, const std::string& section, Readings* readings)
+             const EdgeEnd& targets, const std::string& section, Readings* readings,
+             bool is_foreign_key = false)
       : table_(table),
         rule_(config.unknown_nodes),
         section_(section),
-        source_{sources, sources.ids.size(), find_column(table, config.source, section, "source")},
+        source_{sources, sources.ids.size(),
+                is_foreign_key ? 0 : find_column(table, config.source, section, "source")},
         target_{targets, targets.ids.size(), find_column(table, config.target, section, "target")},
-        source_finder_(sources.ids) {
-    if (&targets.ids != &sources.ids) target_finder_.emplace(targets.ids);
-    if (config.weight) {
-      const std::size_t column = find_column(table, *config.weight, section, "weight");
-      weights_.emplace(table, column, Readings::Column(readings, section, table, column));
-    }
+        target_finder_(targets.ids),
+        is_foreign_key_(is_foreign_key) {
+    if (&targets.ids != &sources.ids && !is_foreign_key) source_finder_.emplace(sources.ids);
+    if (config.weight)
+      weights_.emplace(table, find_column(table, *config.weight, section, "weight"), config, section,
+                       readings);
     if (config.time)
-      times_.emplace(table, find_column(table, *config.time, section, "time"), config.date_order, section,
-                     readings);
-    edges_.times_are_dates = times_ && times_->has_dates();
-    if (source_.column == target_.column) {
-      throw DataError({table.file()},
-                      fmt::format("{} is both the source and the target", table.describe(source_.column)),
-                      fmt::format("set {0}.source and {0}.target to different columns", section));
-    }
-    check_default_columns(table, config, section);
-    spdlog::info("{}: edges run from {} to {}", table.file(), table.describe(source_.column),
-                 table.describe(target_.column));
+      times_.emplace(table, find_column(table, *config.time, section, "time"), config, section, readings);
+    edges_.time_unit = times_ ? times_->unit() : TimeUnit();
+    edges_.undirected = table.is_undirected();
+    if (!is_foreign_key) check_ends(config);
     resize(table.expected_rows());
     resize(0);
+  }
+
+  EdgeList read() {
+    table_.scan_waves([&](Wave wave) { add(wave); });
+    return finish();
+  }
+
+ private:
+  void check_ends(const EdgeTableConfig& config) const {
+    if (source_.column == target_.column) {
+      throw DataError({table_.file()},
+                      fmt::format("{} is both the source and the target", table_.describe(source_.column)),
+                      fmt::format("set {0}.source and {0}.target to different columns", section_));
+    }
+    check_default_columns(table_, config, section_);
+    spdlog::info("{}: edges run from {} to {}", table_.file(), table_.describe(source_.column),
+                 table_.describe(target_.column));
   }
 
   // Threads look the ids up. What is left to do for a block depends on those before it, so it is done in
@@ -108,6 +124,7 @@ class EdgeReader {
                   "{}: nodes that only the edges name were added: {}", table_.file(), added);
     }
     if (weights_) weights_->finish(edges_.weights);
+    left_out_ -= blank_;
     if (left_out_ == 0) return std::move(edges_);
     const Place place = table_.place(first_unknown_.row);
     const std::size_t rows = left_out_ + edges_.sources.size();
@@ -132,16 +149,17 @@ class EdgeReader {
     return std::move(edges_);
   }
 
- private:
   struct End : EdgeEnd {
     std::size_t listed = 0;  // The nodes that there were at first.
     std::size_t column = 0;
+    bool has_floats = listed > 0 && ids[0].ends_with(".0");
 
     std::size_t added() const { return has_table ? ids.size() - listed : 0; }
-    // pandas makes floats of a column of integers that has a gap.
-    NodeId find_without_point(std::string_view id) const {
-      const NodeId node = id.ends_with(".0") ? ids.find(id.substr(0, id.size() - 2)) : StringIndex::kAbsent;
-      return has_table && node < listed ? node : StringIndex::kAbsent;
+    // pandas makes floats of a column of integers that has a gap, so a new node may have either spelling.
+    NodeId find_respelled(std::string_view id) const {
+      const NodeId node = find_id(ids, id);
+      if (node != StringIndex::kAbsent || !has_floats) return node;
+      return ids.find(std::string(id) + ".0");
     }
   };
 
@@ -167,8 +185,12 @@ class EdgeReader {
   bool look_up(const RowBlock& block, std::size_t first) {
     const std::span<NodeId> sources(&edges_.sources[first], block.size());
     const std::span<NodeId> targets(&edges_.targets[first], block.size());
-    source_finder_.find(block.texts(source_.column), sources);
-    (target_finder_ ? *target_finder_ : source_finder_).find(block.texts(target_.column), targets);
+    if (is_foreign_key_) {
+      std::iota(sources.begin(), sources.end(), static_cast<NodeId>(block.first_row()));
+    } else {
+      (source_finder_ ? *source_finder_ : target_finder_).find(block.texts(source_.column), sources);
+    }
+    target_finder_.find(block.texts(target_.column), targets);
     try {
       read_values(block, first);
     } catch (const DataError&) {
@@ -206,14 +228,21 @@ class EdgeReader {
 
   NodeId meet_unknown(const RowBlock& block, std::size_t i, const End& end) {
     const std::string_view id = block.texts(end.column)[i];
+    if (is_foreign_key_ && means_missing(id)) {
+      ++blank_;
+      return StringIndex::kAbsent;
+    }
     if (id.empty() && rule_ != UnknownNodes::drop) {
       throw DataError(table_.place(block.first_row() + i),
                       fmt::format("{} has no id", table_.describe(end.column)),
                       fmt::format("complete the row, or set {}.unknown_nodes to drop", section_));
     }
-    if (const NodeId node = end.find_without_point(id); node != StringIndex::kAbsent) return node;
+    if (const NodeId node = end.find_respelled(id); node != StringIndex::kAbsent) return node;
 
-    if (rule_ == UnknownNodes::add || (!end.has_table && !id.empty())) return end.ids.add(id);
+    if (rule_ == UnknownNodes::add || (!end.has_table && !id.empty())) {
+      if (id.ends_with(".0")) source_.has_floats = target_.has_floats = true;
+      return end.ids.add(id);
+    }
     if (first_unknown_.row == SIZE_MAX) first_unknown_ = {block.first_row() + i, &end, std::string(id)};
     return StringIndex::kAbsent;
   }
@@ -221,7 +250,8 @@ class EdgeReader {
   std::string advice() const {
     const End& end = *first_unknown_.end;
 
-    if ((&end == &source_ ? target_ : source_).ids.find(first_unknown_.id) != StringIndex::kAbsent) {
+    if (!is_foreign_key_ &&
+        (&end == &source_ ? target_ : source_).ids.find(first_unknown_.id) != StringIndex::kAbsent) {
       return fmt::format("check {0}.source_type and {0}.target_type, as the other end has such a node",
                          section_);
     }
@@ -236,35 +266,43 @@ class EdgeReader {
   const std::string& section_;
   End source_;
   End target_;
-  IdFinder source_finder_;
-  std::optional<IdFinder> target_finder_;  // Unless both ends have one type.
+  IdFinder target_finder_;
+  std::optional<IdFinder> source_finder_;  // Unless both ends have one type.
+  bool is_foreign_key_;
   std::optional<WeightReader> weights_;
   std::optional<TimeReader> times_;
   EdgeList edges_;
   std::size_t left_out_ = 0;
+  std::size_t blank_ = 0;  // Of those, the foreign keys without a value.
   Unknown first_unknown_;
   bool may_have_read_header_ = false;
 };
 
 }  // namespace
 
+EdgeList read_foreign_key(const Table& table, const EdgeTableConfig& config, const EdgeEnd& rows,
+                          const EdgeEnd& targets, const std::string& section, Readings* readings) {
+  if (table.names().empty()) return {};
+  EdgeTableConfig own = config;
+  own.target = column_for_key(table, std::get<std::string>(config.target));
+  return EdgeReader(table, own, rows, targets, section, readings, true).read();
+}
+
 EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
                          const std::string& section, Readings* readings) {
-  TableHints hints{section, {}, [&](std::span<const TextRow> rows) {
-                     return judge_edge_row(rows, config, sources, targets);
-                   }};
+  TableHints hints{
+      section,
+      {},
+      [&](std::span<const TextRow> rows) { return judge_edge_row(rows, config, sources, targets); },
+      true};
   expect_column(hints, config.source);
   expect_column(hints, config.target);
   if (config.weight) expect_column(hints, *config.weight);
   if (config.time) expect_column(hints, *config.time);
-  const std::unique_ptr<Table> table = open_table(config, hints);
+  const SharedTable table = open_table(config, hints);
 
   EdgeList edges;
-  if (!table->names().empty()) {
-    EdgeReader reader(*table, config, sources, targets, section, readings);
-    table->scan_waves([&](Wave wave) { reader.add(wave); });
-    edges = reader.finish();
-  }
+  if (!table->names().empty()) edges = EdgeReader(*table, config, sources, targets, section, readings).read();
   if (edges.sources.empty()) spdlog::warn("{}: there are no edges", table->file());
   return edges;
 }

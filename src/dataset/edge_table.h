@@ -21,6 +21,11 @@ struct EdgeEnd {
 EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
                          const std::string& section, Readings* readings = nullptr);
 
+// An edge from each row of a node `table` whose cell in the config's target column is not empty. `section` is
+// that of the node table.
+EdgeList read_foreign_key(const Table& table, const EdgeTableConfig& config, const EdgeEnd& rows,
+                          const EdgeEnd& targets, const std::string& section, Readings* readings);
+
 inline EdgeList read_edge_table(const EdgeTableConfig& config, StringIndex& ids, const std::string& section) {
   return read_edge_table(config, {ids}, {ids}, section);
 }

@@ -13,6 +13,7 @@
 #include "encode/feature_part.h"
 #include "io/cell_text.h"
 #include "table/string_index.h"
+#include "table/values.h"
 
 namespace gnntrain {
 namespace {
@@ -111,16 +112,6 @@ TypeEncoding add_type(StoredNodes& nodes, const NodeType& type, const DataReques
   return encoding;
 }
 
-// None for a code, such as 007 or 1.10, of which every digit may count.
-std::optional<double> class_value(std::string_view name) {
-  const std::string word = fold_name(name);
-  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
-  const std::optional<double> value = parse_number(name, DecimalMark::point);
-  const bool is_whole = value && std::abs(*value) < 1e15 &&
-                        (name == fmt::format("{:.0f}", *value) || name == fmt::format("{:.0f}.0", *value));
-  return is_whole ? value : std::nullopt;
-}
-
 }  // namespace
 
 void check_as_trained(const Encoding& found, const Encoding& saved, const std::string& file) {
@@ -145,20 +136,6 @@ void check_as_trained(const Encoding& found, const Encoding& saved, const std::s
   }
 }
 
-TrainedClasses::TrainedClasses(std::span<const std::string> names) {
-  for (const std::string& name : names) {
-    const std::uint32_t number = names_.add(name);
-    const std::optional<double> value = class_value(name);
-    if (value && !by_value_.emplace(*value, number).second) by_value_[*value] = StringIndex::kAbsent;
-  }
-}
-
-std::uint32_t TrainedClasses::find(std::string_view name) const {
-  if (const std::uint32_t number = names_.find(name); number != StringIndex::kAbsent) return number;
-  const std::optional<double> value = class_value(name);
-  return value && by_value_.contains(*value) ? by_value_.at(*value) : StringIndex::kAbsent;
-}
-
 void use_trained_classes(Dataset& dataset, const Encoding& saved) {
   if (!dataset.labels.empty()) check_same_labels(dataset, saved);
   dataset.targets.kind = saved.label_kind;
@@ -166,7 +143,7 @@ void use_trained_classes(Dataset& dataset, const Encoding& saved) {
     dataset.classes = saved.classes;
     return;
   }
-  const TrainedClasses trained(saved.classes);
+  const KnownValues trained(saved.classes);
   std::vector<std::int32_t> outputs;
   std::size_t count = trained.size();
   for (const std::string& name : std::exchange(dataset.classes, saved.classes)) {
@@ -207,8 +184,7 @@ Dataset import_data(const DataRequest& data) {
   if (data.path && data.use.labels_nodes && graph.is_plain() && stored.nodes().features.empty())
     give_one_hot_features(stored, data, file);
 
-  Dataset dataset = {
-      .graph = graph, .labelled_type = stored.labelled_type, .times_are_dates = stored.times_are_dates};
+  Dataset dataset = {.graph = graph, .labelled_type = stored.labelled_type, .time_unit = stored.time_unit};
   if (data.use.needs_labels) {
     dataset.split = own_split(stored, data, file);
     dataset.labels = std::move(stored.labels);
@@ -228,6 +204,7 @@ Dataset import_data(const DataRequest& data) {
     encoding.target = graph.types()[dataset.labelled_type].name;
   }
   if (data.use.saved != nullptr) {
+    encoding.format = data.use.saved->format;
     check_as_trained(encoding, *data.use.saved, file);
     use_trained_classes(dataset, *data.use.saved);
   }

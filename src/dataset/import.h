@@ -1,13 +1,11 @@
 // Files to a Dataset.
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "dataset/data_config.h"
 #include "dataset/dataset.h"
 #include "encode/encoding.h"
-#include "table/string_index.h"
 
 namespace gnntrain {
 
@@ -21,19 +19,6 @@ void check_as_trained(const Encoding& found, const Encoding& saved, const std::s
 void use_trained_classes(Dataset& dataset, const Encoding& saved);
 
 void warn_of_new_class(std::string_view name);
-
-// Finds a model's class by its name, or else by its value: one program writes true and 2, another True
-// and 2.0.
-class TrainedClasses {
- public:
-  explicit TrainedClasses(std::span<const std::string> names);
-  std::size_t size() const { return names_.size(); }
-  std::uint32_t find(std::string_view name) const;  // Or StringIndex::kAbsent.
-
- private:
-  StringIndex names_;
-  std::map<double, std::uint32_t> by_value_;
-};
 
 // Reads and prepares what the request names. Nothing in the result depends on a seed or on the number of
 // threads: its split is the data's own, or else empty. Throws ConfigError as `validate` does, and DataError

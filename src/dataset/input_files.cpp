@@ -35,6 +35,7 @@ std::vector<fs::path> input_files(const DataConfig& data) {
     const TableSchema schema = schema_of(data);
     for (const TableSchema::Nodes& nodes : schema.nodes) {
       add(nodes.config->path);
+      for (const JoinConfig& join : nodes.config->join) add(join.path);
       if (nodes.config->feature_file) add({*nodes.config->feature_file});
     }
     for (const TableSchema::Edges& edges : schema.edges) add(edges.config->path);

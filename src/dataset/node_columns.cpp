@@ -4,8 +4,10 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "dataset/target_labels.h"
 #include "table/lookalikes.h"
 
 namespace gnntrain {
@@ -22,35 +24,30 @@ bool is_float(std::string_view text) {
          (parse_number(text, DecimalMark::point) || parse_number(text, DecimalMark::comma));
 }
 
-void warn_of_doubtful_classes(const std::vector<std::string>& classes, const Table& table,
-                              std::size_t column) {
-  for (const std::string& name : classes) {
-    if (means_missing(name) || (name == "-1" && classes.size() > 2)) {
-      spdlog::warn("{}: {} is taken as a class in {}; leave the cell empty for an unlabelled node",
-                   table.file(), quote(name), table.describe(column));
-    }
-  }
-  warn_of_lookalikes(classes, table, column);
-}
-
 }  // namespace
 
 void IdReader::add(const RowBlock& block) {
+  if (!column_) {
+    for (std::size_t i = 0; i < block.size(); ++i) ids_.add(std::to_string(block.source_row(i)));
+    return;
+  }
+  const std::size_t column = *column_;
   std::vector<std::uint32_t> numbers(block.size());
-  ids_.add(block.texts(column_), numbers);
+  ids_.add(block.texts(column), numbers);
   for (std::size_t i = 0; i < block.size(); ++i) {
-    const std::string_view id = block.texts(column_)[i];
+    const std::string_view id = block.texts(column)[i];
     const std::size_t row = block.first_row() + i;
     if (id.empty()) {
-      throw DataError(table_.place(row), fmt::format("{} has no id", table_.describe(column_)),
+      throw DataError(table_.place(row), fmt::format("{} has no id", table_.describe(column)),
                       "give the node an id, or remove the row");
     }
     if (const std::size_t earlier = numbers[i]; earlier != row) {
       const Place first = table_.place(earlier);
       throw DataError(table_.place(row),
                       fmt::format("the id {} in {} is repeated; it is first at {}:{}", quote(id),
-                                  table_.describe(column_), first.file, first.line),
-                      "keep one row for each node, and check that this is the column of ids");
+                                  table_.describe(column), first.file, first.line),
+                      "keep one row for each node, and check that this is the column of ids; rows without "
+                      "one take `id: none`");
     }
     if (may_be_floats_ && !is_integer(id)) {
       may_be_floats_ = is_float(id);
@@ -64,7 +61,7 @@ StringIndex IdReader::finish(const std::string& section) {
     throw DataError(
         table_.place(*first_float_),
         fmt::format("the id {} in {} is a floating-point number, which may have lost digits",
-                    quote(ids_[*first_float_]), table_.describe(column_)),
+                    quote(ids_[*first_float_]), table_.describe(column_.value())),
         fmt::format("export the ids as integers, or set {}.id_type to text if they are meant so", section));
   }
   return std::move(ids_);
@@ -77,15 +74,13 @@ void LabelReader::add(const RowBlock& block) {
 }
 
 ClassLabels LabelReader::finish() {
-  SortedStrings sorted = sort_strings(texts_);
-  // Among numbered classes, NA or NaN cannot be a name.
-  const bool are_numbered = std::ranges::all_of(sorted.strings, [](const std::string& text) {
-    return parse_number(text, DecimalMark::point).has_value();
-  });
+  SortedStrings sorted = sort_values(texts_);
+  const LabelMarkers markers(markers_, sorted.strings, trained_.size() > 0 ? &trained_ : nullptr);
+  markers.warn_of_doubts(sorted.strings, table_, column_, section_);
   ClassLabels result{Array<std::int32_t>(numbers_.size())};
   std::vector<std::int32_t> labels;
   for (std::string& text : sorted.strings) {
-    const bool is_class = !are_numbered || !means_missing(text);
+    const bool is_class = !markers.has(text);
     labels.push_back(is_class ? static_cast<std::int32_t>(result.classes.size()) : kUnlabelled);
     if (is_class) result.classes.push_back(std::move(text));
   }
@@ -99,8 +94,28 @@ ClassLabels LabelReader::finish() {
   std::ranges::transform(numbers_, result.labels.begin(), [&](std::uint32_t number) {
     return number == StringIndex::kAbsent ? kUnlabelled : labels[sorted.ranks[number]];
   });
-  warn_of_doubtful_classes(result.classes, table_, column_);
+  if (std::optional<ClassLabels> flags = as_flags(result)) return *std::move(flags);
+  warn_of_lookalikes(result.classes, table_, column_);
   return result;
+}
+
+std::optional<ClassLabels> LabelReader::as_flags(const ClassLabels& spelled) const {
+  std::vector<std::vector<double>> lists;
+  for (const std::string& text : spelled.classes) {
+    std::vector<double>& list = lists.emplace_back();
+    if (trained_.has(text) || !parse_number_list(text, list) || list.size() < 2 ||
+        list.size() != lists[0].size() ||
+        !std::ranges::all_of(list, [](double flag) { return flag == 0 || flag == 1; }))
+      return std::nullopt;
+  }
+  std::vector<std::string> names;
+  while (names.size() < lists[0].size()) names.push_back(std::to_string(names.size()));
+  const std::vector<double> none(names.size(), std::nan(""));
+  TargetBuilder builder(std::move(names));
+  for (const std::int32_t label : spelled.labels)
+    builder.add(label == kUnlabelled ? none : lists[static_cast<std::size_t>(label)],
+                [](std::size_t, const char*, const char*) {});
+  return builder.finish(table_.file());
 }
 
 void SplitReader::add(const RowBlock& block) {

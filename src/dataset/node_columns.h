@@ -7,19 +7,21 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "dataset/dataset.h"
 #include "dataset/formats/numpy_labels.h"
 #include "table/string_index.h"
 #include "table/table.h"
 #include "table/table_config.h"
+#include "table/values.h"
 
 namespace gnntrain {
 
-// A node's number is that of its row.
+// A node's number is that of its row. Without a column, its id is the number of its row in the files.
 class IdReader {
  public:
-  IdReader(const Table& table, std::size_t column, IdType type)
+  IdReader(const Table& table, std::optional<std::size_t> column, IdType type)
       : table_(table), column_(column), may_be_floats_(type == IdType::automatic) {}
 
   void add(const RowBlock& block);
@@ -27,23 +29,35 @@ class IdReader {
 
  private:
   const Table& table_;
-  std::size_t column_;
+  std::optional<std::size_t> column_;
   bool may_be_floats_;  // Until an id turns out to be no number.
   std::optional<std::size_t> first_float_;
   StringIndex ids_;
 };
 
-// Classes are numbered in the order of `sort_strings`.
+// Classes are numbered in the order of `sort_values`. Lists of 0 and 1 are several labels for each node.
 class LabelReader {
  public:
-  LabelReader(const Table& table, std::size_t column) : table_(table), column_(column) {}
+  // `trained` are a saved model's classes.
+  LabelReader(const Table& table, std::size_t column, LabelMarkers::Given markers = {},
+              std::span<const std::string> trained = {}, std::string section = "data.nodes")
+      : table_(table),
+        column_(column),
+        markers_(std::move(markers)),
+        trained_(trained),
+        section_(std::move(section)) {}
 
   void add(const RowBlock& block);
   ClassLabels finish();
 
  private:
+  std::optional<ClassLabels> as_flags(const ClassLabels& spelled) const;
+
   const Table& table_;
   std::size_t column_;
+  LabelMarkers::Given markers_;
+  KnownValues trained_;
+  std::string section_;
   StringIndex texts_;
   Array<std::uint32_t> numbers_;
 };

@@ -17,20 +17,19 @@
 #include "table/column_claims.h"
 #include "table/column_types.h"
 #include "table/open_table.h"
+#include "table/table_join.h"
 
 namespace gnntrain {
 namespace {
 
 TableHints hints_for(const NodeTableConfig& config, const NodeReading& reading, const std::string& section) {
   TableHints hints{section, {}, judge_node_row};
-  expect_column(hints, config.id);
-  if (reading.saved != nullptr) {
-    expect_features(hints, config, reading.saved);
-    return hints;
-  }
+  if (config.id) expect_column(hints, *config.id);
+  for (const auto& [column, type] : config.foreign_keys) expect_column(hints, column);
+  expect_features(hints, config, reading.saved);
+  if (reading.saved != nullptr && (!reading.with_labels || config.join.empty())) return hints;
   for (const config::NameOrIndex& label : config.label) expect_column(hints, label);
   if (config.split) expect_column(hints, *config.split);
-  expect_features(hints, config, nullptr);
   return hints;
 }
 
@@ -42,11 +41,11 @@ void check_default_id(const Table& table, const NodeTableConfig& config, const s
                   fmt::format("set {}.id to the column's name", section));
 }
 
-NodeTable without_nodes(const Table& table, const NodeReading& reading) {
+NodeTable without_nodes(const SharedTable& table, const NodeReading& reading) {
   if (!reading.may_be_empty)
-    throw DataError({table.file()}, "the node table has no rows",
+    throw DataError({table->file()}, "the node table has no rows",
                     "check that this is the right file, and complete");
-  NodeTable nodes;
+  NodeTable nodes = {.table = table};
   for (const PartEncoding& part : reading.saved->parts) {
     nodes.features.push_back({part.sparse ? NodeFeatures{.sparse = {part.width, Array<std::uint64_t>(1)}}
                                           : NodeFeatures{.dense = {part.width}},
@@ -75,6 +74,17 @@ std::vector<FeatureColumn> choose_features(const Table& table, ColumnClaims& cla
                       config, section, reading.readings);
 }
 
+// For rows that have neither features nor ids, by which a learned vector could be found again.
+FeaturePart constant_part(std::size_t rows) {
+  Array<float> ones(rows);
+  std::ranges::fill(ones, 1.0F);
+  return {{.dense = {1, std::move(ones)}}, {PartKind::constant}};
+}
+
+bool has_constant(const TypeEncoding& saved) {
+  return !saved.parts.empty() && saved.parts[0].recipe.kind == PartKind::constant;
+}
+
 void add_feature_file(NodeTable& nodes, const NodeTableConfig& config, const NodeReading& reading,
                       const std::string& section) {
   const PartEncoding* saved = reading.saved != nullptr ? saved_matrix(*reading.saved) : nullptr;
@@ -90,12 +100,16 @@ void add_feature_file(NodeTable& nodes, const NodeTableConfig& config, const Nod
 
 NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& reading,
                           const std::string& section) {
-  const std::unique_ptr<Table> table = open_table(config, hints_for(config, reading, section));
-  if (table->names().empty()) return without_nodes(*table, reading);
+  const SharedTable table =
+      open_node_table(config, hints_for(config, reading, section), reading.saved != nullptr);
+  if (table->names().empty()) return without_nodes(table, reading);
   check_default_id(*table, config, section);
 
   ColumnClaims claims(*table, section);
-  IdReader ids(*table, claims.claim(config.id, "id"), config.id_type);
+  IdReader ids(*table, config.id ? std::optional(claims.claim_key(*config.id, "id")) : std::nullopt,
+               config.id_type);
+  for (const auto& [column, type] : config.foreign_keys)
+    claims.claim_key(column_for_key(*table, column), "foreign_keys." + column);
   std::vector<std::size_t> label_columns;
   std::optional<SplitReader> split;
   if (reading.with_labels || reading.saved == nullptr) {
@@ -110,9 +124,10 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
     check_label_columns(label_columns.size(), reading.numeric_labels, table->file());
     const FeatureColumn first = {label_columns[0], {FeatureType::number}};
     targets.emplace(*table, label_columns,
-                    type_columns(*table, {first}, config, section, reading.readings)[0].mark);
+                    type_columns(*table, {first}, config, section, reading.readings)[0].mark,
+                    config.unlabelled);
   } else if (reading.with_labels) {
-    labels.emplace(*table, label_columns.at(0));
+    labels.emplace(*table, label_columns.at(0), config.unlabelled, reading.trained_classes, section);
   }
   const auto encoders = make_encoders(*table, choose_features(*table, claims, config, reading, section),
                                       reading.normalize, section, reading.saved);
@@ -126,8 +141,8 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
     if (reader >= kOtherReaders) encoders[reader - kOtherReaders]->add(block);
   });
 
-  NodeTable nodes{ids.finish(section)};
-  if (nodes.ids.size() == 0) return without_nodes(*table, reading);
+  NodeTable nodes = {.ids = ids.finish(section), .table = table};
+  if (nodes.ids.size() == 0) return without_nodes(table, reading);
   if (reading.with_labels) {
     ClassLabels classes = labels ? labels->finish() : targets.value().finish();
     nodes.targets = std::move(classes.targets);
@@ -138,6 +153,8 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
   if (split) nodes.split = split->finish(nodes.labels);
   for (const auto& encoder : encoders) nodes.features.push_back(encoder->finish());
   add_feature_file(nodes, config, reading, section);
+  if (reading.saved != nullptr ? has_constant(*reading.saved) : nodes.features.empty() && !config.id)
+    nodes.features.push_back(constant_part(nodes.ids.size()));
   return nodes;
 }
 

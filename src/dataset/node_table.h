@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "table/readings.h"
 #include "table/string_index.h"
 #include "table/table_config.h"
+#include "table/table_views.h"
 
 namespace gnntrain {
 
@@ -20,6 +22,7 @@ struct NodeTable {
   SplitIds split;                     // Empty without a split column.
   std::vector<FeaturePart> features;  // They depend on neither labels nor split.
   Targets targets;
+  SharedTable table;  // That they were read from.
 };
 
 struct NodeReading {
@@ -29,6 +32,7 @@ struct NodeReading {
   bool numeric_labels = false;
   Readings* readings = nullptr;
   bool may_be_empty = false;  // Needs `saved`.
+  std::span<const std::string> trained_classes;
 };
 
 // `config` must be valid; `section` is its dotted key, for messages. Every fault is a DataError.

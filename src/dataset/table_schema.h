@@ -1,6 +1,7 @@
 // The tables of a config as node types and relations, whether it gives them in the short form or the long.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,11 +21,20 @@ struct TableSchema {
     Relation relation;
     std::string section;
     const EdgeTableConfig* config = nullptr;
+    std::optional<std::string> reverse;
+    bool is_foreign_key = false;  // Its rows are those of the source type's table.
   };
 
   std::vector<Nodes> nodes;
   std::vector<Edges> edges;
 };
+
+// After reading: gives each foreign key its entry of `edge_types`, or completes the one that it has. Throws
+// ConfigError.
+void add_foreign_keys(DataConfig& data);
+
+// The name of a foreign key's edge type.
+std::string foreign_key_name(const std::string& type, const std::string& column);
 
 // All throw ConfigError. `data` must name tables.
 TableSchema schema_of(const DataConfig& data);

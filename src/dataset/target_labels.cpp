@@ -66,8 +66,13 @@ ClassLabels TargetBuilder::finish(const std::string& file) {
   return read;
 }
 
-TargetReader::TargetReader(const Table& table, std::vector<std::size_t> columns, DecimalMark mark)
-    : table_(table), columns_(std::move(columns)), mark_(mark), builder_(names_of(table, columns_)) {}
+TargetReader::TargetReader(const Table& table, std::vector<std::size_t> columns, DecimalMark mark,
+                           const LabelMarkers::Given& markers)
+    : table_(table),
+      columns_(std::move(columns)),
+      mark_(mark),
+      markers_(markers),
+      builder_(names_of(table, columns_)) {}
 
 void TargetReader::add(const RowBlock& block) {
   const auto refuse = [&](std::size_t row, std::size_t index, const char* what, const char* fix) {
@@ -79,7 +84,7 @@ void TargetReader::add(const RowBlock& block) {
   std::vector<double> values(block.size() * columns_.size());
   for (std::size_t index = 0; index < columns_.size(); ++index) {
     const std::size_t count =
-        block.numbers(columns_[index], mark_, {values.data() + index * block.size(), block.size()});
+        markers_.numbers(block, columns_[index], mark_, {values.data() + index * block.size(), block.size()});
     if (count == block.size()) continue;
     refuse(count, index, "is no number",
            columns_.size() == 1

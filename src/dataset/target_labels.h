@@ -7,6 +7,7 @@
 
 #include "dataset/formats/numpy_labels.h"
 #include "table/table.h"
+#include "table/values.h"
 
 namespace gnntrain {
 
@@ -32,7 +33,8 @@ class TargetBuilder {
 // One column of numbers, or several of flags. It is given all blocks in order; the table must outlive it.
 class TargetReader {
  public:
-  TargetReader(const Table& table, std::vector<std::size_t> columns, DecimalMark mark);
+  TargetReader(const Table& table, std::vector<std::size_t> columns, DecimalMark mark,
+               const LabelMarkers::Given& markers = {});
 
   void add(const RowBlock& block);
   ClassLabels finish() { return builder_.finish(table_.file()); }
@@ -41,6 +43,7 @@ class TargetReader {
   const Table& table_;
   std::vector<std::size_t> columns_;
   DecimalMark mark_;
+  LabelMarkers markers_;
   TargetBuilder builder_;
 };
 

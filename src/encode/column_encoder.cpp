@@ -138,8 +138,8 @@ class FlagEncoder final : public ColumnEncoder {
   Array<float> values_;
 };
 
-// A category or a set, as sparse ones: a feature for each value in the order of `sort_strings`, or for each
-// bucket. An empty cell is a category of its own, and a set without members.
+// A category, a set or a text, as sparse features: one for each value of the vocabulary, or for each bucket.
+// An empty cell is a category of its own, and a set without members.
 class WordEncoder final : public ColumnEncoder {
  public:
   explicit WordEncoder(ColumnSource source) : source_(std::move(source)) {}
@@ -148,7 +148,8 @@ class WordEncoder final : public ColumnEncoder {
     const FeatureConfig& config = source_.column.config;
     for (const std::string_view cell : block.texts(source_.column.index)) {
       for_each_word(cell, config, [&](std::string_view word) {
-        words_.push_back(config.buckets ? bucket_of(word, *config.buckets) : vocabulary_.add(word));
+        words_.push_back(config.buckets ? bucket_of(word, *config.buckets)
+                                        : vocabulary_.add(word, offsets_.size()));
       });
       offsets_.push_back(words_.size());
     }
@@ -156,19 +157,30 @@ class WordEncoder final : public ColumnEncoder {
 
   FeaturePart finish() override {
     const FeatureConfig& config = source_.column.config;
-    if (words_.empty()) refuse_empty(source_, "member");
-    SortedStrings sorted = sort_strings(vocabulary_);
-    for (std::uint32_t& word : words_) word = config.buckets ? word : sorted.ranks[word];
+    SortedStrings sorted = vocabulary_.vocabulary(config.type);
+    if (!config.buckets) renumber(sorted.ranks);
+    if (words_.empty())
+      refuse_empty(source_, config.type == FeatureType::text ? "word that recurs" : "member");
     if (config.type == FeatureType::category)
       warn_of_lookalikes(sorted.strings, source_.table, source_.column.index);
-    return {{.sparse = multi_hot(config.buckets.value_or(vocabulary_.size()), std::move(offsets_),
-                                 std::move(words_))},
-            word_recipe(config, source_.name(), std::move(sorted.strings))};
+    const std::size_t width = config.buckets.value_or(sorted.strings.size());
+    const Recipe recipe = word_recipe(config, source_.name(), std::move(sorted.strings));
+    return {{.sparse = multi_hot(width, std::move(offsets_), std::move(words_), recipe.kind)}, recipe};
   }
 
  private:
+  void renumber(std::span<const std::uint32_t> ranks) {
+    std::size_t kept = 0;
+    for (std::size_t row = 1, at = 0; row < offsets_.size(); offsets_[row++] = kept) {
+      for (; at < offsets_[row]; ++at) {
+        if (ranks[words_[at]] != StringIndex::kAbsent) words_[kept++] = ranks[words_[at]];
+      }
+    }
+    words_.resize(kept);
+  }
+
   ColumnSource source_;
-  StringIndex vocabulary_;
+  WordCounts vocabulary_;
   Array<std::uint64_t> offsets_{1};
   Array<std::uint32_t> words_;
 };
@@ -180,7 +192,7 @@ class SavedEncoder final : public ColumnEncoder {
       : source_(std::move(source)), part_(part), transform_(part) {}
 
   void add(const RowBlock& block) override {
-    if (!has_words()) {
+    if (!has_words(part_.recipe.kind)) {
       values_.resize((block.first_row() + block.size()) * part_.width);
       return transform_.read_dense(source_, block, std::span(values_).last(block.size() * part_.width));
     }
@@ -194,18 +206,15 @@ class SavedEncoder final : public ColumnEncoder {
 
   FeaturePart finish() override {
     unseen_.warn(source_.table.file(), source_.table.describe(source_.column.index));
-    if (has_words())
-      return {{.sparse = multi_hot(part_.width, std::move(offsets_), std::move(words_))}, part_.recipe};
+    if (has_words(part_.recipe.kind))
+      return {{.sparse = multi_hot(part_.width, std::move(offsets_), std::move(words_), part_.recipe.kind)},
+              part_.recipe};
     const NodeFeatures features = {{part_.width, std::move(values_)}};
     if (part_.recipe.kind == PartKind::vector) return part_as_saved(features, part_, source_.table.file());
     return {features, part_.recipe};
   }
 
  private:
-  bool has_words() const {
-    return part_.recipe.kind == PartKind::category || part_.recipe.kind == PartKind::set;
-  }
-
   ColumnSource source_;
   const PartEncoding& part_;
   ColumnTransform transform_;

@@ -38,11 +38,48 @@ Recipe vector_recipe(const FeatureConfig& config, const std::string& name, std::
 
 Recipe word_recipe(const FeatureConfig& config, const std::string& name, std::vector<std::string> values) {
   const bool is_set = config.type == FeatureType::set;
-  return {is_set ? PartKind::set : PartKind::category,
+  return {is_set                             ? PartKind::set
+          : config.type == FeatureType::text ? PartKind::text
+                                             : PartKind::category,
           {name},
           is_set ? config.separator : "",
           std::move(values),
           config.buckets.value_or(0)};
+}
+
+std::uint32_t WordCounts::add(std::string_view word, std::size_t row) {
+  const std::uint32_t number = words_.add(word);
+  if (number == uses_.size()) uses_.push_back({1, row});
+  Uses& uses = uses_[number];
+  uses = {uses.rows + (uses.last_row == row ? 0 : 1), row};
+  return number;
+}
+
+void WordCounts::add(const WordCounts& more) {
+  for (std::size_t at = 0; at < more.words_.size(); ++at) {
+    const std::uint32_t number = words_.add(more.words_[at]);
+    uses_.resize(words_.size());
+    uses_[number].rows += more.uses_[at].rows;
+  }
+}
+
+SortedStrings WordCounts::vocabulary(FeatureType type) const {
+  constexpr std::size_t kMostWords = 50'000;
+  if (type != FeatureType::text) return sort_values(words_);
+  std::vector<std::uint32_t> kept;
+  for (std::uint32_t word = 0; word < words_.size(); ++word) {
+    if (uses_[word].rows > 1) kept.push_back(word);
+  }
+  std::ranges::sort(kept, [&](std::uint32_t one, std::uint32_t other) {
+    return uses_[one].rows != uses_[other].rows ? uses_[one].rows > uses_[other].rows
+                                                : words_[one] < words_[other];
+  });
+  SortedStrings sorted = {{}, std::vector(words_.size(), StringIndex::kAbsent)};
+  for (const std::uint32_t word : std::span(kept).first(std::min(kept.size(), kMostWords))) {
+    sorted.ranks[word] = static_cast<std::uint32_t>(sorted.strings.size());
+    sorted.strings.emplace_back(words_[word]);
+  }
+  return sorted;
 }
 
 void UnseenValues::warn(const std::string& file, const std::string& column,
@@ -54,9 +91,7 @@ void UnseenValues::warn(const std::string& file, const std::string& column,
                quote(words_[0]));
 }
 
-ColumnTransform::ColumnTransform(const PartEncoding& part) : part_(&part) {
-  for (const std::string& value : part.recipe.values) vocabulary_.add(value);
-}
+ColumnTransform::ColumnTransform(const PartEncoding& part) : part_(&part), vocabulary_(part.recipe.values) {}
 
 void ColumnTransform::read_dense(const ColumnSource& source, const RowBlock& block,
                                  std::span<float> features) const {
@@ -91,8 +126,9 @@ void ColumnTransform::encode(std::span<const double> values, Missing rule, std::
 void ColumnTransform::read_category(std::span<const std::string_view> cells,
                                     std::span<std::uint32_t> features, UnseenValues* unseen) const {
   if (const std::size_t buckets = part_->recipe.buckets; buckets > 0) {
-    std::ranges::transform(cells, features.begin(),
-                           [&](std::string_view cell) { return bucket_of(cell, buckets); });
+    std::ranges::transform(cells, features.begin(), [&](std::string_view cell) {
+      return bucket_of(cell, buckets, part_->recipe.is_of_format_1);
+    });
     return;
   }
   vocabulary_.find(cells, features);
@@ -106,9 +142,10 @@ void ColumnTransform::read_set(std::string_view cell, const FeatureConfig& confi
   const std::size_t buckets = part_->recipe.buckets;
   features.clear();
   for_each_word(cell, config, [&](std::string_view word) {
-    const std::uint32_t feature = buckets > 0 ? bucket_of(word, buckets) : vocabulary_.find(word);
+    const std::uint32_t feature =
+        buckets > 0 ? bucket_of(word, buckets, part_->recipe.is_of_format_1) : vocabulary_.find(word);
     if (feature != kUnseen) features.push_back(feature);
-    if (feature == kUnseen && unseen != nullptr) unseen->add(word);
+    if (feature == kUnseen && unseen != nullptr && config.type != FeatureType::text) unseen->add(word);
   });
   std::ranges::sort(features);
   features.erase(std::unique(features.begin(), features.end()), features.end());

@@ -10,6 +10,7 @@
 
 #include "encode/encoding.h"
 #include "table/column_cells.h"
+#include "table/values.h"
 
 namespace gnntrain {
 
@@ -17,6 +18,26 @@ namespace gnntrain {
 Recipe number_recipe(const FeatureConfig& config, const std::string& name, double mean, double spread);
 Recipe vector_recipe(const FeatureConfig& config, const std::string& name, std::vector<double> means);
 Recipe word_recipe(const FeatureConfig& config, const std::string& name, std::vector<std::string> values);
+
+// The words of a column of categories, sets or text, while its vocabulary is fitted.
+class WordCounts {
+ public:
+  // The word's number. Rows come in order, and a word counts once in each.
+  std::uint32_t add(std::string_view word, std::size_t row);
+  void add(const WordCounts& more);
+
+  // For a text, the commonest of the words that are in more than one row; the others' ranks are kAbsent.
+  SortedStrings vocabulary(FeatureType type) const;
+
+ private:
+  struct Uses {
+    std::size_t rows = 0;
+    std::size_t last_row = 0;
+  };
+
+  StringIndex words_;
+  Array<Uses> uses_;
+};
 
 // A constant is not scaled, even where a filled-in mean differs from it by rounding.
 inline double usable_deviation(double mean, double spread) {
@@ -59,13 +80,13 @@ class ColumnTransform {
   // The feature of each cell of a category, or kUnseen.
   void read_category(std::span<const std::string_view> cells, std::span<std::uint32_t> features,
                      UnseenValues* unseen) const;
-  // The features of one cell of a set, ascending and each once.
+  // The features of one cell of a set or a text, ascending and each once.
   void read_set(std::string_view cell, const FeatureConfig& config, std::vector<std::uint32_t>& features,
                 UnseenValues* unseen) const;
 
  private:
   const PartEncoding* part_;
-  StringIndex vocabulary_;
+  KnownValues vocabulary_;
 };
 
 }  // namespace gnntrain

@@ -14,9 +14,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kFormat = 1;
-constexpr std::array<std::string_view, 7> kKindNames = {"matrix", "number", "flags", "category",
-                                                        "set",    "vector", "date"};
+constexpr std::array<std::string_view, 9> kKindNames = {"matrix", "number", "flags", "category", "set",
+                                                        "vector", "date",   "text",  "constant"};
 
 Json describe_part(const PartEncoding& part) {
   const Recipe& recipe = part.recipe;
@@ -68,7 +67,7 @@ void read_if_there(const Json& json, const char* key, T& value) {
   if (json.contains(key)) json[key].get_to(value);
 }
 
-PartEncoding parse_part(const Json& json) {
+PartEncoding parse_part(const Json& json, int format) {
   PartEncoding part = {.first = json.at("first"), .width = json.at("width"), .sparse = json.at("sparse")};
   Recipe& recipe = part.recipe;
   const auto kind = std::ranges::find(kKindNames, json.at("type").get<std::string>());
@@ -81,18 +80,19 @@ PartEncoding parse_part(const Json& json) {
   read_if_there(json, "mean", recipe.mean);
   read_if_there(json, "deviation", recipe.deviation);
   recipe.buckets = json.contains("hash") ? part.width : 0;
+  recipe.is_of_format_1 = format == 1;
   recipe.log = json.contains("transform");
   recipe.row_normalized = json.contains("normalize");
 
   const bool is_number = recipe.kind == PartKind::number || recipe.kind == PartKind::date;
-  const bool has_words = recipe.kind == PartKind::category || recipe.kind == PartKind::set;
-  const std::size_t columns = recipe.kind == PartKind::flags    ? part.width
-                              : recipe.kind == PartKind::matrix ? 0
-                                                                : 1;
+
+  const std::size_t columns = recipe.kind == PartKind::flags ? part.width
+                              : recipe.kind == PartKind::matrix || recipe.kind == PartKind::constant ? 0
+                                                                                                     : 1;
   expect(part.width > 0 && recipe.columns.size() == columns && (!is_number || recipe.mean.size() == 1) &&
              (recipe.kind != PartKind::set || !recipe.separator.empty()),
          "a feature is incomplete");
-  expect(recipe.values.size() == (has_words && recipe.buckets == 0 ? part.width : 0) &&
+  expect(recipe.values.size() == (has_words(recipe.kind) && recipe.buckets == 0 ? part.width : 0) &&
              (recipe.fill.empty() || recipe.fill.size() == part.width) &&
              (recipe.mean.empty() || recipe.mean.size() == part.width) &&
              recipe.deviation.size() == recipe.mean.size(),
@@ -100,9 +100,9 @@ PartEncoding parse_part(const Json& json) {
   return part;
 }
 
-TypeEncoding parse_type(const Json& json, const std::string& name) {
+TypeEncoding parse_type(const Json& json, const std::string& name, int format) {
   TypeEncoding type = {name};
-  for (const Json& part : json.at("features")) type.parts.push_back(parse_part(part));
+  for (const Json& part : json.at("features")) type.parts.push_back(parse_part(part, format));
   if (json.contains("pca")) {
     type.components = json["pca"].at("components");
     json["pca"].at("hash").get_to(type.components_hash);
@@ -121,12 +121,11 @@ TypeEncoding parse_type(const Json& json, const std::string& name) {
   return type;
 }
 
-TypeEncoding parse_rows(const Json& json) {
-  TypeEncoding rows = parse_type(json, "");
+TypeEncoding parse_rows(const Json& json, int format) {
+  TypeEncoding rows = parse_type(json, "", format);
   std::array<std::size_t, 2> next = {0, rows.dense_width()};
   for (const auto& [recipe, first, width, sparse] : rows.parts) {
-    const bool has_words = recipe.kind == PartKind::category || recipe.kind == PartKind::set;
-    expect(sparse == has_words && recipe.columns.size() == 1 && width <= UINT32_MAX &&
+    expect(sparse == has_words(recipe.kind) && recipe.columns.size() == 1 && width <= UINT32_MAX &&
                first == std::exchange(next.at(sparse ? 1 : 0), first + width),
            "a column of the rows is out of place");
   }
@@ -182,7 +181,7 @@ std::vector<PartEncoding> lay_out_parts(std::span<const FeaturePart> parts, std:
 
 std::string encoding_json(const Encoding& encoding) {
   Json json;
-  json["format"] = kFormat;
+  json["format"] = encoding.format;
   json["classes"] = encoding.classes;
   if (encoding.label_kind == LabelKind::flags) json["labels"] = {{"type", "flags"}};
   if (encoding.label_kind == LabelKind::number) json["labels"] = describe_scale(encoding.scale);
@@ -205,21 +204,23 @@ Encoding parse_encoding(std::string_view json, const std::string& file) {
   };
   try {
     const Json root = Json::parse(json);
-    if (root.at("format") != kFormat) {
+    const int format = root.at("format");
+    if (format != 1 && format != kEncodingFormat) {
       throw DataError({file}, "this run was written by a later version of gnntrain", "use that version");
     }
-    Encoding encoding = {.classes = root.at("classes"), .file = file};
+    Encoding encoding = {.classes = root.at("classes"), .file = file, .format = format};
     if (root.contains("labels")) parse_labels(root["labels"], encoding);
     read_if_there(root, "read_as", encoding.readings);
-    if (root.contains("rows")) encoding.own = std::make_shared<TypeEncoding>(parse_rows(root["rows"]));
+    if (root.contains("rows"))
+      encoding.own = std::make_shared<TypeEncoding>(parse_rows(root["rows"], format));
     if (!root.contains("node_types")) {
-      encoding.types.push_back(parse_type(root, ""));
+      encoding.types.push_back(parse_type(root, "", format));
       return encoding;
     }
     root.at("target").get_to(encoding.target);
     root.at("edge_types").get_to(encoding.relations);
     for (const auto& entry : root["node_types"].items())
-      encoding.types.push_back(parse_type(entry.value(), entry.key()));
+      encoding.types.push_back(parse_type(entry.value(), entry.key(), format));
     expect(!encoding.types.empty() && !encoding.relations.empty(), "it lists no node or no edge types");
     return encoding;
   } catch (const Json::exception& error) {

@@ -36,6 +36,8 @@ struct TypeEncoding {
   std::size_t width() const;
 };
 
+inline constexpr int kEncodingFormat = 2;
+
 struct Encoding {
   std::vector<std::string> classes;
   std::vector<TypeEncoding> types;
@@ -47,6 +49,7 @@ struct Encoding {
   std::shared_ptr<const TypeEncoding> own;  // The examples' own columns, if they have any.
 
   std::map<std::string, std::string> readings;  // As Readings has them.
+  int format = kEncodingFormat;
 
   // Throws DataError if there is none of that name.
   const TypeEncoding& type(const std::string& name) const;

@@ -137,7 +137,8 @@ NodeFeatures join_features(std::vector<FeaturePart> parts, std::size_t nodes) {
   return {join_dense(dense, nodes), join_sparse(sparse, nodes)};
 }
 
-SparseFeatures multi_hot(std::size_t width, Array<std::uint64_t> offsets, Array<std::uint32_t> columns) {
+SparseFeatures multi_hot(std::size_t width, Array<std::uint64_t> offsets, Array<std::uint32_t> columns,
+                         PartKind kind) {
   std::size_t begin = 0;
   std::size_t kept = 0;
   for (std::size_t row = 1; row < offsets.size(); ++row) {
@@ -149,9 +150,12 @@ SparseFeatures multi_hot(std::size_t width, Array<std::uint64_t> offsets, Array<
     begin = std::exchange(offsets[row], kept);
   }
   columns.resize(kept);
-  Array<float> ones(kept);
-  std::ranges::fill(ones, 1.0F);
-  return {width, std::move(offsets), std::move(columns), std::move(ones)};
+  Array<float> weights(kept);
+  for (std::size_t row = 1; row < offsets.size(); ++row) {
+    const std::span<float> own(weights.data() + offsets[row - 1], weights.data() + offsets[row]);
+    if (!own.empty()) std::ranges::fill(own, kind == PartKind::text ? word_weight(own.size()) : 1);
+  }
+  return {width, std::move(offsets), std::move(columns), std::move(weights)};
 }
 
 }  // namespace gnntrain

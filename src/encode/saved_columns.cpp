@@ -53,6 +53,8 @@ FeatureType type_of(PartKind kind) {
       return FeatureType::set;
     case PartKind::vector:
       return FeatureType::vector;
+    case PartKind::text:
+      return FeatureType::text;
     case PartKind::date:
       return FeatureType::date;
     default:
@@ -77,14 +79,16 @@ std::vector<FeatureColumn> find_saved_columns(const Table& table, const TypeEnco
   for (const PartEncoding& part : saved.parts) {
     const Recipe& recipe = part.recipe;
     for (const std::string& name : recipe.columns) {
+      const std::size_t index = find_saved_column(table, name, section);
       columns.push_back(
-          {.index = find_saved_column(table, name, section),
+          {.index = index,
            .config = {.type = type_of(recipe.kind),
                       .missing = fill_rule(recipe, name, config),
                       .transform = recipe.log ? Transform::log : Transform::none,
                       .separator = recipe.separator,
                       .buckets = recipe.buckets > 0 ? std::optional(recipe.buckets) : std::nullopt},
-           .is_flag = recipe.kind == PartKind::flags});
+           .is_flag = recipe.kind == PartKind::flags,
+           .factor = recipe.is_of_format_1 ? table.ticks_per_second(index) : 1});
     }
   }
   return columns;

@@ -22,8 +22,8 @@ struct EdgeList {
   // Either may be empty. Of merged edges the earliest counts, and of those the heaviest.
   Array<float> weights;  // Finite and not negative.
   Array<Time> times;
-  bool times_are_dates = false;  // Then seconds since 1970, and otherwise in the user's own unit.
-  bool keeps_ids = false;        // The graph then knows which of these each of its edges is.
+  TimeUnit time_unit;
+  bool keeps_ids = false;  // The graph then knows which of these each of its edges is.
 };
 
 // Each takes one list for each relation.

@@ -27,6 +27,12 @@ using Time = std::int64_t;
 // The time of an edge that has none, in a graph where others do. It comes before every other.
 inline constexpr Time kAlways = INT64_MIN;
 
+// A Time counts steps of 10^-digits of a second since 1970, or of the user's own unit.
+struct TimeUnit {
+  bool is_date = false;
+  std::uint8_t digits = 0;
+};
+
 // The most nodes of one type, and the most in-edges of one node in one relation.
 inline constexpr std::size_t kMaxNodes = 0xFFFFFFFE;
 

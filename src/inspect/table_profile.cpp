@@ -97,7 +97,7 @@ TableProfile profile_table(TableConfig config, std::optional<std::size_t> most_r
     if (verdict != FirstRow::header) header = verdict == FirstRow::unclear;
     return verdict == FirstRow::unclear ? FirstRow::header : verdict;
   };
-  std::unique_ptr<Table> table = open_table(config, {"data.nodes", {}, judge});
+  SharedTable table = open_table(config, {"data.nodes", {}, judge});
   if (most_rows) table = head_of(std::move(table), *most_rows);
   config.format.header = header;
 

@@ -8,12 +8,16 @@
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
+#include <utility>
+
+#include "base/unicode.h"
 
 namespace gnntrain {
 namespace {
 
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+constexpr std::string_view kNarrowSpace = "\xE2\x80\xAF";
 constexpr std::string_view kMinusSign = "\xE2\x88\x92";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -52,14 +56,14 @@ std::optional<double> parse_plain(std::string_view text) {
 
 bool consume_group_mark(std::string_view& text, DecimalMark mark) {
   const std::array<std::string_view, 6> marks = {
-      mark == DecimalMark::point ? "," : ".", " ", "'", kNoBreakSpace, "\xE2\x80\xAF", "\xE2\x80\x99"};
+      mark == DecimalMark::point ? "," : ".", " ", "'", kNoBreakSpace, kNarrowSpace, "\xE2\x80\x99"};
   return std::ranges::any_of(marks, [&](std::string_view group_mark) { return consume(text, group_mark); });
 }
 
 // The spelling of people: rewrites the text in that of programs.
-std::optional<double> parse_typeset(std::string_view text, DecimalMark mark) {
+std::optional<double> parse_typeset(std::string_view text, DecimalMark mark, std::string_view exponent = "") {
   std::array<char, 80> plain{};
-  if (text.size() > plain.size()) return std::nullopt;
+  if (text.size() + exponent.size() > plain.size()) return std::nullopt;
   char* out = plain.data();
   const auto copy = [&](std::size_t count) {
     out = std::copy_n(text.data(), count, out);
@@ -82,7 +86,89 @@ std::optional<double> parse_typeset(std::string_view text, DecimalMark mark) {
   if (text.find_first_not_of("0123456789eE+-") != std::string_view::npos) return std::nullopt;
   if (digits == 0 && leading_digits(text) == 0) return std::nullopt;
   copy(text.size());
-  return parse_plain({plain.data(), out});
+  return parse_plain({plain.data(), std::ranges::copy(exponent, out).out});
+}
+
+// Spreadsheets put a no-break space between a number and its unit.
+std::string_view trim_gaps(std::string_view text) {
+  text = trim(text);
+  for (const std::string_view gap : {kNoBreakSpace, kNarrowSpace}) {
+    consume(text, gap);
+    if (text.ends_with(gap)) text.remove_suffix(gap.size());
+  }
+  return text;
+}
+
+// Returns whether it had a minus sign, or an accountant's brackets.
+bool take_debt(std::string_view& text) {
+  if (!text.starts_with('(') || !text.ends_with(')')) return consume(text, "-") || consume(text, kMinusSign);
+  text = trim(text.substr(1, text.size() - 2));
+  return true;
+}
+
+std::optional<double> parse_amount(std::string_view text, DecimalMark mark) {
+  if (text.ends_with('%')) return parse_typeset(trim_gaps(text.substr(0, text.size() - 1)), mark, "e-2");
+  const std::string_view currency = currency_of(text);
+  if (currency.empty()) return std::nullopt;
+  bool is_debt = take_debt(text);
+  const bool leads = consume(text, currency);
+  if (!leads) text.remove_suffix(currency.size());
+  text = trim_gaps(text);
+  if (text == "-") return 0;  // As accountants write it.
+  is_debt |= take_debt(text);
+  // $1,234 has no three decimals.
+  if (leads && mark == DecimalMark::comma && text.size() > 4 && text[text.size() - 4] == ',' &&
+      text[0] != '0')
+    return std::nullopt;
+  const std::optional<double> value = parse_typeset(text, mark);
+  return value && is_debt ? -*value : value;
+}
+
+// Takes a number without a sign, and `unit` after it.
+std::optional<double> take_count(std::string_view& text, std::string_view unit) {
+  const std::size_t size = std::min(text.find_first_not_of("0123456789."), text.size());
+  if (!text.substr(size).starts_with(unit)) return std::nullopt;
+  const std::optional<double> count = parse_plain(text.substr(0, size));
+  if (count) text.remove_prefix(size + unit.size());
+  return count;
+}
+
+constexpr double kMinute = 60;
+constexpr double kHour = 60 * kMinute;
+constexpr double kDay = 24 * kHour;
+
+// 1:02:03, or 2:03.5. Without a fraction, 2:03 could as well be hours, or a score.
+std::optional<double> parse_clock(std::string_view text) {
+  const auto colons = std::ranges::count(text, ':');
+  if (colons != 2 && (colons != 1 || text.find('.') == text.npos)) return std::nullopt;
+  if (text.substr(0, text.rfind(':')).find('.') != text.npos) return std::nullopt;
+  const std::optional<double> hours = colons == 2 ? take_count(text, ":") : 0;
+  if (colons == 2 && leading_digits(text) != 2) return std::nullopt;
+  const std::optional<double> minutes = take_count(text, ":");
+  if (!hours || !minutes || leading_digits(text) != 2) return std::nullopt;
+  const std::optional<double> seconds = take_count(text, "");
+  if (!seconds || !text.empty() || *seconds > kMinute) return std::nullopt;
+  return *hours * kHour + *minutes * kMinute + *seconds;
+}
+
+// As ISO 8601 has it, P1DT2H3M4.5S, or as pandas and PostgreSQL do: 1 days 02:03:04.5.
+std::optional<double> parse_duration(std::string_view text) {
+  const double sign = consume(text, "-") ? -1 : 1;
+  if (consume(text, "P")) {
+    double seconds = take_count(text, "D").value_or(0) * kDay;
+    if (!consume(text, "T") || text.empty()) return std::nullopt;
+    for (const auto& [unit, size] : {std::pair{"H", kHour}, {"M", kMinute}, {"S", 1}})
+      seconds += take_count(text, unit).value_or(0) * size;
+    return text.empty() ? std::optional(sign * seconds) : std::nullopt;
+  }
+  if (text.empty() || !is_digit(text[0])) return std::nullopt;
+  const std::optional<double> days = take_count(text, " day");
+  if (days) {
+    for (const std::string_view filler : {"s", ",", " ", "+"}) consume(text, filler);
+  }
+  const std::optional<double> clock = days && text.empty() ? 0 : parse_clock(text);
+  if (!clock) return std::nullopt;
+  return days ? sign * *days * kDay + *clock : sign * *clock;
 }
 
 std::string_view without_brackets(std::string_view text) {
@@ -139,7 +225,19 @@ std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
   if (means_missing(text)) return kMissing;
   if (is_word(text, "true")) return 1;
   if (is_word(text, "false")) return 0;
-  return parse_typeset(text, mark);
+  if (const auto value = parse_typeset(text, mark)) return value;
+  if (const auto value = parse_amount(text, mark)) return value;
+  return parse_duration(text);
+}
+
+std::string_view currency_of(std::string_view text) {
+  constexpr std::size_t kLongestCountry = 3;
+  text = trim(text);
+  take_debt(text);
+  std::size_t letters = 0;
+  while (letters < std::min(text.size(), kLongestCountry) && text[letters] >= 'A' && text[letters] <= 'Z')
+    ++letters;
+  return text.substr(letters).starts_with('$') ? text.substr(0, letters + 1) : currency_sign_of(text);
 }
 
 bool parse_number_list(std::string_view text, std::vector<double>& values) {

@@ -26,9 +26,12 @@ std::string quote(std::string_view text);
 // Whether this is empty or a usual word for a missing value, such as NA, null or #N/A.
 bool means_missing(std::string_view text);
 
-// Reads a number, which may have its thousands grouped, or true or false. A missing value gives
-// NaN, and other text gives nothing.
+// Reads a number, which may have its thousands grouped and a currency sign; a percentage, as a fraction; a
+// duration, in seconds; or true or false. A missing value gives NaN, and other text gives nothing.
 std::optional<double> parse_number(std::string_view text, DecimalMark mark);
+
+// The currency of an amount, such as "$" or "R$"; empty if the text has none.
+std::string_view currency_of(std::string_view text);
 
 // Reads a list such as "[1, 2.5]", "1 2.5" or "1;2,5" into `values`, missing elements as NaN.
 // Returns whether it is one.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #define ZLIB_CONST
 #include <zlib.h>
+#include <zstd.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -55,11 +56,39 @@ Array<char> expand_gzip(std::string_view input, const std::filesystem::path& pat
   return output;
 }
 
+// Through libzstd, because libarchive refuses the large windows of `zstd --long`.
+Array<char> expand_zstd(std::string_view input, const std::filesystem::path& path, std::size_t enough) {
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> stream(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  if (!stream) throw std::bad_alloc();
+  ZSTD_DCtx_setParameter(stream.get(), ZSTD_d_windowLogMax,
+                         ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+  ZSTD_inBuffer in = {input.data(), input.size(), 0};
+  Array<char> output;
+  const ExpansionLimit limit = limit_for(path);
+  while (output.size() < enough) {
+    limit.check(output.size());
+    const std::size_t filled = output.size();
+    output.resize(filled + kChunk);
+    ZSTD_outBuffer out = {output.data() + filled, kChunk, 0};
+    const std::size_t left = ZSTD_decompressStream(stream.get(), &out, &in);
+    if (ZSTD_isError(left) != 0) fail_to_unpack(path.string(), ZSTD_getErrorName(left));
+    output.resize(filled + out.pos);
+    if (in.pos == in.size && left == 0) break;
+    if (in.pos == in.size && out.pos < kChunk) fail_to_unpack(path.string(), "it ends early");
+  }
+  return output;
+}
+
+// `pzstd` starts with a frame that is to be skipped.
+bool is_zstd(std::string_view input) {
+  return input.starts_with("\x28\xB5\x2F\xFD") ||
+         (input.size() > 4 && (input[0] & 0xF0) == 0x50 && input.substr(1, 3) == "\x2A\x4D\x18");
+}
+
 bool has_other_signature(std::string_view input) {
   const bool is_bzip2 = input.size() >= 10 && input.starts_with("BZh") &&
                         (input.substr(4, 6) == "1AY&SY" || input.substr(4, 6) == "\x17rE8P\x90");
-  return is_bzip2 || input.starts_with("\3757zXZ") || input.starts_with("\x28\xB5\x2F\xFD") ||
-         input.starts_with("\x04\x22\x4D\x18");
+  return is_bzip2 || input.starts_with("\3757zXZ") || input.starts_with("\x04\x22\x4D\x18");
 }
 
 SharedArray<char> map_file(const std::filesystem::path& path) {
@@ -71,6 +100,7 @@ SharedArray<char> expand(const SharedArray<char>& bytes, const std::filesystem::
                          std::size_t enough) {
   const std::string_view input(bytes.data(), bytes.size());
   if (input.starts_with("\x1F\x8B")) return expand_gzip(input, path, enough);
+  if (is_zstd(input)) return expand_zstd(input, path, enough);
   if (!has_other_signature(input)) return bytes;
   ArchiveReader reader(input, ArchiveReader::Holds::stream, path.string());
   return reader.next() ? reader.content(limit_for(path), enough) : Array<char>();
@@ -124,6 +154,17 @@ Array<char> only_member(std::string_view input, const std::filesystem::path& pat
 
 }  // namespace
 
+std::string plain_name(const std::filesystem::path& path) {
+  std::string name = path.filename().string();
+  for (char& c : name) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  for (const std::string_view ending : {".gz", ".bz2", ".xz", ".zst", ".lz4"}) {
+    if (name.ends_with(ending)) return name.substr(0, name.size() - ending.size());
+  }
+  return name;
+}
+
 SharedArray<char> read_expanded(const std::filesystem::path& path) {
   return expand(map_file(path), path, SIZE_MAX);
 }
@@ -141,7 +182,7 @@ SharedArray<char> read_unpacked(const std::filesystem::path& path, std::size_t e
   SharedArray<char> bytes = expand(map_file(path), path, enough);
   if (!is_archive({bytes.data(), bytes.size()})) return bytes;
   if (enough != SIZE_MAX) bytes = read_expanded(path);
-  return only_member({bytes.data(), bytes.size()}, path, enough);
+  return expand(only_member({bytes.data(), bytes.size()}, path, enough), path, enough);
 }
 
 }  // namespace gnntrain

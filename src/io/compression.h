@@ -4,10 +4,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 
 #include "base/array.h"
 
 namespace gnntrain {
+
+// The file's name in lower case, without an ending such as ".gz".
+std::string plain_name(const std::filesystem::path& path);
 
 // A file's content, expanded if it is compressed with gzip, bzip2, xz, zstd or lz4, whatever its name.
 // A plain file is mapped and not copied. Throws DataError if the file is unreadable or damaged.

@@ -61,7 +61,9 @@ std::uint64_t table_state(const fs::path& path) {
 }
 
 std::uint64_t state_of(InputKind kind, const fs::path& path) {
-  if (kind == InputKind::file) return file_state(path);
+  if (std::error_code ignored; kind == InputKind::journal && fs::file_size(path, ignored) == 0)
+    return kUnreadable;
+  if (kind == InputKind::file || kind == InputKind::journal) return file_state(path);
   return kind == InputKind::folder ? folder_state(path) : table_state(path);
 }
 

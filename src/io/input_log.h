@@ -15,9 +15,10 @@
 namespace gnntrain {
 
 enum class InputKind : std::uint8_t {
-  file,    // Its size, times and inode.
-  folder,  // The names in it, but for hidden ones.
-  table    // The files that `table_files` gives for it.
+  file,     // Its size, times and inode.
+  journal,  // As a file, but an empty one is as good as none.
+  folder,   // The names in it, but for hidden ones.
+  table     // The files that `table_files` gives for it.
 };
 
 struct InputStamp {

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <system_error>
@@ -39,6 +40,18 @@ SpillScope::SpillScope(std::filesystem::path folder, std::size_t least_bytes)
 }
 
 SpillScope::~SpillScope() { scope = nullptr; }
+
+SharedArray<char> moved_to_disk(const SharedArray<char>& bytes) {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+  void* start = error ? MAP_FAILED : map_scratch_file(folder, bytes.size());
+  if (start == MAP_FAILED) {
+    spdlog::warn("TMPDIR cannot take {} MB, which therefore stay in memory", bytes.size() >> 20);
+    return bytes;
+  }
+  std::ranges::copy(bytes, static_cast<char*>(start));
+  return {{static_cast<const char*>(start), bytes.size()}, own_mapping(start, bytes.size(), {}, -1)};
+}
 
 std::shared_ptr<void> SpillScope::allocate(std::size_t bytes) {
   if (scope != nullptr && bytes > 0 && bytes >= scope->least_bytes_) {

@@ -27,6 +27,9 @@ class SpillScope {
   std::size_t least_bytes_;
 };
 
+// A copy in a mapped file without a name, under TMPDIR; or the bytes themselves, if there is no room.
+SharedArray<char> moved_to_disk(const SharedArray<char>& bytes);
+
 // Of a fixed size, and all zero at first.
 template <class T>
 class SpillArray : public std::span<T> {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <system_error>
+#include <utility>
 
 #include "base/error.h"
 #include "io/compression.h"
@@ -20,25 +21,6 @@ namespace fs = std::filesystem;
 bool is_present(const fs::path& path) {
   std::error_code error;
   return fs::status(path, error).type() != fs::file_type::not_found;
-}
-
-void add_files(const fs::path& path, std::vector<fs::path>& files) {
-  std::error_code error;
-  if (!fs::is_directory(path, error)) {
-    files.push_back(path);
-    return;
-  }
-  std::vector<fs::path> entries;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-    const char initial = entry.path().filename().string().front();
-    if (initial != '.' && initial != '_') entries.push_back(entry.path());
-  }
-  if (error) {
-    throw DataError({path.string()}, fmt::format("cannot list this folder: {}", error.message()),
-                    "check its permissions");
-  }
-  std::ranges::sort(entries);
-  for (const fs::path& entry : entries) add_files(entry, files);
 }
 
 // Folders that exist stand for themselves, even with brackets in their names.
@@ -67,6 +49,50 @@ std::vector<fs::path> matches(const fs::path& path) {
   return paths;
 }
 
+// Such a table keeps the files of its earlier versions, and only its log says which of them count.
+void refuse_versioned_table(const fs::path& folder) {
+  for (const auto& [mark, name] : {std::pair{"_delta_log", "Delta Lake"},
+                                   {".hoodie", "Hudi"},
+                                   {"metadata/*.metadata.json", "Iceberg"}}) {
+    if (!is_present(folder / *fs::path(mark).begin()) || matches(folder / mark).empty()) continue;
+    throw DataError(
+        {folder.string()},
+        fmt::format("this is a table of {}, whose folder may also hold rows that were deleted", name),
+        "export its present version as plain Parquet files");
+  }
+}
+
+void add_files(const fs::path& path, std::vector<fs::path>& files) {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) {
+    files.push_back(path);
+    return;
+  }
+  refuse_versioned_table(path);
+  std::vector<fs::path> entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
+    const char initial = entry.path().filename().string().front();
+    if (initial != '.' && initial != '_') entries.push_back(entry.path());
+  }
+  if (error) {
+    throw DataError({path.string()}, fmt::format("cannot list this folder: {}", error.message()),
+                    "check its permissions");
+  }
+  std::ranges::sort(entries);
+  for (const fs::path& entry : entries) add_files(entry, files);
+}
+
+void add_matches(const fs::path& pattern, std::vector<fs::path>& files) {
+  const auto is_hidden = [](const fs::path& path) { return path.filename().native().starts_with('_'); };
+  fs::path checked;
+  for (const fs::path& match : matches(pattern)) {
+    fs::path folder = match.parent_path();
+    while (folder.filename().native().find('=') != std::string::npos) folder = folder.parent_path();
+    if (folder != std::exchange(checked, folder)) refuse_versioned_table(folder);
+    if (is_hidden(pattern) || !is_hidden(match)) add_files(match, files);
+  }
+}
+
 const char* why_empty(const fs::path& path) {
   if (is_present(path)) return "this folder holds no files";
   const bool is_glob = path.filename().string().find_first_of("*?[") != std::string::npos ||
@@ -81,8 +107,7 @@ std::vector<fs::path> table_files(std::span<const fs::path> paths) {
   for (const fs::path& path : paths) {
     InputLog::note(InputKind::table, path);
     const std::size_t before = files.size();
-    for (const fs::path& match : is_present(path) || archive_of(path) ? std::vector{path} : matches(path))
-      add_files(match, files);
+    (is_present(path) || archive_of(path) ? add_files : add_matches)(path, files);
     if (files.size() == before) {
       throw DataError({path.string()}, why_empty(path),
                       "check the path; in a config file, it is relative to that file");

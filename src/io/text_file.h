@@ -13,17 +13,15 @@ inline constexpr std::string_view kDetectEncoding = "auto";
 // Whether `read_text` takes this name: "auto" or one that iconv knows.
 bool is_known_encoding(const std::string& name);
 
-// A file's text as UTF-8, expanded if compressed, without a byte-order mark. "auto" tells UTF-8,
-// UTF-16, UTF-32 and Windows-1252 apart; "utf-8" takes the bytes as they are, valid or not.
-// `key` is the config key of the encoding, if there is one, for messages. Throws DataError.
+// A file's text as UTF-8, expanded if compressed, without a byte-order mark. Such a mark decides the
+// encoding, and "auto" is otherwise UTF-8. `key` is the config key of the encoding, if there is one, for
+// messages. Throws DataError.
 SharedArray<char> read_text(const std::filesystem::path& path, const std::string& encoding,
                             std::string_view key);
 
-// The two steps of `read_text`, for the `bytes` that `read_unpacked` gives. The first replaces "auto".
-std::string choose_encoding(std::string_view bytes, const std::filesystem::path& path,
-                            const std::string& encoding, std::string_view key);
+// The same for the `bytes` that `read_unpacked` gives. UTF-8 that `was_checked` is not read again.
 SharedArray<char> decode_text(SharedArray<char> bytes, const std::filesystem::path& path,
-                              const std::string& encoding, std::string_view key);
+                              const std::string& encoding, std::string_view key, bool was_checked = false);
 
 // The line, counted from 1, that holds `text[offset]`. Lines end in LF, CRLF or CR.
 std::size_t line_number(std::string_view text, std::size_t offset);

@@ -35,7 +35,8 @@ void let_edges_follow_nodes(DataConfig& data, const DataConfig& saved,
       return;
     for (const TableSchema::Nodes& old : before.nodes) {
       const auto nodes = std::ranges::find(now.nodes, old.name, &TableSchema::Nodes::name);
-      if (nodes == now.nodes.end() || old.config->path != edges.path || nodes->config->path == edges.path)
+      if (nodes == now.nodes.end() || edges.path.empty() || old.config->path != edges.path ||
+          old.config->format.table != edges.format.table || nodes->config->path == edges.path)
         continue;
       spdlog::info("{} were read from the table of {}, and so come from its new one too", section,
                    old.section);
@@ -144,6 +145,21 @@ Experiment read_saved_experiment(config::Source source) {
   if (needs_migration(as_saved)) migrate(experiment, std::filesystem::path(source.file).parent_path());
   let_edges_follow_nodes(experiment.data, as_saved.data, source.overrides);
   return experiment;
+}
+
+std::unique_ptr<Task> load_to_resume(const Experiment& experiment, TaskRequest request,
+                                     const std::filesystem::path& folder) {
+  const std::filesystem::path file = encoding_path(folder);
+  const Encoding saved = parse_encoding(MappedFile(file).text(), file.string());
+  // Only tables have cells.
+  const auto has_columns = [](const TypeEncoding& type) {
+    return std::ranges::any_of(type.parts,
+                               [](const PartEncoding& part) { return !part.recipe.columns.empty(); });
+  };
+  request.data.use.resumes =
+      saved.format != kEncodingFormat && (!experiment.data.path || saved.own || has_columns(saved.types[0]));
+  if (request.data.use.resumes) request.data.use.saved = &saved;
+  return load_task(experiment, request, folder);
 }
 
 std::unique_ptr<Task> load_for_model(const Experiment& experiment, TaskRequest request, const Encoding& saved,

@@ -42,4 +42,9 @@ Experiment read_saved_experiment(config::Source source);
 std::unique_ptr<Task> load_for_model(const Experiment& experiment, TaskRequest request, const Encoding& saved,
                                      const std::optional<RunRecord>& record);
 
+// The task of the run in `folder`, which goes on. One of an earlier format keeps the encoding that it began
+// with, as its cells might now be fitted otherwise.
+std::unique_ptr<Task> load_to_resume(const Experiment& experiment, TaskRequest request,
+                                     const std::filesystem::path& folder);
+
 }  // namespace gnntrain

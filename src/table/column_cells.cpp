@@ -8,7 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "table/list_text.h"
+#include "base/unicode.h"
+#include "table/stored_text.h"
+#include "table/values.h"
 
 namespace gnntrain {
 namespace {
@@ -90,7 +92,8 @@ double prepare_value(double value, const ColumnSource& source, const RowBlock& b
 
 void read_values(const ColumnSource& source, const RowBlock& block, std::span<double> values) {
   (source.column.config.type == FeatureType::date ? read_dates : read_numbers)(source, block, values);
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = prepare_value(values[i], source, block, i);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = prepare_value(values[i] * source.column.factor, source, block, i);
 }
 
 void read_list(const ColumnSource& source, const RowBlock& block, std::size_t i, std::size_t& width,
@@ -114,6 +117,7 @@ void read_list(const ColumnSource& source, const RowBlock& block, std::size_t i,
 
 void for_each_word(std::string_view cell, const FeatureConfig& config,
                    FunctionRef<void(std::string_view)> use) {
+  if (config.type == FeatureType::text) return means_missing(cell) ? void() : for_each_folded_word(cell, use);
   if (config.type != FeatureType::set) return use(cell);
   if (std::vector<std::string> members; parse_member_list(cell, members)) {
     for (const std::string& member : members) use(member);
@@ -127,7 +131,9 @@ void for_each_word(std::string_view cell, const FeatureConfig& config,
   }
 }
 
-std::uint32_t bucket_of(std::string_view word, std::uint64_t buckets) {
+std::uint32_t bucket_of(std::string_view word, std::uint64_t buckets, bool as_spelled) {
+  std::string buffer;
+  if (!as_spelled) word = plain_value(word, buffer);
   return static_cast<std::uint32_t>(XXH3_64bits(word.data(), word.size()) % buckets);
 }
 

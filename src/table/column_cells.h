@@ -35,9 +35,10 @@ void read_values(const ColumnSource& source, const RowBlock& block, std::span<do
 void read_list(const ColumnSource& source, const RowBlock& block, std::size_t i, std::size_t& width,
                bool is_trained, std::vector<double>& values);
 
-// The one value of a category, or each member of a set.
+// The one value of a category, each member of a set, or each word of a text.
 void for_each_word(std::string_view cell, const FeatureConfig& config,
                    FunctionRef<void(std::string_view)> use);
-std::uint32_t bucket_of(std::string_view word, std::uint64_t buckets);
+// By its `plain_value`, unless it is to be taken `as_spelled`.
+std::uint32_t bucket_of(std::string_view word, std::uint64_t buckets, bool as_spelled = false);
 
 }  // namespace gnntrain

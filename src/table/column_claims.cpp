@@ -33,7 +33,9 @@ std::optional<std::size_t> find_column_for_key(const Table& table, const std::st
   if (const auto column = table.find(key)) return column;
   const std::int64_t count = std::ssize(table.names());
   const std::int64_t position = as_position(key).value_or(count);
-  return position >= -count && position < count ? std::optional(table.column(position, key)) : std::nullopt;
+  return position >= -static_cast<std::int64_t>(table.stored_width()) && position < count
+             ? std::optional(table.column(position, key))
+             : std::nullopt;
 }
 
 std::size_t ColumnClaims::claim(const config::NameOrIndex& given, const std::string& key) {
@@ -48,6 +50,12 @@ std::size_t ColumnClaims::claim(const config::NameOrIndex& given, const std::str
   return column;
 }
 
+std::size_t ColumnClaims::claim_key(const config::NameOrIndex& given, const std::string& key) {
+  const std::size_t column = find_column(table_, given, section_, key);
+  if (id_columns_.insert(column).second) claim(given, key);
+  return column;
+}
+
 std::vector<FeatureColumn> ColumnClaims::claim_features(const FeatureTableConfig& config) {
   std::vector<FeatureColumn> features;
   if (!config.features) {
@@ -56,6 +64,7 @@ std::vector<FeatureColumn> ColumnClaims::claim_features(const FeatureTableConfig
     }
     return features;
   }
+  for (const std::size_t column : id_columns_) keys_[column].clear();
   for (const auto& [key, feature] : *config.features)
     features.push_back({claim(column_for_key(table_, key), "features." + key), feature});
   return features;

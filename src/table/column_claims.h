@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ class ColumnClaims {
       : table_(table), section_(section), keys_(table.names().size()) {}
 
   std::size_t claim(const config::NameOrIndex& given, const std::string& key);
+  // A key is no feature unless it is listed as one.
+  std::size_t claim_key(const config::NameOrIndex& given, const std::string& key);
+
   // Untyped, where the config leaves that open.
   std::vector<FeatureColumn> claim_features(const FeatureTableConfig& config);
 
@@ -28,6 +32,7 @@ class ColumnClaims {
   const Table& table_;
   const std::string& section_;
   std::vector<std::string> keys_;
+  std::set<std::size_t> id_columns_;
 };
 
 }  // namespace gnntrain

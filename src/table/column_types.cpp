@@ -2,14 +2,16 @@
 
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
+#include <xxhash.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 #include <string_view>
 #include <utility>
 
-#include "table/list_text.h"
+#include "table/stored_text.h"
 
 namespace gnntrain {
 namespace {
@@ -31,8 +33,7 @@ using Cell = ColumnSurvey::Cell;
 
 class ColumnTyper {
  public:
-  ColumnTyper(const Table& table, const FeatureTableConfig& config, const std::string& section,
-              Readings* readings)
+  ColumnTyper(const Table& table, const TableConfig& config, const std::string& section, Readings* readings)
       : table_(table),
         decimal_(config.decimal),
         date_order_(config.date_order),
@@ -44,6 +45,10 @@ class ColumnTyper {
     const std::vector<Survey> surveys = survey(columns);
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (columns[i].config.type == FeatureType::automatic) choose_type(columns[i], surveys[i]);
+      if (const std::optional<Cell>& other = surveys[i].other_currency;
+          other && columns[i].config.type == FeatureType::number)
+        refuse(columns[i], *other, "not in " + surveys[i].currency + " as the amounts above are",
+               "convert them to one currency", "category");
       if (columns[i].config.type == FeatureType::number && !table_mark_) table_mark_ = surveys[i].mark;
       if (columns[i].config.type == FeatureType::date && !table_order_) table_order_ = surveys[i].date_order;
       const Readings::Column saved = reading_of(columns[i]);
@@ -66,7 +71,10 @@ class ColumnTyper {
   void take_stored_types(std::vector<FeatureColumn>& columns) {
     for (FeatureColumn& column : columns) {
       if (column.config.type != FeatureType::automatic) continue;
-      if (table_.kind(column.index) == ColumnKind::number_lists) {
+      if (const std::optional<FeatureConfig> declared = declared_type(table_.names()[column.index])) {
+        column.config = *declared;
+        choices_[fmt::format("read as {}", name_of(declared->type))].push_back(column.index);
+      } else if (table_.kind(column.index) == ColumnKind::number_lists) {
         column.config.type = FeatureType::vector;
         choices_["read as vector"].push_back(column.index);
       } else if (table_.kind(column.index) == ColumnKind::unusable) {
@@ -90,7 +98,9 @@ class ColumnTyper {
     if (std::ranges::none_of(columns, is_open)) return surveys;
     table_.scan_with(columns.size(), [&](std::size_t i, const RowBlock& block) {
       const FeatureType type = columns[i].config.type;
-      if (!is_open(columns[i]) || (type == FeatureType::number && surveys[i].mark)) return;
+      if (!is_open(columns[i]) ||
+          (type == FeatureType::number && surveys[i].mark && surveys[i].currency.empty()))
+        return;
       std::size_t row = block.first_row();
       if (type != FeatureType::date && block.stores_numbers(columns[i].index)) {
         std::vector<double> values(block.size());
@@ -173,11 +183,18 @@ class ColumnTyper {
     constexpr std::size_t kMostListed = 8;
     for (const auto& [outcome, columns] : choices_) {
       std::string list;
-      for (std::size_t i = 0; i < std::min(columns.size(), kMostListed); ++i) {
+      const std::size_t listed =
+          outcome.starts_with("left out") ? columns.size() : std::min(columns.size(), kMostListed);
+      for (std::size_t i = 0; i < listed; ++i) {
         list += (i > 0 ? ", " : "") + table_.describe(columns[i]);
       }
-      if (columns.size() > kMostListed) list += fmt::format(" and {} more", columns.size() - kMostListed);
-      spdlog::info("{}: {}: {}", table_.file(), outcome, list);
+      if (columns.size() > listed) list += fmt::format(" and {} more", columns.size() - listed);
+      if (!outcome.starts_with("left out")) {
+        spdlog::info("{}: {}: {}", table_.file(), outcome, list);
+        continue;
+      }
+      spdlog::warn("{}: {}: {}; list the columns to use in {}.features{}", table_.file(), outcome, list,
+                   section_, outcome.ends_with("text") ? ", where free text has the type text" : "");
     }
   }
 
@@ -194,6 +211,20 @@ class ColumnTyper {
 
 }  // namespace
 
+void DistinctCount::add(std::string_view text) {
+  constexpr std::size_t kMostKept = std::size_t{1} << 18;
+  const auto counts = [&](std::string_view each) {
+    return zeros_ == 0 ||
+           std::cmp_greater_equal(std::countr_zero(XXH3_64bits(each.data(), each.size())), zeros_);
+  };
+  if (!counts(text) || kept_.add(text) < kMostKept) return;
+  ++zeros_;
+  const StringIndex all = std::exchange(kept_, {});
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    if (counts(all[at])) kept_.add(all[at]);
+  }
+}
+
 void ColumnSurvey::add(std::string_view text, std::size_t row, bool ignore_words) {
   ++rows;
   if (const auto value = read_number(text, row)) {
@@ -201,6 +232,8 @@ void ColumnSurvey::add(std::string_view text, std::size_t row, bool ignore_words
     ++numbers;
     flags += *value == 0 || *value == 1 ? 1 : 0;
     has_code |= is_zero_padded(text);
+    const auto is_numeral = [](char c) { return c >= '0' && c <= '9'; };
+    if (!is_numeral(text.front()) || !is_numeral(text.back())) add_currency(text, row);
   } else if (!ignore_words) {
     add_word(text, row);
     if (words <= 2 * dates + kMostUndated && read_date(text, row)) return;
@@ -223,7 +256,7 @@ std::optional<double> ColumnSurvey::read_number(std::string_view text, std::size
   if ((value && mark) || text.find_first_of(".,") == std::string_view::npos) return value;
   const auto other = parse_number(text, other_than(likely));
   if (value && other) {
-    if (!first_doubt) first_doubt = {row, std::string(text)};
+    if (!first_doubt && *value != *other) first_doubt = {row, std::string(text)};
   } else if ((value || other) && !mark) {
     mark = value ? likely : other_than(likely);
   }
@@ -232,7 +265,8 @@ std::optional<double> ColumnSurvey::read_number(std::string_view text, std::size
 
 bool ColumnSurvey::read_date(std::string_view text, std::size_t row) {
   const auto day_first = parse_date(text, DateOrder::day_first);
-  const auto month_first = parse_date(text, DateOrder::month_first);
+  const auto month_first =
+      text.find_first_not_of("0123456789") == 4 ? day_first : parse_date(text, DateOrder::month_first);
   if (!day_first && !month_first) return false;
   if (day_first && month_first) {
     if (day_first != month_first && !first_doubtful_date) first_doubtful_date = {row, std::string(text)};
@@ -241,6 +275,12 @@ bool ColumnSurvey::read_date(std::string_view text, std::size_t row) {
   }
   ++dates;
   return true;
+}
+
+void ColumnSurvey::add_currency(std::string_view text, std::size_t row) {
+  const std::string_view own = currency_of(text);
+  if (currency.empty()) currency = own;
+  if (!own.empty() && own != currency && !other_currency) other_currency = {row, std::string(text)};
 }
 
 void ColumnSurvey::add_word(std::string_view text, std::size_t row) {
@@ -277,8 +317,14 @@ TypeGuess guess_type(const ColumnSurvey& survey) {
   return {FeatureType::category};
 }
 
+std::optional<FeatureConfig> declared_type(std::string_view heading) {
+  if (heading.ends_with(":token")) return FeatureConfig{FeatureType::category};
+  if (heading.ends_with(":token_seq")) return FeatureConfig{.type = FeatureType::set, .separator = " "};
+  return std::nullopt;
+}
+
 std::vector<FeatureColumn> type_columns(const Table& table, std::vector<FeatureColumn> columns,
-                                        const FeatureTableConfig& config, const std::string& section,
+                                        const TableConfig& config, const std::string& section,
                                         Readings* readings) {
   return ColumnTyper(table, config, section, readings).run(std::move(columns));
 }

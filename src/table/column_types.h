@@ -16,6 +16,18 @@
 
 namespace gnntrain {
 
+// Counts distinct texts in bounded memory: exactly up to a quarter of a million, and beyond that from those
+// whose hashes end in zeros. The count does not depend on their order.
+class DistinctCount {
+ public:
+  void add(std::string_view text);
+  std::size_t size() const { return kept_.size() << zeros_; }
+
+ private:
+  StringIndex kept_;
+  unsigned zeros_ = 0;
+};
+
 // What one column's cells are like. Missing values are counted only in `rows`.
 struct ColumnSurvey {
   struct Cell {
@@ -34,7 +46,9 @@ struct ColumnSurvey {
   std::size_t list_length = 0;
   bool has_ragged_lists = false;
   bool has_code = false;
-  StringIndex distinct_words;
+  DistinctCount distinct_words;
+  std::string currency;  // Of the first amount.
+  std::optional<Cell> other_currency;
   std::optional<Cell> first_word;
   std::optional<Cell> first_undated;
   std::optional<DecimalMark> mark;          // That of the first number which has one reading only.
@@ -48,6 +62,7 @@ struct ColumnSurvey {
  private:
   std::optional<double> read_number(std::string_view text, std::size_t row);
   bool read_date(std::string_view text, std::size_t row);
+  void add_currency(std::string_view text, std::size_t row);
   void add_word(std::string_view text, std::size_t row);
 
   std::vector<double> list_;
@@ -65,6 +80,9 @@ struct TypeGuess {
 
 TypeGuess guess_type(const ColumnSurvey& survey);
 
+// RecBole's headings end in their type, as genres:token_seq does.
+std::optional<FeatureConfig> declared_type(std::string_view heading);
+
 // A column with more values than this, most of them in one row only, holds names or free text.
 inline constexpr std::size_t kFewValues = 20;
 
@@ -74,13 +92,15 @@ struct FeatureColumn {
   DecimalMark mark = DecimalMark::point;
   DateOrder date_order = DateOrder::day_first;
   bool is_flag = false;  // It was left to be typed, and holds only 0 and 1.
+  double factor = 1;     // From what is read to the unit of a saved model.
 };
 
 // Returns the columns with a definite type, decimal mark and date order, and logs the types that it chose.
-// Of those left to be typed, it leaves out the empty and unusable ones and those of names or free text.
-// Throws DataError where the cells can be read in two ways. `section` is the table's dotted key.
+// Of those left to be typed, it warns of the empty and unusable ones and those of names or free text, and
+// leaves them out. Throws DataError where the cells can be read in two ways. `section` is the table's dotted
+// key.
 std::vector<FeatureColumn> type_columns(const Table& table, std::vector<FeatureColumn> columns,
-                                        const FeatureTableConfig& config, const std::string& section,
+                                        const TableConfig& config, const std::string& section,
                                         Readings* readings = nullptr);
 
 }  // namespace gnntrain

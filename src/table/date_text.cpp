@@ -30,9 +30,9 @@ bool consume(const char*& text, const char* format, std::tm& fields) {
   return rest != nullptr;
 }
 
-// The seconds from midnight UTC, if all of `text` is a time of day, or nothing.
-std::optional<double> parse_time(const char* text) {
-  if (*text == '\0') return 0;
+// If all of `text` is a time of day, or nothing.
+std::optional<Instant> parse_time(const char* text) {
+  if (*text == '\0') return Instant();
   if (*text == ',') ++text;
   if (*text != 'T' && *text != ' ') return std::nullopt;
   std::tm fields{};
@@ -51,11 +51,10 @@ std::optional<double> parse_time(const char* text) {
   if (!consume(text, " UTC", zone)) consume(text, " GMT", zone);
   consume(text, "%z", zone);
   if (*text != '\0') return std::nullopt;
-  return (fields.tm_hour * 60 + fields.tm_min) * 60 + fields.tm_sec + fraction -
-         static_cast<double>(zone.tm_gmtoff);
+  return Instant{0, (fields.tm_hour * 60 + fields.tm_min) * 60 + fields.tm_sec - zone.tm_gmtoff, fraction};
 }
 
-std::optional<double> parse_as(const char* text, std::span<const char* const> formats) {
+std::optional<Instant> parse_as(const char* text, std::span<const char* const> formats) {
   using std::chrono::year;
   for (const char* format : formats) {
     std::tm fields{};
@@ -65,8 +64,7 @@ std::optional<double> parse_as(const char* text, std::span<const char* const> fo
     // %Y takes one digit as gladly as four.
     if (!date.ok() || date.year() < year(1000)) continue;
     if (const auto time = parse_time(rest)) {
-      return static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()) +
-             *time / kSecondsPerDay;
+      return Instant{std::chrono::sys_days(date).time_since_epoch().count(), time->seconds, time->fraction};
     }
   }
   return std::nullopt;
@@ -75,15 +73,22 @@ std::optional<double> parse_as(const char* text, std::span<const char* const> fo
 }  // namespace
 
 std::optional<double> parse_date(std::string_view text, DateOrder order) {
+  const std::optional<Instant> instant = parse_instant(text, order);
+  if (!instant) return std::nullopt;
+  return static_cast<double>(instant->days) +
+         (static_cast<double>(instant->seconds) + instant->fraction) / kSecondsPerDay;
+}
+
+std::optional<Instant> parse_instant(std::string_view text, DateOrder order) {
   if (text.size() > kLongestDate || std::ranges::count_if(text, is_digit) < 3) return std::nullopt;
   const std::string whole(trim(text));
   const char* start = whole.c_str();
   std::tm weekday{};
   if (!consume(start, "%a, ", weekday)) consume(start, "%a ", weekday);
-  if (const auto days = parse_as(start, kPlainDates)) return days;
+  if (const auto instant = parse_as(start, kPlainDates)) return instant;
   // Without their zeros, three numbers between dots are more likely a version.
   if (whole.substr(0, whole.find(' ')).size() == 8) {
-    if (const auto days = parse_as(start, std::array{"%d.%m.%y"})) return days;
+    if (const auto instant = parse_as(start, std::array{"%d.%m.%y"})) return instant;
   }
   return parse_as(start, order == DateOrder::day_first ? kDayFirstDates : kMonthFirstDates);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -15,5 +16,14 @@ constexpr DateOrder other_than(DateOrder order) {
 // Days since 1970-01-01 00:00 UTC, for a date such as 2024-03-05, 5/3/24, 05.03.2024, 5-Mar-24 or
 // March 5, 2024, which a time and a zone may follow. Without a zone it is taken as UTC.
 std::optional<double> parse_date(std::string_view text, DateOrder order);
+
+struct Instant {
+  std::int64_t days = 0;     // Since 1970.
+  std::int64_t seconds = 0;  // From that day's midnight UTC, and so perhaps outside the day.
+  double fraction = 0;
+};
+
+// The same, without rounding.
+std::optional<Instant> parse_instant(std::string_view text, DateOrder order);
 
 }  // namespace gnntrain

@@ -1,6 +1,7 @@
 #include "table/open_table.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <array>
@@ -9,113 +10,99 @@
 #include <variant>
 #include <vector>
 
-#include "io/compression.h"
 #include "io/table_files.h"
 #include "table/formats/formats.h"
+#include "table/partitions.h"
+#include "table/row_filter.h"
 
 namespace gnntrain {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::string_view_literals;
+constexpr std::array kFormatNames = {"delimited text", "JSON", "Parquet or Feather", "SQLite", "GraphML"};
 
-constexpr std::size_t kSniffedBytes = 4096;
-
-enum class Format { text, json, columnar, empty };
-constexpr std::array kFormatNames = {"delimited text", "JSON", "Parquet or Feather"};
-
-// A column may be named PAR1 or ARROW1 too, so what follows a signature must be binary.
-bool is_columnar(std::string_view start) {
-  const bool is_binary = start.find('\0') != std::string_view::npos;
-  const std::array signatures = {"PAR1"sv, "PARE"sv, "ARROW1"sv, "FEA1"sv, "\xFF\xFF\xFF\xFF"sv};
-  return is_binary &&
-         std::ranges::any_of(signatures, [&](std::string_view own) { return start.starts_with(own); });
-}
-
-// What is left is the same in every encoding.
-std::string visible_ascii(std::string_view start) {
-  std::string text(start);
-  std::erase_if(text, [](unsigned char c) { return c <= ' ' || c > '~'; });
-  return text;
-}
-
-Format format_of(const fs::path& path, const TextFormat& format) {
-  const SharedArray<char> bytes = read_unpacked(path, kSniffedBytes);
-  const std::string_view start(bytes.data(), std::min(bytes.size(), kSniffedBytes));
-  if (start.size() < kSniffedBytes &&
-      start.find_first_not_of(" \t\r\n\xEF\xBB\xBF") == std::string_view::npos) {
-    return Format::empty;
-  }
-  if (is_columnar(start)) return Format::columnar;
-  if (format.separator != kDetectSeparator) return Format::text;
-  const std::string text = visible_ascii(start);
-  const bool has_ending = path.extension() == ".jsonl" || path.extension() == ".ndjson";
-  const bool is_json = has_ending || text.starts_with("{\"") || text.starts_with("[{\"") || text == "[]";
-  return is_json ? Format::json : Format::text;
-}
-
-class TableHead final : public Table {
- public:
-  TableHead(std::shared_ptr<const Table> whole, std::size_t rows) : whole_(std::move(whole)), rows_(rows) {}
-
-  const std::string& file() const override { return whole_->file(); }
-  const std::vector<std::string>& names() const override { return whole_->names(); }
-  ColumnKind kind(std::size_t column) const override { return whole_->kind(column); }
-  bool suggests_decimal_comma() const override { return whole_->suggests_decimal_comma(); }
-  Place place(std::size_t row) const override { return whole_->place(row); }
-
-  void scan(FunctionRef<void(const RowBlock&)> visit) const override {
-    struct Enough : std::exception {};
-    try {
-      whole_->scan([&](const RowBlock& block) {
-        visit(block);
-        if (block.first_row() + block.size() >= rows_) throw Enough();
-      });
-    } catch (const Enough&) {
-      return;
-    }
-  }
-
- private:
-  std::shared_ptr<const Table> whole_;
-  std::size_t rows_;
-};
-
-}  // namespace
-
-std::unique_ptr<Table> open_table_files(std::span<const fs::path> files, const TextFormat& format,
-                                        const TableHints& hints) {
-  if (format.allows_absent_columns && files.size() > 1) {
-    std::vector<std::unique_ptr<Table>> parts;
-    for (const fs::path& path : files) parts.push_back(open_table_files({&path, 1}, format, hints));
-    return stack_tables(std::move(parts));
-  }
-  std::vector<fs::path> filled;
-  Format common = Format::text;
+// The format of the files, of which those that are not empty become `filled`.
+TableFormat common_format(std::span<const fs::path> files, const TextFormat& format,
+                          const std::string& section, std::vector<fs::path>& filled) {
+  TableFormat common = TableFormat::text;
   for (const fs::path& path : files) {
-    const Format own = format_of(path, format);
-    if (own == Format::empty) continue;
+    const TableFormat own = format_of(path, format);
+    if (own == TableFormat::empty) continue;
     if (!filled.empty() && own != common) {
       throw DataError(
           {path.string()},
           fmt::format("this file is {}, but {} is {}", kFormatNames.at(static_cast<std::size_t>(own)),
                       filled[0].string(), kFormatNames.at(static_cast<std::size_t>(common))),
-          fmt::format("narrow {}.path to files of one format, as with *.parquet", hints.section));
+          fmt::format("narrow {}.path to files of one format, as with *.parquet", section));
     }
     common = own;
     filled.push_back(path);
   }
-  if (common == Format::columnar) return open_columnar_table(std::move(filled));
-  if (common == Format::json) return open_json_table(filled, format, hints.section);
+  return common;
+}
+
+SharedTable open_alike(std::span<const fs::path> files, const TextFormat& format, const TableHints& hints) {
+  std::vector<fs::path> filled;
+  const TableFormat common = common_format(files, format, hints.section, filled);
+  if (common == TableFormat::sqlite || common == TableFormat::graphml) {
+    const std::string graph_table = format.table.value_or(hints.holds_edges ? "edges" : "nodes");
+    const auto open = [=, name = format.table, section = hints.section](std::size_t file) -> SharedTable {
+      return common == TableFormat::sqlite ? open_sqlite_table(filled[file], name, section)
+                                           : open_graphml_table(filled[file], graph_table, section);
+    };
+    return filled.size() == 1 ? open(0) : stack_tables(filled.size(), open, StackedColumns::same);
+  }
+  if (format.table)
+    spdlog::warn("{}: {}.table has no effect, as this file is one table", files[0].string(), hints.section);
+  if (common == TableFormat::columnar) return open_columnar_table(std::move(filled));
+  if (common == TableFormat::json) return open_json_table(filled, format, hints.section);
+  if (format.has_lists) return open_list_table(files, format, hints.section);
   return open_text_table({files.begin(), files.end()}, format, hints);
 }
 
-std::unique_ptr<Table> head_of(std::shared_ptr<const Table> table, std::size_t rows) {
-  return std::make_unique<TableHead>(std::move(table), rows);
+}  // namespace
+
+SharedTable open_table_files(std::span<const fs::path> files, const TextFormat& format,
+                             const TableHints& hints) {
+  const std::vector<std::string> partitions = partition_columns(files, hints.names);
+  if (partitions.empty() && (files.size() == 1 || !format.allows_absent_columns))
+    return open_alike(files, format, hints);
+
+  TableHints stored = hints;
+  std::erase_if(stored.names, [&](const std::string& name) {
+    return std::ranges::count(partitions, fold_name(name), fold_name) > 0;
+  });
+  // Files that may differ are all held open. Of the others, the first with content says whether there is a
+  // header.
+  std::vector<SharedTable> held;
+  while (held.size() < files.size() &&
+         (format.allows_absent_columns || held.empty() || held.back()->names().empty())) {
+    const fs::path& file = files[held.size()];
+    held.push_back(with_partitions(open_alike({&file, 1}, format, stored), file, partitions));
+  }
+  if (files.size() == 1) return held[0];
+  TextFormat later = format;
+  later.header = !std::ranges::all_of(std::span(held.back()->names()).first(held.back()->stored_width()),
+                                      &std::string::empty);
+  stored.judge = nullptr;
+  const auto open = [=, paths = std::vector(files.begin(), files.end())](std::size_t file) {
+    return file < held.size()
+               ? held[file]
+               : with_partitions(open_alike({&paths[file], 1}, later, stored), paths[file], partitions);
+  };
+  return stack_tables(files.size(), open,
+                      format.allows_absent_columns ? StackedColumns::all : StackedColumns::same);
 }
 
-std::unique_ptr<Table> open_table(const TableConfig& config, const TableHints& hints) {
-  return open_table_files(table_files(config.path), config.format, hints);
+SharedTable open_table(const TableConfig& config, TableHints hints) {
+  expect_conditions(hints, config);
+  return filter_rows(open_table_files(table_files(config.path), config.format, hints), config, hints.section);
+}
+
+std::vector<StoredTable> list_tables(const fs::path& file) {
+  const TableFormat format = format_of(file, {});
+  if (format == TableFormat::sqlite) return list_sqlite_tables(file);
+  return format == TableFormat::graphml ? list_graphml_tables() : std::vector<StoredTable>();
 }
 
 void expect_column(TableHints& hints, const config::NameOrIndex& column) {

@@ -3,27 +3,28 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
+#include "table/formats/formats.h"
 #include "table/formats/text_layout.h"
 #include "table/table.h"
 #include "table/table_config.h"
+#include "table/table_views.h"
 
 namespace gnntrain {
 
-// Opens files of any format as one table. Their content tells the format, which must be the same for all
-// that are not empty. A `format` that names a separator rules out JSON.
-std::unique_ptr<Table> open_table_files(std::span<const std::filesystem::path> files,
-                                        const TextFormat& format, const TableHints& hints);
+// Opens files of any format as one table, with the columns that their folders name. Their content tells the
+// format, which must be the same for all that are not empty.
+SharedTable open_table_files(std::span<const std::filesystem::path> files, const TextFormat& format,
+                             const TableHints& hints);
 
-// The first blocks of `table`, up to the one that completes `rows` rows.
-std::unique_ptr<Table> head_of(std::shared_ptr<const Table> table, std::size_t rows);
+// The rows of the config's files that meet its conditions.
+SharedTable open_table(const TableConfig& config, TableHints hints);
 
-// From a table's config to its files and columns.
-
-std::unique_ptr<Table> open_table(const TableConfig& config, const TableHints& hints);
+// Those of a database or a GraphML file; none for a file that is one table.
+std::vector<StoredTable> list_tables(const std::filesystem::path& file);
 
 // Tells the search for the header about a column that is given by name.
 void expect_column(TableHints& hints, const config::NameOrIndex& column);

@@ -7,6 +7,7 @@
 #include <exception>
 #include <mutex>
 #include <numeric>
+#include <ranges>
 
 #include "base/parallel.h"
 
@@ -79,11 +80,15 @@ std::vector<TablePart> Table::parts() const {
 }
 
 std::optional<std::size_t> Table::find(std::string_view name) const {
-  const bool has_exact = std::ranges::find(names(), name) != names().end();
-  const std::string folded = fold_name(name);
+  std::call_once(is_indexed_, [&] {
+    for (std::size_t i = 0; i < names().size(); ++i) by_folded_name_.emplace(fold_name(names()[i]), i);
+  });
+  const auto [first, end] = by_folded_name_.equal_range(fold_name(name));
+  const bool has_exact =
+      std::any_of(first, end, [&](const auto& entry) { return names()[entry.second] == name; });
   std::optional<std::size_t> found;
-  for (std::size_t i = 0; i < names().size(); ++i) {
-    if (has_exact ? names()[i] != name : fold_name(names()[i]) != folded) continue;
+  for (const auto& [folded, i] : std::ranges::subrange(first, end)) {
+    if (has_exact && names()[i] != name) continue;
     if (found) {
       throw DataError({file()}, fmt::format("columns {} and {} are both named {}", *found, i, quote(name)),
                       "rename one, or give the column by its position; the first is 0");
@@ -103,14 +108,15 @@ std::size_t Table::column(const std::string& name, std::string_view key) const {
 
 std::size_t Table::column(std::int64_t position, std::string_view key) const {
   const auto count = static_cast<std::int64_t>(names().size());
-  if (position < -count || position >= count) {
+  const auto stored = static_cast<std::int64_t>(stored_width());
+  if (position < -stored || position >= count) {
     throw DataError(
         {file()},
         fmt::format("{} is column {}, but the table has {} column{}", key, position, count,
                     count == 1 ? "" : "s"),
         "positions count from 0, and -1 is the last; if the count is wrong, set the table's separator");
   }
-  return static_cast<std::size_t>(position < 0 ? position + count : position);
+  return static_cast<std::size_t>(position < 0 ? position + stored : position);
 }
 
 std::string Table::describe(std::size_t column) const {

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,6 +32,9 @@ class RowBlock {
   // Rows are counted from 0 over all of a table's files.
   virtual std::size_t first_row() const = 0;
   virtual std::size_t size() const = 0;
+
+  // Which row of the files row `i` of the block is, counting those that `where` leaves out.
+  virtual std::size_t source_row(std::size_t i) const { return first_row() + i; }
 
   // A null is empty. Stored numbers, dates and lists are spelled as a CSV file would have them.
   virtual std::span<const std::string_view> texts(std::size_t column) const = 0;
@@ -75,6 +80,16 @@ class Table {
 
   virtual ColumnKind kind(std::size_t /*column*/) const { return ColumnKind::cells; }
 
+  // How many of the first columns lie in the files. Those after them come from the names of folders, from
+  // metadata or from joined tables.
+  virtual std::size_t stored_width() const { return names().size(); }
+
+  // For durations, which are read as seconds, how many of the file's own units make one. Otherwise 1.
+  virtual double ticks_per_second(std::size_t /*column*/) const { return 1; }
+
+  // Whether the file says that its rows are edges without a direction.
+  virtual bool is_undirected() const { return false; }
+
   // Whether the way it is saved is usual where decimals are written with a comma.
   virtual bool suggests_decimal_comma() const = 0;
 
@@ -88,15 +103,20 @@ class Table {
   // first block is thrown, and there that of the first reader.
   void scan_with(std::size_t readers, FunctionRef<void(std::size_t reader, const RowBlock&)> visit) const;
 
-  // These three are for a table of one file. Its parts hold each row once, in order.
+  // These four are for a table of one file. Its parts hold each row once, in order.
   virtual std::vector<TablePart> parts() const;
-  // Visits the part's blocks in order, at least up to the one with the row before `stop`.
-  virtual void scan_part(const TablePart& /*part*/, std::size_t /*stop*/,
+  // Visits the part's blocks in order, at least those with the rows from `first` to before `stop`.
+  virtual void scan_part(const TablePart& /*part*/, std::size_t /*first*/, std::size_t /*stop*/,
                          FunctionRef<void(const RowBlock&)> visit) const {
     scan(visit);
   }
   // Whether it holds no memory while it is open, and any number of threads may scan its parts at once.
   virtual bool may_stay_open() const { return false; }
+
+  // Prepares for scans of many short stretches, if that saves reading from the start each time. Returns
+  // whether it should then stay open, and any number of threads may scan it. Call it before sharing the
+  // table.
+  virtual bool keep_open() const { return false; }
 
   // A guess on the high side, for reserving room; 0 if there is none.
   virtual std::size_t expected_rows() const { return 0; }
@@ -109,18 +129,23 @@ class Table {
   std::optional<std::size_t> find(std::string_view name) const;
 
   // These throw a DataError that blames the config key `key` if there is no such column. Negative
-  // positions count from the end.
+  // positions count from the last stored column.
   std::size_t column(const std::string& name, std::string_view key) const;
   std::size_t column(std::int64_t position, std::string_view key) const;
 
   // "column 'size'", or "column 3" if it has no name.
-  std::string describe(std::size_t column) const;
+  virtual std::string describe(std::size_t column) const;
 
  protected:
   // For each of the columns of another of the table's files, which of the table's it is. Throws DataError
   // unless they are the same, in any order.
   std::vector<std::size_t> match_columns(const std::vector<std::string>& own,
                                          const std::string& own_file) const;
+
+ private:
+  // Made at the first search, when the names are final.
+  mutable std::once_flag is_indexed_;
+  mutable std::multimap<std::string, std::size_t> by_folded_name_;
 };
 
 }  // namespace gnntrain

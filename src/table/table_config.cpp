@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <limits>
+#include <set>
 
 #include "config/section.h"
+#include "table/condition.h"
 
 namespace gnntrain {
 namespace {
@@ -23,10 +25,10 @@ std::string print_separator(char separator) {
   return separator == kWhitespace ? "whitespace" : std::string(1, separator);
 }
 
-void describe_date_order(config::Section& section, std::optional<DateOrder>& order) {
-  section.choice("date_order", order, {{"dmy", DateOrder::day_first}, {"mdy", DateOrder::month_first}})
-      .none_is("auto")
-      .help("Whether the day or the month comes first in a date such as 01/02/2024.");
+config::KeyBuilder describe_unknown_nodes(config::Section& section, UnknownNodes& rule) {
+  return section.choice(
+      "unknown_nodes", rule,
+      {{"error", UnknownNodes::error}, {"drop", UnknownNodes::drop}, {"add", UnknownNodes::add}});
 }
 
 void validate_files(const TableConfig& table, std::string_view section) {
@@ -34,7 +36,7 @@ void validate_files(const TableConfig& table, std::string_view section) {
     throw ConfigError(table.origin.of("path"), fmt::format("{}.path is not set", section),
                       "set it to a file, a list of files, a glob or a folder");
   }
-  validate_encoding(table, section);
+  validate_reading(table, section);
 }
 
 void validate_feature(const FeatureConfig& feature, const std::string& key, const config::Origin& origin,
@@ -48,13 +50,13 @@ void validate_feature(const FeatureConfig& feature, const std::string& key, cons
   const FeatureConfig defaults;
   const bool has_numbers = feature.type == FeatureType::number || feature.type == FeatureType::vector ||
                            feature.type == FeatureType::date;
-  const bool has_words = feature.type == FeatureType::category || feature.type == FeatureType::set;
+
   refuse_unless(feature.missing == defaults.missing || has_numbers, "missing", "number, date or vector");
   refuse_unless(feature.transform == defaults.transform || (has_numbers && feature.type != FeatureType::date),
                 "transform", "number or vector");
   refuse_unless(feature.separator == defaults.separator || feature.type == FeatureType::set, "separator",
                 "set");
-  refuse_unless(!feature.buckets || has_words, "buckets", "category or set");
+  refuse_unless(!feature.buckets || has_words(feature.type), "buckets", "category, set or text");
   if (feature.separator.empty()) {
     throw ConfigError(origin.of(key + ".separator"), fmt::format("{}.{}.separator is empty", section, key),
                       R"(give the text between the members, such as "|" or " ")");
@@ -72,11 +74,12 @@ void FeatureConfig::describe(config::Section& section) {
                {"category", FeatureType::category},
                {"set", FeatureType::set},
                {"vector", FeatureType::vector},
-               {"date", FeatureType::date}})
+               {"date", FeatureType::date},
+               {"text", FeatureType::text}})
       .help(
           "A number is standardised, a category is one of several values, a set is any number of them, "
-          "a vector is a list of numbers, and a date is standardised as a number of days. With auto, the "
-          "content decides.");
+          "a vector is a list of numbers, a date is standardised as a number of days, and text is free text, "
+          "as lower-case words. With auto, the content decides.");
   section
       .choice("missing", missing,
               {{"error", Missing::error}, {"mean", Missing::mean}, {"zero", Missing::zero}})
@@ -87,30 +90,31 @@ void FeatureConfig::describe(config::Section& section) {
   section.field("buckets", buckets)
       .at_least(1)
       .at_most(std::numeric_limits<std::uint32_t>::max())
-      .help("Hash the values of a category or set into this many features, and keep no vocabulary.");
+      .help("Hash the values of a category, set or text into this many features, and keep no vocabulary.");
 }
 
 void TableConfig::describe_files(config::Section& section) {
   section.origin(origin).shorthand("path");
   section.field("path", path)
       .help(
-          "Delimited text, JSON Lines, Parquet or Feather, possibly compressed: a file, one in an archive as "
-          "in data.zip/nodes.csv, a glob, a folder, or "
-          "a list of these.");
+          "Delimited text, JSON Lines, Parquet, Feather, SQLite or GraphML, possibly compressed: a file, one "
+          "in an "
+          "archive as in data.zip/nodes.csv, a glob, a folder, or a list of these.");
   describe_format(section);
   section.choice("absent_columns", format.allows_absent_columns, {{"error", false}, {"empty", true}})
       .help("What it means if a file lacks a column that another of the table's files has.");
 }
 
 void TableConfig::describe_format(config::Section& section) {
+  section.field("table", format.table)
+      .help("The table or view of an SQLite file. A GraphML file has `nodes` and `edges`.");
   section.field("header", format.header).none_is("auto").help("Whether the first row names the columns.");
   section
       .custom("separator", format.separator, "auto, tab, whitespace or one character", parse_separator,
               print_separator)
       .help("What stands between the cells. auto tries a tab, a semicolon, a comma, a bar and whitespace.");
   section.field("encoding", format.encoding)
-      .help(
-          "The text's encoding, as iconv names it. auto tells UTF-8, UTF-16, UTF-32 and Windows-1252 apart.");
+      .help("The text's encoding, as iconv names it. auto is UTF-8. A byte-order mark overrules it.");
   section.field("skip_rows", format.skip_rows).help("Lines to pass over at the top of each file.");
   section.choice("short_rows", format.allows_short_rows, {{"error", false}, {"empty", true}})
       .help("What it means if a row of text ends before its last cells.");
@@ -118,17 +122,36 @@ void TableConfig::describe_format(config::Section& section) {
       .help("Whether each row starts with a cell that the header has no name for, as R writes them.");
 }
 
-void FeatureTableConfig::describe_cells(config::Section& section) {
+void TableConfig::describe_cells(config::Section& section) {
   section.choice("decimal", decimal, {{".", DecimalMark::point}, {",", DecimalMark::comma}})
       .none_is("auto")
       .help("The decimal mark of number columns.");
-  describe_date_order(section, date_order);
+  section.choice("date_order", date_order, {{"dmy", DateOrder::day_first}, {"mdy", DateOrder::month_first}})
+      .none_is("auto")
+      .help("Whether the day or the month comes first in a date such as 01/02/2024.");
+  section.entries("where", where)
+      .help(
+          "Keeps the rows whose column NAME has one of the listed values, and meets each listed condition, "
+          "such "
+          "as \"> 0\", \"< 2024-01-01\" or \"!= returned\".");
 }
 
 void FeatureTableConfig::describe_features(config::Section& section) {
+  section.field("unlabelled", unlabelled)
+      .none_is("auto")
+      .help(
+          "The cells that mean no label, beside empty ones. auto takes words such as NA, null, ? and "
+          "unknown.");
   section.entries("features", features)
       .none_is("auto")
       .help("The feature columns and their types. auto takes all other columns, and [] takes none.");
+}
+
+void JoinConfig::describe(config::Section& section) {
+  describe_files(section);
+  describe_cells(section);
+  section.field("id", id).none_is("auto").help(
+      "Its column of ids. auto is the name or position that the node table's has.");
 }
 
 void NodeTableConfig::describe(config::Section& section) {
@@ -137,7 +160,21 @@ void NodeTableConfig::describe(config::Section& section) {
       "and -1 the last.");
   describe_files(section);
   describe_cells(section);
-  section.field("id", id).help("The column of ids. They are compared as text, so 007 is not 7.");
+  section.field("id", id).none_is("none").help(
+      "The column of ids. They are compared as text, so 007 is not 7. With none, the rows are numbered from "
+      "0.");
+  section.section("join", join)
+      .help(
+          "Tables with more columns for these nodes, matched by id. A node that one lacks has empty cells.");
+  section.entries("foreign_keys", foreign_keys)
+      .help(
+          "Columns of ids, each with the node type that it names. Each makes the edge type TYPE_COLUMN and "
+          "its reverse. "
+          "An empty cell makes no edge.");
+  describe_unknown_nodes(section, unknown_nodes)
+      .help(
+          "What a foreign key's value does if the other table lacks it: stop the run, make no edge, or add a "
+          "node.");
   section.choice("id_type", id_type, {{"auto", IdType::automatic}, {"text", IdType::text}})
       .help("auto refuses ids that look like floating-point numbers, which may have lost digits.");
   section.field("label", label)
@@ -163,17 +200,16 @@ void NodeTableConfig::describe(config::Section& section) {
 void EdgeTableConfig::describe(config::Section& section) {
   section.help("A table with a row for each edge. Messages flow from source to target.");
   describe_files(section);
+  describe_cells(section);
+  section.field("lists", format.has_lists)
+      .help("Whether each line is a source and then all of its targets, as LightGCN has them.");
   section.field("source", source).help("The column of the ids that edges start at.");
   section.field("target", target).help("The column of the ids that edges end at.");
   section.field("weight", weight)
       .help("A column of weights, none below 0, for `gcn` and for the samplers `weighted` and `topk`.");
   section.field("time", time)
-      .help(
-          "A column of whole numbers or of dates. A link is then predicted from the edges before it alone.");
-  describe_date_order(section, date_order);
-  section
-      .choice("unknown_nodes", unknown_nodes,
-              {{"error", UnknownNodes::error}, {"drop", UnknownNodes::drop}, {"add", UnknownNodes::add}})
+      .help("A column of numbers or of dates. A link is then predicted from the edges before it alone.");
+  describe_unknown_nodes(section, unknown_nodes)
       .help(
           "What an id that the node table lacks does: stop the run, drop its edge, or add a node without "
           "a label whose features are all zero.");
@@ -183,10 +219,12 @@ void EdgeTypeConfig::describe(config::Section& section) {
   EdgeTableConfig::describe(section);
   section.field("source_type", source_type).help("The node type that the edges start at.");
   section.field("target_type", target_type).help("The node type that the edges end at.");
+  section.field("reverse", reverse).help("Adds the reverse of each edge, as an edge type of this name.");
 }
 
 void PairTableConfig::describe(config::Section& section) {
   describe_files(section);
+  describe_cells(section);
   section.field("source", source)
       .help(
           "The column of the sources' ids. If neither end is set, columns with the names that the edge "
@@ -197,12 +235,29 @@ void PairTableConfig::describe(config::Section& section) {
       .help("What an id that the graph lacks does: stop, or leave its pair out.");
 }
 
-void validate_encoding(const TableConfig& table, std::string_view section) {
+void validate_reading(const TableConfig& table, std::string_view section) {
   if (!is_known_encoding(table.format.encoding)) {
     throw ConfigError(table.origin.of("encoding"),
                       fmt::format("{}.encoding is {}, which this system does not know", section,
                                   quote(table.format.encoding)),
                       "use auto or a name that iconv --list prints, such as utf-8 or windows-1252");
+  }
+  for (const auto& [column, conditions] : table.where) {
+    const auto refuse = [&, &column = column](const std::string& cause) {
+      throw ConfigError(
+          table.origin.of("where." + column), fmt::format("{}.where.{} {}", section, column, cause),
+          R"(give values, or bounds such as "> 0" or "< 2024-01-01"; write "= <5" for the text <5)");
+    };
+    if (conditions.empty()) refuse("has no condition");
+    std::set<bool> are_dates;
+    for (const std::string& text : conditions) {
+      const Condition condition = parse_condition(text);
+      if (!is_bound(condition.comparison)) continue;
+      const std::optional<Limited> limit = parse_limit(condition.value);
+      if (!limit) refuse(fmt::format("compares with {}, which is no number or date", quote(condition.value)));
+      are_dates.insert(limit.value().is_date);
+    }
+    if (are_dates.size() > 1) refuse("compares with both a number and a date");
   }
 }
 
@@ -214,8 +269,20 @@ void validate_features(const FeatureTableConfig& table, std::string_view section
 
 void validate(const NodeTableConfig& nodes, std::string_view section) {
   const bool lists_columns = nodes.features && !nodes.features->empty();
-  const bool needs_table = !nodes.label.empty() || nodes.split || lists_columns || nodes.feature_file;
+  const bool needs_table = !nodes.label.empty() || nodes.split || lists_columns || nodes.feature_file ||
+                           !nodes.join.empty() || !nodes.foreign_keys.empty() || !nodes.where.empty();
   if (needs_table || !nodes.path.empty()) validate_files(nodes, section);
+  const auto refuse_if = [&](bool is_wrong, const char* key, const char* cause, const char* fix) {
+    if (is_wrong) throw ConfigError(nodes.origin.of(key), fmt::format("{}.{} {}", section, key, cause), fix);
+  };
+  refuse_if(!nodes.id && !nodes.join.empty(), "join", "matches rows by id, but these have none",
+            "name their column in `id`");
+  refuse_if(!nodes.id && nodes.embedding.value_or(0) > 0, "embedding",
+            "asks for learned vectors, which new data could not find without ids",
+            "name a column in `id`, or remove this key");
+  refuse_if(nodes.unknown_nodes != UnknownNodes::error && nodes.foreign_keys.empty(), "unknown_nodes",
+            "applies to foreign keys, and there are none", "set it on the edge table instead");
+  for (const JoinConfig& join : nodes.join) validate_files(join, fmt::format("{}.join", section));
   validate_features(nodes, section);
 }
 

@@ -18,10 +18,16 @@
 
 namespace gnntrain {
 
-enum class FeatureType { automatic, number, category, set, vector, date };
+enum class FeatureType { automatic, number, category, set, vector, date, text };
 // As a config spells it.
 constexpr std::string_view name_of(FeatureType type) {
-  return std::array{"auto", "number", "category", "set", "vector", "date"}[static_cast<std::size_t>(type)];
+  return std::array{
+      "auto", "number", "category", "set", "vector", "date", "text"}[static_cast<std::size_t>(type)];
+}
+
+// Whether its features stand for words or values, and are sparse.
+constexpr bool has_words(FeatureType type) {
+  return type == FeatureType::category || type == FeatureType::set || type == FeatureType::text;
 }
 
 enum class Missing { error, mean, zero };
@@ -41,27 +47,41 @@ struct FeatureConfig {
 struct TableConfig {
   std::vector<std::filesystem::path> path;
   TextFormat format;
+  std::vector<std::pair<std::string, std::vector<std::string>>> where;  // A column, and its conditions.
+  std::optional<DecimalMark> decimal;                                   // Empty: detect.
+  std::optional<DateOrder> date_order;                                  // Empty: detect.
   config::Origin origin;
 
   void describe_files(config::Section& section);
   void describe_format(config::Section& section);
+  void describe_cells(config::Section& section);
 };
 
 inline constexpr std::size_t kDefaultEmbedding = 64;
 
 enum class IdType { automatic, text };
 
-struct FeatureTableConfig : TableConfig {
-  std::optional<DecimalMark> decimal;                                          // Empty: detect.
-  std::optional<DateOrder> date_order;                                         // Empty: detect.
-  std::optional<std::vector<std::pair<std::string, FeatureConfig>>> features;  // Empty: all other columns.
+enum class UnknownNodes { error, drop, add };
 
-  void describe_cells(config::Section& section);
+// A table with labels and features.
+struct FeatureTableConfig : TableConfig {
+  std::optional<std::vector<std::pair<std::string, FeatureConfig>>> features;  // Empty: all other columns.
+  std::optional<std::vector<std::string>> unlabelled;                          // Empty: the usual words.
+
   void describe_features(config::Section& section);
 };
 
+struct JoinConfig : TableConfig {
+  std::optional<config::NameOrIndex> id;  // Empty: as in the node table.
+
+  void describe(config::Section& section);
+};
+
 struct NodeTableConfig : FeatureTableConfig {
-  config::NameOrIndex id = 0;
+  std::optional<config::NameOrIndex> id = 0;  // Empty: the rows' numbers.
+  std::vector<JoinConfig> join;
+  std::vector<std::pair<std::string, std::string>> foreign_keys;  // A column, and its type of node.
+  UnknownNodes unknown_nodes = UnknownNodes::error;
   IdType id_type = IdType::automatic;
   std::vector<config::NameOrIndex> label;  // Several for multi-label.
   std::optional<config::NameOrIndex> split;
@@ -71,14 +91,11 @@ struct NodeTableConfig : FeatureTableConfig {
   void describe(config::Section& section);
 };
 
-enum class UnknownNodes { error, drop, add };
-
 struct EdgeTableConfig : TableConfig {
   config::NameOrIndex source = 0;
   config::NameOrIndex target = 1;
   std::optional<config::NameOrIndex> weight;
   std::optional<config::NameOrIndex> time;
-  std::optional<DateOrder> date_order;  // Empty: detect.
   UnknownNodes unknown_nodes = UnknownNodes::error;
 
   void describe(config::Section& section);
@@ -87,6 +104,7 @@ struct EdgeTableConfig : TableConfig {
 struct EdgeTypeConfig : EdgeTableConfig {
   std::optional<std::string> source_type;  // Either may be left out if there is one node type.
   std::optional<std::string> target_type;
+  std::optional<std::string> reverse;
 
   void describe(config::Section& section);
 };
@@ -97,7 +115,7 @@ struct PairTableConfig : EdgeTableConfig {
 };
 
 // `section` is the table's dotted key, for messages. All throw ConfigError.
-void validate_encoding(const TableConfig& table, std::string_view section);
+void validate_reading(const TableConfig& table, std::string_view section);
 void validate_features(const FeatureTableConfig& table, std::string_view section);
 void validate(const NodeTableConfig& nodes, std::string_view section);
 void validate(const EdgeTableConfig& edges, std::string_view section);

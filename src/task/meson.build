@@ -1,4 +1,5 @@
 units += {'task': [
+  'example_file.cpp',
   'label_scores.cpp',
   'leaks.cpp',
   'prediction_file.cpp',

@@ -24,9 +24,7 @@ struct FeatureFaults {
   std::vector<std::string> constants;
 };
 
-bool is_hashed(const FeatureGroup& group) {
-  return (group.kind == PartKind::category || group.kind == PartKind::set) && group.values.empty();
-}
+bool is_hashed(const FeatureGroup& group) { return has_words(group.kind) && group.values.empty(); }
 
 // A column is constant if every row has the first row's value. Buckets may be billions, and are passed over.
 FeatureFaults find_feature_faults(const NodeFeatures& features, std::size_t nodes,

@@ -29,6 +29,8 @@
 
 namespace gnntrain {
 
+class ExampleFile;
+
 inline constexpr const char* kDirectionOfMessages =
     "messages flow from source to target, and data.undirected adds the reverse edges";
 
@@ -183,6 +185,9 @@ class Task {
   // Writes the file, and returns what it holds, such as "the scores of 12 pairs".
   virtual std::string predict(Predictor& predictor, const DataConfig& data,
                               const PredictionOptions& options) const = 0;
+
+  // Every example, with its label and its side of the split.
+  virtual void write_examples(ExampleFile& file) const = 0;
 
   // What a run remembers.
   virtual void add_training_examples(TrainedOn& trained_on) const = 0;

@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "config/section.h"
-#include "task/kinds.h"
+#include "dataset/table_schema.h"
 #include "task/task.h"
 
 namespace gnntrain {
@@ -120,6 +120,7 @@ bool TaskConfig::meets(config::Need need) const {
 }
 
 void configure_task(TaskConfig& task, DataConfig& data, ModelConfig& model) {
+  add_foreign_keys(data);
   for (const TaskKind* kind : kTaskKinds) {
     const char* key = kind->own_key(data);
     if (key == nullptr) continue;

@@ -112,7 +112,9 @@ std::vector<std::pair<std::string, FeatureConfig>> find_features(const Table& ta
     }
   }
   if (vectors.empty()) return others;
-  for (const auto& other : others) spdlog::info("{}: column {} is ignored", table.file(), quote(other.first));
+  for (const auto& other : others)
+    spdlog::warn("{}: column {} is ignored; to use it, name the tables in data.nodes and data.edges",
+                 table.file(), quote(other.first));
   return vectors;
 }
 
@@ -162,15 +164,16 @@ StoredGraph read_nodes(const DglMeta& meta, const DataRequest& data) {
   config.id = meta.node_id;
   if (data.use.needs_labels) config.label = {label};
   config.features = find_features(*table, meta, label);
-  NodeTable nodes = read_node_table(
-      config, {data.normalize, data.use.needs_labels, data.saved_type(""), data.use.numeric_labels},
-      "data.nodes");
+  NodeTable nodes = read_node_table(config,
+                                    {data.normalize, data.use.needs_labels, data.saved_type(""),
+                                     data.use.numeric_labels, nullptr, false, data.trained_classes()},
+                                    "data.nodes");
   StoredGraph stored;
   stored.nodes() = {std::move(nodes.ids), std::move(nodes.features)};
   if (!data.use.needs_labels) return stored;
   stored.set_labels({std::move(nodes.labels), std::move(nodes.classes), std::move(nodes.targets)});
   // DGL's labels are numbers, so a word among them is a damaged cell and no class.
-  if (!data.use.numeric_labels && parse_number(stored.classes.front(), DecimalMark::point))
+  if (stored.targets.kind == LabelKind::one_class && parse_number(stored.classes.front(), DecimalMark::point))
     read_class_column(*table, *table->find(label));
   if (wants_split) stored.split = read_masks(*table, masks, stored);
   return stored;

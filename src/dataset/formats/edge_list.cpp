@@ -86,7 +86,7 @@ Banner read_banner(const Lines& lines) {
   const std::string_view line = lines.text().substr(0, lines.text().find_first_of("\r\n"));
   std::string words = fold_name(line);
   words.erase(0, words.find_first_not_of('%'));
-  for (const std::string field : {"pattern", "integer", "real", "double", "complex"}) {
+  for (const std::string field : {"pattern", "integer", "unsigned-integer", "real", "double", "complex"}) {
     for (const std::string symmetry : {"general", "symmetric", "skew-symmetric", "hermitian"}) {
       if (words != fmt::format("matrixmarket_matrix_coordinate_{}_{}", field, symmetry)) continue;
       return {field == "pattern" ? 2U : field == "complex" ? 4U : 3U, symmetry != "general"};
@@ -191,7 +191,8 @@ StoredGraph read_matrix_market(const fs::path& path, const DataRequest& data) {
                fmt::format("use a square matrix, with a row for each of up to {} nodes", kMaxNodes));
   }
 
-  EdgeList edges{.undirected = data.undirected.value_or(banner.is_symmetric)};
+  // A symmetric matrix has both triangles, though the file lists one.
+  EdgeList edges{.undirected = banner.is_symmetric || data.undirected.value_or(false)};
   while (lines.next()) {
     lines.expect_width(banner.width, "complete the entry, or correct the type in the first line");
     edges.sources.push_back(matrix_node(lines, 0, nodes));
@@ -225,7 +226,14 @@ StoredGraph read_snap_list(const fs::path& path, const DataRequest& data) {
   if (!lines.next()) {
     throw DataError({path.string()}, "there are no edges", "check that this is the right file, and complete");
   }
-  const bool says_undirected = fold_name(lines.passed()).starts_with("undirected_graph");
+  const std::string comments = fold_name(lines.passed());
+  if (comments.starts_with("%_bip")) {
+    throw DataError(
+        {path.string()},
+        "this graph is bipartite, so a number names one node on the left and another on the right",
+        "name it in data.edge_types with two node types, as `gnntrain init` does");
+  }
+  const bool says_undirected = comments.starts_with("undirected_graph") || comments.starts_with("%_sym");
   const std::size_t width = std::max<std::size_t>(lines.cells().size(), 2);
   StoredGraph stored;
   EdgeList edges{.undirected = data.undirected.value_or(says_undirected)};

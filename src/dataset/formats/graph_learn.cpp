@@ -104,6 +104,13 @@ void read_nodes(const fs::path& path, const DataRequest& data, StoredGraph& stor
   }
 }
 
+// A label may be as wide, and comes first. `types` are those of the columns after the ids, up to this one.
+bool is_timestamp(const std::string& name, std::string_view types) {
+  const bool is_named_so =
+      name.find("time") != name.npos || name.find("date") != name.npos || name.starts_with("ts:");
+  return (name.ends_with("int64") || name.ends_with("long")) && (is_named_so || types.ends_with("ii"));
+}
+
 void read_edges(const fs::path& path, const DataRequest& data, StoredGraph& stored) {
   const auto table = open_layout_table(path, true, '\t');
   const std::string types = column_types(*table);
@@ -123,7 +130,7 @@ void read_edges(const fs::path& path, const DataRequest& data, StoredGraph& stor
     const std::string name = fold_name(table->names()[column]);
     if (types[column] == 'f' && data.use.draws_by_weight) {
       config.weight = position;
-    } else if ((name.ends_with("int64") || name.ends_with("long")) && !data.use.labels_nodes) {
+    } else if (is_timestamp(name, types.substr(2, column - 1)) && !data.use.labels_nodes) {
       config.time = position;
     } else {
       spdlog::warn("{}: the edges' {} is ignored", path.string(), table->describe(column));

@@ -13,6 +13,7 @@
 #include "dataset/formats/readers.h"
 #include "io/input_log.h"
 #include "io/unpacked_archive.h"
+#include "table/open_table.h"
 
 namespace gnntrain {
 namespace {
@@ -24,15 +25,17 @@ constexpr int kDeepest = 4;
 
 StoredGraph read_numpy(const fs::path& folder, const DataRequest& data) {
   const bool is_copied = data.normalize != Normalize::none || data.feature_dtype == FeatureDtype::float16;
+  NumpySplits splits = {data.split ? data.split->index.value_or(0) : 0};
   Dataset dataset = read_numpy_folder(folder, data.undirected.value_or(false),
                                       is_copied                  ? FeatureUse::copied
                                       : data.use.checks_features ? FeatureUse::in_place
                                                                  : FeatureUse::unread,
-                                      data.use.needs_labels, data.use.numeric_labels);
+                                      data.use.needs_labels, data.use.numeric_labels, &splits);
   StoredGraph stored{.graph = std::move(dataset.graph),
                      .labels = std::move(dataset.labels),
                      .classes = std::move(dataset.classes),
                      .split = std::move(dataset.split),
+                     .split_count = splits.count,
                      .targets = std::move(dataset.targets)};
   stored.set_features(std::move(dataset.features[0]), data);
   return stored;
@@ -100,6 +103,10 @@ std::optional<Found> find_at(const fs::path& path, bool takes_text_in_folders) {
 
 Found find_layout_of(const fs::path& path) {
   if (auto found = find_at(path, true)) return *std::move(found);
+  if (!is_folder(path) && !list_tables(path).empty()) {
+    throw DataError({path.string()}, "this file holds tables, and data.path does not say what they are for",
+                    "name it in data.nodes and data.edges, or have `gnntrain init` write that");
+  }
   throw DataError({path.string()},
                   "this is in no known layout: not a folder with edge_index.npy (NumPy), raw/ (OGB), "
                   "meta.yaml (DGL) or edge_table (graph-learn), nor a graph in a .npz, .mtx or .txt file",
@@ -157,7 +164,7 @@ StoredGraph read_path(const fs::path& path, const DataRequest& data) {
 
 const char* layout_name(const fs::path& path) {
   const std::optional<Found> found = find_at(path, false);
-  return found ? found->layout->name : nullptr;
+  return found && (found->layout != &kSnap || find_labels(found->path)) ? found->layout->name : nullptr;
 }
 
 bool holds_only_edges(const fs::path& path) {

@@ -5,7 +5,8 @@
 
 namespace gnntrain {
 
-// Such as "an OGB data set", or null. A text file in a folder does not count, since it may be a table.
+// Such as "an OGB data set", or null. A text file counts only if it is named and has labels beside it, since
+// it may be a table.
 const char* layout_name(const std::filesystem::path& path);
 
 // Whether it is a file of edges with no labels beside it.

@@ -3,14 +3,10 @@
 
 #include <filesystem>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
 namespace gnntrain {
-
-// The file's name in lower case, without an ending such as ".gz".
-std::string plain_name(const std::filesystem::path& path);
 
 // Sorted, and without hidden entries or those that macOS adds to archives. Empty if this is no folder.
 std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder);

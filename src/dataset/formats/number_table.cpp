@@ -52,7 +52,7 @@ void read_blocks(const Table& table, FunctionRef<void(std::size_t)> resize,
 
 }  // namespace
 
-std::unique_ptr<Table> open_layout_table(const std::filesystem::path& path, bool has_header, char separator) {
+SharedTable open_layout_table(const std::filesystem::path& path, bool has_header, char separator) {
   TableConfig config;
   config.path = {path};
   config.format.header = has_header;

@@ -3,17 +3,17 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <memory>
 
 #include "base/array.h"
 #include "dataset/formats/numpy_labels.h"
 #include "graph/builder.h"
 #include "graph/features.h"
 #include "table/table.h"
+#include "table/table_views.h"
 
 namespace gnntrain {
 
-std::unique_ptr<Table> open_layout_table(const std::filesystem::path& path, bool has_header, char separator);
+SharedTable open_layout_table(const std::filesystem::path& path, bool has_header, char separator);
 
 // Adds a column of the block to `out`. Each cell must be a whole number below `limit`.
 void append_numbers(const Table& table, const RowBlock& block, std::size_t column, std::size_t limit,

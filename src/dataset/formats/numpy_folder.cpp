@@ -41,12 +41,15 @@ std::optional<fs::path> find_one(const fs::path& folder, std::initializer_list<c
   return found;
 }
 
-SplitIds read_split_files(const fs::path& folder, std::span<const std::int32_t> labels) {
+SplitIds read_split_files(const fs::path& folder, std::span<const std::int32_t> labels, NumpySplits& splits) {
   const std::optional<NpyArray> train(find_one(folder, {"train_idx.npy", "train_mask.npy"}));
   const std::optional<NpyArray> val(
       find_one(folder, {"val_idx.npy", "val_mask.npy", "valid_idx.npy", "valid_mask.npy"}));
   const std::optional<NpyArray> test(find_one(folder, {"test_idx.npy", "test_mask.npy"}));
-  if (train) return read_split(*train, val, test, labels);
+  if (train) {
+    splits.count = count_masks(*train, labels.size());
+    return read_split(*train, val, test, labels, splits.index < splits.count ? splits.index : 0);
+  }
   if (!val && !test) return {};
   throw DataError({folder.string()}, "the split has no train_idx.npy",
                   "add it, or remove the split's other files to get a random split");
@@ -75,7 +78,8 @@ Graph read_graph(const fs::path& path, std::size_t nodes, bool undirected) {
 bool is_numpy_folder(const fs::path& path) { return is_listed(path / kEdgeFile); }
 
 Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse use, bool with_labels,
-                          bool numeric_labels) {
+                          bool numeric_labels, NumpySplits* splits) {
+  NumpySplits first;
   ClassLabels classes = with_labels ? read_labels(NpyArray(folder / "y.npy"), numeric_labels) : ClassLabels();
   const std::optional<fs::path> x = find_one(folder, {"x.npy", "x.npz"});
   if (!x) {
@@ -97,7 +101,8 @@ Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse us
   } else {
     check_dense_features(dense.emplace(*x), nodes);
   }
-  if (with_labels) dataset.split = read_split_files(folder, classes.labels);
+  if (with_labels)
+    dataset.split = read_split_files(folder, classes.labels, splits != nullptr ? *splits : first);
   dataset.graph = read_graph(folder / kEdgeFile, nodes, undirected);
   if (dense) features.dense = read_dense_features(*dense, nodes, use);
   dataset.labels = std::move(classes.labels);

@@ -74,13 +74,16 @@ ClassLabels read_classes(const NpyArray& array) {
 // Gives each node to at most one side.
 class SideMarker {
  public:
-  explicit SideMarker(std::span<const std::int32_t> labels) : labels_(labels), sides_(labels.size()) {}
+  SideMarker(std::span<const std::int32_t> labels, std::size_t index)
+      : labels_(labels), index_(index), sides_(labels.size()) {}
 
   std::vector<NodeId> read(const NpyArray& array) {
     names_.push_back(array.name());
     if (array.size() == 0) return {};
     const NpyHeader& header = array.header();
     const bool boolean = header.kind == NpyKind::boolean;
+    if (const std::size_t masks = count_masks(array, labels_.size()); masks > 1 && index_ < masks)
+      return read_one_of(array, masks);
     if (!is_list(header) || !(header.is_integer() || boolean) ||
         (boolean && array.size() != labels_.size())) {
       throw DataError({array.name()}, "this side of the split is " + header.describe(),
@@ -98,6 +101,15 @@ class SideMarker {
   }
 
  private:
+  std::vector<NodeId> read_one_of(const NpyArray& array, std::size_t masks) {
+    const Array<std::uint64_t> values = array.read_all<std::uint64_t>();
+    for (std::size_t node = 0; node < labels_.size(); ++node) {
+      if (values[array.header().fortran_order ? index_ * labels_.size() + node : node * masks + index_] != 0)
+        mark(node, array, node);
+    }
+    return labelled_members();
+  }
+
   // As node numbers, three or more zeros and ones would be mostly repeats.
   bool is_integer_mask(const Array<std::uint64_t>& values) const {
     return values.size() == labels_.size() && values.size() > 2 &&
@@ -139,6 +151,7 @@ class SideMarker {
   }
 
   std::span<const std::int32_t> labels_;
+  std::size_t index_;
   Array<std::uint8_t> sides_;  // For each node: 0, or one more than its side's index in `names_`.
   std::vector<std::string> names_;
 };
@@ -162,9 +175,15 @@ ClassLabels class_labels(std::span<const double> values, const std::string& name
   return number_classes(values, name, [&](std::size_t row) { return values[row] >= 0; });
 }
 
+std::size_t count_masks(const NpyArray& side, std::size_t nodes) {
+  const std::vector<std::size_t>& shape = side.shape();
+  return side.header().kind == NpyKind::boolean && shape.size() == 2 && shape[0] == nodes ? shape[1] : 1;
+}
+
 SplitIds read_split(const NpyArray& train, const std::optional<NpyArray>& val,
-                    const std::optional<NpyArray>& test, std::span<const std::int32_t> labels) {
-  SideMarker marker(labels);
+                    const std::optional<NpyArray>& test, std::span<const std::int32_t> labels,
+                    std::size_t index) {
+  SideMarker marker(labels, index);
   SplitIds split{marker.read(train)};
   if (split.train.empty()) {
     throw DataError({train.name()}, "the training split has no labelled node",

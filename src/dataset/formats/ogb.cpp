@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "dataset/formats/layout_files.h"
 #include "dataset/formats/numpy_features.h"
-#include "dataset/formats/ogb_files.h"
 #include "dataset/formats/readers.h"
 #include "dataset/formats/stored_graph.h"
 
@@ -19,7 +20,10 @@ bool has_several_types(const fs::path& raw) {
 
 // OGB keeps this flag in its Python package, not in the download. The split's name tells which set this is.
 bool stores_one_direction(const fs::path& folder) {
-  return is_folder(folder / "split/sales_ranking") || is_folder(folder / "split/species");
+  const auto has_split = [&](const char* name) { return is_folder(folder / "split" / name); };
+  // Products, proteins, ddi and ppa. Of the sets that are split by time, only collab's edges have years.
+  return std::ranges::any_of(std::array{"sales_ranking", "species", "target", "throughput"}, has_split) ||
+         (has_split("time") && find_file(folder / "raw", "edge_year.csv"));
 }
 
 StoredGraph read_csv_files(const fs::path& raw, bool undirected, const DataRequest& data) {

@@ -30,8 +30,8 @@ std::size_t only_count(std::span<const std::uint64_t> counts, const std::string&
 
 }  // namespace
 
-std::unique_ptr<Table> open_csv(const fs::path& path, std::size_t width) {
-  std::unique_ptr<Table> table = open_layout_table(path, false, ',');
+SharedTable open_csv(const fs::path& path, std::size_t width) {
+  SharedTable table = open_layout_table(path, false, ',');
   const std::size_t found = table->names().size();
   if (found == width || found == 0) return table;
   throw DataError({path.string()}, fmt::format("there are {} columns, but OGB's layout has {}", found, width),

@@ -2,16 +2,15 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 
 #include "dataset/formats/stored_graph.h"
 #include "io/npy.h"
-#include "table/table.h"
+#include "table/table_views.h"
 
 namespace gnntrain::ogb {
 
 // A table without a header, which is empty or `width` wide.
-std::unique_ptr<Table> open_csv(const std::filesystem::path& path, std::size_t width);
+SharedTable open_csv(const std::filesystem::path& path, std::size_t width);
 
 // The one number of a list that has an entry for each graph.
 std::size_t read_count(const std::filesystem::path& path);

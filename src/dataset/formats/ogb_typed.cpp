@@ -135,7 +135,8 @@ StoredGraph read_binary_files(const fs::path& raw, const DataRequest& data) {
   }
   const NpzFile edges(require_file(raw, "edge_index_dict.npz"));
   const std::optional<NpzFile> labels(find_file(raw, "node-label.npz"));
-  const std::optional<NpzFile> features(find_file(raw, "node_feat.npz"));
+  const std::optional<fs::path> by_type = find_file(raw, "node_feat_dict.npz");
+  const std::optional<NpzFile> features(by_type ? by_type : find_file(raw, "node_feat.npz"));
   const auto has_labels = [&](const std::string& type) { return labels && labels->has(type); };
   const auto read_edges = [&](const std::string& key, std::size_t sources, std::size_t targets) {
     return read_edge_array(edges.array(key), sources, targets);

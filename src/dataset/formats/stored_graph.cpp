@@ -42,18 +42,21 @@ void StoredGraph::set_features(NodeFeatures values, const DataRequest& data, std
   }
 }
 
-void RelationLists::add(const Relation& relation, EdgeList edges) {
-  const bool is_within_type = relation.source_type == relation.target_type;
-  edges.undirected = undirected_ && is_within_type;
-  edges.merges_repeats = undirected_;
+void RelationLists::add(const Relation& relation, EdgeList edges, const std::optional<std::string>& reverse) {
+  const bool undirected = undirected_.value_or(edges.undirected);
+  const bool adds_relation = reverse || (undirected && relation.source_type != relation.target_type);
+  edges.undirected = undirected && !adds_relation;
+  edges.merges_repeats = undirected;
   relations_.push_back(relation);
   lists_.push_back(std::move(edges));
-  if (!undirected_ || is_within_type) return;
+  if (!adds_relation) return;
+
   const EdgeList& forward = lists_.back();
-  relations_.push_back({reverse_name(relation.name), relation.target_type, relation.source_type});
+  relations_.push_back(
+      {reverse.value_or(reverse_name(relation.name)), relation.target_type, relation.source_type});
   lists_.push_back({.sources = Array<NodeId>::copy_of(forward.targets),
                     .targets = Array<NodeId>::copy_of(forward.sources),
-                    .merges_repeats = true,
+                    .merges_repeats = undirected,
                     .weights = Array<float>::copy_of(forward.weights),
                     .times = Array<Time>::copy_of(forward.times),
                     .keeps_ids = forward.keeps_ids});

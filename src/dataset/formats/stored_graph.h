@@ -36,7 +36,7 @@ struct StoredGraph {
   std::size_t split_count = 1;  // Of those that `split` was picked from.
   Targets targets;
   Readings readings;
-  bool times_are_dates = false;
+  TimeUnit time_unit;
 
   StoredNodes& nodes() { return types[labelled_type]; }
   std::string id(NodeId node) const {
@@ -52,16 +52,17 @@ struct StoredGraph {
 };
 
 // Gathers a graph's relations. With `undirected`, one within a node type gets the reverse edges, one between
-// two types gets a reverse relation, and repeats are merged.
+// two types gets a reverse relation, and repeats are merged. Where it is empty, each list decides. A relation
+// that names its `reverse` always gets that.
 class RelationLists {
  public:
-  explicit RelationLists(bool undirected) : undirected_(undirected) {}
+  explicit RelationLists(std::optional<bool> undirected) : undirected_(undirected) {}
 
-  void add(const Relation& relation, EdgeList edges);
+  void add(const Relation& relation, EdgeList edges, const std::optional<std::string>& reverse = {});
   Graph build(std::vector<NodeType> types) const { return build_graph(std::move(types), relations_, lists_); }
 
  private:
-  bool undirected_;
+  std::optional<bool> undirected_;
   std::vector<Relation> relations_;
   std::vector<EdgeList> lists_;
 };

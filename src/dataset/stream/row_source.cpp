@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <exception>
 #include <set>
 #include <utility>
 
@@ -18,52 +19,59 @@
 #include "table/column_cells.h"
 #include "table/column_claims.h"
 #include "table/open_table.h"
+#include "table/partitions.h"
 
 namespace gnntrain {
 namespace {
 
 constexpr const char* kSection = "data.rows";
-constexpr std::size_t kTypedRows = 16'000;
-
-bool has_rows(const Table& head) {
-  bool found = false;
-  head.scan([&](const RowBlock&) { found = true; });
-  return found;
-}
+constexpr std::size_t kFirstRows = 16'000;
 
 // Lists of whole numbers are ids.
-bool has_fractions(const Table& head, std::size_t column) {
+bool has_fractions(const Table& table, std::size_t column) {
   bool found = false;
-  head.scan([&](const RowBlock& block) {
+  table.scan([&](const RowBlock& block) {
     for (const std::string_view cell : block.texts(column)) found |= cell.find('.') != std::string_view::npos;
   });
   return found;
 }
 
 // What `auto` leaves open for rows.
-void settle_column(FeatureColumn& column, const Table& head) {
+void settle_column(FeatureColumn& column, const Table& table) {
   FeatureConfig& config = column.config;
   column.is_flag = false;
   if (config.type == FeatureType::number || config.type == FeatureType::date) config.missing = Missing::mean;
   if (config.type != FeatureType::vector) return;
-  const bool are_ids = !has_fractions(head, column.index);
-  config.type = are_ids ? FeatureType::set : FeatureType::automatic;
-  spdlog::warn("{}: {} holds lists, and is {}; give it the type vector in data.rows.features if it is one",
-               head.file(), head.describe(column.index), are_ids ? "a set" : "left out");
+  const bool are_ids = !has_fractions(table, column.index);
+  if (!are_ids) {
+    config.missing = Missing::mean;
+    return;
+  }
+  config.type = FeatureType::set;
+  spdlog::warn("{}: {} holds lists, and is a set; give it the type vector in data.rows.features if it is one",
+               table.file(), table.describe(column.index));
 }
 
 // Sets a row's class or number, and clears its side if it has neither.
-void read_labels(const ColumnSource& label, const RowBlock& block, bool is_numeric,
-                 std::optional<double> threshold, std::span<Split> sides,
+void read_labels(const ColumnSource& label, const RowBlock& block, const LabelMarkers& markers,
+                 bool is_numeric, std::optional<double> threshold, std::span<Split> sides,
                  std::vector<std::string_view>& classes, std::vector<double>& numbers) {
   if (is_numeric || threshold) {
     numbers.resize(block.size());
-    read_values(label, block, numbers);
+
+    const std::size_t count = markers.numbers(block, label.column.index, label.column.mark, numbers);
+    if (count < block.size()) {
+      label.refuse(block.first_row() + count,
+                   fmt::format("has {}, which is no number", quote(block.texts(label.column.index)[count])),
+                   "correct the cell, or list it in data.rows.unlabelled");
+    }
+    for (std::size_t row = 0; row < block.size(); ++row)
+      numbers[row] = prepare_value(numbers[row], label, block, row);
   }
   classes.resize(is_numeric ? 0 : block.size());
   if (numbers.empty()) std::ranges::copy(block.texts(label.column.index), classes.begin());
   for (std::size_t row = 0; row < block.size(); ++row) {
-    if (numbers.empty() ? means_missing(classes[row]) : std::isnan(numbers[row])) sides[row] = Split::none;
+    if (numbers.empty() ? markers.has(classes[row]) : std::isnan(numbers[row])) sides[row] = Split::none;
     if (threshold) classes[row] = numbers[row] >= *threshold ? "1" : "0";
   }
   if (threshold) numbers.clear();
@@ -92,20 +100,56 @@ RowSource::RowSource(const DataRequest& data, std::uint64_t seed)
       numeric_labels_(data.use.numeric_labels),
       hints_{kSection, {}, judge_node_row} {
   const TypeEncoding* saved = data.use.saved != nullptr ? data.use.saved->own.get() : nullptr;
-  if (saved != nullptr && !(config_.val.empty() && config_.test.empty())) config_.train.clear();
+  if (saved != nullptr && !data.use.resumes && !(config_.val.empty() && config_.test.empty()))
+    config_.train.clear();
   if (needs_labels_) expect_column(hints_, config_.label.value());
   expect_features(hints_, config_, saved);
-  if (saved != nullptr) readings_ = Readings(data.use.saved->readings);
+  expect_conditions(hints_, config_);
   list_files();
+  std::vector<std::filesystem::path> paths;
+  for (const File& file : files_) paths.push_back(file.path);
+  for (const std::string& column : partition_columns(paths)) hints_.names.push_back(column);
 
-  for (std::size_t file = 0; file < files_.size(); ++file) {
-    const std::shared_ptr<const Table> table = open(file);
-    if (!table->names().empty() && has_rows(*head_of(table, 1))) {
-      type_features(*head_of(table, kTypedRows), saved);
-      return;
-    }
+  const SharedTable all = stack_files(false);
+  bool has_rows = false;
+  head_of(all, 1)->scan([&](const RowBlock&) { has_rows = true; });
+  if (!has_rows)
+    throw DataError({files_[0].path.string()}, "there are no rows", "check that the files are complete");
+  if (!config_.where.empty()) filter_.emplace(*head_of(all, kFirstRows), config_, kSection);
+  markers_ = LabelMarkers(config_.unlabelled);
+  if (needs_labels_ && !numeric_labels_ && !config_.threshold) find_markers(*all, data.trained_classes());
+}
+
+SharedTable RowSource::stack_files(bool only_for_training) const {
+  const auto count = std::ranges::count_if(files_, [&](const File& file) {
+    return !only_for_training || file.side == Split::train || file.side == Split::none;
+  });
+  return stack_tables(
+      static_cast<std::size_t>(count), [this](std::size_t file) { return open(file); },
+      StackedColumns::first);
+}
+
+// The first rows say what the classes are like, unless they are all of one.
+void RowSource::find_markers(const Table& table, std::span<const std::string> trained) {
+  const std::size_t column = find_column(table, config_.label.value(), kSection, "label");
+  StringIndex labels;
+  std::size_t classes = 0;
+  struct Enough : std::exception {};
+  try {
+    table.scan([&](const RowBlock& block) {
+      for (const std::string_view cell : block.texts(column)) {
+        const std::size_t before = labels.size();
+        classes += labels.add(cell) == before && !markers_.has(cell) ? 1 : 0;
+      }
+      if (block.first_row() >= kFirstRows && (classes > 1 || !trained.empty())) throw Enough();
+    });
+  } catch (const Enough&) {
+    spdlog::debug("the first rows have {} classes", classes);
   }
-  throw DataError({files_[0].path.string()}, "there are no rows", "check that the files are complete");
+  const std::vector<std::string> values = sort_values(labels).strings;
+  const KnownValues known(trained);
+  markers_ = LabelMarkers(config_.unlabelled, values, trained.empty() ? nullptr : &known);
+  markers_.warn_of_doubts(values, table, column, kSection);
 }
 
 // A file counts for the last side that names it, so that a pattern for training cannot take in the test.
@@ -144,29 +188,38 @@ void RowSource::list_files() {
   }
 }
 
-void RowSource::type_features(const Table& table, const TypeEncoding* saved) {
+void RowSource::type_features() {
+  features_.clear();
+  const SharedTable table = filter_rows(stack_files(true), config_, kSection);
   const std::string section = kSection;
-  std::vector<FeatureColumn> columns;
-  if (saved != nullptr) {
-    columns = find_saved_columns(table, *saved, config_, section);
-  } else {
-    ColumnClaims claims(table, section);
-    claims.claim(config_.label.value(), "label");
-    columns = claims.claim_features(config_);
-  }
-  if (saved == nullptr && !config_.features) {
-    const RowColumns others = find_columns(table);
+  ColumnClaims claims(*table, section);
+  claims.claim(config_.label.value(), "label");
+  std::vector<FeatureColumn> columns = claims.claim_features(config_);
+  if (!config_.features) {
+    const RowColumns others = find_columns(*table);
     std::erase_if(columns, [&](const FeatureColumn& column) {
       return column.index == others.group || column.index == others.id ||
              std::ranges::count(others.nodes, column.index) > 0;
     });
   }
-  for (FeatureColumn column : type_columns(table, columns, config_, section, &readings_)) {
-    if (std::ranges::find(columns, column.index, &FeatureColumn::index)->config.type ==
-        FeatureType::automatic)
-      settle_column(column, table);
-    if (column.config.type == FeatureType::automatic) continue;
+  keep_typed(*table, columns);
+}
 
+void RowSource::type_features_as(const Encoding& fitted) {
+  readings_ = Readings(fitted.readings);
+  const SharedTable head = head_of(stack_files(false), kFirstRows);
+  keep_typed(*head, find_saved_columns(*head, *fitted.own, config_, kSection));
+}
+
+void RowSource::keep_typed(const Table& table, const std::vector<FeatureColumn>& columns) {
+  names_.clear();
+  features_.clear();
+  const std::string section = kSection;
+  std::vector<bool> is_open(table.names().size());
+  for (const FeatureColumn& column : columns)
+    is_open[column.index] = column.config.type == FeatureType::automatic;
+  for (FeatureColumn column : type_columns(table, columns, config_, section, &readings_)) {
+    if (is_open[column.index]) settle_column(column, table);
     names_.push_back(ColumnSource{table, column}.name());
     features_.push_back(column);
   }
@@ -180,11 +233,14 @@ void RowSource::type_features(const Table& table, const TypeEncoding* saved) {
                     "list some columns in data.rows.features");
 }
 
-std::shared_ptr<const Table> RowSource::open(std::size_t file) const {
-  if (const std::lock_guard lock(*mutex_); files_[file].table) return files_[file].table;
-  std::shared_ptr<const Table> table = open_table_files({&files_[file].path, 1}, config_.format, hints_);
-  if (!files_[file].stamp.is_current()) throw changed_file_error(files_[file].path);
-  if (const std::lock_guard lock(*mutex_); table->may_stay_open()) files_[file].table = table;
+SharedTable RowSource::open(std::size_t file, bool in_pieces) const {
+  const File& own = files_[file];
+  const std::lock_guard lock(*own.mutex);
+  if (own.table && (own.is_kept_open || !in_pieces)) return own.table;
+  SharedTable table = open_table_files({&own.path, 1}, config_.format, hints_);
+  own.is_kept_open = in_pieces && table->keep_open();
+  if (!own.stamp.is_current()) throw changed_file_error(own.path);
+  if (own.is_kept_open || table->may_stay_open()) own.table = table;
   return table;
 }
 
@@ -229,7 +285,8 @@ std::vector<RowPiece> RowSource::cut() const {
     if (file > 0 && files_[file].side != files_[file - 1].side) rows_before = 0;
     for (const TablePart& part : parts[file]) {
       const std::size_t count = divide_up(part.rows, most);
-      if (count > kFewPieces && part.rows > kTypedRows && !std::exchange(has_warned, true)) {
+      if (count > kFewPieces && part.rows > kFirstRows && !open(file, true)->may_stay_open() &&
+          !files_[file].is_kept_open && !std::exchange(has_warned, true)) {
         spdlog::warn(
             "{}: {} rows can be read only from their start, which is repeated for each of {} pieces; write "
             "smaller row groups or files, or raise data.rows.shuffle_buffer",
@@ -250,18 +307,23 @@ Split RowSource::draw_side(std::uint64_t key) const {
 }
 
 void RowSource::scan(const RowPiece& piece, FunctionRef<void(const RowChunk&)> visit) const {
-  const std::shared_ptr<const Table> table = open(piece.file);
+  const SharedTable table = open(piece.file, piece.end - piece.first < piece.part.rows);
   const RowColumns columns = find_columns(*table);
   const Split own = files_[piece.file].side;
   std::vector<Split> sides;
   std::vector<std::string_view> classes;
   std::vector<double> numbers;
-  table->scan_part(piece.part, piece.end, [&](const RowBlock& block) {
-    const std::size_t first = block.first_row();
-    if (first + block.size() <= piece.first || first >= piece.end) return;
+  table->scan_part(piece.part, piece.first, piece.end, [&](const RowBlock& whole) {
+    const std::size_t first = whole.first_row();
+    if (first + whole.size() <= piece.first || first >= piece.end) return;
+    const std::vector<std::size_t> kept =
+        filter_ ? filter_->kept_rows(*table, whole) : std::vector<std::size_t>();
+    const std::unique_ptr<RowBlock> blanked = filter_ ? RowFilter::blanked(*table, whole, kept) : nullptr;
+    const RowBlock& block = blanked ? *blanked : whole;
     sides.assign(block.size(), Split::none);
     for (std::size_t row = std::max(first, piece.first); row < std::min(first + block.size(), piece.end);
          ++row) {
+      if (filter_ && !std::ranges::binary_search(kept, row - first)) continue;
       sides[row - first] = own != Split::none
                                ? own
                                : draw_side(columns.group ? group_key(block.texts(*columns.group)[row - first])
@@ -271,7 +333,8 @@ void RowSource::scan(const RowPiece& piece, FunctionRef<void(const RowChunk&)> v
          row != piece.left_out.end() && *row < first + block.size(); ++row)
       sides[*row - first] = Split::none;
     if (columns.label)
-      read_labels(*columns.label, block, numeric_labels_, config_.threshold, sides, classes, numbers);
+      read_labels(*columns.label, block, markers_, numeric_labels_, config_.threshold, sides, classes,
+                  numbers);
     visit({*table, columns, block, sides, classes, numbers});
   });
 }
@@ -292,8 +355,8 @@ std::uint64_t RowSource::hash_of_head(std::size_t file) const {
 }
 
 void RowSource::check_unchanged() const {
-  const std::lock_guard lock(*mutex_);
   for (const File& file : files_) {
+    const std::lock_guard lock(*file.mutex);
     if (!file.table && !file.stamp.is_current()) throw changed_file_error(file.path);
   }
 }

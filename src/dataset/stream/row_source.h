@@ -18,6 +18,9 @@
 #include "io/input_log.h"
 #include "table/column_cells.h"
 #include "table/readings.h"
+#include "table/row_filter.h"
+#include "table/table_views.h"
+#include "table/values.h"
 
 namespace gnntrain {
 
@@ -55,12 +58,16 @@ struct RowChunk {
 
 std::uint64_t group_key(std::string_view cell);
 
-// The files of `data.rows`, with their columns typed by the first rows. Any number of threads may read at
+// The files of `data.rows`, and their columns. Once those are typed, any number of threads may read at
 // once. Every fault is a DataError.
 class RowSource {
  public:
   // For a trained model, files that hold only training rows are left out.
   RowSource(const DataRequest& data, std::uint64_t seed);
+
+  // One of these comes next. The first reads all files that have training rows.
+  void type_features();
+  void type_features_as(const Encoding& fitted);
 
   const RowsConfig& config() const { return config_; }
   const std::vector<FeatureColumn>& features() const { return features_; }
@@ -85,12 +92,17 @@ class RowSource {
     std::filesystem::path path;
     Split side = Split::none;  // With none, data.split decides.
     InputStamp stamp;
-    mutable std::shared_ptr<const Table> table;  // If it may stay open.
+    mutable SharedTable table;  // If it may stay open.
+    mutable bool is_kept_open = false;
+    std::shared_ptr<std::mutex> mutex = std::make_shared<std::mutex>();
   };
 
-  std::shared_ptr<const Table> open(std::size_t file) const;
+  // `in_pieces` says that it will be read in more pieces than it has parts.
+  SharedTable open(std::size_t file, bool in_pieces = false) const;
   void list_files();
-  void type_features(const Table& table, const TypeEncoding* saved);
+  SharedTable stack_files(bool only_for_training) const;
+  void find_markers(const Table& table, std::span<const std::string> trained);
+  void keep_typed(const Table& table, const std::vector<FeatureColumn>& columns);
   RowColumns find_columns(const Table& table) const;
   Split draw_side(std::uint64_t key) const;
 
@@ -101,7 +113,8 @@ class RowSource {
   bool numeric_labels_;
   TableHints hints_;
   std::vector<File> files_;
-  std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
+  std::optional<RowFilter> filter_;
+  LabelMarkers markers_;
   std::vector<FeatureColumn> features_;
   std::vector<std::string> names_;
   Readings readings_;

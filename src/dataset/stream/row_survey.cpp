@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,6 +17,7 @@
 #include <vector>
 
 #include "base/parallel.h"
+#include "base/warning_log.h"
 #include "config/config.h"
 #include "dataset/cache_folder.h"
 #include "dataset/import.h"
@@ -48,10 +50,6 @@ struct Moments {
 
   double spread() const { return count > 0 ? std::sqrt(squares / count) : 0; }
 };
-
-bool has_words(const FeatureConfig& config) {
-  return config.type == FeatureType::category || config.type == FeatureType::set;
-}
 
 // Of one piece, or of all so far.
 struct Tally {
@@ -90,13 +88,14 @@ struct Tally {
         add_vectors(chunk, at);
         continue;
       }
-      if (!has_words(config)) read_values(source, chunk.block, values);
-      const auto cells =
-          has_words(config) ? chunk.block.texts(source.column.index) : std::span<const std::string_view>();
+      if (!has_words(config.type)) read_values(source, chunk.block, values);
+      const auto cells = has_words(config.type) ? chunk.block.texts(source.column.index)
+                                                : std::span<const std::string_view>();
       for (std::size_t row = 0; row < values.size(); ++row) {
         if (chunk.sides[row] != Split::train) continue;
         if (!cells.empty()) {
-          for_each_word(cells[row], config, [&](std::string_view word) { words[at].add(word); });
+          for_each_word(cells[row], config,
+                        [&](std::string_view word) { words[at].add(word, chunk.block.first_row() + row); });
         } else if (!std::isnan(values[row])) {
           moments[at][0].add({1, values[row]});
         }
@@ -126,14 +125,14 @@ struct Tally {
       moments[at].resize(std::max<std::size_t>(widths[at], 1));
       for (std::size_t each = 0; each < std::min(moments[at].size(), more.moments[at].size()); ++each)
         moments[at][each].add(more.moments[at][each]);
-      for (std::size_t word = 0; word < more.words[at].size(); ++word) words[at].add(more.words[at][word]);
+      words[at].add(more.words[at]);
     }
   }
 
   // These three are by column.
   std::vector<std::vector<Moments>> moments;  // One, or one for each place in a vector.
   std::vector<std::size_t> widths;            // Of a vector, once one has been seen.
-  std::vector<StringIndex> words;
+  std::vector<WordCounts> words;
   Moments labels;
   StringIndex classes;
   std::vector<double> class_counts;
@@ -143,9 +142,9 @@ PartEncoding fit_part(const RowSource& source, std::size_t at, const Tally& tall
   const FeatureConfig& config = source.features()[at].config;
   const std::string& name = source.feature_names()[at];
   const std::vector<Moments>& moments = tally.moments[at];
-  PartEncoding part = {.width = 1, .sparse = has_words(config)};
+  PartEncoding part = {.width = 1, .sparse = has_words(config.type)};
   if (part.sparse) {
-    part.recipe = word_recipe(config, name, sort_strings(tally.words[at]).strings);
+    part.recipe = word_recipe(config, name, tally.words[at].vocabulary(config.type).strings);
     part.width = config.buckets.value_or(part.recipe.values.size());
   } else if (config.type == FeatureType::vector) {
     std::vector<double> means(part.width = tally.widths[at]);
@@ -189,14 +188,23 @@ void fit_labels(const RowSource& source, const DataUse& use, const Tally& tally,
                       usable_deviation(tally.labels.mean, tally.labels.spread())};
     return;
   }
-  SortedStrings sorted = sort_strings(tally.classes);
+  SortedStrings sorted = sort_values(tally.classes);
   if (sorted.strings.size() < 2)
     throw DataError({source.path(0).string()},
                     fmt::format("every row has the label {}", quote(sorted.strings.at(0))),
                     "check data.rows.label and data.rows.threshold");
-  survey.class_counts.resize(sorted.ranks.size());
+  survey.class_counts.resize(sorted.strings.size());
   for (std::size_t at = 0; at < sorted.ranks.size(); ++at)
-    survey.class_counts[sorted.ranks[at]] = tally.class_counts[at];
+    survey.class_counts[sorted.ranks[at]] += tally.class_counts[at];
+  const double rows = std::accumulate(survey.class_counts.begin(), survey.class_counts.end(), 0.0);
+  const auto rarest = std::ranges::min_element(survey.class_counts);
+  if (*rarest <= 1 && rows > 50 * static_cast<double>(sorted.strings.size())) {
+    spdlog::warn(
+        "{}: the class {} has at most one training row; if that holds totals or a note, leave it out with "
+        "data.rows.unlabelled or data.rows.where",
+        source.path(0).string(),
+        quote(sorted.strings[static_cast<std::size_t>(rarest - survey.class_counts.begin())]));
+  }
   encoding.classes = std::move(sorted.strings);
 }
 
@@ -226,12 +234,66 @@ Tally tally_piece(const RowSource& source, const DataUse& use, RowPiece& piece) 
   return tally;
 }
 
+// As they were in training, so that the run's fingerprint is too.
+void keep_fitted(const Encoding& saved, const Tally& all, RowSurvey& survey) {
+  survey.encoding = {.classes = saved.classes,
+                     .types = {{}},
+                     .label_kind = saved.label_kind,
+                     .scale = saved.scale,
+                     .own = saved.own,
+                     .format = saved.format};
+  const KnownValues known(saved.classes);
+  survey.class_counts.resize(all.classes.size() > 0 ? known.size() : 0);
+  for (std::size_t at = 0; at < all.classes.size(); ++at) {
+    if (const std::uint32_t own = known.find(all.classes[at]); own != StringIndex::kAbsent)
+      survey.class_counts[own] += all.class_counts[at];
+  }
+}
+
+RowSurvey survey_rows(RowSource& source, const DataUse& use) {
+  if (use.saved != nullptr) {
+    source.type_features_as(*use.saved);
+  } else {
+    source.type_features();
+  }
+  RowSurvey survey = {.pieces = source.cut(), .hash = hash_files(source)};
+  Tally all(source.features().size());
+  for (std::size_t first = 0; first < survey.pieces.size(); first += 2 * thread_budget()) {
+    std::vector<std::optional<Tally>> tallies(std::min(2 * thread_budget(), survey.pieces.size() - first));
+    parallel_for(tallies.size(),
+                 [&](std::size_t at) { tallies[at] = tally_piece(source, use, survey.pieces[first + at]); });
+    for (const std::optional<Tally>& tally : tallies) all.add(tally.value());
+    if (all.classes.size() > kMostClasses)
+      throw DataError({source.path(0).string()},
+                      fmt::format("the label has over {} different values", kMostClasses),
+                      "set task.type to row_regression, or give data.rows.threshold");
+  }
+  if (use.saved != nullptr) {
+    survey.encoding = *use.saved;
+    const KnownValues known(use.saved->classes);
+    std::size_t at = 0;
+    while (at < all.classes.size() && known.find(all.classes[at]) != StringIndex::kAbsent) ++at;
+    if (at < all.classes.size()) warn_of_new_class(all.classes[at]);
+    if (use.resumes) keep_fitted(*use.saved, all, survey);
+    return survey;
+  }
+  if (std::ranges::none_of(survey.pieces, [](const RowPiece& piece) { return piece.on(Split::train) > 0; })) {
+    throw DataError({source.path(0).string()}, "no row with a label is for training",
+                    "check data.rows.label, and data.split.train");
+  }
+  survey.encoding.types.resize(1);
+  survey.encoding.own = std::make_shared<TypeEncoding>(fit_features(source, all));
+  fit_labels(source, use, all, survey);
+  return survey;
+}
+
 namespace fs = std::filesystem;
 
 struct SurveyEntry {
   std::vector<InputStamp> stamps;
   RowSurvey survey;
-  std::string encoding;
+  std::string encoding;  // With the readings.
+  std::vector<std::string> warnings;
 };
 
 template <class Pack, class AnyEntry>
@@ -240,6 +302,7 @@ void pack_entry(Pack& pack, AnyEntry& entry) {
   pack_stamps(pack, entry.stamps);
   auto& [pieces, encoding, class_counts, hash] = entry.survey;
   values(entry.encoding, class_counts, hash);
+  pack.each(entry.warnings, values);
   pack.each(pieces, [&](auto& piece) {
     auto& [file, part, first, end, rows_before, counts, left_out] = piece;  // The last is set afterwards.
     values(file, part.first_row, part.rows, part.begin, part.end, first, end, rows_before, counts[0],
@@ -257,7 +320,7 @@ std::string settings_of(const RowSource& source, const DataRequest& data, std::u
   return text;
 }
 
-std::optional<RowSurvey> read_entry(const CacheSlot& slot) {
+std::optional<RowSurvey> read_entry(const CacheSlot& slot, RowSource& source) {
   if (std::error_code ignored; !fs::exists(slot.entry(), ignored)) return std::nullopt;
   try {
     PackReader pack(slot.entry(), true);
@@ -265,6 +328,9 @@ std::optional<RowSurvey> read_entry(const CacheSlot& slot) {
     pack_entry(pack, entry);
     if (!std::ranges::all_of(entry.stamps, &InputStamp::is_current)) return std::nullopt;
     entry.survey.encoding = parse_encoding(entry.encoding, slot.entry().string());
+    source.type_features_as(entry.survey.encoding);
+    entry.survey.encoding.readings.clear();
+    for (const std::string& warning : entry.warnings) spdlog::warn("{}", warning);
     slot.mark_used();
     spdlog::info("the rows' statistics are from the cache in {}", slot.entry().parent_path().string());
     return std::move(entry.survey);
@@ -274,50 +340,23 @@ std::optional<RowSurvey> read_entry(const CacheSlot& slot) {
   }
 }
 
-SurveyEntry make_entry(const RowSource& source, const DataUse& use) {
+SurveyEntry make_entry(RowSource& source, const DataUse& use) {
   const InputLog inputs;
+  const WarningLog log;
   for (std::size_t file = 0; file < source.file_count(); ++file)
     InputLog::note(InputKind::file, source.path(file));
   SurveyEntry entry = {.survey = survey_rows(source, use)};
   entry.stamps = inputs.stamps();
-  entry.encoding = encoding_json(entry.survey.encoding);
+  entry.warnings = log.warnings();
+  Encoding encoding = entry.survey.encoding;
+  encoding.readings = source.readings().choices();
+  entry.encoding = encoding_json(encoding);
   return entry;
 }
 
 }  // namespace
 
-RowSurvey survey_rows(const RowSource& source, const DataUse& use) {
-  RowSurvey survey = {.pieces = source.cut(), .hash = hash_files(source)};
-  Tally all(source.features().size());
-  for (std::size_t first = 0; first < survey.pieces.size(); first += 2 * thread_budget()) {
-    std::vector<std::optional<Tally>> tallies(std::min(2 * thread_budget(), survey.pieces.size() - first));
-    parallel_for(tallies.size(),
-                 [&](std::size_t at) { tallies[at] = tally_piece(source, use, survey.pieces[first + at]); });
-    for (const std::optional<Tally>& tally : tallies) all.add(tally.value());
-    if (all.classes.size() > kMostClasses)
-      throw DataError({source.path(0).string()},
-                      fmt::format("the label has over {} different values", kMostClasses),
-                      "set task.type to row_regression, or give data.rows.threshold");
-  }
-  if (use.saved != nullptr) {
-    survey.encoding = *use.saved;
-    const TrainedClasses known(use.saved->classes);
-    std::size_t at = 0;
-    while (at < all.classes.size() && known.find(all.classes[at]) != StringIndex::kAbsent) ++at;
-    if (at < all.classes.size()) warn_of_new_class(all.classes[at]);
-    return survey;
-  }
-  if (std::ranges::none_of(survey.pieces, [](const RowPiece& piece) { return piece.on(Split::train) > 0; })) {
-    throw DataError({source.path(0).string()}, "no row with a label is for training",
-                    "check data.rows.label, and data.split.train");
-  }
-  survey.encoding.types.resize(1);
-  survey.encoding.own = std::make_shared<TypeEncoding>(fit_features(source, all));
-  fit_labels(source, use, all, survey);
-  return survey;
-}
-
-RowSurvey survey_rows_cached(const RowSource& source, const DataRequest& data, std::uint64_t seed,
+RowSurvey survey_rows_cached(RowSource& source, const DataRequest& data, std::uint64_t seed,
                              fs::path& entry) {
   const std::optional<fs::path> root = cache_root(data);
   if (data.use.saved != nullptr) return survey_rows(source, data.use);
@@ -326,9 +365,9 @@ RowSurvey survey_rows_cached(const RowSource& source, const DataRequest& data, s
     if (root) {
       CacheSlot slot(*root, settings_of(source, data, seed));
       entry = slot.entry();
-      if (std::optional<RowSurvey> survey = read_entry(slot)) return *std::move(survey);
+      if (std::optional<RowSurvey> survey = read_entry(slot, source)) return *std::move(survey);
       slot.lock();
-      if (std::optional<RowSurvey> survey = read_entry(slot)) return *std::move(survey);
+      if (std::optional<RowSurvey> survey = read_entry(slot, source)) return *std::move(survey);
       slot.remove_superseded();
       made = make_entry(source, data.use);
       PackWriter pack;

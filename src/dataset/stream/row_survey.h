@@ -17,11 +17,10 @@ struct RowSurvey {
   std::uint64_t hash = 0;            // Of the files' bytes.
 };
 
-// With a saved encoding, it only counts the rows. Throws DataError.
-RowSurvey survey_rows(const RowSource& source, const DataUse& use);
-
-// The same, from the cache while the files are unchanged. `entry` gets its path there, if it has one.
-RowSurvey survey_rows_cached(const RowSource& source, const DataRequest& data, std::uint64_t seed,
+// Types the source's columns and surveys its rows, or takes both from the cache while the files are
+// unchanged. `entry` gets its path there, if it has one. With a saved encoding, it only counts the rows.
+// Throws DataError.
+RowSurvey survey_rows_cached(RowSource& source, const DataRequest& data, std::uint64_t seed,
                              std::filesystem::path& entry);
 
 }  // namespace gnntrain

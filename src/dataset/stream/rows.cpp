@@ -46,8 +46,12 @@ class Encoder {
     }
     for (std::size_t at = 0; at < chunk.columns.nodes.size(); ++at) {
       found_.resize(chunk.block.size());
-      rows_.node_ids[rows_.node_types[at]].find(chunk.block.texts(chunk.columns.nodes[at]), found_);
-      spread(out_.nodes, chunk.columns.nodes.size(), at, [&](std::size_t row) { return found_[row]; });
+      const StringIndex& ids = rows_.node_ids[rows_.node_types[at]];
+      const std::span<const std::string_view> cells = chunk.block.texts(chunk.columns.nodes[at]);
+      ids.find(cells, found_);
+      spread(out_.nodes, chunk.columns.nodes.size(), at, [&](std::size_t row) {
+        return found_[row] != kNoValue ? found_[row] : find_id(ids, cells[row]);
+      });
     }
     add_answers(chunk);
     out_.count += kept_.size();
@@ -142,7 +146,8 @@ class Encoder {
 
 Rows::Rows(RowSource files, RowSurvey found) : source(std::move(files)), survey(std::move(found)) {
   for (const PartEncoding& part : encoding().parts) {
-    if (part.sparse) is_set.push_back(part.recipe.kind == PartKind::set);
+    if (part.sparse) is_set.push_back(part.recipe.kind != PartKind::category);
+    if (part.sparse) is_text.push_back(part.recipe.kind == PartKind::text);
     transforms.emplace_back(part);
   }
 }

@@ -54,9 +54,10 @@ struct Rows {
   RowSource source;
   RowSurvey survey;
   std::filesystem::path cache_entry;
-  std::vector<bool> is_set;                 // For each column of words.
+  std::vector<bool> is_set;  // For each column of words. A text is a set too.
+  std::vector<bool> is_text;
   std::vector<ColumnTransform> transforms;  // For each feature.
-  TrainedClasses classes{survey.encoding.classes};
+  KnownValues classes{survey.encoding.classes};
   std::vector<std::size_t> node_types;  // For each column of nodes.
   std::vector<StringIndex> node_ids;    // For each type that one of those has.
   std::vector<RowEdge> edges;

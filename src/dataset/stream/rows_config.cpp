@@ -39,7 +39,7 @@ void RowsConfig::describe(config::Section& section) {
       .origin(origin);
   section.field("path", path)
       .help(
-          "Rows that data.split divides: a file, a glob, a folder, or a list of these. Parquet and "
+          "Rows that data.split divides: a file, a glob, a folder, or a list of these. Parquet, SQLite and "
           "uncompressed text are read in parts, and other formats a file at a time.");
   section.field("train", train).help("In place of `path`: the rows to train on.");
   section.field("val", val).help("The rows to validate on.");
@@ -75,7 +75,7 @@ void fill_defaults(RowsConfig& rows) {
   check_files(rows);
   if (!rows.label)
     throw ConfigError(rows.origin.of("label"), "data.rows.label is not set", "name the column to predict");
-  validate_encoding(rows, "data.rows");
+  validate_reading(rows, "data.rows");
   validate_features(rows, "data.rows");
   if (!rows.features) return;
   for (auto& [name, feature] : *rows.features) {

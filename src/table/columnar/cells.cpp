@@ -8,7 +8,6 @@
 
 #include <array>
 #include <charconv>
-#include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <stdexcept>
@@ -17,7 +16,7 @@
 #include "base/array.h"
 #include "base/half.h"
 #include "table/formats/columnar_module.h"
-#include "table/list_text.h"
+#include "table/stored_text.h"
 
 namespace gnntrain {
 namespace {
@@ -45,6 +44,11 @@ Cell resolve(Cell cell) {
   return resolve({codes.dictionary().get(), codes.GetValueIndex(cell.row)});
 }
 
+double seconds_in(Cell cell) {
+  return static_cast<double>(cell.as<arrow::DurationArray>().Value(cell.row)) /
+         ticks_per_second(*cell.array->type());
+}
+
 // Returns whether the cell is a binary number.
 template <class Use>
 bool visit_number(Cell cell, const Use& use) {
@@ -62,7 +66,7 @@ bool visit_number(Cell cell, const Use& use) {
     case Type::UINT16: return give(cell.as<arrow::UInt16Array>().Value(cell.row));
     case Type::UINT32: return give(cell.as<arrow::UInt32Array>().Value(cell.row));
     case Type::UINT64: return give(cell.as<arrow::UInt64Array>().Value(cell.row));
-    case Type::DURATION: return give(cell.as<arrow::DurationArray>().Value(cell.row));
+    case Type::DURATION: return give(seconds_in(cell));
     case Type::HALF_FLOAT: return give(to_float({cell.as<arrow::HalfFloatArray>().Value(cell.row)}));
     case Type::FLOAT: return give(cell.as<arrow::FloatArray>().Value(cell.row));
     case Type::DOUBLE: return give(cell.as<arrow::DoubleArray>().Value(cell.row));
@@ -90,23 +94,18 @@ bool visit_elements(Cell cell, const Use& use) {
   // clang-format on
 }
 
-template <class Number>
+template <std::integral Number>
 void write_number(Number value, std::string& out) {
-  if (std::isnan(value)) return;
   std::array<char, 32> buffer{};
-  const std::string_view text(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), value).ptr);
-  out += text;
-  if (std::is_floating_point_v<Number> && text.find_first_of(".en") == std::string_view::npos) out += ".0";
+  out.append(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), value).ptr);
 }
+using gnntrain::write_number;
 
-// Sixteen bytes are how Parquet stores a UUID, so they get its dashes.
-void write_hexadecimal(std::string_view bytes, std::string& out) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (bytes.size() == 16 && i >= 4 && i <= 10 && i % 2 == 0) out += '-';
-    const auto byte = static_cast<unsigned char>(bytes[i]);
-    out += {kDigits[byte / 16], kDigits[byte % 16]};
-  }
+// Arrow writes 0E-10 and 12.000 for whole numbers.
+void write_decimal(std::string_view text, std::string& out) {
+  const std::size_t point = text.find('.');
+  const bool is_whole = point != text.npos && text.find_first_not_of('0', point + 1) == text.npos;
+  out += text.starts_with("0E") || text.starts_with("0.E") ? "0" : is_whole ? text.substr(0, point) : text;
 }
 
 void write_text(Cell cell, std::string& out);
@@ -125,12 +124,16 @@ void write_list(Cell cell, std::string& out) {
 void write_text(Cell cell, std::string& out) {
   if (cell.is_null() || visit_number(cell, [&](auto value) { write_number(value, out); })) return;
   const Type::type type = cell.type();
+  const auto write = [&](std::string_view bytes) {
+    if (!arrow::is_string(type) && type != Type::STRING_VIEW) return write_bytes(bytes, out);
+    out += bytes;
+  };
   if (arrow::is_binary_like(type)) {
-    out += cell.as<arrow::BinaryArray>().GetView(cell.row);
+    write(cell.as<arrow::BinaryArray>().GetView(cell.row));
   } else if (arrow::is_large_binary_like(type)) {
-    out += cell.as<arrow::LargeBinaryArray>().GetView(cell.row);
+    write(cell.as<arrow::LargeBinaryArray>().GetView(cell.row));
   } else if (arrow::is_binary_view_like(type)) {
-    out += cell.as<arrow::BinaryViewArray>().GetView(cell.row);
+    write(cell.as<arrow::BinaryViewArray>().GetView(cell.row));
   } else if (type == Type::FIXED_SIZE_BINARY) {
     write_hexadecimal(cell.as<arrow::FixedSizeBinaryArray>().GetView(cell.row), out);
   } else if (type == Type::BOOL) {
@@ -140,6 +143,7 @@ void write_text(Cell cell, std::string& out) {
   } else {
     const auto scalar = cell.array->GetScalar(cell.row);
     if (!scalar.ok()) throw std::runtime_error(scalar.status().message());
+    if (arrow::is_decimal(type)) return write_decimal((*scalar)->ToString(), out);
     out += (*scalar)->ToString();
   }
 }
@@ -182,6 +186,11 @@ StoredKind kind_of(const arrow::DataType& type) {
     return StoredKind::number;
   }
   return arrow::is_nested(id) ? StoredKind::unusable : StoredKind::text;
+}
+
+double ticks_per_second(const arrow::DataType& type) {
+  if (type.id() != Type::DURATION) return 1;
+  return std::array{1.0, 1e3, 1e6, 1e9}.at(static_cast<const arrow::DurationType&>(type).unit());
 }
 
 PackedCells<std::string> texts_of(const arrow::ChunkedArray& rows) {

@@ -15,6 +15,8 @@ namespace gnntrain {
 
 StoredKind kind_of(const arrow::DataType& type);
 
+double ticks_per_second(const arrow::DataType& type);
+
 // As ColumnCursor describes them.
 PackedCells<std::string> texts_of(const arrow::ChunkedArray& rows);
 PackedCells<std::vector<double>> numbers_of(const arrow::ChunkedArray& rows);

@@ -1,19 +1,28 @@
 // Opens Parquet and Feather files. Arrow's thread pools and read-ahead stay off.
 #include <arrow/array.h>
+#include <arrow/array/array_binary.h>
+#include <arrow/array/builder_primitive.h>
+#include <arrow/array/concatenate.h>
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
+#include <arrow/util/key_value_metadata.h>
+#include <nlohmann/json.hpp>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <functional>
 #include <new>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
 #include "table/columnar/cells.h"
-#include "table/columnar/encoder.h"
 #include "table/columnar/status.h"
 #include "table/formats/columnar_module.h"
 
@@ -23,11 +32,11 @@ namespace {
 using Rows = std::shared_ptr<arrow::ChunkedArray>;
 using Input = std::shared_ptr<arrow::io::BufferReader>;
 
-// `Next` gives the next so many rows.
-template <class Next>
+using NextRows = std::function<Rows(std::int64_t count)>;
+
 class Cursor final : public ColumnCursor {
  public:
-  explicit Cursor(Next next) : next_(std::move(next)) {}
+  explicit Cursor(NextRows next) : next_(std::move(next)) {}
 
   void advance(std::size_t rows) override {
     rows_ = next_(static_cast<std::int64_t>(rows));
@@ -37,21 +46,58 @@ class Cursor final : public ColumnCursor {
   PackedCells<std::vector<double>> numbers() const override { return numbers_of(*rows_); }
 
  private:
-  Next next_;
+  NextRows next_;
   Rows rows_;
 };
 
-template <class Next>
-std::unique_ptr<ColumnCursor> make_cursor(Next next) {
-  return std::make_unique<Cursor<Next>>(std::move(next));
-}
+std::unique_ptr<ColumnCursor> make_cursor(NextRows next) { return std::make_unique<Cursor>(std::move(next)); }
 
 std::vector<StoredColumn> columns_of(const arrow::Schema& schema) {
   std::vector<StoredColumn> columns;
   for (const auto& field : schema.fields()) {
-    columns.push_back({field->name(), field->type()->ToString(), kind_of(*field->type())});
+    const arrow::DataType& type = *field->type();
+    columns.push_back({field->name(), type.ToString(), kind_of(type), ticks_per_second(type)});
   }
   return columns;
+}
+
+template <class Builder, class ValueAt>
+Rows make_rows(std::int64_t count, const ValueAt& value_at) {
+  Builder builder(pool());
+  for (std::int64_t row = 0; row < count; ++row) check(builder.Append(value_at(row)));
+  return std::make_shared<arrow::ChunkedArray>(checked(builder.Finish()));
+}
+
+// Parquet's INTERVAL, which DuckDB writes, is months, days and milliseconds. A month counts as 30 days.
+Rows seconds_of_intervals(const Rows& rows) {
+  if (!rows) return rows;
+  const auto all = std::static_pointer_cast<arrow::FixedSizeBinaryArray>(
+      checked(arrow::Concatenate(rows->chunks(), pool())));
+  return make_rows<arrow::DoubleBuilder>(all->length(), [&](std::int64_t row) {
+    std::array<std::uint32_t, 3> parts = {};
+    std::memcpy(parts.data(), all->GetValue(row), sizeof parts);
+    return all->IsNull(row) ? std::nan("") : (parts[0] * 30.0 + parts[1]) * 86400 + parts[2] / 1000.0;
+  });
+}
+
+// pandas stores an index that counts in even steps as a range. It is a column if it has a name.
+struct NamedRange {
+  std::string name;
+  std::int64_t start = 0;
+  std::int64_t step = 0;
+};
+
+std::optional<NamedRange> find_named_range(const parquet::FileMetaData& file, std::size_t rows) {
+  if (!file.key_value_metadata()) return std::nullopt;
+  const auto json =
+      nlohmann::json::parse(file.key_value_metadata()->Get("pandas").ValueOr(""), nullptr, false);
+  const nlohmann::json::json_pointer first("/index_columns/0");
+  if (!json.contains(first / "name") || !json[first / "name"].is_string()) return std::nullopt;
+  const NamedRange range = {json[first].at("name"), json[first].at("start"), json[first].at("step")};
+  const double length = (json[first].at("stop").get<double>() - static_cast<double>(range.start)) /
+                        static_cast<double>(range.step);
+  // A part of a partitioned table may carry the range of the whole.
+  return std::ceil(length) == static_cast<double>(rows) ? std::optional(range) : std::nullopt;
 }
 
 // Decodes only the columns that are asked for, a few pages at a time.
@@ -76,6 +122,13 @@ class ParquetFile final : public ColumnarFile {
     const auto metadata = reader_->parquet_reader()->metadata();
     for (int group = 0; group < metadata->num_row_groups(); ++group)
       rows_ += groups_.emplace_back(metadata->RowGroup(group)->num_rows());
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      if (is_interval(column)) columns_[column].kind = StoredKind::number;
+    }
+    const std::optional<NamedRange> range = find_named_range(*metadata, rows_);
+    if (!range || schema->GetFieldByName(range->name)) return;
+    index_ = *range;
+    columns_.push_back({.name = index_.name, .kind = StoredKind::number, .is_index = true});
   }
 
   const std::vector<StoredColumn>& columns() const override { return columns_; }
@@ -84,22 +137,43 @@ class ParquetFile final : public ColumnarFile {
   std::vector<std::size_t> groups() const override { return groups_; }
 
   std::unique_ptr<ColumnCursor> read(std::size_t column, std::optional<std::size_t> group) const override {
-    if (group) return read_group(column, static_cast<int>(*group));
-    std::unique_ptr<parquet::arrow::ColumnReader> reader;
-    check(reader_->GetColumn(static_cast<int>(column), &reader));
-    return make_cursor([reader = std::move(reader)](std::int64_t count) {
-      Rows rows;
-      check(reader->NextBatch(count, &rows));
-      return rows;
-    });
+    if (columns_.at(column).is_index) return make_cursor(read_index(group.value_or(0)));
+    const NextRows next = group ? read_group(column, static_cast<int>(*group)) : read_whole(column);
+    if (!is_interval(column)) return make_cursor(next);
+    return make_cursor([next](std::int64_t count) { return seconds_of_intervals(next(count)); });
   }
 
  private:
-  std::unique_ptr<ColumnCursor> read_group(std::size_t column, int group) const {
+  bool is_interval(std::size_t column) const {
+    const parquet::arrow::SchemaField& field = reader_->manifest().schema_fields.at(column);
+    return field.is_leaf() && field.field->type()->Equals(arrow::fixed_size_binary(12)) &&
+           reader_->manifest().descr->Column(field.column_index)->logical_type()->is_interval();
+  }
+
+  NextRows read_index(std::size_t group) const {
+    const std::size_t before = std::accumulate(groups_.data(), groups_.data() + group, std::size_t{0});
+    return [index = index_, next = static_cast<std::int64_t>(before)](std::int64_t count) mutable {
+      const std::int64_t first = std::exchange(next, next + count);
+      return make_rows<arrow::Int64Builder>(
+          count, [&](std::int64_t row) { return index.start + (first + row) * index.step; });
+    };
+  }
+
+  NextRows read_whole(std::size_t column) const {
+    std::unique_ptr<parquet::arrow::ColumnReader> reader;
+    check(reader_->GetColumn(static_cast<int>(column), &reader));
+    return [reader = std::shared_ptr(std::move(reader))](std::int64_t count) {
+      Rows rows;
+      check(reader->NextBatch(count, &rows));
+      return rows;
+    };
+  }
+
+  NextRows read_group(std::size_t column, int group) const {
     const parquet::arrow::SchemaField* leaf = &reader_->manifest().schema_fields.at(column);
     while (!leaf->is_leaf()) leaf = &leaf->children.at(0);
-    return make_cursor([batches = checked(reader_->GetRecordBatchReader({group}, {leaf->column_index})),
-                        left = std::shared_ptr<arrow::Array>()](std::int64_t count) mutable {
+    return [batches = std::shared_ptr(checked(reader_->GetRecordBatchReader({group}, {leaf->column_index}))),
+            left = std::shared_ptr<arrow::Array>()](std::int64_t count) mutable {
       arrow::ArrayVector chunks;
       for (; count > 0; count -= chunks.back()->length()) {
         if (!left || left->length() == 0) {
@@ -110,13 +184,14 @@ class ParquetFile final : public ColumnarFile {
         left = left->Slice(chunks.emplace_back(left->Slice(0, count))->length());
       }
       return std::make_shared<arrow::ChunkedArray>(std::move(chunks));
-    });
+    };
   }
 
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   std::vector<StoredColumn> columns_;
   std::vector<std::size_t> groups_;
   std::size_t rows_ = 0;
+  NamedRange index_;
 };
 
 // Arrow's file or stream format. What is not compressed is used where it lies.

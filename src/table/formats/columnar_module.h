@@ -20,6 +20,8 @@ struct StoredColumn {
   std::string name;
   std::string type;  // As Arrow spells it.
   StoredKind kind = StoredKind::text;
+  double ticks_per_second = 1;  // As a Table has it.
+  bool is_index = false;        // Of pandas, and only a range in the metadata. Such columns come last.
 };
 
 // The cells of some rows, end to end. That of row i ends at `ends[i]`.

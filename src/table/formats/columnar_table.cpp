@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/utf8.h"
 #include "io/compression.h"
 #include "table/formats/columnar_module.h"
 #include "table/formats/formats.h"
@@ -23,8 +24,12 @@ auto guarded(const std::string& file, std::string_view what, const Read& read) {
     throw;
   } catch (const std::exception& error) {
     const std::string_view reason = error.what();
+    const bool is_damage =
+        reason.find("more than 64 bits") == reason.npos && reason.find("Unrecognized type") == reason.npos;
     throw DataError({file}, fmt::format("cannot read {}: {}", what, reason.substr(0, reason.find('\n'))),
-                    "copy or export the file again");
+                    is_damage
+                        ? "copy or export the file again"
+                        : "cast each column of a type that Arrow lacks, such as Int128, to Int64 or to text");
   }
 }
 
@@ -60,6 +65,10 @@ class LazyColumn {
     reach(first);
     if (!views_.empty()) return views_;
     texts_ = guarded(open_->name, label_, [&] { return cursor_->texts(); });
+    if (!is_utf8(texts_.values)) {
+      throw DataError({open_->name}, label_ + " is stored as text, but is not UTF-8",
+                      "write it as UTF-8, or as a binary column");
+    }
     std::size_t begin = 0;
     for (const std::size_t end : texts_.ends) {
       views_.emplace_back(texts_.values.data() + begin, end - begin);
@@ -158,6 +167,15 @@ class ColumnarTable final : public Table {
   const std::vector<std::string>& names() const override { return first_->names; }
   bool suggests_decimal_comma() const override { return false; }
 
+  std::size_t stored_width() const override {
+    return static_cast<std::size_t>(
+        std::ranges::count(first_->file->columns(), false, &StoredColumn::is_index));
+  }
+
+  double ticks_per_second(std::size_t column) const override {
+    return first_->file->columns()[column].ticks_per_second;
+  }
+
   ColumnKind kind(std::size_t column) const override {
     const StoredKind stored = first_->file->columns()[column].kind;
     if (stored == StoredKind::unusable) return ColumnKind::unusable;
@@ -180,7 +198,7 @@ class ColumnarTable final : public Table {
     return found;
   }
 
-  void scan_part(const TablePart& part, std::size_t stop,
+  void scan_part(const TablePart& part, std::size_t /*first*/, std::size_t stop,
                  FunctionRef<void(const RowBlock&)> visit) const override {
     ColumnarBlock block(*first_, match_columns(names(), file()), part.first_row, {part.begin, part.rows});
     for (; block.size() > 0 && block.first_row() < stop; block.start_next()) visit(block);

@@ -10,6 +10,13 @@ namespace gnntrain {
 
 Place NamedText::place(std::size_t offset) const { return {std::string(file), line_number(text, offset)}; }
 
+std::size_t after_lines(std::string_view text, std::size_t lines) {
+  std::size_t offset = 0;
+  for (; lines > 0 && offset < text.size(); --lines)
+    offset = std::min(text.find('\n', offset), text.size() - 1) + 1;
+  return offset;
+}
+
 bool is_plainly_comment(std::string_view line) {
   const bool has_mark = line.starts_with('#') || line.starts_with('%');
   return has_mark && (line.size() == 1 || line[1] == ' ' || line[1] == line[0]);

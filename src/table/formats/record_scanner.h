@@ -28,6 +28,9 @@ struct NamedText {
   Place place(std::size_t offset) const;
 };
 
+// Where the text goes on after so many lines.
+std::size_t after_lines(std::string_view text, std::size_t lines);
+
 // "#tag" may be an id or a column's name, so that is left to be judged by its cells.
 bool is_plainly_comment(std::string_view line);
 

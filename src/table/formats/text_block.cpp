@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 
 namespace gnntrain {
 namespace {
@@ -57,6 +58,15 @@ std::uint64_t find_cell_ends(std::string_view text, char separator) {
   return bits;
 }
 
+// A cell that had doubled quotes lies outside the text, and stands alone.
+std::string_view rest_of_line(const TextFile& file, std::string_view cell) {
+  const std::string_view text = file.source.text;
+  if (std::less()(cell.data(), text.data()) || std::greater()(cell.data(), text.data() + text.size()))
+    return cell;
+  const std::string_view rest(cell.data(), text.data() + text.size());
+  return trim(rest.substr(0, rest.find_first_of("\r\n")));
+}
+
 void check_width(const TextFile& file, std::span<const std::string_view> cells, std::size_t offset) {
   const std::size_t width = file.layout.names.size();
   if (cells.size() > width && std::ranges::all_of(cells.subspan(width), &std::string_view::empty)) return;
@@ -98,6 +108,10 @@ std::size_t TextBlock::cut(const TextFile& file, std::size_t begin, std::size_t 
   for (std::vector<std::string_view> cells; scanner.next(cells);) {
     if (scanner.is_comment(cells, width)) continue;
     if (cells.size() < width && file.layout.allows_short_rows) cells.resize(width);
+    if (cells.size() > width && file.layout.last_takes_rest) {
+      cells[width - 1] = rest_of_line(file, cells[width - 1]);
+      cells.resize(width);
+    }
     if (cells.size() != width) check_width(file, cells, scanner.record_offset());
     for (std::size_t i = 0; i < width; ++i) cells_[file.columns[i] * starts_.size() + size_] = cells[i];
     starts_[size_] = file.source.text.data() + scanner.record_offset();

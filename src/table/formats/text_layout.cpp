@@ -140,7 +140,11 @@ class LayoutFinder {
   }
 
   TextLayout find() const {
+    if (has_attribute_maps()) return {kWhitespace, false, TextRow(3), preamble_.end, false, true};
     Sample sample = choose_sample();
+    if (has_list_heading(sample)) {
+      return {sample.separator, true, sample.records[0].cells, sample.records[0].end, false, true};
+    }
     if (format_.has_row_names && !sample.records.empty())
       sample.records[0].cells.emplace(sample.records[0].cells.begin());
     if (format_.allows_short_rows) pad_records(sample);
@@ -157,6 +161,22 @@ class LayoutFinder {
   }
 
  private:
+  // networkx writes an edge as `a b {'weight': 4, 'kind': 'kin'}`.
+  bool has_attribute_maps() const {
+    if (format_.separator != kDetectSeparator || format_.header == true) return false;
+    const std::string_view rest = source_.text.substr(preamble_.end);
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    const std::size_t map = std::min(line.find(" {'"), line.find(" {}"));
+    return map != line.npos && line.ends_with('}') && std::ranges::count(line.substr(0, map), ' ') == 1 &&
+           line.find_first_of(kSeparators) > map;
+  }
+
+  // JODIE's last heading, comma_separated_list_of_features, stands for all further cells.
+  bool has_list_heading(const Sample& sample) const {
+    return format_.header != false && !sample.records.empty() &&
+           fold_name(sample.records[0].cells.back()).starts_with("comma_separated_");
+  }
+
   Sample choose_sample() const {
     const char given =
         format_.separator != kDetectSeparator ? format_.separator : preamble_.declared_separator;
@@ -265,6 +285,27 @@ class LayoutFinder {
 };
 
 }  // namespace
+
+SharedArray<char> without_double_colons(const SharedArray<char>& text, const TextFormat& format) {
+  const std::string_view all(text.data(), text.size());
+  const std::string_view start = all.substr(after_lines(all, format.skip_rows), std::size_t{1} << 16);
+  // Names in code and addresses have double colons too, but no number before them and another after.
+  const std::size_t first = start.find_first_not_of("0123456789");
+  const std::string_view line = start.substr(0, start.find('\n'));
+  if (format.separator != kDetectSeparator || first == 0 || first == start.npos ||
+      start.substr(first, 2) != "::" || line.find("::", first + 2) == line.npos ||
+      line.find('\t') != line.npos)
+    return text;
+  Array<char> tabbed(all.size());
+  std::size_t size = 0;
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    const bool separates = all.substr(at, 2) == "::";
+    tabbed[size++] = separates ? '\t' : all[at] == '\t' ? ' ' : all[at];
+    at += separates ? 1 : 0;
+  }
+  tabbed.resize(size);
+  return tabbed;
+}
 
 TextLayout find_layout(NamedText source, const TextFormat& format, const TableHints& hints) {
   TextLayout layout = LayoutFinder(source, format, hints).find();

@@ -24,6 +24,8 @@ struct TextFormat {
   bool allows_absent_columns = false;  // A file may lack columns that others have.
   bool allows_short_rows = false;      // A row may lack its last cells.
   bool has_row_names = false;          // The header lacks a cell for the first column, as R writes it.
+  bool has_lists = false;              // Each line is a source and all of its targets.
+  std::optional<std::string> table;    // In a file that holds several.
 };
 
 using TextRow = std::vector<std::string>;
@@ -37,6 +39,7 @@ struct TableHints {
   std::vector<std::string> names;
   // Otherwise this is shown the first rows, at least one and all of one width.
   std::function<FirstRow(std::span<const TextRow>)> judge;
+  bool holds_edges = false;
 };
 
 struct TextLayout {
@@ -45,7 +48,11 @@ struct TextLayout {
   std::vector<std::string> names;  // As Table::names.
   std::size_t data_offset = 0;
   bool allows_short_rows = false;
+  bool last_takes_rest = false;  // The last column is the rest of the line, separators and all.
 };
+
+// MovieLens puts "::" between cells, and quotes nothing. Such text comes back with tabs, and other as it is.
+SharedArray<char> without_double_colons(const SharedArray<char>& text, const TextFormat& format);
 
 // Passes over `skip_rows` lines, comments and, above a header, titles. Throws DataError, naming the
 // key that settles it, where the text can be read in more than one way.

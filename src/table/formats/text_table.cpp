@@ -4,14 +4,17 @@
 #include <algorithm>
 #include <deque>
 #include <exception>
+#include <map>
 #include <numeric>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "base/parallel.h"
 #include "io/compression.h"
 #include "io/file.h"
 #include "io/mappings.h"
+#include "io/spill.h"
 #include "table/formats/formats.h"
 #include "table/formats/text_block.h"
 
@@ -171,8 +174,7 @@ class TextTable final : public Table {
     const std::size_t step = may_stay_open() ? kPartBytes : first_text_.size();
     std::vector<TablePart> found;
     scan([&](const RowBlock& block) {
-      const auto start = static_cast<std::size_t>(
-          static_cast<const TextBlock&>(block).start_of(block.first_row()) - first_text_.data());
+      const std::size_t start = offset_of(block);
       if (found.empty() || start - found.back().begin >= step) {
         if (!found.empty()) found.back().end = start;
         found.push_back({block.first_row(), 0, start, first_text_.size()});
@@ -182,22 +184,32 @@ class TextTable final : public Table {
     return found;
   }
 
-  void scan_part(const TablePart& part, std::size_t stop,
+  void scan_part(const TablePart& part, std::size_t first, std::size_t stop,
                  FunctionRef<void(const RowBlock&)> visit) const override {
     const std::string_view text = view(first_text_).substr(0, part.end);
     const Form& form = forms_[first_];
     TextBlock block;
-    std::size_t row = part.first_row;
-    for (std::size_t offset = part.begin; offset < text.size() && row < stop; row += block.size()) {
+    auto [row, begin] = std::pair(part.first_row, part.begin);
+    if (const auto after = starts_.upper_bound(first);
+        after != starts_.begin() && std::prev(after)->first > row)
+      std::tie(row, begin) = *std::prev(after);
+    std::size_t offset = begin;
+    for (; offset < text.size() && row < stop; row += block.size()) {
       offset = block.cut({{file(), text}, form.layout, form.columns, hints_.section}, offset,
                          line_start_after(text, offset + kPieceBytes));
       block.set_first_row(row);
       if (block.size() > 0) visit(block);
     }
-    release_mapped_pages(text.substr(std::min(part.begin, text.size())));
+    release_mapped_pages(text.substr(std::min(begin, text.size()), offset - begin));
   }
 
   bool may_stay_open() const override { return mapped_from(view(first_text_)).has_value(); }
+
+  bool keep_open() const override {
+    if (!may_stay_open()) first_text_ = moved_to_disk(first_text_);
+    scan([&](const RowBlock& block) { starts_[block.first_row()] = offset_of(block); });
+    return true;
+  }
 
   // Of the first file, by the lines in samples from all over it.
   std::size_t expected_rows() const override {
@@ -230,18 +242,22 @@ class TextTable final : public Table {
   // What is found out, and logged, when a file is first reached.
   struct Form {
     bool is_known = false;
-    std::string encoding;
     TextLayout layout;
     std::vector<std::size_t> columns;
   };
+
+  std::size_t offset_of(const RowBlock& block) const {
+    return static_cast<std::size_t>(static_cast<const TextBlock&>(block).start_of(block.first_row()) -
+                                    first_text_.data());
+  }
 
   SharedArray<char> decode(std::size_t index, const SharedArray<char>& bytes, const TableHints& hints) const {
     const fs::path& path = files_[index];
     const std::string key = hints.section + ".encoding";
     Form& form = forms_[index];
-    if (form.is_known) return decode_text(bytes, path, form.encoding, key);
-    form.encoding = choose_encoding(view(bytes), path, format_.encoding, key);
-    SharedArray<char> text = decode_text(bytes, path, form.encoding, key);
+    SharedArray<char> text =
+        without_double_colons(decode_text(bytes, path, format_.encoding, key, form.is_known), format_);
+    if (form.is_known) return text;
     form.layout = find_layout({path.native(), view(text)}, format_, hints);
     if (index != first_) form.columns = match_columns(form.layout.names, path.native());
     form.is_known = true;
@@ -269,7 +285,8 @@ class TextTable final : public Table {
   TableHints hints_;  // For the later files, which need no judge.
   mutable std::vector<Form> forms_;
   std::size_t first_ = 0;
-  SharedArray<char> first_text_;
+  mutable SharedArray<char> first_text_;
+  mutable std::map<std::size_t, std::size_t> starts_;  // Where some rows are, once it is kept open.
 };
 
 }  // namespace

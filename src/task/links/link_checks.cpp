@@ -1,4 +1,3 @@
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
@@ -20,9 +19,6 @@ void survey_links(const Dataset& dataset, const Links& links, Survey& survey) {
     is_trained[link.target] = true;
     if (links.undirected) is_trained[link.source] = true;
   }
-  const auto time_text = [&](Time time) {
-    return dataset.times_are_dates ? fmt::format("{:%F %T}", fmt::gmtime(time)) : std::to_string(time);
-  };
   const auto is_cold = [&](Link link) {
     return links.trained.of(link.source).empty() || !is_trained[link.target];
   };
@@ -37,8 +33,8 @@ void survey_links(const Dataset& dataset, const Links& links, Survey& survey) {
     rows[1].push_back(grouped(list.size()));
     rows[2].push_back(grouped(cold));
     if (links.has_times()) {
-      rows[3].push_back(list.size() == 0 ? "" : time_text(std::ranges::min(list.times)));
-      rows[4].push_back(list.size() == 0 ? "" : time_text(std::ranges::max(list.times)));
+      rows[3].push_back(list.size() == 0 ? "" : time_text(std::ranges::min(list.times), dataset.time_unit));
+      rows[4].push_back(list.size() == 0 ? "" : time_text(std::ranges::max(list.times), dataset.time_unit));
     }
     if (side == Split::test && 2 * cold > list.size()) {
       survey.warnings.push_back(fmt::format(

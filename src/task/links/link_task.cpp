@@ -1,6 +1,7 @@
 #include "task/links/link_task.h"
 
 #include "base/number_text.h"
+#include "table/edge_columns.h"
 #include "task/links/link_batches.h"
 #include "task/links/link_predictions.h"
 #include "task/links/link_scores.h"
@@ -19,6 +20,14 @@ void configure_links(TaskConfig& task, DataConfig& data, ModelConfig& /*model*/)
     throw ConfigError(data.origin.of("split.index"),
                       "the data's own splits are of nodes, and link prediction splits the edges",
                       "set data.split.train and data.split.val instead");
+  }
+  // One table of edges is the target, whatever types its reverse and the foreign keys add.
+  if (!task.target && data.edge_types) {
+    const auto has_table = [](const auto& entry) { return !entry.second.path.empty(); };
+    const auto own = std::ranges::find_if(*data.edge_types, has_table);
+    if (std::ranges::count_if(*data.edge_types, has_table) == 1 &&
+        (data.edge_types->size() > 1 || own->second.reverse))
+      task.target = own->first;
   }
   const Metric metric = *(task.metric = task.metric.value_or(Metric::auc));
   check_metric(metric, Problem::links, "task.metric", task.origin.of("metric"));
@@ -159,6 +168,21 @@ std::string LinkTask::predict(Predictor& predictor, const DataConfig& data,
     return write_recommendations(*make_ranker(predictor, decoder), dataset(), links_, loss, options);
   const EdgeList pairs = read_pairs(data, dataset(), links_);
   return write_pair_scores(*make_ranker(predictor, decoder), dataset(), links_, loss, pairs, options);
+}
+
+void LinkTask::write_examples(ExampleFile& file) const {
+  std::vector<std::string> names = {"source", "target"};
+  if (links_.has_times()) names.emplace_back("time");
+  file.start(names);
+  for (const Split side : {Split::train, Split::val, Split::test}) {
+    const LinkList& list = links_.on(side);
+    for (std::size_t at = 0; at < list.size(); ++at) {
+      std::vector cells = {dataset().ids[links_.source_type][list.pairs[at].source],
+                           dataset().ids[links_.target_type][list.pairs[at].target]};
+      if (links_.has_times()) cells.push_back(time_text(list.times[at], dataset().time_unit));
+      file.add(std::move(cells), side);
+    }
+  }
 }
 
 void LinkTask::add_training_examples(TrainedOn& trained_on) const {

@@ -11,6 +11,7 @@
 #include "dataset/fingerprint.h"
 #include "nn/model_config.h"
 #include "nn/model_shape.h"
+#include "task/example_file.h"
 #include "task/leaks.h"
 #include "task/links/link_ranker.h"
 #include "task/links/links.h"
@@ -55,6 +56,7 @@ class LinkTask final : public Task {
   std::string predict(Predictor& predictor, const DataConfig& data,
                       const PredictionOptions& options) const override;
 
+  void write_examples(ExampleFile& file) const override;
   void add_training_examples(TrainedOn& trained_on) const override;
   Fingerprint fingerprint() const override;
 

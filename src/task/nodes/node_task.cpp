@@ -1,5 +1,6 @@
 #include "task/nodes/node_task.h"
 
+#include <fmt/core.h>
 #include <spdlog/spdlog.h>
 #include <xxhash.h>
 
@@ -7,6 +8,7 @@
 #include <functional>
 
 #include "dataset/import.h"
+#include "task/example_file.h"
 
 namespace gnntrain {
 namespace {
@@ -145,6 +147,26 @@ class NodeTask final : public Task {
   std::string predict(Predictor& predictor, const DataConfig& /*data*/,
                       const PredictionOptions& options) const override {
     return write_node_outputs(*this, predictor, options);
+  }
+
+  void write_examples(ExampleFile& file) const override {
+    const Dataset& data = dataset();
+    const LabelKind kind = data.targets.kind;
+    std::vector<std::string> names = {"id"};
+    for (const std::string& name : kind == LabelKind::flags ? data.classes : std::vector<std::string>(1))
+      names.push_back(kind == LabelKind::flags ? "label:" + name : "label");
+    file.start(names);
+    for (const Split side : {Split::train, Split::val, Split::test}) {
+      for (const NodeId node : data.split.on(side)) {
+        std::vector cells = {data.ids[data.labelled_type][node]};
+        if (kind == LabelKind::one_class)
+          cells.push_back(data.classes[static_cast<std::size_t>(data.labels[node])]);
+        if (kind == LabelKind::number) cells.push_back(fmt::format("{}", data.targets.numbers[node]));
+        for (std::size_t at = 0; kind == LabelKind::flags && at < data.classes.size(); ++at)
+          cells.push_back(std::to_string(data.targets.flags[node * data.classes.size() + at]));
+        file.add(std::move(cells), side);
+      }
+    }
   }
 
   void add_training_examples(TrainedOn& trained_on) const override {

@@ -64,7 +64,8 @@ void connect(Rows& rows, const Dataset& dataset) {
 void mark_held_out(const Rows& rows, const Graph& graph, const RowChunk& chunk,
                    std::span<std::uint8_t> kept) {
   const auto node_of = [&](std::size_t column, std::size_t row) {
-    return rows.node_ids[rows.node_types[column]].find(chunk.block.texts(chunk.columns.nodes[column])[row]);
+    return find_id(rows.node_ids[rows.node_types[column]],
+                   chunk.block.texts(chunk.columns.nodes[column])[row]);
   };
   for (const auto& [relation, source_column, target_column] : rows.edges) {
     const Adjacency adjacency = graph.adjacency(relation);
@@ -129,7 +130,7 @@ void warn_of_unknown_nodes(const Rows& rows) {
     count += chunk.block.size();
     for (std::size_t at = 0; at < unknown.size(); ++at) {
       for (const std::string_view id : chunk.block.texts(chunk.columns.nodes[at]))
-        unknown[at] += rows.node_ids[rows.node_types[at]].find(id) == kNoValue ? 1 : 0;
+        unknown[at] += find_id(rows.node_ids[rows.node_types[at]], id) == kNoValue ? 1 : 0;
     }
   });
   for (std::size_t at = 0; at < unknown.size(); ++at) {
@@ -178,7 +179,8 @@ Dataset load_row_graph(const TaskRequest& request) {
              .relations = whole->relations,
              .target = whole->target,
              .file = whole->file,
-             .readings = whole->readings};
+             .readings = whole->readings,
+             .format = whole->format};
   if (saved)
     std::erase_if(saved->readings, [](const auto& entry) { return entry.first.starts_with("data.rows."); });
   const DataUse use = {.saved = saved ? &*saved : nullptr,
@@ -200,7 +202,8 @@ Rows load_rows(Dataset& dataset, const TaskRequest& request) {
   Rows rows(std::move(source), std::move(survey));
   rows.cache_entry = entry;
   if (rows.count(Split::none) > 0)
-    spdlog::warn("{} rows are left out for having no label", rows.count(Split::none));
+    spdlog::warn("{} rows are left out for having no label{}", rows.count(Split::none),
+                 rows.source.config().where.empty() ? "" : ", or by data.rows.where");
 
   if (data.has_graph()) {
     connect(rows, dataset);
@@ -217,6 +220,7 @@ Rows load_rows(Dataset& dataset, const TaskRequest& request) {
   encoding.label_kind = dataset.targets.kind = fitted.label_kind;
   encoding.scale = dataset.targets.scale = fitted.scale;
   encoding.own = fitted.own;
+  encoding.format = fitted.format;
   encoding.readings.insert(rows.source.readings().choices().begin(), rows.source.readings().choices().end());
   return rows;
 }

@@ -102,6 +102,12 @@ void RowBatchMaker::add_words(Batch& batch, RowInputs& inputs) {
   }
   BatchBuffer& buffer = batch.buffer;
   SparseSlices& by_row = inputs.wide.forward = inputs.fields.forward = add_matrix(buffer, offsets, columns);
+  const bool has_text = std::ranges::count(rows_->is_text, true) > 0;
+  for (std::size_t sum = 0; has_text && sum < rows.size() * fields; ++sum) {
+    const std::span<float> own =
+        buffer.host(by_row.weights).subspan(offsets[sum], offsets[sum + 1] - offsets[sum]);
+    if (rows_->is_text[sum % fields] && !own.empty()) std::ranges::fill(own, word_weight(own.size()));
+  }
   by_row.offsets = buffer.add<std::uint32_t>(rows.size() + 1);
   for (std::size_t at = 0; at <= rows.size(); ++at) buffer.host(by_row.offsets)[at] = offsets[at * fields];
   if (take_notes_) return;
@@ -109,9 +115,13 @@ void RowBatchMaker::add_words(Batch& batch, RowInputs& inputs) {
   const TransposedBags transposed =
       add_occurring_columns(buffer, inputs.fields.forward, rows.size() * fields);
   inputs.categories = transposed.columns.value();
-  inputs.fields.backward = {transposed.entries.offsets, transposed.entries.columns, by_row.weights};
-  inputs.wide.backward = {transposed.entries.offsets, buffer.add<std::uint32_t>(columns.size()),
-                          by_row.weights};
+  const Slice<float> weights = has_text ? buffer.add<float>(columns.size()) : by_row.weights;
+  if (has_text) {
+    std::ranges::transform(buffer.host(transposed.order), buffer.host(weights).begin(),
+                           [&](std::uint32_t entry) { return buffer.host(by_row.weights)[entry]; });
+  }
+  inputs.fields.backward = {transposed.entries.offsets, transposed.entries.columns, weights};
+  inputs.wide.backward = {transposed.entries.offsets, buffer.add<std::uint32_t>(columns.size()), weights};
   std::ranges::transform(buffer.host(transposed.entries.columns),
                          buffer.host(inputs.wide.backward.columns).begin(),
                          [width = low_word(fields)](std::uint32_t sum) { return sum / width; });

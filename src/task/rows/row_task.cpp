@@ -183,6 +183,28 @@ std::string RowTask::predict(Predictor& predictor, const DataConfig& /*data*/,
   return "the predictions of " + counted(count(split), "row");
 }
 
+void RowTask::write_examples(ExampleFile& file) const {
+  std::vector<std::string> names = {"id"};
+  for (const auto& [column, type] : rows_.source.config().nodes) names.push_back(column);
+  names.emplace_back("label");
+  file.start(names);
+  for (const RowPiece& piece : rows_.survey.pieces) {
+    rows_.source.scan(piece, [&](const RowChunk& chunk) {
+      const RowBlock& block = chunk.block;
+      for (std::size_t row = 0; row < block.size(); ++row) {
+        if (chunk.sides[row] == Split::none) continue;
+        std::vector cells = {chunk.columns.id ? std::string(block.texts(*chunk.columns.id)[row])
+                                              : std::to_string(piece.rows_before + block.first_row() + row)};
+        for (const std::size_t column : chunk.columns.nodes) cells.emplace_back(block.texts(column)[row]);
+        cells.push_back(chunk.classes.empty()
+                            ? fmt::format("{}", chunk.numbers[row])
+                            : std::string(rows_.classes[rows_.classes.find(chunk.classes[row])]));
+        file.add(std::move(cells), chunk.sides[row]);
+      }
+    });
+  }
+}
+
 void RowTask::add_training_examples(TrainedOn& trained_on) const {
   add_training_rows(rows_, trained_on);
   trained_on.hidden_edges = rows_.hidden_edges;

@@ -8,6 +8,7 @@
 #include "dataset/dataset.h"
 #include "dataset/fingerprint.h"
 #include "dataset/stream/rows.h"
+#include "task/example_file.h"
 #include "task/leaks.h"
 #include "task/metrics/scores.h"
 #include "task/prediction_file.h"
@@ -57,6 +58,7 @@ class RowTask final : public Task {
   std::string predict(Predictor& predictor, const DataConfig& data,
                       const PredictionOptions& options) const override;
 
+  void write_examples(ExampleFile& file) const override;
   void add_training_examples(TrainedOn& trained_on) const override;
   DenseFeatures own_features() const override;
   Fingerprint fingerprint() const override;
