@@ -80,8 +80,11 @@ Experiment read_config_text(const std::string& config) {
 
 void run_init(const std::vector<std::string>& paths, const StarterOptions& options) {
   with_threads(available_cpus(), [&] {
-    const std::string config = starter_config({paths.begin(), paths.end()}, options);
+    const auto [config, is_settled] = starter_config({paths.begin(), paths.end()}, options);
     print_result(config);
+    if (!is_settled)
+      throw DataError("no foreign key is sure enough to be used, so the config has no edges yet",
+                      "take the # from each line in its `foreign_keys` that is right");
     const Experiment experiment = read_config_text(config);
     import_task(experiment, strict_request(experiment));
   });

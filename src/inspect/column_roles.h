@@ -2,7 +2,9 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
+#include <utility>
 
 #include "inspect/table_profile.h"
 
@@ -12,11 +14,16 @@ struct LabelGuess {
   double score = 0;  // The higher, the likelier that this is the column to predict.
   bool is_regression = false;
   bool is_skewed = false;
+  bool is_named_so = false;
   std::string content;  // Such as "4 classes".
 };
 
-// Nothing if the column cannot be predicted.
-std::optional<LabelGuess> guess_label(const TableProfile& table, std::size_t index);
+// Nothing if the column cannot be predicted. One that the user has chosen need not look like a label.
+std::optional<LabelGuess> guess_label(const TableProfile& table, std::size_t index, bool is_chosen = false);
+
+// The column that the user names as TABLE.COLUMN or COLUMN: its table, and its place there. Throws
+// ConfigError if there is none or more than one, and DataError if it cannot be predicted.
+std::pair<std::size_t, std::size_t> find_label(std::span<const TableProfile> tables, const std::string& name);
 
 bool is_split(const ColumnProfile& column);
 

@@ -47,4 +47,17 @@ std::string ConfigText::path_of(const std::filesystem::path& file) const {
   return is_in_archive() ? archive_ / file.lexically_relative(folder_) : file;
 }
 
+void ConfigText::warn(std::size_t depth, const std::string& sentence) {
+  comment(depth, renamed(sentence));
+  warn(sentence);
+}
+
+std::string ConfigText::renamed(std::string sentence) const {
+  const std::string& folder = folder_.native();
+  for (std::size_t at = 0; is_in_archive() && (at = sentence.find(folder, at)) != sentence.npos;
+       at += archive_.native().size())
+    sentence.replace(at, folder.size(), archive_.native());
+  return sentence;
+}
+
 }  // namespace gnntrain

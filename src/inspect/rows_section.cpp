@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "config/scalars.h"
 #include "inspect/column_roles.h"
 #include "inspect/sections.h"
 #include "inspect/user_files.h"
@@ -21,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kProfiledRows = 100'000;
+constexpr std::size_t kCountedValues = 1 << 17;
 
 struct RowFiles {
   TableProfile head;
@@ -49,11 +49,15 @@ std::vector<fs::path> data_files(std::span<const fs::path> paths) {
 }
 
 // Two usual flaws of exported logs are allowed for, if the file cannot be read as it is.
-TableProfile profile_head(const fs::path& file, std::size_t rows) {
+TableProfile profile_head(const fs::path& file, std::size_t rows, const std::string& encoding) {
   std::exception_ptr first_error;
   for (const TextFormat& format : {TextFormat(), {.has_row_names = true}, {.allows_short_rows = true}}) {
     try {
-      return profile_table({{file}, format}, rows);
+      TableSource source = {.name = file.stem().string()};
+      source.config.path = {file};
+      source.config.format = format;
+      source.config.format.encoding = encoding;
+      return profile_table(source, {.rows = rows});
     } catch (const DataError&) {
       if (!first_error) first_error = std::current_exception();
     }
@@ -61,32 +65,36 @@ TableProfile profile_head(const fs::path& file, std::size_t rows) {
   std::rethrow_exception(first_error);
 }
 
-std::optional<std::set<std::string>> columns_of(const fs::path& file) {
+std::set<std::string> columns_of(const fs::path& file, const std::string& encoding) {
   try {
     std::set<std::string> names;
-    for (const ColumnProfile& column : profile_head(file, 1).columns)
+    for (const ColumnProfile& column : profile_head(file, 1, encoding).columns)
       names.insert(column.name.empty() ? std::to_string(names.size()) : column.name);
     return names;
   } catch (const DataError&) {
-    return std::nullopt;
+    return {};
   }
 }
 
 bool speaks_of_clicks(const std::string& name) { return has_word(name, {"click", "clicked", "clicks"}); }
 
-bool has_clicks(const fs::path& file) {
-  return std::ranges::any_of(columns_of(file).value_or(std::set<std::string>()), speaks_of_clicks);
-}
-
-RowFiles sort_files(std::vector<fs::path> files) {
-  if (const auto log = std::ranges::find_if(files, has_clicks); log != files.end())
-    std::rotate(files.begin(), log, log + 1);
-  RowFiles found = {profile_head(files.at(0), kProfiledRows)};
-  const auto columns = columns_of(files[0]);
-  for (const fs::path& file : files)
-    (file.extension() == files[0].extension() && columns_of(file) == columns ? found.sides[side_of(file)]
-                                                                             : found.others)
-        .push_back(file);
+// The rows are those of the first file with the label or with clicks, or else of the first, and of all like
+// it.
+RowFiles sort_files(const std::vector<fs::path>& files, const StarterOptions& options) {
+  std::vector<std::set<std::string>> columns;
+  for (const fs::path& file : files) columns.push_back(columns_of(file, options.encoding));
+  const auto is_label = [&](const std::string& name) {
+    return options.label.empty() ? speaks_of_clicks(name)
+                                 : options.label == name || options.label.ends_with('.' + name);
+  };
+  const auto log =
+      std::ranges::find_if(columns, [&](const auto& names) { return std::ranges::any_of(names, is_label); });
+  const auto first = static_cast<std::size_t>(log == columns.end() ? 0 : log - columns.begin());
+  RowFiles found = {profile_head(files.at(first), kProfiledRows, options.encoding)};
+  for (std::size_t at = 0; at < files.size(); ++at) {
+    const bool is_alike = files[at].extension() == files[first].extension() && columns[at] == columns[first];
+    (is_alike ? found.sides[side_of(files[at])] : found.others).push_back(files[at]);
+  }
   if (found.sides.size() > 1 && found.sides.contains("train") && !found.sides.contains("path")) return found;
   std::vector<fs::path> all;
   for (const auto& [side, own] : std::exchange(found.sides, {}))
@@ -95,17 +103,22 @@ RowFiles sort_files(std::vector<fs::path> files) {
   return found;
 }
 
-bool is_binary(const ColumnProfile& column) {
-  return column.is_numeric() && column.survey.flags == column.survey.numbers && column.least < column.most;
-}
-
-std::optional<std::pair<std::size_t, LabelGuess>> choose_label(const TableProfile& table) {
+std::optional<std::pair<std::size_t, LabelGuess>> choose_label(const TableProfile& table,
+                                                               const std::string& given) {
+  if (!given.empty()) {
+    const std::size_t column =
+        find_label({&table, 1}, table.find(given) ? given : given.substr(given.rfind('.') + 1)).second;
+    return std::pair(column, guess_label(table, column, true).value());
+  }
   std::optional<std::pair<std::size_t, LabelGuess>> best;
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     std::optional<LabelGuess> guess = guess_label(table, index);
     const ColumnProfile& column = table.columns[index];
-    if (guess && is_binary(column) && (speaks_of_clicks(column.name) || (index == 0 && column.name.empty())))
+    if (guess && column.is_binary() &&
+        (speaks_of_clicks(column.name) || (index == 0 && column.name.empty()))) {
       guess->score += 100;
+      guess->is_named_so = true;
+    }
     if (guess && (!best || guess->score > best->second.score)) best = {index, *guess};
   }
   return best;
@@ -113,7 +126,7 @@ std::optional<std::pair<std::size_t, LabelGuess>> choose_label(const TableProfil
 
 // A whole number is a code if its name says so, or if it is large and never near 0, as no count is.
 bool is_code(const ColumnProfile& column) {
-  if (!column.is_numeric() || column.has_fractions || is_binary(column)) return false;
+  if (!column.is_numeric() || column.has_fractions || column.is_binary()) return false;
   const std::vector<std::string> words = words_of(column.name);
   const bool is_named_so = !words.empty() && (has_word(words.back(), {"id", "code", "type", "pos"}) ||
                                               has_word(words.front(), {"c", "cat"}));
@@ -126,7 +139,9 @@ FeatureGuess guess_row_feature(const TableProfile& table, std::size_t index) {
   FeatureGuess guess = guess_feature(table, index);
   const ColumnSurvey& survey = column.survey;
   const std::size_t values = column.values.size();
-  if (column.is_row_number || (table.is_key(index) && !column.has_fractions && table.rows > 20))
+  if (guess.config && guess.config->type == FeatureType::text) return guess;
+  if (column.is_row_number ||
+      (column.is_key() && !column.holds_times() && !column.has_fractions && table.rows > 20))
     return {{}, "an id of the row"};
   const bool has_single_words = survey.words > 0 && survey.dates == 0 && survey.lists < survey.words &&
                                 column.may_hold_ids && survey.first_word &&
@@ -143,67 +158,44 @@ FeatureGuess guess_row_feature(const TableProfile& table, std::size_t index) {
   return guess;
 }
 
-void write_sides(const RowFiles& files, ConfigText& text) {
-  for (const char* key : {"path", "train", "val", "test"}) {
-    if (!files.sides.contains(key)) continue;
-    const std::vector<fs::path>& own = files.sides.at(key);
-    const std::optional<fs::path> single = own.size() == 1        ? own[0]
-                                           : text.is_in_archive() ? std::nullopt
-                                                                  : glob_for(own);
-    text.add(2, fmt::format("{}:{}", key, single ? ' ' + config::text_yaml(text.path_of(*single)) : ""));
-    for (std::size_t at = 0; !single && at < own.size(); ++at)
-      text.add(3, "- " + config::text_yaml(text.path_of(own[at])));
-  }
-  if (const std::optional<bool> header = files.head.config.format.header)
-    text.add(2, fmt::format("header: {}", *header));
-  if (files.head.config.format.has_row_names)
-    text.add(2, "row_names: true", "a guess: the rows have one cell more than the header");
-  if (files.head.config.format.allows_short_rows)
-    text.add(2, "short_rows: empty", "a guess: some rows lack their last cells");
-}
-
 void write_columns(const TableProfile& table, std::size_t label, ConfigText& text) {
   std::optional<std::size_t> group;
   for (std::size_t index = 0; index < table.columns.size() && !group; ++index) {
     const std::string& name = table.columns[index].name;
     if (has_word(name, {"display", "query", "request", "session"}) && has_word(name, {"id"}) &&
-        !table.is_key(index))
+        !table.columns[index].is_key())
       group = index;
   }
   if (group) text.add(2, "group: " + column_yaml(table, *group), "its rows are ranked against each other");
   std::optional<std::size_t> id;
   for (std::size_t index = 0; index < table.columns.size() && !id; ++index) {
     const ColumnProfile& column = table.columns[index];
-    if (index != label && column.values.size() == table.rows && has_word(column.name, {"id", "uuid"}))
-      id = index;
+    if (index != label && column.is_unique() && has_word(column.name, {"id", "uuid"})) id = index;
   }
   if (id) text.add(2, "id: " + column_yaml(table, *id), "it names a row in predictions, and from run to run");
-  text.add(2, "features:", fmt::format("judged by the first {} rows", table.rows));
+  std::map<std::size_t, FeatureGuess> guesses;
+  std::vector<std::size_t> used = {label};
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
-    if (index == label || index == group || index == id) continue;
-    const FeatureGuess guess = guess_row_feature(table, index);
-    const std::string& name = table.columns[index].name;
-    const std::string key =
-        column_yaml(table, index) == std::to_string(index) ? std::to_string(index) : config::key_yaml(name);
-    if (guess.config) {
-      text.add(3, fmt::format("{}: {}", key, feature_yaml(*guess.config)), guess.remark);
-    } else {
-      text.comment(3, fmt::format("{} is left out: {}", key, guess.remark));
-    }
+    if (index != label && index != group && index != id &&
+        (guesses[index] = guess_row_feature(table, index)).config)
+      used.push_back(index);
   }
+  write_readings(table, used, 2, text);
+  text.add(2, "features:");
+  for (const auto& [index, guess] : guesses) write_feature(table, index, guess, 3, text);
 }
 
 }  // namespace
 
-RowsLikeness judge_as_rows(std::span<const fs::path> paths) {
+RowsLikeness judge_as_rows(std::span<const fs::path> paths, const StarterOptions& options) {
   constexpr std::size_t kFewestColumns = 5;
   try {
     const std::vector<fs::path> files = data_files(paths);
     if (files.empty()) return RowsLikeness::none;
-    const RowFiles found = sort_files(files);
+    const RowFiles found = sort_files(files, options);
     const TableProfile& head = found.head;
-    const auto label = choose_label(head);
-    if (head.columns.size() < kFewestColumns || !label || !is_binary(head.columns[label->first]))
+    const auto label = choose_label(head, "");
+    if (head.columns.size() < kFewestColumns || !label || !head.columns[label->first].is_binary())
       return RowsLikeness::none;
     const bool is_alone = std::ranges::none_of(found.others, [&](const fs::path& file) {
       return file.extension() == fs::path(head.file).extension();
@@ -211,10 +203,12 @@ RowsLikeness judge_as_rows(std::span<const fs::path> paths) {
     bool may_be_of_graph = false;
     for (std::size_t index = 0; index < head.columns.size(); ++index) {
       const ColumnProfile& column = head.columns[index];
-      may_be_of_graph |= (head.is_key(index) && !column.is_row_number && column.survey.dates == 0) ||
-                         has_word(column.name, {"source", "src"});
+      may_be_of_graph |=
+          (head.columns[index].is_key() && !column.is_row_number && column.survey.dates == 0) ||
+          has_word(column.name, {"source", "src"});
     }
     const std::string& name = head.columns[label->first].name;
+    if (!options.label.empty() && !is_alone) return RowsLikeness::none;
     if (name.empty() && label->first == 0 && is_alone && !may_be_of_graph &&
         head.columns.size() > 2 * kFewestColumns)
       return RowsLikeness::sure;
@@ -227,23 +221,30 @@ RowsLikeness judge_as_rows(std::span<const fs::path> paths) {
   }
 }
 
-void write_rows_config(std::span<const fs::path> paths, ConfigText& text) {
+void write_rows_config(std::span<const fs::path> paths, const StarterOptions& options, ConfigText& text) {
   const std::vector<fs::path> all = data_files(paths);
   if (all.empty())
     throw DataError({paths[0].string()}, "there is no table here", "name the files of the rows");
-  const RowFiles files = sort_files(all);
-  const auto label = choose_label(files.head);
-  if (!label)
-    throw DataError({files.head.file}, "no column looks like a label",
-                    "write data.rows by hand; `man 5 gnntrain` lists its keys");
+  const RowFiles files = sort_files(all, options);
+  TableSource training = static_cast<const TableSource&>(files.head);
+  training.config.path = files.sides.at(files.sides.contains("path") ? "path" : "train");
+  const TableProfile table = profile_table(training, {.values = kCountedValues});
+  const auto label = choose_label(table, options.label);
+  if (!label) throw DataError({table.file}, "no column looks like a label", "name it with --label");
+  if (!label->second.is_named_so)
+    text.warn(0,
+              fmt::format("The label {} is a guess; --label names another.", table.describe(label->first)));
   for (const fs::path& file : files.others)
-    text.comment(
-        0, fmt::format("{} is left out, as it has another format or other columns.", text.path_of(file)));
+    text.warn(0, fmt::format("{} is left out, as it has another format or other columns.", file.string()));
   text.add(0, "data:");
   text.add(1, "rows:");
-  write_sides(files, text);
-  text.add(2, "label: " + column_yaml(files.head, label->first), "a guess: " + label->second.content);
-  write_columns(files.head, label->first, text);
+  for (const char* key : {"path", "train", "val", "test"}) {
+    if (files.sides.contains(key)) write_paths(key, files.sides.at(key), 2, text);
+  }
+  write_format(table.config.format, 2, text);
+  text.add(2, "label: " + column_yaml(table, label->first),
+           (options.label.empty() ? "a guess: " : "") + label->second.content);
+  write_columns(table, label->first, text);
   if (files.sides.contains("path")) text.add(1, "split: {train: 0.8, val: 0.1}", "the rest is for testing");
   text.add(0, "\ntask:");
   text.add(1, label->second.is_regression ? "type: row_regression" : "type: row_classification");
@@ -252,10 +253,16 @@ void write_rows_config(std::span<const fs::path> paths, ConfigText& text) {
   text.add(1, "deep: [256, 128]");
   text.add(1, "embedding: 16", "learned for each value of a category");
   text.add(1, "dropout: 0.1");
-  const bool is_small = files.head.rows < kProfiledRows && all.size() - files.others.size() <= 3;
+  // A small table takes many epochs to make a few hundred steps.
+  constexpr std::size_t kFewRows = 4000;
+  const bool is_small = table.rows < kProfiledRows;
   text.add(0, "\ntrain:");
-  text.add(1, is_small ? "epochs: 5" : "epochs: 2", "more soon learn the rare values by heart");
-  text.add(1, is_small ? "batch_size: 256" : "batch_size: 4096");
+  text.add(1,
+           table.rows < kFewRows ? "epochs: 30"
+           : is_small            ? "epochs: 5"
+                                 : "epochs: 2",
+           "more soon learn the rare values by heart");
+  text.add(1, table.rows < kFewRows ? "batch_size: 64" : is_small ? "batch_size: 256" : "batch_size: 4096");
   text.add(1, "lr: 0.002");
 }
 

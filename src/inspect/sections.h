@@ -1,59 +1,48 @@
-// The parts of a first config for a user's tables.
+// Writes the parts of a first config for a user's tables.
 #pragma once
 
 #include <cstddef>
 #include <filesystem>
-#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "inspect/column_roles.h"
 #include "inspect/config_text.h"
-#include "inspect/table_profile.h"
+#include "inspect/schema.h"
+#include "inspect/starter_config.h"
 #include "inspect/user_files.h"
+#include "table/formats/text_layout.h"
 
 namespace gnntrain {
 
-// The `data` and `task` sections of a config for a user's tables.
+// How a config refers to a column, as a value and as a key.
+std::string column_yaml(const TableProfile& table, std::size_t column);
+std::string column_key_yaml(const TableProfile& table, std::size_t column);
+
+// `key` with the files, or with a glob for them, so that later parts are read too.
+void write_paths(std::string_view key, const std::vector<std::filesystem::path>& files, std::size_t depth,
+                 ConfigText& text, std::string_view remark = {});
+void write_format(const TextFormat& format, std::size_t depth, ConfigText& text);
+
+// `decimal` and `date_order`, if one of these columns can be read in two ways.
+void write_readings(const TableProfile& table, std::span<const std::size_t> columns, std::size_t depth,
+                    ConfigText& text);
+
+// An entry of `features`, or a comment that says why there is none.
+void write_feature(const TableProfile& table, std::size_t column, const FeatureGuess& guess,
+                   std::size_t depth, ConfigText& text);
+
 struct GraphOutline {
   std::size_t examples = 0;
-  bool has_types = false;
-  bool has_links = false;  // Several of nodes or of edges.
+  bool has_types = false;  // Several of nodes or of edges.
+  bool has_links = false;
+  std::size_t reach = 1;
 };
 
-// Throws DataError if no table has edges between the rows of others, or if there is nothing to predict.
-GraphOutline write_data_section(UserFiles files, ConfigText& text);
-
-// The keys of one table in a config.
-struct NodeColumns {
-  std::size_t id = 0;
-  std::optional<std::size_t> label;
-  std::string label_remark;
-  std::vector<std::string> other_labels;
-  std::vector<std::size_t> references;  // Those that are read as edges.
-  std::optional<std::filesystem::path> feature_file;
-  bool is_for_links = false;
-};
-
-// How a config refers to a column: by its name if that is its alone, and otherwise by its position.
-std::string column_yaml(const TableProfile& table, std::size_t column);
-
-std::string feature_yaml(const FeatureConfig& config);
-// A glob for the numbered parts of a table, so that later parts are read too.
-std::optional<std::filesystem::path> glob_for(const std::vector<std::filesystem::path>& files);
-
-// The keys that every table has.
-void write_files(const TableProfile& table, std::size_t depth, ConfigText& text);
-
-void write_node_table(const TableProfile& table, const NodeColumns& columns, std::size_t depth,
-                      ConfigText& text);
-
-// Whether the table is plainly a list of edges, and so needs no node table to be recognised.
-bool is_edge_list(const TableProfile& table);
-
-// As write_data_section, for link prediction on the largest table that can hold edges. Either end may lack a
-// node table.
-GraphOutline write_link_section(const UserFiles& files, ConfigText& text);
+// The sections `data` and `task`, after the files' notes.
+GraphOutline write_graph(UserFiles& files, Schema schema, ConfigText& text);
 
 // The last key of `data`, and the task.
 void write_link_task(bool has_times, ConfigText& text);
@@ -64,9 +53,10 @@ enum class RowsLikeness {
   sure       // Its label speaks of clicks, or its rows have no ids.
 };
 
-RowsLikeness judge_as_rows(std::span<const std::filesystem::path> paths);
+RowsLikeness judge_as_rows(std::span<const std::filesystem::path> paths, const StarterOptions& options);
 
-// A whole config for streamed rows, from the start of the first file. Throws DataError if it has no label.
-void write_rows_config(std::span<const std::filesystem::path> paths, ConfigText& text);
+// A whole config for streamed rows. Throws DataError if they have no label.
+void write_rows_config(std::span<const std::filesystem::path> paths, const StarterOptions& options,
+                       ConfigText& text);
 
 }  // namespace gnntrain

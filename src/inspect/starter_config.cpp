@@ -1,10 +1,14 @@
 #include "inspect/starter_config.h"
 
+#include <fmt/core.h>
 #include <spdlog/spdlog.h>
+
+#include <algorithm>
 
 #include "config/scalars.h"
 #include "dataset/formats/layout.h"
 #include "dataset/formats/layout_files.h"
+#include "inspect/same_rows.h"
 #include "inspect/sections.h"
 #include "inspect/user_files.h"
 #include "io/unpacked_archive.h"
@@ -22,8 +26,15 @@ void write_training(const GraphOutline& graph, ConfigText& text) {
   text.add(1, graph.has_types ? "hidden: 64" : "hidden: 128");
   if (graph.has_links) text.add(1, "dropout: 0.1");
   text.add(0, "\nsampler:");
-  text.add(1, graph.has_links ? "fanout: [10, 5]" : "fanout: [10, 10]",
-           "neighbours drawn for each of two layers");
+  text.add(1,
+           graph.reach > 2   ? "fanout: [10, 5, 3]"
+           : graph.has_links ? "fanout: [10, 5]"
+                             : "fanout: [10, 10]",
+           "neighbours drawn for each layer");
+  if (graph.reach > 3)
+    text.comment(1,
+                 fmt::format("Some tables lie {} edges from the label, and count only with as many layers.",
+                             graph.reach));
   text.add(0, "\ntrain:");
   text.add(1, graph.has_links ? "epochs: 20" : "epochs: 50");
   text.add(1, graph.has_links ? "patience: 3" : "patience: 10", "epochs without a better validation score");
@@ -43,33 +54,70 @@ void write_layout(const fs::path& path, const char* layout, bool for_links, Conf
   write_training({.has_links = for_links}, text);
 }
 
-void write_tables(std::span<const fs::path> paths, bool for_links, ConfigText& text) {
-  UserFiles files = read_user_files(paths);
-  if (for_links || (files.tables.size() == 1 && is_edge_list(files.tables[0])))
-    return write_training(write_link_section(files, text), text);
-  const GraphOutline graph = write_data_section(std::move(files), text);
-  write_training(graph, text);
+// Whether the one table is better streamed as rows than read as a graph.
+bool is_table_of_rows(const TableProfile& table, const TableKeys& keys, const StarterOptions& options) {
+  if (!keys.references.empty() || options.task == StarterTask::links) return false;
+  if (!options.label.empty()) return true;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    if (guess_label(table, column).value_or(LabelGuess()).is_named_so) return !is_edge_list(table);
+  }
+  return false;
+}
+
+void write_rows_instead(std::span<const fs::path> paths, const StarterOptions& options, ConfigText& text) {
+  text.warn(0, "No edges were found, so the config is for rows without a graph.");
+  write_rows_config(paths, options, text);
+}
+
+// This and the next return whether the config is settled.
+bool write_tables(std::span<const fs::path> paths, const StarterOptions& options, ConfigText& text) {
+  UserFiles files = read_user_files(paths, options.encoding);
+  Keys keys = unite_tables(files);
+  const bool is_alone = files.tables.size() == 1;
+  if (is_alone && files.tables[0].config.join.empty() &&
+      is_table_of_rows(files.tables[0], keys.tables[0], options)) {
+    write_rows_instead(paths, options, text);
+    return true;
+  }
+  std::ranges::move(keys.notes, std::back_inserter(files.notes));
+  const bool for_links = options.task == StarterTask::links ||
+                         (is_alone && keys.tables[0].references.empty() && is_edge_list(files.tables[0]));
+  const Schema schema =
+      for_links ? link_schema(files, keys) : node_schema(files, std::move(keys), options.label);
+  write_training(write_graph(files, schema, text), text);
+  return schema.is_settled;
 }
 
 // `given` is what the config is to name: the same paths, or the archive that they were unpacked from.
-void write_sections(std::span<const fs::path> paths, const fs::path& given, StarterTask task,
+bool write_sections(std::span<const fs::path> paths, const fs::path& given, const StarterOptions& options,
                     ConfigText& text) {
+  const StarterTask task = options.task;
   const char* layout = paths.size() == 1 && task != StarterTask::rows ? layout_name(paths[0]) : nullptr;
   const bool may_be_table = layout == nullptr || !is_folder(paths[0]);
   const RowsLikeness likeness =
-      task == StarterTask::guessed && may_be_table ? judge_as_rows(paths) : RowsLikeness::none;
-  if (task == StarterTask::rows || likeness == RowsLikeness::sure) return write_rows_config(paths, text);
-  if (layout != nullptr)
-    return write_layout(given, layout, task == StarterTask::links || holds_only_edges(paths[0]), text);
-  try {
-    ConfigText graph = text;
-    write_tables(paths, task == StarterTask::links, graph);
-    text = graph;
-  } catch (const DataError&) {
-    if (likeness == RowsLikeness::none) throw;
-    spdlog::warn("no edges were found, so the config is for rows without a graph");
-    write_rows_config(paths, text);
+      task == StarterTask::guessed && may_be_table ? judge_as_rows(paths, options) : RowsLikeness::none;
+  if (task == StarterTask::rows || likeness == RowsLikeness::sure) {
+    write_rows_config(paths, options, text);
+  } else if (layout != nullptr) {
+    if (!options.label.empty())
+      throw ConfigError(fmt::format("--label names a column, but this is {}", layout),
+                        "leave it out, or name tables");
+    write_layout(given, layout, task == StarterTask::links || holds_only_edges(paths[0]), text);
+  } else {
+    const ConfigText before = text;
+    try {
+      return write_tables(paths, options, text);
+    } catch (const DataError&) {
+      if (likeness == RowsLikeness::none) throw;
+      write_rows_instead(paths, options, text = before);
+    }
   }
+  return true;
+}
+
+StarterConfig finish(const ConfigText& text, bool is_settled) {
+  for (const std::string& warning : text.warnings()) spdlog::warn("{}", warning);
+  return {text.text(), is_settled};
 }
 
 // A download that was never unpacked stands for its folder, unless there are other data.
@@ -83,7 +131,11 @@ fs::path lone_archive_or(const fs::path& path) {
 
 }  // namespace
 
-std::string starter_config(std::vector<fs::path> paths, StarterTask task) {
+StarterConfig starter_config(std::vector<fs::path> paths, const StarterOptions& options) {
+  if (!is_known_encoding(options.encoding))
+    throw ConfigError(
+        fmt::format("--encoding is {}, which this system does not know", quote(options.encoding)),
+        "use a name that iconv --list prints, such as windows-1252");
   for (fs::path& path : paths) {
     path = fs::absolute(path).lexically_normal();
     if (!path.has_filename()) path = path.parent_path();
@@ -92,15 +144,12 @@ std::string starter_config(std::vector<fs::path> paths, StarterTask task) {
   ConfigText text;
   text.comment(
       0, "Written by `gnntrain init`. `gnntrain check` describes the data, and `man 5 gnntrain` every key.");
-  if (paths.size() > 1 || is_folder(paths[0]) || !is_archive_name(paths[0])) {
-    write_sections(paths, paths[0], task, text);
-    return text.text();
-  }
+  if (paths.size() > 1 || is_folder(paths[0]) || !is_archive_name(paths[0]))
+    return finish(text, write_sections(paths, paths[0], options, text));
   const UnpackedArchive archive(paths[0]);
   text.rename(archive.folder(), paths[0]);
   try {
-    write_sections({&archive.folder(), 1}, paths[0], task, text);
-    return text.text();
+    return finish(text, write_sections({&archive.folder(), 1}, paths[0], options, text));
   } catch (const DataError& error) {
     Place place = error.place();
     place.file = archive.with_archive_path(place.file);

@@ -14,8 +14,13 @@ struct StarterOptions {
   std::string encoding = "auto";
 };
 
-// A commented config for the data at these paths, which it names by their absolute paths. Throws DataError if
-// they hold no graph with labels.
-std::string starter_config(std::vector<std::filesystem::path> paths, const StarterOptions& options = {});
+struct StarterConfig {
+  std::string text;
+  bool is_settled = true;  // If not, it has no edges until the user settles a doubt.
+};
+
+// A commented config for the data at these paths, which it names by their absolute paths. Warns of each
+// doubt. Throws DataError if they hold nothing to predict, and ConfigError for options that do not fit them.
+StarterConfig starter_config(std::vector<std::filesystem::path> paths, const StarterOptions& options = {});
 
 }  // namespace gnntrain

@@ -1,11 +1,16 @@
 #include "inspect/table_profile.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "dataset/first_row.h"
 #include "table/open_table.h"
+#include "table/table_join.h"
+#include "table/values.h"
 
 namespace gnntrain {
 namespace {
@@ -43,7 +48,8 @@ void add_number(ColumnProfile& column, std::string_view text) {
   column.sum += value;
 }
 
-void add_cells(ColumnProfile& column, const RowBlock& block, std::size_t index) {
+void add_cells(ColumnProfile& column, const RowBlock& block, std::size_t index, std::size_t most_values) {
+  std::string buffer;
   ColumnSurvey& survey = column.survey;
   std::vector<double> list;
   for (const std::string_view text : block.texts(index)) {
@@ -58,84 +64,79 @@ void add_cells(ColumnProfile& column, const RowBlock& block, std::size_t index) 
     }
     column.may_hold_ids &= text.size() <= kLongestId && !(column.has_fractions && survey.words == 0 &&
                                                           column.values.size() >= kMostOtherValues);
-    if (!column.may_hold_ids && column.values.size() >= kMostOtherValues) continue;
-    const std::size_t number = column.values.add(text);
+    if (column.values.size() >= (column.may_hold_ids ? most_values : kMostOtherValues)) continue;
+    const std::string_view value = whole_number_text(text, buffer);
+    column.has_floats |= value != text;
+    ++column.counted;
+    const std::size_t number = column.values.add(value);
     if (number == column.counts.size()) column.counts.push_back(0);
     ++column.counts[number];
   }
 }
 
-// What the names of all the files start with, without endings or a part's number.
-std::string name_of(const std::vector<std::filesystem::path>& paths) {
-  const auto stem_of = [](const std::filesystem::path& path) {
-    const std::string name = path.filename().string();
-    return words_of(name.starts_with("part-") ? path.parent_path().filename().string()
-                                              : name.substr(0, name.find('.', 1)));
-  };
-  std::vector<std::string> words = stem_of(paths[0]);
-  for (const std::filesystem::path& path : paths) {
-    const std::vector<std::string> own = stem_of(path);
-    const auto differs = std::ranges::mismatch(words, own).in1;
-    if (differs != words.begin()) words.erase(differs, words.end());
-  }
-  std::string name;
-  for (const std::string& word : words) name += (name.empty() ? "" : "_") + word;
-  return name.empty() ? "table" : name;
-}
-
 }  // namespace
 
-bool TableProfile::is_key(std::size_t index) const {
-  const ColumnProfile& column = columns[index];
-  return column.may_hold_ids && rows > 0 && column.values.size() >= rows - rows / 50;
+bool ColumnProfile::holds_times() const {
+  if (survey.dates > 0) return survey.dates == filled();
+  // From 1980 to 2040.
+  const auto counts_from_1970 = [&](double per_second) {
+    return least > 3.2e8 * per_second && most < 2.2e9 * per_second;
+  };
+  return is_numeric() && (naming.is_time || ((name.empty() || has_word(name, {"at", "t"})) &&
+                                             (counts_from_1970(1) || counts_from_1970(1e3))));
 }
 
-TableProfile profile_table(TableConfig config, std::optional<std::size_t> most_rows) {
-  std::optional<bool> header = config.format.header;
+std::string TableProfile::describe(std::size_t column) const {
+  return fmt::format("{}.{}", name,
+                     columns[column].has_own_name ? columns[column].name : std::to_string(column));
+}
+
+config::NameOrIndex TableProfile::key_of(std::size_t column) const {
+  if (columns[column].has_own_name) return columns[column].name;
+  return static_cast<std::int64_t>(column);
+}
+
+std::optional<std::size_t> TableProfile::find(std::string_view column) const {
+  std::optional<std::size_t> found;
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    if (columns[index].name == column) return index;
+    if (fold_name(columns[index].name) == fold_name(column) || std::to_string(index) == column) found = index;
+  }
+  return found;
+}
+
+TableProfile profile_table(TableSource source, ProfileLimits limits) {
+  std::optional<bool> header = source.config.format.header;
   const auto judge = [&](std::span<const TextRow> rows) {
     const FirstRow verdict = judge_node_row(rows);
     if (verdict != FirstRow::header) header = verdict == FirstRow::unclear;
     return verdict == FirstRow::unclear ? FirstRow::header : verdict;
   };
-  SharedTable table = open_table(config, {"data.nodes", {}, judge});
-  if (most_rows) table = head_of(std::move(table), *most_rows);
-  config.format.header = header;
+  SharedTable table = open_node_table(source.config, {"data.nodes", {}, judge});
+  if (limits.rows < SIZE_MAX) table = head_of(std::move(table), limits.rows);
+  source.config.format.header = header;
 
-  TableProfile profile{config, name_of(config.path), table->file(), table->suggests_decimal_comma()};
-  profile.columns.resize(table->names().size());
-  for (std::size_t index = 0; index < profile.columns.size(); ++index) {
+  TableProfile profile{std::move(source), table->file(), table->suggests_decimal_comma()};
+  const std::vector<std::string>& names = table->names();
+  const std::multiset<std::string> all_names(names.begin(), names.end());
+  std::vector<ColumnName> namings = read_column_names(names);
+  profile.columns.resize(names.size());
+  for (std::size_t index = 0; index < names.size(); ++index) {
     ColumnProfile& column = profile.columns[index];
-    column.name = table->names()[index];
+    column.name = names[index];
+    column.naming = std::move(namings[index]);
+    column.has_own_name = !column.name.empty() && all_names.count(column.name) == 1;
     column.kind = table->kind(index);
     column.is_row_number = is_row_number_column(*table, index);
     column.may_hold_ids = column.kind == ColumnKind::cells;
   }
-  table->scan_with(profile.columns.size(), [&](std::size_t index, const RowBlock& block) {
+  table->scan_with(names.size(), [&](std::size_t index, const RowBlock& block) {
     ColumnProfile& column = profile.columns[index];
     if (index == 0) profile.rows += block.size();
-    if (column.kind == ColumnKind::cells) add_cells(column, block, index);
+    if (column.kind == ColumnKind::cells) add_cells(column, block, index, limits.values);
     if (column.kind == ColumnKind::number_lists) add_stored_lists(column, block, index);
   });
   return profile;
-}
-
-std::vector<std::string> words_of(std::string_view name) {
-  const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
-  const auto is_lower = [](char c) { return (c >= 'a' && c <= 'z') || (c & 0x80) != 0; };
-  std::vector<std::string> words;
-  char before = ' ';
-  for (const char c : name) {
-    if ((is_upper(c) || is_lower(c)) && !is_upper(before) && !(is_lower(before) && is_lower(c)))
-      words.emplace_back();
-    if (is_upper(c) || is_lower(c)) words.back() += is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
-    before = c;
-  }
-  return words;
-}
-
-bool has_word(std::string_view name, std::initializer_list<std::string_view> words) {
-  const std::vector<std::string> own = words_of(name);
-  return std::ranges::find_first_of(own, words) != own.end();
 }
 
 }  // namespace gnntrain

@@ -1,30 +1,37 @@
-// What a table's columns are like, found without a config.
+// What a table's columns are like, found in one pass and without a config.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "inspect/names.h"
 #include "table/column_types.h"
-#include "table/table.h"
-#include "table/table_config.h"
+#include "table/formats/formats.h"
 
 namespace gnntrain {
 
 struct ColumnProfile {
   std::string name;
+  ColumnName naming;
+  bool has_own_name = false;  // It has one, which no other column of the table has.
   ColumnKind kind = ColumnKind::cells;
   bool is_row_number = false;
-
   ColumnSurvey survey;    // Of stored lists, only `rows`, `words` and what concerns lists.
   std::size_t empty = 0;  // Cells without any text.
   bool has_gaps = false;  // A missing or infinite value, in a cell or in a list.
 
-  // The distinct texts, and how often each occurs. Those of a column that cannot hold ids are cut short.
+  // The distinct texts, with 7.0 as 7, and how often each occurs among the first `counted` cells that have
+  // text.
   StringIndex values;
   std::vector<std::size_t> counts;
-  bool may_hold_ids = true;
+  std::size_t counted = 0;
+  bool may_hold_ids = true;  // If not, `values` is cut short.
+  bool has_floats = false;   // Some whole number is written as 7.0 is.
 
   // Of its finite numbers.
   bool has_fractions = false;
@@ -32,27 +39,53 @@ struct ColumnProfile {
   double most = -std::numeric_limits<double>::infinity();
   double sum = 0;
 
+  std::size_t filled() const { return survey.numbers + survey.words; }
   bool is_numeric() const { return survey.words == 0 && survey.numbers > 0; }
+  bool is_whole() const { return is_numeric() && !has_fractions; }
+  bool is_binary() const { return is_numeric() && survey.flags == survey.numbers && least < most; }
+  // Whether every row has a value of its own.
+  bool is_unique() const { return may_hold_ids && empty == 0 && counted > 0 && values.size() == counted; }
+  // The same, but for a few faults.
+  bool is_key() const {
+    return may_hold_ids && counted > 0 && values.size() >= (counted + empty) - (counted + empty) / 50;
+  }
+  // Dates, or numbers that their name or their size shows to be times.
+  bool holds_times() const;
 };
 
-struct TableProfile {
-  TableConfig config;  // Its `header` is set if the table has none, or if that was unclear.
-  std::string name;    // A word for it, from the names of its files.
+// Whether the two columns of a list of edges number one set of nodes, as far as the file says.
+enum class Sides { unknown, one, two };
+
+// How to read a table, and what its files say of it.
+struct TableSource {
+  NodeTableConfig config;  // Its `header` is set if the table has none, or if that was unclear.
+  std::string name;
+  std::vector<std::string> other_names;  // Of the tables that were stacked or joined to make it.
+  StoredTable declared;
+  Sides sides = Sides::unknown;
+};
+
+struct TableProfile : TableSource {
   std::string file;
   bool suggests_decimal_comma = false;
   std::size_t rows = 0;
   std::vector<ColumnProfile> columns;
 
-  // Whether the column has a value for every row, and hardly any twice.
-  bool is_key(std::size_t index) const;
+  // "orders.quantity", or "orders.2" for a column without a name of its own.
+  std::string describe(std::size_t column) const;
+  // How a config refers to the column.
+  config::NameOrIndex key_of(std::size_t column) const;
+  // By its name, as a Table finds it, or else by its position.
+  std::optional<std::size_t> find(std::string_view column) const;
 };
 
-// Reads all cells, or those of about the first `most_rows` rows. Where the first row could be a header or
-// data, and the config does not say, it is a header. Throws DataError.
-TableProfile profile_table(TableConfig config, std::optional<std::size_t> most_rows = {});
+struct ProfileLimits {
+  std::size_t rows = SIZE_MAX;    // Reading may stop after this many.
+  std::size_t values = SIZE_MAX;  // Counting a column's values stops at this many.
+};
 
-// The words of a name in lower case: "sourceNodeId" and "Source node_id2" give source, node and id.
-std::vector<std::string> words_of(std::string_view name);
-bool has_word(std::string_view name, std::initializer_list<std::string_view> words);
+// Where the first row could be a header or data, and the config does not say, it is a header. Throws
+// DataError.
+TableProfile profile_table(TableSource source, ProfileLimits limits = {});
 
 }  // namespace gnntrain

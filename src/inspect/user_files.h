@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,16 +12,21 @@
 namespace gnntrain {
 
 struct UserFiles {
-  std::vector<TableProfile> tables;
+  std::vector<TableProfile> tables;             // By their names, which differ.
   std::vector<std::filesystem::path> matrices;  // They may be feature files.
-  std::vector<std::string> notes;               // A sentence on each file that could not be read.
+  std::vector<std::string> passed_over;         // The names of those that hold no data.
+  std::vector<std::string> notes;               // A sentence on each thing that the user should check.
 };
 
 // Such as a README, a picture, or a file of a run.
 bool is_no_data(const std::filesystem::path& file);
 
-// Each path is a file, a glob or a folder. Files whose names differ only in digits are parts of one table. An
-// unreadable file is a DataError if it is named, and a note if it lies in a folder.
-UserFiles read_user_files(std::span<const std::filesystem::path> paths);
+// Each path is a file, a glob or a folder. Partitions are parts of one table, and so are files whose names
+// differ only in digits or in their side of a split. An unreadable file is a DataError if it is named or in
+// another encoding, and otherwise a note.
+UserFiles read_user_files(std::span<const std::filesystem::path> paths, const std::string& encoding);
+
+// `wanted`, with a number after it if it is among `taken`, to which it is added.
+std::string new_name(const std::string& wanted, std::set<std::string>& taken);
 
 }  // namespace gnntrain

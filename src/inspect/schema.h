@@ -1,0 +1,65 @@
+// The graph that a user's tables are taken to be.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "inspect/column_roles.h"
+#include "inspect/keys.h"
+#include "inspect/user_files.h"
+
+namespace gnntrain {
+
+struct NodeGuess {
+  std::string name;
+  std::optional<std::size_t> table;  // Empty: the nodes are those that the edges name.
+  TableKeys keys;
+  std::map<std::size_t, std::string> left_out;  // Columns that could be features, and why they are none.
+  std::optional<std::filesystem::path> feature_file;
+};
+
+struct EdgeGuess {
+  std::string name;
+  std::size_t table = 0;
+  std::array<std::size_t, 2> ends = {};  // The columns of the source and the target.
+  std::array<std::string, 2> types;
+  std::optional<std::size_t> time;
+  std::vector<std::pair<std::size_t, std::string>> where;  // A column, and its condition.
+  UnknownNodes unknown_nodes = UnknownNodes::error;
+};
+
+struct LabelChoice {
+  std::size_t table = 0;
+  std::size_t column = 0;
+  LabelGuess guess;
+  bool is_given = false;
+  std::vector<std::string> others;  // The next best, each with its content.
+};
+
+struct Schema {
+  std::vector<NodeGuess> nodes;
+  std::vector<EdgeGuess> edges;
+  std::optional<LabelChoice> label;  // Empty: the links of the first edge type are predicted.
+  std::size_t reach = 1;             // The most edges between the labelled table and another.
+  bool is_settled = true;            // If not, only doubtful keys lead to the labelled table.
+};
+
+// Both add to the files' notes what the user should check, and throw DataError if there is nothing to
+// predict.
+
+// For the nodes of the table with the `label`, which is guessed if it is empty.
+Schema node_schema(UserFiles& files, Keys keys, const std::string& label);
+
+// For the links of the largest table that can hold edges. Either end may lack a node table.
+Schema link_schema(UserFiles& files, const Keys& keys);
+
+// Whether the table is plainly a list of edges, and so needs no node table to be recognised.
+bool is_edge_list(const TableProfile& table);
+
+}  // namespace gnntrain
