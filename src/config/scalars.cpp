@@ -10,7 +10,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/unicode.h"
+#include "base/utf8.h"
 #include "config/source.h"
 #include "config/variables.h"
 

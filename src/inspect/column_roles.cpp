@@ -41,8 +41,8 @@ bool is_serial_number(const ColumnProfile& column) {
 
 // A few large values would squeeze all others together when the column is standardised.
 bool is_skewed(const ColumnProfile& column) {
-  return column.least >= 0 && column.most > 100 &&
-         column.most > 20 * column.sum / static_cast<double>(column.survey.numbers);
+  const double largest = std::max(column.most, -column.least);
+  return largest > 100 && largest > 20 * column.sum / static_cast<double>(column.survey.numbers);
 }
 
 FeatureGuess leave_out(std::string why, bool suits_auto = false) { return {{}, std::move(why), suits_auto}; }
@@ -192,7 +192,8 @@ std::pair<std::size_t, std::size_t> find_label(std::span<const TableProfile> tab
     std::optional<std::size_t> column = table.find(name);
     for (std::size_t dot = name.find('.'); !column && dot != name.npos; dot = name.find('.', dot + 1)) {
       const auto is_meant = [&](const std::string& own) {
-        return words_of(own, true) == words_of(name.substr(0, dot), true);
+        return fold_name(own) == fold_name(name.substr(0, dot)) ||
+               words_of(own, true) == words_of(name.substr(0, dot), true);
       };
       const bool is_part = std::ranges::any_of(table.other_names, is_meant);
       // A joined column has its table's name before it, if another has its own.

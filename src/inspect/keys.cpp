@@ -118,7 +118,7 @@ class KeyFinder {
       const bool is_foreign = !key.is_own && table_stems_.contains(own);
       key.score = 1 + (is_declared ? 100 : 0) + (key.is_own ? 8 : 0) +
                   (naming.id != IdWord::none && !is_foreign ? 2 : 0) +
-                  (at == 0 && !column.is_row_number ? 1.5 : 0) + (column.is_unique() ? 0.4 : 0) -
+                  (at == 0 && !column.is_row_number ? 2.1 : 0) + (column.is_unique() ? 0.4 : 0) -
                   (column.is_row_number ? 0.1 : 0);
       keys.push_back(key);
     }
@@ -285,7 +285,8 @@ class KeyFinder {
     constexpr std::size_t kFewestValues = 10;
     const bool is_id = column.naming.id == IdWord::strong;
     if (!is_mostly_known || !overlap.reaches_last || key.table == best.table ||
-        (!is_id && (overlap.covered < 0.5 || column.values.size() < kFewestValues)))
+        (!is_id && (overlap.known < 1 || column.naming.is_plural || overlap.covered < 0.5 ||
+                    column.values.size() < kFewestValues)))
       return;
     offer(is_end && !has_named_end && !is_id ? Certainty::guess : Certainty::doubt,
           "its numbers fit, but small numbers often do");

@@ -95,29 +95,44 @@ Parts find_stacks(std::span<const TableProfile> tables, const Keys& keys) {
   return stacks;
 }
 
+// The tables that a column names by more than its values.
+std::set<std::size_t> named_tables(const Keys& keys) {
+  std::set<std::size_t> named;
+  for (const TableKeys& own : keys.tables) {
+    for (const Reference& reference : own.references) {
+      if (reference.is_named && reference.holds()) named.insert(reference.target);
+    }
+  }
+  return named;
+}
+
 // A table whose own ids are those of another, unless further tables name it or it is a list of edges.
-void add_named_joins(std::span<const TableProfile> tables, const Keys& keys, Parts& joins) {
+Parts find_joins(std::span<const TableProfile> tables, const Keys& keys) {
+  const std::set<std::size_t> named = named_tables(keys);
+  std::map<std::size_t, std::size_t> wholes;
   for (std::size_t index = 0; index < tables.size(); ++index) {
     const TableKeys& own = keys.tables[index];
     const Reference* reference = own.id ? own.of(*own.id) : nullptr;
-    if (reference == nullptr || reference->certainty != Certainty::sure || own.is_target ||
+    if (reference == nullptr || reference->certainty != Certainty::sure || named.contains(index) ||
         !tables[index].columns[*own.id].is_unique())
       continue;
-    if (own.references.size() == 2 && tables[index].columns.size() == 2) continue;
-    joins[reference->target].push_back(index);
+    if (reference->target != index && (own.references.size() < 2 || tables[index].columns.size() > 2))
+      wholes[index] = reference->target;
   }
+  Parts joins;
+  for (auto [part, whole] : wholes) {
+    for (std::size_t steps = 0; wholes.contains(whole) && steps < wholes.size(); ++steps)
+      whole = wholes.at(whole);
+    if (!wholes.contains(whole)) joins[whole].push_back(part);
+  }
+  return joins;
 }
 
 // Where both keys are just `id` and count the rows, the tables must have the same ids or be named as such
 // parts are.
-void add_twins(const UserFiles& files, const Keys& keys, Parts& joins, std::vector<std::string>& notes) {
-  const std::vector<TableProfile>& tables = files.tables;
-  std::set<std::size_t> named;
-  for (const TableKeys& own : keys.tables) {
-    for (const Reference& reference : own.references) {
-      if (reference.is_named) named.insert(reference.target);
-    }
-  }
+void add_twins(std::span<const TableProfile> tables, const Keys& keys, Parts& joins,
+               std::vector<std::string>& notes) {
+  const std::set<std::size_t> named = named_tables(keys);
   const auto is_part = [&](std::size_t index) {
     return has_word(tables[index].name, {"label", "labels", "class", "classes", "target", "targets",
                                          "feature", "features", "attributes", "split", "splits"});
@@ -166,9 +181,8 @@ Keys unite_tables(UserFiles& files) {
     });
     keys = find_keys(tables);
   }
-  Parts joins;
-  add_named_joins(tables, keys, joins);
-  add_twins(files, keys, joins, files.notes);
+  Parts joins = find_joins(tables, keys);
+  add_twins(tables, keys, joins, files.notes);
   if (joins.empty()) return keys;
   replace_tables(tables, joins, [&](TableSource& source, std::size_t whole, std::size_t part) {
     source.config.id = tables[whole].key_of(keys.tables[whole].id.value());

@@ -45,7 +45,7 @@ void add_number(ColumnProfile& column, std::string_view text) {
   column.has_fractions |= value != std::floor(value);
   column.least = std::min(column.least, value);
   column.most = std::max(column.most, value);
-  column.sum += value;
+  column.sum += std::abs(value);
 }
 
 void add_cells(ColumnProfile& column, const RowBlock& block, std::size_t index, std::size_t most_values) {

@@ -37,7 +37,7 @@ struct ColumnProfile {
   bool has_fractions = false;
   double least = std::numeric_limits<double>::infinity();
   double most = -std::numeric_limits<double>::infinity();
-  double sum = 0;
+  double sum = 0;  // Without their signs.
 
   std::size_t filled() const { return survey.numbers + survey.words; }
   bool is_numeric() const { return survey.words == 0 && survey.numbers > 0; }

@@ -10,6 +10,7 @@
 
 #include "config/config.h"
 #include "dataset/formats/layout_files.h"
+#include "dataset/table_schema.h"
 #include "io/compression.h"
 #include "io/table_files.h"
 #include "table/open_table.h"
@@ -41,18 +42,24 @@ bool is_partition(const fs::path& file) {
   return file.filename().native().starts_with("part-") || above_partitions(file) != file.parent_path();
 }
 
-// Without the endings that only tell the format.
-Words name_words(const fs::path& file) {
-  if (is_partition(file)) return words_of(above_partitions(file).filename().string(), true);
-  Words words = words_of(file.filename().string(), true);
-  const std::string ending = ending_of(file);
-  if (plain_name(file).size() < file.filename().native().size())
-    words.resize(words_of(file.stem().string(), true).size());
-  if (words.size() > 1 && is_among(ending, {".csv", ".tsv", ".txt", ".dat", ".tab", ".parquet", ".pq",
-                                            ".json", ".jsonl", ".ndjson", ".feather", ".arrow"}))
-    words.pop_back();
-  return words;
+// As a type may be named.
+std::string as_type_name(std::string_view name) {
+  const std::string kept = foreign_key_name("", std::string(name));
+  const std::size_t first = kept.find_first_not_of('_');
+  return first == kept.npos ? "table" : kept.substr(first, kept.find_last_not_of('_') + 1 - first);
 }
+
+// Without the endings that only tell the format.
+std::string bare_name(const fs::path& file) {
+  if (is_partition(file)) return above_partitions(file).filename().string();
+  const fs::path name = file.filename().string().substr(0, plain_name(file).size());
+  const bool tells_format =
+      is_among(ending_of(file), {".csv", ".tsv", ".txt", ".dat", ".tab", ".parquet", ".pq", ".json", ".jsonl",
+                                 ".ndjson", ".feather", ".arrow", ".zip"});
+  return (tells_format ? name.stem() : name).string();
+}
+
+Words name_words(const fs::path& file) { return words_of(bare_name(file), true); }
 
 // The same for the files that may be parts of one table.
 std::string family_of(const fs::path& file) {
@@ -66,13 +73,14 @@ std::string family_of(const fs::path& file) {
 
 // The words that all the files' names have, or else the name of their folder.
 std::string name_of(const std::vector<fs::path>& files) {
+  if (files.size() == 1 || is_partition(files[0])) return as_type_name(bare_name(files[0]));
   Words words = name_words(files[0]);
   for (const fs::path& file : files) {
     const Words own = name_words(file);
     std::erase_if(words, [&](const std::string& word) { return std::ranges::count(own, word) == 0; });
   }
-  if (words.empty()) words = words_of(files[0].parent_path().filename().string(), true);
-  return words.empty() ? "table" : fmt::format("{}", fmt::join(words, "_"));
+  return as_type_name(words.empty() ? files[0].parent_path().filename().string()
+                                    : fmt::format("{}", fmt::join(words, "_")));
 }
 
 // Lines of whole numbers, which differ in their length and in their first number.
@@ -159,11 +167,10 @@ class FileReader {
   }
 
   void add_stored(const fs::path& file, const StoredTable& stored) {
-    TableSource source = {.name = fmt::format("{}", fmt::join(words_of(stored.name, true), "_")),
-                          .declared = stored};
+    TableSource source = {.name = as_type_name(stored.name), .declared = stored};
     source.config.path = {file};
     source.config.format.table = stored.name;
-    if (source.name.empty()) source.name = "table";
+
     TableProfile table = stored.unused_because.empty() ? profile_table(source) : TableProfile();
     if (table.rows > 0) return found_.tables.push_back(std::move(table));
     found_.notes.push_back(
@@ -187,7 +194,7 @@ class FileReader {
     for (const fs::path& file : files)
       attempt(file,
               [&] { by_columns[names_in(profile_table(source_of({file}), {.rows = 1}))].push_back(file); });
-    by_columns.erase({});
+    std::erase_if(by_columns, [](const auto& entry) { return entry.first.empty(); });
     if (by_columns.empty()) return;
     // The rows to predict for lack the label.
     const auto &first = *by_columns.begin(), &last = *by_columns.rbegin();

@@ -6,6 +6,7 @@
 
 #include "config/section.h"
 #include "dataset/table_schema.h"
+#include "task/kinds.h"
 #include "task/task.h"
 
 namespace gnntrain {

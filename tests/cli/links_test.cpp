@@ -177,7 +177,7 @@ TEST_CASE("init finds the links in a table of edges, with or without a table for
   CHECK(trained("--links items.csv orders.csv")["data"]["features"] == 2);
   CHECK(trained("friends.csv")["data"]["nodes"] == 30);
   CHECK(trained("--links graph")["protocol"]["split"] == "random");
-  shop.expect_failure("init items.csv orders.csv", 3, "--links");
+  shop.expect_failure("init items.csv friends.csv", 3, "--links");
 }
 
 }  // namespace gnntrain::testing

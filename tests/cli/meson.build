@@ -21,5 +21,6 @@ test_sources += files(
   'report_command_test.cpp',
   'rows_test.cpp',
   'run_record_test.cpp',
+  'tables_test.cpp',
   'tasks_test.cpp',
 )

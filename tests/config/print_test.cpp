@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "base/unicode.h"
+#include "base/utf8.h"
 #include "config/config.h"
 #include "example.h"
 #include "support/scratch_folder.h"

@@ -7,8 +7,10 @@ test_sources += files(
   'numpy_features_test.cpp',
   'numpy_folder_test.cpp',
   'parallel_import_test.cpp',
+  'related_tables_test.cpp',
   'synthetic_test.cpp',
   'typed_tables_test.cpp',
+  'values_test.cpp',
 )
 
 subdir('layouts')

@@ -7,18 +7,6 @@
 namespace gnntrain::testing {
 namespace {
 
-Neighbors neighbors_in(const Dataset& dataset, const std::string& name) {
-  const std::vector<Relation>& relations = dataset.graph.relations();
-  const auto relation = std::ranges::find(relations, name, &Relation::name);
-  REQUIRE(relation != relations.end());
-  const Adjacency adjacency = dataset.graph.adjacency(static_cast<std::size_t>(relation - relations.begin()));
-  Neighbors rows;
-  for (NodeId node = 0; node < dataset.graph.types()[relation->target_type].count; ++node) {
-    rows.push_back(values_of(adjacency.neighbors(node)));
-  }
-  return rows;
-}
-
 // Films and people share the id 1.
 struct Films : DataFiles {
   Films() {

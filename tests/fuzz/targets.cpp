@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <sstream>
 #include <vector>
 
@@ -9,9 +10,13 @@
 #include "dataset/import.h"
 #include "doctor/random_dataset.h"
 #include "experiment/experiment.h"
+#include "inspect/starter_config.h"
+#include "inspect/table_profile.h"
 #include "io/npz.h"
 #include "io/pack_file.h"
 #include "support/numpy_files.h"
+#include "support/sqlite.h"
+#include "table/open_table.h"
 #include "train/checkpoint.h"
 
 namespace gnntrain::testing {
@@ -40,6 +45,24 @@ void parse_table(const ScratchFolder& folder, std::string_view bytes) {
   folder.write("edges.csv", "source,target\na,b\n");
   folder.write("input", bytes.substr(1));
   import_with(folder, kTables, {kKeys[static_cast<unsigned char>(bytes[0]) % kKeys.size()]});
+}
+
+// All tables of a file that holds several.
+void parse_tables(const ScratchFolder& folder, std::string_view bytes) {
+  const std::filesystem::path file = folder.write("input", bytes);
+  for (const StoredTable& table : list_tables(file)) {
+    TableSource source;
+    source.config.path = {file};
+    source.config.format.table = table.name;
+    if (table.unused_because.empty()) profile_table(source);
+  }
+}
+
+std::string sqlite_example(const ScratchFolder& folder) {
+  run_sqlite(folder / "example",
+             "PRAGMA page_size = 512; CREATE TABLE a (id PRIMARY KEY, b REFERENCES a); INSERT INTO a VALUES "
+             "(1, 'x'), (2.5, x'ff');");
+  return folder.read("example");
 }
 
 void read_all(const NpyArray& array) {
@@ -121,6 +144,25 @@ constexpr std::array kTargets = {
                [](Folder) -> std::string {
                  return "0{\"id\": \"a\", \"x\": [1, 2], \"t\": [\"u\"], \"label\": 1}\n{\"id\": \"b\", "
                         "\"x\": [3, 4], \"t\": null, \"label\": 0}\n";
+               }},
+    FuzzTarget{"sqlite", parse_tables, sqlite_example},
+    FuzzTarget{
+        "graphml", parse_tables,
+        [](Folder) -> std::string {
+          return R"(<graphml><key id="k" for="all" attr.name="x" attr.type="double"><default>1</default></key><graph>)"
+                 R"(<node id="a"><data key="k">2</data></node><node id="b"/><edge source="a" target="b"/></graph></graphml>)";
+        }},
+    FuzzTarget{"init",
+               [](Folder folder, std::string_view bytes) {
+                 const std::size_t half = std::min(bytes.find('\f'), bytes.size());
+                 folder.write("in/users.csv", bytes.substr(0, half));
+                 folder.write("in/orders.csv", bytes.substr(std::min(half + 1, bytes.size())));
+                 starter_config({folder / "in"},
+                                {bytes.size() % 2 == 0 ? StarterTask::links : StarterTask::guessed});
+               },
+               [](Folder) -> std::string {
+                 return "id,label\n1,a\n2,b\n3,a\n\fuser_id,item_id,time\n1,7,2024-01-02\n1,8,2024-01-03\n3,"
+                        "7,2024-01-04\n2,8,2024-01-05\n";
                }},
     FuzzTarget{
         "npy",

@@ -1,4 +1,4 @@
 test_sources += files(
   
-  'starter_config_test.cpp',
+  'random_schemas_test.cpp', 'schema_test.cpp', 'starter_config_test.cpp',
 )

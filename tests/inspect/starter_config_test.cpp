@@ -1,53 +1,14 @@
-#include "inspect/starter_config.h"
-
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include "experiment/experiment.h"
+#include <string>
+
+#include "inspect/starter.h"
 #include "support/archive_files.h"
-#include "support/errors.h"
-#include "support/log_capture.h"
-#include "support/scratch_folder.h"
 #include "support/test_data.h"
 
 namespace gnntrain::testing {
 namespace {
-
-constexpr int kRows = 60;
-
-struct Starter : ScratchFolder {
-  LogCapture log;
-  std::string text;
-  Dataset dataset;
-  Problem problem = {};
-
-  template <class Row>
-  std::string rows(std::string lines, const Row& row, int count = kRows) const {
-    for (int i = 0; i < count; ++i) lines += row(i) + '\n';
-    return lines;
-  }
-  std::string ring(const char* header, const char* prefix = "") const {
-    return rows(
-        header,
-        [&](int i) { return fmt::format("{0}{1},{0}{2}", prefix, i / 2, (i / 2 + 1 + i % 2) % kRows); },
-        2 * kRows);
-  }
-
-  // The config must load as it stands.
-  void start(const std::filesystem::path& path) {
-    text = starter_config({path});
-    const Experiment experiment = read_experiment({write("config.yaml", text).string()});
-    const std::unique_ptr<Task> task = import_task(experiment, task_request(experiment));
-    dataset = task->dataset();
-    problem = task->problem();
-  }
-  void start() { start(*this / "in"); }
-
-  void expect(std::initializer_list<const char*> parts) const {
-    for (const char* part : parts)
-      CHECK_MESSAGE(contains(text, part), std::string(part), " is not in\n", text);
-  }
-};
 
 TEST_CASE_FIXTURE(Starter, "the ids are those that the edges name, and other ids are no features") {
   write("in/people.csv", rows("id,age,score,part,is_member,name,serial,number\n", [](int i) {
@@ -87,7 +48,7 @@ TEST_CASE_FIXTURE(Starter, "tables that all count from 0 get their types by thei
         rows("actor_id,film_id\n", [](int i) { return fmt::format("{},{}", i, (i + 7) % kRows); }));
   start();
   expect(
-      {"source_type: actors", "target_type: films", "target_type: studios", "label: genre", "target: films"});
+      {"source_type: actors", "target_type: films", "studio_id: studios", "label: genre", "target: films"});
   CHECK(dataset.graph.types().size() == 3);
   CHECK(dataset.graph.edge_count() == 4 * kRows);
 }

@@ -21,7 +21,7 @@ doctest::skip needs_samples() {
 
 std::filesystem::path samples() { return test_data("datasets/parquet-testing"); }
 
-std::unique_ptr<Table> open(const std::string& name) {
+SharedTable open(const std::string& name) {
   return open_table_files(std::vector{samples() / name}, {.header = true}, {"table"});
 }
 

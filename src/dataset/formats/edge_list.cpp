@@ -12,6 +12,7 @@
 #include "dataset/formats/layout_files.h"
 #include "dataset/formats/readers.h"
 #include "dataset/node_columns.h"
+#include "io/compression.h"
 #include "io/text_file.h"
 #include "table/open_table.h"
 

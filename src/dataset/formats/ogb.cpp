@@ -6,6 +6,7 @@
 
 #include "dataset/formats/layout_files.h"
 #include "dataset/formats/numpy_features.h"
+#include "dataset/formats/ogb_files.h"
 #include "dataset/formats/readers.h"
 #include "dataset/formats/stored_graph.h"
 

@@ -1,6 +1,6 @@
 #include "report/html/markup.h"
 
-#include "base/unicode.h"
+#include "base/utf8.h"
 
 namespace gnntrain::html {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/number_text.h"
-#include "base/unicode.h"
+#include "base/utf8.h"
 
 namespace gnntrain::html {
 

@@ -23,6 +23,7 @@
 #include <utility>
 
 #include "table/columnar/cells.h"
+#include "table/columnar/encoder.h"
 #include "table/columnar/status.h"
 #include "table/formats/columnar_module.h"
 

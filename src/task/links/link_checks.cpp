@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/number_text.h"
+#include "table/edge_columns.h"
 #include "task/links/link_examples.h"
 #include "task/links/link_task.h"
 #include "task/survey.h"

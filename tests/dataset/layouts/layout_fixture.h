@@ -2,6 +2,9 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <cstddef>
+
 #include "dataset/formats/layout.h"
 #include "support/data_files.h"
 #include "support/values.h"
@@ -11,6 +14,18 @@ namespace gnntrain::testing {
 using Neighbors = std::vector<std::vector<NodeId>>;
 using Nodes = std::vector<NodeId>;
 using Names = std::vector<std::string>;
+
+inline Neighbors neighbors_in(const Dataset& dataset, const std::string& name) {
+  const std::vector<Relation>& relations = dataset.graph.relations();
+  const auto relation = std::ranges::find(relations, name, &Relation::name);
+  REQUIRE(relation != relations.end());
+  const Adjacency adjacency = dataset.graph.adjacency(static_cast<std::size_t>(relation - relations.begin()));
+  Neighbors rows;
+  for (NodeId node = 0; node < dataset.graph.types()[relation->target_type].count; ++node) {
+    rows.push_back(values_of(adjacency.neighbors(node)));
+  }
+  return rows;
+}
 
 // data.path is the folder `set`, unless a key says otherwise.
 struct LayoutFiles : DataFiles {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "base/unicode.h"
+#include "base/utf8.h"
 #include "example_runs.h"
 
 namespace gnntrain::testing {
