@@ -8,7 +8,7 @@ gnntrain - train graph neural networks
 
 *gnntrain* [*train*] _CONFIG_ [_KEY_=_VALUE_ ...] [_options_]
 
-*gnntrain init* [*--links*|*--rows*] _PATH_...
+*gnntrain init* [*--links*|*--rows*] [*--label* _TABLE.COLUMN_] [*--encoding* _NAME_] _PATH_...
 
 *gnntrain check*|*prepare* _CONFIG_ [_KEY_=_VALUE_ ...]
 
@@ -83,8 +83,10 @@ on a terminal only. Nothing ever prompts.
 # OTHER COMMANDS
 
 *init* _PATH_...
-	Print a commented config for these tables, folders of tables, data set or
-	archive, and then import the data with it. The label is a guess. With
+	Print a commented config for these tables, folders of tables, database, data
+	set or archive, and then import the data with it. It finds keys and foreign
+	keys, and warns of each doubt. The label is a guess, unless *--label* names
+	it. *--encoding* is that of text that is not UTF-8. With
 	*--links*, or for a table of edges alone, the task is link prediction.
 	With *--rows*, or for a click log, the files are streamed as labelled rows.
 
@@ -95,7 +97,8 @@ on a terminal only. Nothing ever prompts.
 
 *prepare* _CONFIG_
 	Import the data into the cache, or verify it there. Other commands import it
-	when they need to.
+	when they need to. With *--examples* _FILE_, write each example with its label
+	and its side of the split.
 
 *generate* [_PRESET_] *--out* _DIR_
 	Write a synthetic graph for node classification as a NumPy folder. _PRESET_

@@ -136,7 +136,7 @@ TEST_CASE_FIXTURE(
          std::vector<std::tuple<Spelling, Spelling, double>>{{{"false", "true"}, {"False", "TRUE"}, 1},
                                                              {{"False", "True"}, {"0", "1"}, 1},
                                                              {{"2", "7"}, {"2.0", "7.0"}, 1},
-                                                             {{"2", "7"}, {"02", "7.00"}, 0}}) {
+                                                             {{"2", "7"}, {"02", "07"}, 0}}) {
       INFO(task, " ", std::string(today[1]));
       write(task + ".csv", examples(trained));
       write("today.csv", examples(today));

@@ -23,14 +23,13 @@ TEST_CASE("a place in a config is right after a byte order mark, CRLF and wide c
   CHECK(message == Says{"| {name: größe, seed: x}\n"});
 }
 
-TEST_CASE("a config may be UTF-16 or Windows-1252, and end its lines with CR") {
+TEST_CASE("a config is UTF-8 or has a byte-order mark, and may end its lines with CR") {
   const testing::ScratchFolder folder;
   const std::string latin = "seed: 2\rname: caf\xE9\r";
   std::string wide = "\xFF\xFE";
   for (const char c : latin) wide += {c, '\0'};
-  for (const std::string& text : {latin, wide}) {
-    CHECK(read_file(folder.write("run.yaml", text)) == Run{.seed = 2, .name = "café"});
-  }
+  CHECK(read_file(folder.write("run.yaml", wide)) == Run{.seed = 2, .name = "café"});
+  CHECK_THROWS_WITH(read_file(folder.write("run.yaml", latin)), "this is not UTF-8 text");
 }
 
 TEST_CASE("a repeated key is refused with both of its lines") {

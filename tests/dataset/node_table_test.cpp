@@ -70,9 +70,9 @@ TEST_CASE_FIXTURE(DataFiles, "classes are sorted, numbers by value, and NA among
 }
 
 TEST_CASE_FIXTURE(DataFiles, "doubtful class names are kept, with a warning") {
-  nodes("id,x,label\na,1,eu\nb,0,NA\nc,1,EU\n");
-  CHECK(load().classes == Names{"EU", "NA", "eu"});
-  CHECK(contains(log.text(), "'NA' is taken as a class"));
+  nodes("id,x,label\na,1,eu\nb,0,None\nc,1,EU\n");
+  CHECK(load().classes == Names{"EU", "None", "eu"});
+  CHECK(contains(log.text(), "'None' is taken as a class"));
   CHECK(contains(log.text(), "'EU' and 'eu' in column 'label' are taken as different values"));
 }
 

@@ -137,8 +137,8 @@ TEST_CASE_FIXTURE(DataFiles, "columns are typed by content, and the choices are 
   const Dataset dataset = load();
   for (const char* line :
        {"number: column 'size'\n", "0/1 flags: column 'flag'\n", "category: column 'zip', column 'colour'\n",
-        "set: column 'tags'\n", "vector: column 'vec'\n", "free text: column 'title'\n",
-        "empty: column 'blank'\n"}) {
+        "set: column 'tags'\n", "vector: column 'vec'\n", "free text: column 'title';",
+        "empty: column 'blank';"}) {
     CAPTURE(line);
     CHECK(contains(log.text(), line));
   }
@@ -151,7 +151,7 @@ TEST_CASE_FIXTURE(DataFiles, "the encoding says where each column's features are
   const Dataset dataset = load();
   CHECK(features_of(dataset) == Matrix{{-1, 1, 1, 0, 1}, {1, 1, 0, 1, 0}});
   CHECK(Json::parse(encoding_json(dataset.encoding)) ==
-        Json::parse(R"({"format": 1, "classes": ["cat", "dog"], "features": [
+        Json::parse(R"({"format": 2, "classes": ["cat", "dog"], "features": [
     {"type": "set", "columns": ["tags"], "first": 1, "width": 2, "sparse": true, "separator": "|",
      "values": ["x", "y"]},
     {"type": "number", "columns": ["size"], "first": 0, "width": 1, "sparse": false, "mean": [4],

@@ -71,7 +71,7 @@ TEST_CASE("the Parquet samples equal the CSV files that come with them" * needs_
 
 TEST_CASE("the rarer types of the Parquet samples have their values" * needs_samples()) {
   for (const char* stem : {"byte_array_decimal", "fixed_length_decimal", "int32_decimal", "int64_decimal"}) {
-    CHECK(texts_of(stem, "value").back() == "24.00");
+    CHECK(texts_of(stem, "value").back() == "24");
   }
   CHECK(texts_of("float16_nonzeros_and_nans", "x") ==
         Texts{"", "1.0", "-2.0", "", "0.0", "-1.0", "-0.0", "2.0"});

@@ -99,13 +99,15 @@ TEST_CASE_FIXTURE(Files, "quoted cells keep their separators, quotes, spaces and
         Rows{{"a,b", "say \"hi\""}, {" c ", "two\nlines"}});
 }
 
-TEST_CASE_FIXTURE(Files, "UTF-16 and Windows-1252 become UTF-8") {
+TEST_CASE_FIXTURE(Files, "a byte-order mark gives the encoding, and no other is guessed") {
   const std::string_view latin = "id,value\ncaf\xE9,1\n";
   std::string wide = "\xFF\xFE";
   for (const char c : latin) wide += {c, '\0'};
   CHECK(rows_of(wide) == Rows{{"café", "1"}});
-  CHECK(rows_of(latin) == Rows{{"café", "1"}});
-  CHECK(contains(log.text(), "t.csv:2: not UTF-8"));
+  CHECK(contains(error_of(latin), "t.csv:2: error: this line is not UTF-8\n  fix: set table.encoding"));
+  CHECK(contains(error_of(wide.substr(2)), "table.encoding"));
+  format.encoding = "utf-8";
+  CHECK(contains(error_of(latin), "not UTF-8"));
 }
 
 TEST_CASE_FIXTURE(Files, "a named encoding is used, and mixed encodings stop") {
@@ -138,7 +140,7 @@ TEST_CASE_FIXTURE(Files, "a malformed row stops with its line") {
 }
 
 TEST_CASE_FIXTURE(Files, "a binary file is not taken for a table") {
-  CHECK(contains(error_of("PAR1 columns PAR1"), "not a text file"));
+  CHECK(contains(error_of(std::string("\2\3\4\5") + "columns"), "not a text file"));
 }
 
 TEST_CASE_FIXTURE(Files, "a missing or repeated column stops with the names there are") {

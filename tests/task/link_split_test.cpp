@@ -138,10 +138,11 @@ data:
   CHECK(contains(error_text<DataError>([&] { files.load(); }), "links of one time stay together"));
 }
 
-TEST_CASE("times are whole numbers or dates, and anything else is refused with its place") {
+TEST_CASE("times are numbers or dates, and anything else is refused with its place") {
   const LinkFiles files;
   using Times = std::vector<Time>;
-  CHECK(times_of(files, "a,b,9223372036854775807\na,c,-3\na,d,17.9\n") == Times{INT64_MAX, -3, 17});
+  CHECK(times_of(files, "a,b,9223372036854775807\na,c,-3\na,d,17\n") == Times{INT64_MAX, -3, 17});
+  CHECK(times_of(files, "a,b,0.25\na,c,-3\na,d,17.9\n") == Times{25, -300, 1790});
   CHECK(
       times_of(files,
                "a,b,1970-01-02\na,c,2024-03-05T14:30:07Z\na,d,2024-03-05 16:30:07+02:00\na,e,5 Mar 2024\n") ==
