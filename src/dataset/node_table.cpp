@@ -59,7 +59,7 @@ void warn_of_totals(const NodeTable& nodes, const Table& table) {
   const std::size_t last = nodes.ids.size() - 1;
   const std::string id = fold_name(nodes.ids[last]);
   const bool is_named_so = id == "total" || id == "totals" || id == "grand_total" || id == "sum";
-  if (!is_named_so || nodes.labels.empty() || nodes.labels[last] != kUnlabelled) return;
+  if (!is_named_so || (!nodes.labels.empty() && nodes.labels[last] != kUnlabelled)) return;
   const Place place = table.place(last);
   spdlog::warn("{}:{}: {} is taken as a node; remove the row if it holds totals", place.file, place.line,
                quote(nodes.ids[last]));

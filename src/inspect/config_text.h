@@ -25,13 +25,12 @@ class ConfigText {
   // From now on, a path below `folder` is written as if it were below `archive`.
   void rename(std::filesystem::path folder, std::filesystem::path archive);
   std::string path_of(const std::filesystem::path& file) const;
+  std::string renamed(std::string sentence) const;
   bool is_in_archive() const { return !archive_.empty(); }
 
   const std::string& text() const { return text_; }
 
  private:
-  std::string renamed(std::string sentence) const;
-
   std::string text_;
   std::vector<std::string> warnings_;
   std::filesystem::path folder_;

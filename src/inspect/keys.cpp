@@ -216,8 +216,9 @@ class KeyFinder {
                  (is_id || is_namesake || (spans && !naming.is_plural && !naming.is_measure));
     if (match != NameMatch::exact)
       is_sure |= overlap.known >= kMostlyKnown && is_id && (match == NameMatch::role || spans);
-    const bool is_doubt = naming.id != IdWord::none && (overlap.known >= kLeastKnown ||
-                                                        (is_id && match == NameMatch::exact && key.is_first));
+    const bool is_doubt = naming.id != IdWord::none &&
+                          (overlap.known >= kLeastKnown || (is_id && match == NameMatch::exact &&
+                                                            key.is_first && first_key(best) == nullptr));
     if (!is_sure && !is_doubt) return;
     const char* evidence = is_sure              ? "by its name and values"
                            : overlap.known == 0 ? "its name fits, but none of its values is there"

@@ -143,11 +143,9 @@ class LinkSchemaFinder {
       edges_ = {tables_[index].name, index, ends->columns};
       rival = ends->rival;
     }
-    if (!best) {
-      std::string cause = "no table has two columns of ids";
-      for (const std::string& sentence : files_.notes) cause += "\n  " + sentence;
-      throw DataError(cause, "name a table with the ids at both ends of each edge");
-    }
+    if (!best)
+      throw DataError("no table has two columns of ids",
+                      "name a table with the ids at both ends of each edge");
     if (holds_triples(table())) {
       throw DataError(
           {table().file},

@@ -102,13 +102,13 @@ class NodeSchemaFinder {
   }
 
   [[noreturn]] void refuse_without_edges() const {
-    std::string cause =
+    const std::string cause =
         tables_.empty()       ? "there is no table here"
         : tables_.size() == 1 ? "this is the only table, but a graph takes a node table and an edge table"
         : schema_.label
             ? fmt::format("no table refers to {}, and it refers to none", tables_[schema_.label->table].name)
             : "no table has a column whose values are mostly ids in another table";
-    for (const std::string& sentence : files_.notes) cause += "\n  " + sentence;
+
     throw DataError({tables_.size() == 1 ? tables_[0].file : ""}, cause,
                     "name a table with one row for each node and its label, and one with the ids at both "
                     "ends of each edge, spelled the "

@@ -69,13 +69,14 @@ void write_rows_instead(std::span<const fs::path> paths, const StarterOptions& o
   write_rows_config(paths, options, text);
 }
 
-// This and the next return whether the config is settled.
-bool write_tables(std::span<const fs::path> paths, const StarterOptions& options, ConfigText& text) {
-  UserFiles files = read_user_files(paths, options.encoding);
+// This and the next two return whether the config is settled.
+bool write_schema(UserFiles& files, std::span<const fs::path> paths, const StarterOptions& options,
+                  ConfigText& text) {
   Keys keys = unite_tables(files);
   const bool is_alone = files.tables.size() == 1;
   if (is_alone && files.tables[0].config.join.empty() &&
       is_table_of_rows(files.tables[0], keys.tables[0], options)) {
+    for (const std::string& note : files.notes) text.warn(0, note);
     write_rows_instead(paths, options, text);
     return true;
   }
@@ -86,6 +87,17 @@ bool write_tables(std::span<const fs::path> paths, const StarterOptions& options
       for_links ? link_schema(files, keys) : node_schema(files, std::move(keys), options.label);
   write_training(write_graph(files, schema, text), text);
   return schema.is_settled;
+}
+
+bool write_tables(std::span<const fs::path> paths, const StarterOptions& options, ConfigText& text) {
+  UserFiles files = read_user_files(paths, options.encoding);
+  try {
+    return write_schema(files, paths, options, text);
+  } catch (const Error&) {
+    // A file that was left out may be the cause.
+    for (const std::string& note : files.notes) spdlog::warn("{}", text.renamed(note));
+    throw;
+  }
 }
 
 // `given` is what the config is to name: the same paths, or the archive that they were unpacked from.

@@ -66,7 +66,7 @@ void add_cells(ColumnProfile& column, const RowBlock& block, std::size_t index, 
                                                           column.values.size() >= kMostOtherValues);
     if (column.values.size() >= (column.may_hold_ids ? most_values : kMostOtherValues)) continue;
     const std::string_view value = whole_number_text(text, buffer);
-    column.has_floats |= value != text;
+    column.has_floats |= value != text && text.starts_with(value);
     ++column.counted;
     const std::size_t number = column.values.add(value);
     if (number == column.counts.size()) column.counts.push_back(0);

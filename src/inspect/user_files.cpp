@@ -52,11 +52,12 @@ std::string as_type_name(std::string_view name) {
 // Without the endings that only tell the format.
 std::string bare_name(const fs::path& file) {
   if (is_partition(file)) return above_partitions(file).filename().string();
-  const fs::path name = file.filename().string().substr(0, plain_name(file).size());
-  const bool tells_format =
-      is_among(ending_of(file), {".csv", ".tsv", ".txt", ".dat", ".tab", ".parquet", ".pq", ".json", ".jsonl",
-                                 ".ndjson", ".feather", ".arrow", ".zip"});
-  return (tells_format ? name.stem() : name).string();
+  fs::path name = file.filename().string().substr(0, plain_name(file).size());
+  while (
+      is_among(ending_of(name), {".csv", ".tsv", ".txt", ".dat", ".tab", ".parquet", ".pq", ".json", ".jsonl",
+                                 ".ndjson", ".feather", ".arrow", ".zip", ".gzip", ".snappy", ".zstd"}))
+    name = name.stem();
+  return name.string();
 }
 
 Words name_words(const fs::path& file) { return words_of(bare_name(file), true); }
