@@ -1,4 +1,4 @@
-// The command line of the programs here: a folder, then pairs of `--name value`.
+// The command line of the programs here: a folder, then flags and pairs of `--name value`.
 #pragma once
 
 #include <algorithm>
@@ -22,6 +22,8 @@ class Arguments {
     if (words_.empty()) throw ConfigError("no graph was given", "name a NumPy folder first");
     return load_node_task({.data = {{.path = words_.front(), .cache = false}, {}}});
   }
+
+  bool has(const std::string& flag) const { return std::ranges::find(words_, flag) != words_.end(); }
 
   // Separated by commas.
   std::vector<std::size_t> numbers(const std::string& name, std::vector<std::size_t> fallback) const {

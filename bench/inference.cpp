@@ -16,7 +16,8 @@ void measure(const Arguments& arguments) {
   const ModelConfig model = {.layers = 3, .hidden = 256};
   const std::unique_ptr<Backend> backend = make_cpu_backend();
   Parameters parameters(*backend);
-  Network network(inference_ops(model, shape_of(dataset), *backend, parameters));
+  Network network(inference_ops(model, shape_of(dataset), *backend, parameters, ModelOutput::scores,
+                                arguments.has("--bf16")));
   parameters.initialize(0);
   const EdgeWeighting weighting(dataset.graph, model.reduction());
   const FeatureGatherer gatherer(dataset.graph, dataset.features);

@@ -67,6 +67,7 @@ class Programs:
     cores: int
     cora: Path | None
     launcher: tuple[str, ...] = ()  # Goes before gnntrain when it trains.
+    bf16: bool = False  # For gnntrain and the peers alike.
 
     def graph(self, preset: str) -> Path:
         folder = self.work / "data" / preset
@@ -75,20 +76,31 @@ class Programs:
             execute(self.build / "gnntrain", "generate", preset, "--out", folder, "--overwrite")
         return folder
 
-    def train(self, config: Path, data: Path, *settings: str) -> Finished:
-        places = [f"data.path={json.dumps(str(data))}", f"output.dir={json.dumps(str(self.run_folder))}"]
+    def typed_graph(self) -> Path:
+        folder = self.work / "data/mag-like"
+        if not (folder / "train_idx.npy").exists():
+            print(f"Generating {folder}")
+            execute(self.work / "pyg/bin/python", BENCH / "peers/write_mag.py", "--data", folder)
+        return folder
+
+    def train(self, config: Path, data: Path | None, *settings: str) -> Finished:
+        places = [f"output.dir={json.dumps(str(self.run_folder))}"]
+        if data is not None:
+            places.append(f"data.path={json.dumps(str(data))}")
         runtime = ["runtime.device=cpu", f"runtime.threads={self.cores}"]
         if not any(setting.startswith("data.cache") for setting in settings):
             places.append("data.cache=false")
+        if self.bf16:
+            runtime.append("train.precision=bf16")
         program = (*self.launcher, self.build / "gnntrain")
         return execute(*program, config, *places, *runtime, *settings, "--overwrite", "--json")
 
     def part(self, name: str, data: Path, *arguments: object) -> Finished:
         """Run one of the programs in bench/ that time a part of gnntrain."""
-        return execute(self.build / "bench" / name, data, "--threads", self.cores, *arguments)
+        return execute(self.build / "bench" / name, data, "--threads", self.cores, *arguments, *["--bf16"] * self.bf16)
 
     def peer(self, library: str, script: str, data: Path, *arguments: object) -> Finished:
         peers = BENCH / "peers"
         return execute(
-            peers / "tuned-python", self.work / library, peers / script, "--data", data, *arguments
+            peers / "tuned-python", self.work / library, peers / script, "--data", data, *arguments, *["--bf16"] * self.bf16
         )

@@ -98,13 +98,23 @@ Json json_of(const Counted& counted, bool is_timed) {
 
 void measure(const Arguments& arguments) {
   const std::unique_ptr<Task> task = arguments.task();
-  Experiment experiment = {.model = {.layers = 3, .hidden = 256, .dropout = 0.5},
-                           .sampler = {.fanout = {15, 10, 5}},
-                           .train = {.batch_size = 1024, .lr = 0.003},
-                           .runtime = {.sampling = SamplingPlace::host}};
-  const std::unique_ptr<Backend> backend = load_cuda_module().open_device(0, Precision::tf32);
+  Experiment experiment = {
+      .model = {.layers = 3, .hidden = 256, .dropout = 0.5},
+      .sampler = {.fanout = {15, 10, 5}},
+      .train = {.batch_size = 1024,
+                .lr = 0.003,
+                .precision = arguments.has("--bf16") ? Precision::bf16 : Precision::tf32},
+      .runtime = {.sampling = SamplingPlace::host}};
+  const std::unique_ptr<Backend> backend = load_cuda_module().open_device(0, experiment.train.precision);
   const std::string model = backend->gpu().value().model;
   experiment = resolved(experiment, *task, *backend);
+  Experiment drawing = experiment;
+  drawing.runtime.sampling = SamplingPlace::device;
+  double drawing_seconds = 0;
+  {
+    Learner drawn(drawing, *task, *backend);
+    drawing_seconds = time_producers(drawn);
+  }
   Learner learner(experiment, *task, *backend);
   Counted step = count_steps(learner);
   step.producer_seconds = time_producers(learner);
@@ -112,6 +122,7 @@ void measure(const Arguments& arguments) {
   const bool is_timed = !model.starts_with(kStandInModel);
   const Json report = {{"device", model},
                        {"step", json_of(step, is_timed)},
+                       {"producer_core_seconds_if_gpu_draws", drawing_seconds},
                        {"evaluation", json_of(count_evaluation(learner), is_timed)}};
   fmt::print("{}\n", report.dump());
 }

@@ -1,6 +1,7 @@
 """One round of each workload: gnntrain, then each contender among the peers, on the same work."""
 
 import json
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -33,7 +34,9 @@ def run_peers(
     reports = {}
     for contender in contenders:
         library, *options = contender.split()
-        script, data = f"sampled_{library}.py", programs.graph(preset)
+        is_typed = preset == "mag-like"
+        script = f"{'typed' if is_typed else 'sampled'}_{library}.py"
+        data = programs.typed_graph() if is_typed else programs.graph(preset)
         report = programs.peer(library, script, data, "--mode", mode, *options, *arguments).report
         if report["other_cores"] > BUSY_CORES:
             print(
@@ -90,6 +93,20 @@ def link_step(programs: Programs) -> list[Comparison]:
     ]
 
 
+def typed_step(programs: Programs) -> list[Comparison]:
+    """gnntrain starts from its cache, since importing the tables would take longer than the steps."""
+    steps = 25
+    os.environ["MAG"] = str(programs.typed_graph())
+    _, short, long = (
+        programs.train(BENCH / "configs/mag.yaml", None, "data.cache=true", f"train.max_steps={count}")
+        for count in (1, steps, 5 * steps)
+    )
+    reports = run_peers(programs, "mag-like", ["pyg", "pyg --workers 1", "dgl"], "train", "--batches", steps)
+    check_same_work(sum(long.report["batch"]["edges"]), reports)
+    seconds = (long.seconds - short.seconds) / (4 * steps)
+    return [Comparison("a step", "ms", 1000 * seconds, column(reports, "seconds", 1000))]
+
+
 def cora(programs: Programs) -> list[Comparison]:
     if programs.cora is None:
         print("  skipped: give Cora's NumPy folder with --cora, or as $GNNTRAIN_TEST_DATA/datasets/cora")
@@ -136,6 +153,8 @@ def time_to_accuracy(programs: Programs) -> list[Comparison]:
     return [Comparison(f"start to {ACCURACY:.0%}", "s", reached[0], column(reports, "seconds"))]
 
 
+WITHOUT_PRODUCTS = ("cora", "sampler")  # Or with too few for their precision to matter.
+
 # PyG's number of sampler processes is the best on two cores.
 WORKLOADS: dict[str, Callable[[Programs], list[Comparison]]] = {
     "sage-arxiv": partial(training_step, preset="arxiv-like", model="sage", steps=25, pyg="pyg"),
@@ -144,6 +163,7 @@ WORKLOADS: dict[str, Callable[[Programs], list[Comparison]]] = {
     ),
     "gat-arxiv": partial(training_step, preset="arxiv-like", model="gat", steps=8, pyg="pyg --impl edge"),
     "links-arxiv": link_step,
+    "rgcn-mag": typed_step,
     "cora": cora,
     "sampler": sampler,
     "inference": inference,

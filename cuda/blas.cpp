@@ -31,7 +31,8 @@ int side(std::size_t length) {
   return static_cast<int>(length);
 }
 
-int stride(ConstMatrix matrix) { return std::max(side(matrix.cols), 1); }
+int stride(ConstMixed matrix) { return std::max(side(matrix.cols), 1); }
+cudaDataType type_of(ConstMixed matrix) { return matrix.is_bf16 ? CUDA_R_16BF : CUDA_R_32F; }
 cublasOperation_t operation(const Factor& factor) { return factor.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
 }  // namespace
@@ -45,8 +46,10 @@ Blas::Blas(Queue& queue, Precision precision) : queue_(queue), workspace_(alloca
   // Setting the stream forgets the workspace, so it comes first.
   check_blas(cublasSetStream(handle, queue.stream.handle()), "cublasSetStream");
   check_blas(cublasSetWorkspace(handle, workspace_.get(), kWorkspaceBytes), "cublasSetWorkspace");
+  const int math = precision == Precision::fp32 ? CUBLAS_DEFAULT_MATH : CUBLAS_TF32_TENSOR_OP_MATH;
+  // The flag keeps partial sums in float32 where the output is bfloat16.
   check_blas(cublasSetMathMode(
-                 handle, precision == Precision::tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
+                 handle, static_cast<cublasMath_t>(math | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)),
              "cublasSetMathMode");
 }
 
@@ -59,7 +62,8 @@ std::string Blas::version() const {
 }
 
 // cuBLAS reads by columns, so it sees each matrix transposed: it is asked for output' = right' * left'.
-void Blas::multiply(Factor left, Factor right, Result result, DeviceMatrix output, std::size_t heads) {
+void Blas::multiply(Factor left, Factor right, Result result, MixedMatrix output, std::size_t heads,
+                    bool bf16) {
   const Traffic traffic = {
       "matrix product",
       bytes_of(left.stored) + bytes_of(right.stored) + (result == Result::adds ? bytes_of(output) : 0),
@@ -75,20 +79,24 @@ void Blas::multiply(Factor left, Factor right, Result result, DeviceMatrix outpu
   if (output.size() == 0) return;
   const float alpha = 1;
   const float beta = result == Result::adds ? 1 : 0;
+  const cublasComputeType_t compute =
+      bf16 && !left.stored.is_bf16 ? CUBLAS_COMPUTE_32F_FAST_16BF : CUBLAS_COMPUTE_32F;
   queue_.issue(traffic, [&] {
     if (heads == 1) {
       check_blas(
-          cublasSgemm(handle_.get(), operation(right), operation(left), side(output.cols), side(output.rows),
-                      side(left.cols()), &alpha, right.stored.data.address(), right_stride,
-                      left.stored.data.address(), left_stride, &beta, output.data.address(), output_stride),
-          "cublasSgemm");
+          cublasGemmEx(handle_.get(), operation(right), operation(left), side(output.cols), side(output.rows),
+                       side(left.cols()), &alpha, right.stored.data.address(), type_of(right.stored),
+                       right_stride, left.stored.data.address(), type_of(left.stored), left_stride, &beta,
+                       output.data.address(), type_of(output), output_stride, compute, CUBLAS_GEMM_DEFAULT),
+          "cublasGemmEx");
     } else {
-      check_blas(cublasSgemmStridedBatched(
+      check_blas(cublasGemmStridedBatchedEx(
                      handle_.get(), operation(right), operation(left), side(output.cols), side(output.rows),
-                     side(left.cols()), &alpha, right.stored.data.address(), right_stride,
-                     side(right.stored.cols), left.stored.data.address(), left_stride, side(left.stored.cols),
-                     &beta, output.data.address(), output_stride, side(output.cols), side(heads)),
-                 "cublasSgemmStridedBatched");
+                     side(left.cols()), &alpha, right.stored.data.address(), type_of(right.stored),
+                     right_stride, side(right.stored.cols), left.stored.data.address(), type_of(left.stored),
+                     left_stride, side(left.stored.cols), &beta, output.data.address(), type_of(output),
+                     output_stride, side(output.cols), side(heads), compute, CUBLAS_GEMM_DEFAULT),
+                 "cublasGemmStridedBatchedEx");
     }
   });
 }

@@ -10,7 +10,7 @@ struct cublasContext;
 namespace gnntrain::cuda {
 
 struct Factor {
-  ConstMatrix stored;
+  ConstMixed stored;
   bool transposed = false;
 
   std::size_t rows() const { return transposed ? stored.cols : stored.rows; }
@@ -30,8 +30,10 @@ class Blas {
   std::string version() const;
 
   // left * right replaces the output, or is added to it. With several heads, the columns of all three as
-  // they are stored are cut into that many parts, and each head has a product of its own.
-  void multiply(Factor left, Factor right, Result result, DeviceMatrix output, std::size_t heads = 1);
+  // they are stored are cut into that many parts, and each head has a product of its own. With `bf16` the
+  // factors may be rounded. They have one type, which is bfloat16 if the output's is.
+  void multiply(Factor left, Factor right, Result result, MixedMatrix output, std::size_t heads = 1,
+                bool bf16 = false);
 
  private:
   struct Destroy {

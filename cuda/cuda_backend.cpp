@@ -38,6 +38,8 @@ class CudaBackend final : public Backend {
     return now;
   }
 
+  bool has_bf16() const override { return info_.capability >= 80; }
+
   DevicePtr<std::byte> allocate(std::size_t bytes) override {
     return DevicePtr(allocate_device(bytes).release());
   }
@@ -117,7 +119,7 @@ class CudaBackend final : public Backend {
   void run(const Linear& op) override { cuda::run(op, queue_, blas_); }
   void run(const LinearBackward& op) override { cuda::run(op, queue_, blas_); }
   void run(const Aggregate& op) override { cuda::run(op, queue_); }
-  void run(const AggregateGradient& op) override { cuda::run(op, queue_); }
+  void run(const AggregateAndJoin& op) override { cuda::run(op, queue_); }
   void run(const GatherRows& op) override { cuda::run(op, queue_); }
   void run(const ReduceRows& op) override { cuda::run(op, queue_); }
   void run(const DrawAndReduce& op) override { cuda::run(op, queue_); }

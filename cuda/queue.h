@@ -49,6 +49,8 @@ struct Queue {
   Scratch partial_sums{stream};
   Scratch gated_gradient{stream};
   Scratch row_totals{stream};
+  Scratch rounded_left{stream};
+  Scratch rounded_right{stream};
   std::uint64_t launches = 0;
   std::optional<KernelList> list;
 };

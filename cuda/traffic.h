@@ -22,23 +22,23 @@ constexpr std::size_t words_at(DevicePtr<T> operand, std::size_t count) {
   return operand ? words(count) : 0;
 }
 
-constexpr std::size_t bytes_of(ConstMatrix matrix) { return words(matrix.size()); }
+constexpr std::size_t bytes_of(ConstMixed matrix) { return matrix.rows * matrix.row_bytes(); }
 constexpr std::size_t offset_bytes(const SparseRows& sparse) { return words(sparse.rows + 1); }
 constexpr std::size_t bytes_of(const SparseRows& sparse) {
   return offset_bytes(sparse) + words(2 * sparse.entries);
 }
 
-constexpr std::size_t gate_bytes(ConstMatrix matrix) {
+constexpr std::size_t gate_bytes(ConstMixed matrix) {
   return matrix.rows * bit_words(matrix.cols) * sizeof(BitWord);
 }
 
 // What an epilogue saved for this gradient.
-constexpr std::size_t saved_bytes(const GatedGradient& gradient) {
+inline std::size_t saved_bytes(const GatedGradient& gradient) {
   return words_at(gradient.slope, gradient.values.size()) + (gradient.gate ? gate_bytes(gradient.values) : 0);
 }
 
 // For a kernel that reads `read` bytes, and writes `output` through an epilogue.
-inline Traffic ending_in(const char* kernel, std::size_t read, const Epilogue& epilogue, ConstMatrix output) {
+inline Traffic ending_in(const char* kernel, std::size_t read, const Epilogue& epilogue, ConstMixed output) {
   return {
       kernel,
       read + words_at(epilogue.bias, output.cols) + bytes_of(epilogue.addend) +

@@ -13,4 +13,4 @@ def relu_dropout(x: torch.Tensor, options: Namespace, training: bool) -> torch.T
         return torch.nn.functional.dropout(x.relu_(), options.dropout)
     cut, count = round(256 * options.dropout), x.numel()
     noise = torch.empty((count + 7) // 8, dtype=torch.int64).random_(-(2**63), None).view(torch.uint8)
-    return x.mul_(noise[:count].view(x.shape).ge_(cut).float().mul_(256 / (256 - cut))).relu_()
+    return x.mul_(noise[:count].view(x.shape).ge_(cut).to(x.dtype).mul_(256 / (256 - cut))).relu_()

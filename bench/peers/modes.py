@@ -7,7 +7,8 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, Protocol
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import torch
 from usage import CoreWatch, peak_memory_mb, process_age
@@ -17,6 +18,7 @@ from dataset import Dataset
 WARMUP_BATCHES = 3
 
 Report = dict[str, object]
+Data = TypeVar("Data", bound=Dataset)
 
 
 class Batch(NamedTuple):
@@ -38,8 +40,13 @@ class Peer(Protocol):
         """Return what computes every node's output from all of its neighbours."""
 
 
+def autocast(data: Dataset) -> torch.autocast:
+    return torch.autocast("cpu", torch.bfloat16, enabled=data.x.dtype == torch.bfloat16)
+
+
 def train_step(peer: Peer, optimizer: torch.optim.Optimizer, data: Dataset, batch: Batch) -> None:
-    output = peer.model(data.x.index_select(0, batch.inputs), batch.blocks)
+    with autocast(data):
+        output = peer.model(data.x.index_select(0, batch.inputs), batch.blocks).float()
     if batch.links is None:
         loss = torch.nn.functional.cross_entropy(output[: len(batch.targets)], data.y[batch.targets])
     else:
@@ -80,10 +87,10 @@ def time_batches(options: Namespace, data: Dataset, peer: Peer) -> Report:
 
 
 @torch.no_grad()
-def time_inference(options: Namespace, _data: Dataset, peer: Peer) -> Report:
+def time_inference(options: Namespace, data: Dataset, peer: Peer) -> Report:
     """Time the median pass, after one to warm up."""
     peer.model.eval()
-    infer = peer.inference()
+    infer = autocast(data)(peer.inference())
     infer()
     watch, times = CoreWatch(), []
     for _ in range(options.passes):
@@ -96,7 +103,7 @@ def time_inference(options: Namespace, _data: Dataset, peer: Peer) -> Report:
 def time_to_accuracy(options: Namespace, data: Dataset, peer: Peer) -> Report:
     """Time from the start of the process to the first epoch whose validation accuracy is enough."""
     optimizer = torch.optim.Adam(peer.model.parameters(), lr=options.lr)
-    infer = peer.inference()
+    infer = autocast(data)(peer.inference())
     watch, evaluating, accuracy = CoreWatch(), 0.0, 0.0
     for epoch, batches in enumerate(itertools.islice(peer.epochs(), options.epochs), start=1):
         peer.model.train()
@@ -118,11 +125,15 @@ def time_to_accuracy(options: Namespace, data: Dataset, peer: Peer) -> Report:
 MODES = {"train": time_batches, "sample": time_batches, "infer": time_inference, "accuracy": time_to_accuracy}
 
 
-def run(options: Namespace, make_peer: Callable[[Namespace, Dataset], Peer]) -> None:
+def run(options: Namespace, make_peer: Callable[[Namespace, Data], Peer], load: Callable[[Path], Data]) -> None:
     """Print the mode's report as one line of JSON."""
     torch.set_num_threads(options.threads)
     torch.manual_seed(options.seed)
-    data = Dataset(options.data)
+    data = load(options.data)
+    if options.bf16:
+        data.x = data.x.bfloat16()
     peer = make_peer(options, data)
+    if options.compile:
+        peer.model.compile(dynamic=True)
     report = MODES[options.mode](options, data, peer)
     print(json.dumps({**report, "versions": {**peer.versions, "torch": torch.__version__}}))

@@ -132,4 +132,4 @@ class Dgl:
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", message="Dataloader CPU affinity")
-    modes.run(parse_options(__doc__, ["fused", "graphbolt"]), Dgl)
+    modes.run(parse_options(__doc__, ["fused", "graphbolt"]), Dgl, Dataset)

@@ -112,7 +112,7 @@ class Pyg:
         targets = len(indptr) - 1
         shape = (targets, source_count)
         if self.options.impl == "csr":
-            return torch.sparse_csr_tensor(indptr, sources, torch.ones(len(sources)), shape), targets
+            return torch.sparse_csr_tensor(indptr, sources, torch.ones(len(sources), dtype=self.data.x.dtype), shape), targets
         if self.options.impl == "sparse":
             edges = SparseTensor(
                 rowptr=indptr, col=sources, sparse_sizes=shape, is_sorted=True, trust_data=True
@@ -146,4 +146,4 @@ class Pyg:
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", message="Sparse CSR tensor support")
-    modes.run(parse_options(__doc__, ["csr", "sparse", "edge", "stock"]), Pyg)
+    modes.run(parse_options(__doc__, ["csr", "sparse", "edge", "stock"]), Pyg, Dataset)

@@ -74,11 +74,12 @@ __device__ __forceinline__ void activate_smoothly(Activation activation, float& 
   }
 }
 
-// Writes epilogue(result) to the output's row, given this lane's four bits of kept_columns and dropout's
-// scale. A value that is not a number stays so, for the loss to notice. All lanes must call together.
+// epilogue(result) for a row, given this lane's four bits of kept_columns and dropout's
+// scale. It writes the gate and the slope. A value that is not a number stays so, for the loss to notice. All
+// lanes must call together.
 template <bool Aligned>
-__device__ __forceinline__ void finish(Quad result, const Epilogue& epilogue, unsigned kept, float scale,
-                                       float* output, std::size_t row, const Columns& columns) {
+__device__ __forceinline__ Quad finished(Quad result, const Epilogue& epilogue, unsigned kept, float scale,
+                                         std::size_t row, const Columns& columns) {
   if (epilogue.bias) add_scaled(result, 1, load<Aligned>(epilogue.bias.address(), 0, columns));
   if (row < epilogue.addend.rows) {
     add_scaled(result, 1, load<Aligned>(epilogue.addend.data.address(), row, columns));
@@ -99,23 +100,23 @@ __device__ __forceinline__ void finish(Quad result, const Epilogue& epilogue, un
     result.at[index] = (kept >> index & 1U) != 0 ? result.at[index] * scale : 0;
     if (!columns.has(Aligned ? 0 : index)) open &= ~(1U << index);
   }
-  store<Aligned>(result, output, row, columns);
   if (epilogue.slope) store<Aligned>(slope, epilogue.slope.address(), row, columns);
   if (epilogue.gate) write_gate(epilogue.gate.address(), row, columns, open);
+  return result;
 }
 
 // The same, for a warp that has only this row to draw dropout for.
 template <bool Aligned>
-__device__ __forceinline__ void finish(Quad result, const Epilogue& epilogue, float* output, std::size_t row,
-                                       const Columns& columns) {
+__device__ __forceinline__ Quad finished(Quad result, const Epilogue& epilogue, std::size_t row,
+                                         const Columns& columns) {
   const Dropout& dropout = epilogue.dropout;
   const unsigned kept = dropout.active()
                             ? kept_quad(dropout, dropout.nodes.address()[row], columns.first / kStripColumns)
                             : 0xFU;
-  finish<Aligned>(result, epilogue, kept, dropout.active() ? dropout.scale() : 1, output, row, columns);
+  return finished<Aligned>(result, epilogue, kept, dropout.active() ? dropout.scale() : 1, row, columns);
 }
 
-inline bool is_aligned(const Epilogue& epilogue, DeviceMatrix output) {
+inline bool is_aligned(const Epilogue& epilogue, MixedMatrix output) {
   return is_aligned(output.cols, output.data, epilogue.bias, epilogue.addend.data, epilogue.slope);
 }
 

@@ -15,8 +15,8 @@ __global__ void __launch_bounds__(kBlockThreads)
   const std::size_t place = op.places.address()[row];
   const bool is_extra = place >= op.table.rows;
   const Element* from = is_extra ? reinterpret_cast<const Element*>(op.extra.address()) : table;
-  store<Aligned>(load<Aligned>(from, is_extra ? place - op.table.rows : place, columns),
-                 op.output.data.address(), row, columns);
+  store<Aligned>(load<Aligned>(from, is_extra ? place - op.table.rows : place, columns), op.output, row,
+                 columns);
 }
 
 // A warp draws a node's neighbours once, a lane to each, and then goes through the strips.
@@ -41,8 +41,10 @@ __global__ void GNNTRAIN_GATHER_BOUNDS(Aligned)
     const Quad own = op.own_rows || draw.adds_loop() ? load<Aligned>(table, node, columns) : Quad{};
     add_lanes_rows<Aligned>(sum, table, columns, source, weight, count);
     if (draw.adds_loop()) add_scaled(sum, loop, own);
-    store<Aligned>(sum, op.output.data.address(), std::size_t{row} * op.spacing, columns);
-    if (op.own_rows) store<Aligned>(own, op.own_rows.address(), std::size_t{row} * op.spacing, columns);
+    store<Aligned>(sum, op.output, std::size_t{row} * op.spacing, columns);
+    if (op.own_rows)
+      store<Aligned>(own, MixedMatrix(op.own_rows, 0, 0, op.output.is_bf16), std::size_t{row} * op.spacing,
+                     columns);
   }
 }
 
@@ -66,7 +68,7 @@ void run(const DrawAndReduce& op, Queue& queue) {
                                  op.draw.fanout * (words(1) + op.table.row_bytes()) +
                                  (op.own_rows || op.draw.adds_loop() ? op.table.row_bytes() : 0);
   const Traffic traffic = {"draw and reduce", op.output.rows * node_bytes,
-                           bytes_of(op.output) + words_at(op.own_rows, op.output.size())};
+                           bytes_of(op.output) * (op.own_rows ? 2 : 1)};
   const bool aligned = is_aligned(op.table.width, op.table.data, op.own_rows, op.output.data);
   with_table(op.table, aligned,
              [&]<class Element, bool Aligned>(std::bool_constant<Aligned>, const Element* rows) {

@@ -14,10 +14,10 @@ namespace gnntrain::cuda {
 void run_nothing(Queue& queue);
 
 void run(const Elementwise& op, Queue& queue);
-// If the output has no rows, only the bias's gradient is written.
+
 void run(const EpilogueBackward& op, Queue& queue);
 void run(const Aggregate& op, Queue& queue);
-void run(const AggregateGradient& op, Queue& queue);
+void run(const AggregateAndJoin& op, Queue& queue);
 void run(const GatherRows& op, Queue& queue);
 void run(const ReduceRows& op, Queue& queue);
 void run(const DrawAndReduce& op, Queue& queue);
@@ -44,6 +44,15 @@ void run(const SoftmaxLoss& op, Queue& queue);
 void run(const PointwiseLoss& op, Queue& queue);
 void run(const ClipGradients& op, Queue& queue);
 void run(const OptimizerStep& op, Queue& queue);
+
+// These three go around matrix products. The first two are Elementwise and EpilogueBackward for matrices of
+// either type.
+void finish_matrix(ConstMixed input, const Epilogue& epilogue, MixedMatrix output, Queue& queue);
+// If the output has no rows, only the bias's gradient is written.
+void gate_gradient(const GatedGradient& gradient, MixedMatrix output, DevicePtr<float> bias_gradient,
+                   Queue& queue);
+// The same for an op that has edges, in the pass that sums along them.
+void gate_edge_gradient(const LinearBackward& op, MixedMatrix output, Queue& queue);
 
 // The column sums of what the blocks of a kernel have left in `parts`.
 void add_bias_parts(ConstMatrix parts, DevicePtr<float> bias_gradient, Queue& queue);

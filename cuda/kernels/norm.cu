@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(kBlockThreads) normalize_kernel(const ApplyNor
   for (unsigned index = 0; index < 4; ++index) {
     if (columns.has(index)) result.at[index] *= standardized(op, row, columns.first + index);
   }
-  finish<false>(result, op.epilogue, op.output.data.address(), row, columns);
+  store<false>(finished<false>(result, op.epilogue, row, columns), op.output.data.address(), row, columns);
 }
 
 struct NormWeightGradient {

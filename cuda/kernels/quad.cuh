@@ -39,16 +39,31 @@ struct Quad {
 // A lane's columns in any row of a matrix.
 struct Columns {
   __device__ __forceinline__ Columns(std::size_t row_width, unsigned strip)
-      : width(static_cast<std::uint32_t>(row_width)), first(strip * kStripColumns + 4 * lane()) {}
+      : width(static_cast<std::uint32_t>(row_width)),
+        first(strip * kStripColumns + 4 * lane()),
+        stride(width) {}
+
+  __device__ __forceinline__ Columns with_stride(std::uint32_t values) const {
+    Columns other = *this;
+    other.stride = values;
+    return other;
+  }
 
   __device__ __forceinline__ bool has(unsigned index) const { return first + index < width; }
 
   std::uint32_t width;
   std::uint32_t first;
+  std::uint32_t stride;  // From one row to the next.
 };
 
 __device__ __forceinline__ float widen(float value) { return value; }
 __device__ __forceinline__ float widen(Half value) { return __half2float(__ushort_as_half(value.bits)); }
+
+__device__ __forceinline__ float widen(Bf16 value) { return to_float(value); }
+
+struct FourBf16 {
+  uint2 pairs;
+};
 
 // Four values as one instruction loads them.
 __device__ __forceinline__ float4 load_packed(const float* from) {
@@ -58,6 +73,14 @@ __device__ __forceinline__ uint2 load_packed(const Half* from) {
   return *reinterpret_cast<const uint2*>(from);
 }
 
+__device__ __forceinline__ FourBf16 load_packed(const Bf16* from) {
+  return {*reinterpret_cast<const uint2*>(from)};
+}
+
+__device__ __forceinline__ Quad unpack(FourBf16 four) {
+  const auto half = [](unsigned bits) { return widen(Bf16{static_cast<std::uint16_t>(bits)}); };
+  return {{half(four.pairs.x), half(four.pairs.x >> 16), half(four.pairs.y), half(four.pairs.y >> 16)}};
+}
 __device__ __forceinline__ Quad unpack(const Quad& quad) { return quad; }
 __device__ __forceinline__ Quad unpack(float4 values) { return {{values.x, values.y, values.z, values.w}}; }
 __device__ __forceinline__ Quad unpack(uint2 pairs) {
@@ -68,7 +91,7 @@ __device__ __forceinline__ Quad unpack(uint2 pairs) {
 // Columns that the matrix lacks are zero.
 template <bool Aligned, class Element>
 __device__ __forceinline__ Quad load(const Element* matrix, std::size_t row, const Columns& columns) {
-  const std::size_t start = row * columns.width + columns.first;
+  const std::size_t start = row * columns.stride + columns.first;
   Quad quad;
   if constexpr (Aligned) {
     if (columns.has(0)) quad = unpack(load_packed(matrix + start));
@@ -83,13 +106,32 @@ __device__ __forceinline__ Quad load(const Element* matrix, std::size_t row, con
 template <bool Aligned>
 __device__ __forceinline__ void store(const Quad& quad, float* matrix, std::size_t row,
                                       const Columns& columns) {
-  const std::size_t start = row * columns.width + columns.first;
+  const std::size_t start = row * columns.stride + columns.first;
   if constexpr (Aligned) {
     if (!columns.has(0)) return;
     *reinterpret_cast<float4*>(matrix + start) = make_float4(quad.at[0], quad.at[1], quad.at[2], quad.at[3]);
   } else {
     for (unsigned index = 0; index < 4; ++index) {
       if (columns.has(index)) matrix[start + index] = quad.at[index];
+    }
+  }
+}
+
+template <bool Aligned>
+__device__ __forceinline__ void store(const Quad& quad, const MixedMatrix& matrix, std::size_t row,
+                                      const Columns& columns) {
+  if (!matrix.is_bf16)
+    return store<Aligned>(quad, reinterpret_cast<float*>(matrix.data.address()), row, columns);
+  Bf16* to = reinterpret_cast<Bf16*>(matrix.data.address()) + row * columns.stride + columns.first;
+  if constexpr (Aligned) {
+    const auto pair = [](float low, float high) {
+      return to_bf16(low).bits | unsigned{to_bf16(high).bits} << 16;
+    };
+    if (columns.has(0))
+      *reinterpret_cast<uint2*>(to) = make_uint2(pair(quad.at[0], quad.at[1]), pair(quad.at[2], quad.at[3]));
+  } else {
+    for (unsigned index = 0; index < 4; ++index) {
+      if (columns.has(index)) to[index] = to_bf16(quad.at[index]);
     }
   }
 }
@@ -107,7 +149,7 @@ __device__ __forceinline__ void add_lanes_rows(Quad& sum, const Element* table, 
   // A lane beyond the width sums the first columns again, which keeps branches out of the loop.
   const auto* own_columns = reinterpret_cast<const char*>(table + (columns.has(0) ? columns.first : 0));
   // In 32 bits, so that one instruction makes a row's address. A launch allows no wider rows.
-  const std::uint32_t row_bytes = columns.width * unsigned{sizeof(Element)};
+  const std::uint32_t row_bytes = columns.stride * unsigned{sizeof(Element)};
   const auto fetch = [&](std::uint32_t row) {
     if constexpr (Aligned) {
       return load_packed(reinterpret_cast<const Element*>(own_columns + std::size_t{row} * row_bytes));
@@ -156,6 +198,16 @@ void with_table(const FeatureTable& table, bool aligned, const Start& start) {
   };
   return table.halves ? with_rows(table.data.as<const Half>().address())
                       : with_rows(table.data.as<const float>().address());
+}
+
+// The same for a matrix.
+template <class Start>
+void with_table(ConstMixed table, bool aligned, const Start& start) {
+  const auto with_rows = [&](const auto* rows) {
+    return aligned ? start(std::true_type(), rows) : start(std::false_type(), rows);
+  };
+  return table.is_bf16 ? with_rows(table.data.as<const Bf16>().address())
+                       : with_rows(table.floats().data.address());
 }
 
 }  // namespace gnntrain::cuda

@@ -50,7 +50,7 @@ __global__ void __launch_bounds__(kBlockThreads) scale_rows_kernel(const ScaleRo
   const Columns columns(op.output.cols, blockIdx.y);
   Quad result;
   add_scaled(result, 1 + *op.excess.address(), load<false>(op.input.data.address(), row, columns));
-  finish<false>(result, op.epilogue, op.output.data.address(), row, columns);
+  store<false>(finished<false>(result, op.epilogue, row, columns), op.output.data.address(), row, columns);
 }
 
 // Without `right`, of `left` alone.

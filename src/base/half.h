@@ -1,4 +1,4 @@
-// IEEE 754 binary16, for storage only.
+// Numbers of 16 bits, for storage only.
 #pragma once
 
 #include <bit>
@@ -6,6 +6,7 @@
 
 namespace gnntrain {
 
+// IEEE 754 binary16.
 struct Half {
   std::uint16_t bits = 0;
 };
@@ -34,6 +35,20 @@ constexpr Half to_half(float value) {
     rest = (magnitude - 0x38000000U + 0xFFFU + (magnitude >> 13 & 1U)) >> 13;
   }
   return {static_cast<std::uint16_t>((bits >> 16 & 0x8000U) | rest)};
+}
+
+// bfloat16: the upper half of a float32, so it has that one's range and 8 bits of precision.
+struct Bf16 {
+  std::uint16_t bits = 0;
+};
+
+constexpr float to_float(Bf16 value) { return std::bit_cast<float>(std::uint32_t{value.bits} << 16); }
+
+// Rounds to the nearest, ties to even.
+constexpr Bf16 to_bf16(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  const bool is_nan = (bits & 0x7FFFFFFFU) > 0x7F800000U;
+  return {static_cast<std::uint16_t>(is_nan ? 0x7FC0U : (bits + 0x7FFFU + (bits >> 16 & 1U)) >> 16)};
 }
 
 }  // namespace gnntrain

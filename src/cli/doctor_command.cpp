@@ -6,6 +6,7 @@
 #include "base/vector_unit.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "compute/cpu/cpu_backend.h"
 #include "dist/transport.h"
 #include "doctor/op_cases.h"
 #include "doctor/training_cases.h"
@@ -40,16 +41,20 @@ std::size_t check_gpu(const CudaModule& cuda, int index, bool is_quick) {
                         grouped(gpu.total_bytes >> 20)));
   const bool at_full_size = !is_quick && !gpu.model.starts_with(kStandInModel);
   std::size_t faults = check_all("  ops", op_cases(), [&](const OpCase& op) {
+    if (op.is_bf16() && !backend->has_bf16()) return std::string();
     const std::string fault = find_fault(*backend, op);
     return fault.empty() && at_full_size ? find_fault(*backend, op, kLargeShape) : fault;
   });
   std::vector<TrainingCase> trainings = training_cases();
   if (at_full_size) trainings.push_back(large_training_case());
-  for (const Precision precision : {Precision::fp32, Precision::tf32}) {
+  for (const auto& [name, precision] : {std::pair("  training, fp32", Precision::fp32),
+                                        {"  training, tf32", Precision::tf32},
+                                        {"  training, bf16", Precision::bf16}}) {
     backend = cuda.open_device(index, precision);
-    faults +=
-        check_all(precision == Precision::fp32 ? "  training, fp32" : "  training, tf32", trainings,
-                  [&](const TrainingCase& training) { return find_fault(*backend, training, precision); });
+    if (precision == Precision::bf16 && !backend->has_bf16()) continue;
+    faults += check_all(name, trainings, [&, asked = precision](const TrainingCase& training) {
+      return find_fault(*backend, training, asked);
+    });
   }
   return faults;
 }
@@ -77,6 +82,20 @@ std::size_t check_gpus(bool is_quick) {
   return faults;
 }
 
+void check_cpu_bf16() {
+  const std::vector<Bf16Unit> units = native_bf16_units();
+  print_row("bfloat16", units.empty()               ? "none: train.precision=bf16 uses float32 on this CPU"
+                        : units[0] == Bf16Unit::amx ? "AMX"
+                                                    : "AVX512-BF16");
+  const std::unique_ptr<Backend> cpu = make_cpu_backend();
+  for (const OpCase& op : op_cases()) {
+    const std::string fault = op.is_bf16() && !units.empty() ? find_fault(*cpu, op) : "";
+    if (!fault.empty())
+      throw TrainingError("on the CPU, " + fault,
+                          "train without train.precision=bf16, and please report this output");
+  }
+}
+
 }  // namespace
 
 void run_doctor(bool is_quick) {
@@ -85,6 +104,7 @@ void run_doctor(bool is_quick) {
   print_row("CPUs", fmt::format("{} ({} in the affinity mask, {})", available_cpus(), affinity_cpus(),
                                 quota ? fmt::format("a cgroup quota of {:g}", *quota) : "no cgroup quota"));
   print_row("vector unit", vector_unit());
+  with_threads(available_cpus(), [] { check_cpu_bf16(); });
   print_row("MPI", transport_name().empty() ? "none: install Open MPI and build again, for several ranks"
                                             : transport_name());
   std::size_t faults = 0;

@@ -124,6 +124,8 @@ class Backend {
   virtual std::string name() const = 0;
   // As it is now. None for a back end that works in the host's memory.
   virtual std::optional<GpuInfo> gpu() const = 0;
+  // Whether it has instructions for products in bfloat16. Without them such a product is right, but slow.
+  virtual bool has_bf16() const = 0;
 
   // The memory holds anything. Throws ResourceError if there is too little.
   virtual DevicePtr<std::byte> allocate(std::size_t bytes) = 0;
@@ -172,7 +174,7 @@ class Backend {
   virtual void run(const Linear& op) = 0;
   virtual void run(const LinearBackward& op) = 0;
   virtual void run(const Aggregate& op) = 0;
-  virtual void run(const AggregateGradient& op) = 0;
+  virtual void run(const AggregateAndJoin& op) = 0;
   virtual void run(const GatherRows& op) = 0;
   virtual void run(const ReduceRows& op) = 0;
   virtual void run(const DrawAndReduce& op) = 0;

@@ -10,7 +10,7 @@
 namespace gnntrain {
 
 // Of the inputs to a GPU's matrix products. Sums are float32 either way.
-enum class Precision { tf32, fp32 };
+enum class Precision { tf32, fp32, bf16 };
 
 // What the module exports, as `gnntrain_cuda_module`. The functions throw ResourceError, with the reason,
 // if there is no GPU or the one asked for cannot be used.

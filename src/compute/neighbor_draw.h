@@ -26,6 +26,12 @@ enum class Reduction {
   sum_with_loops,  // For attention. The loop that is added weighs 1, and any that were drawn 0.
 };
 
+// An edge that a batch may not see.
+struct HiddenEdge {
+  std::uint64_t place = 0;  // Among the graph's sources.
+  float inverse_root = 0;   // Of its target's degree without the hidden edges, for the symmetric reductions.
+};
+
 struct NeighborDraw {
   static constexpr std::uint32_t kMostFanout = 32;
   static constexpr std::uint32_t kAll = UINT32_MAX;
@@ -37,6 +43,8 @@ struct NeighborDraw {
   std::uint32_t fanout = kAll;
   bool replace = false;
   RandomKey stream;
+  DevicePtr<const HiddenEdge> hidden;  // By ascending place.
+  std::uint32_t hidden_count = 0;
 
   constexpr bool keeps_all(std::uint32_t degree) const { return degree <= (replace ? 0 : fanout); }
   constexpr std::uint32_t kept(std::uint32_t degree) const { return keeps_all(degree) ? degree : fanout; }
@@ -54,12 +62,39 @@ struct NeighborDraw {
   }
 
   // The rest is for code on the device.
-  constexpr std::uint32_t degree_of(std::uint32_t node) const {
-    return low_word(offsets.address()[node + std::size_t{1}] - offsets.address()[node]);
+  // The first hidden edge from `first` on that has at least `place` for its place, less `gap` for each that
+  // it follows from there.
+  constexpr std::uint32_t first_hidden(std::uint64_t place, std::uint32_t first = 0,
+                                       std::uint32_t gap = 0) const {
+    std::uint32_t low = first;
+    for (std::uint32_t high = hidden_count; low < high;) {
+      const std::uint32_t middle = low + (high - low) / 2;
+      if (hidden.address()[middle].place < place + std::uint64_t{middle - first} * gap) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
   }
 
+  constexpr std::uint32_t degree_of(std::uint32_t node) const {
+    const std::uint64_t* bounds = offsets.address() + node;
+    return low_word(bounds[1] - bounds[0]) - (first_hidden(bounds[1]) - first_hidden(bounds[0]));
+  }
+
+  // `position` counts the edges that are not hidden.
   constexpr std::uint32_t source_of(std::uint32_t node, std::uint32_t position) const {
-    return sources.address()[offsets.address()[node] + position];
+    const std::uint64_t start = offsets.address()[node];
+    const std::uint32_t first = first_hidden(start);
+    return sources.address()[start + position + (first_hidden(start + position + 1, first, 1) - first)];
+  }
+
+  constexpr float inverse_root(std::uint32_t node) const {
+    const std::uint64_t* bounds = offsets.address() + node;
+    const std::uint32_t first = hidden_count == 0 ? 0 : first_hidden(bounds[0]);
+    const bool hides_some = first < hidden_count && hidden.address()[first].place < bounds[1];
+    return hides_some ? hidden.address()[first].inverse_root : inverse_roots.address()[node];
   }
 
   constexpr float weight(std::uint32_t node, std::uint32_t degree, std::uint32_t source) const {
@@ -67,14 +102,14 @@ struct NeighborDraw {
     if (reduction == Reduction::sum) return static_cast<float>(degree) / count;
     if (reduction == Reduction::mean) return 1 / count;
     if (adds_loop() && source == node) return 0;
-    const float* roots = inverse_roots.address();
-    return is_symmetric() ? static_cast<float>(degree) / count * roots[node] * roots[source] : 1;
+    return is_symmetric() ? static_cast<float>(degree) / count * inverse_root(node) * inverse_root(source)
+                          : 1;
   }
 
   // Of the loop that is added.
   constexpr float loop_weight(std::uint32_t node) const {
-    const float* roots = inverse_roots.address();
-    return is_symmetric() ? roots[node] * roots[node] : 1;
+    const float root = is_symmetric() ? inverse_root(node) : 1;
+    return root * root;
   }
 };
 

@@ -36,8 +36,9 @@ struct Epilogue {
 
   // For a kernel that adds to `output` itself: takes out an addend that is already there, and returns its
   // rows.
-  std::size_t take_addend_in(DeviceMatrix output) {
-    const std::size_t rows = addend.data.address() == output.data.address() ? addend.rows : 0;
+  std::size_t take_addend_in(MixedMatrix output) {
+    const std::size_t rows =
+        addend.data.as<const std::byte>().address() == output.data.address() ? addend.rows : 0;
     if (rows > 0) addend = {};
     return rows;
   }
@@ -69,8 +70,18 @@ struct EpilogueBackward {
   DevicePtr<float> bias_gradient;  // Optional.
 };
 
+// A sparse matrix in CSR form: a block's edges, or the entries of embedding bags.
+struct SparseRows {
+  std::size_t rows = 0;
+  std::size_t entries = 0;
+  DevicePtr<const std::uint32_t> offsets;
+  DevicePtr<const std::uint32_t> columns;
+  DevicePtr<const float> weights;
+  std::uint32_t longest = UINT32_MAX;  // No row has more entries. A GPU saves a launch if that is few.
+};
+
 struct LinearTerm {
-  ConstMatrix input;   // [rows, in]
+  ConstMixed input;    // [rows, in]
   ConstMatrix weight;  // [in, out]
 
   // For the backward pass.
@@ -87,23 +98,31 @@ struct LinearTerm {
 struct Linear {
   std::span<const LinearTerm> terms;
   Epilogue epilogue;
-  DeviceMatrix output;
+  MixedMatrix output;
+  // The factors may be rounded to bfloat16. Sums stay float32. Without it, no operand is bfloat16.
+  bool bf16 = false;
+};
+
+// The part of a gradient that comes back along a block's edges: transposed * values.
+struct EdgeGradient {
+  SparseRows transposed;
+  ConstMatrix values;
+  // The values are the gradient of an AggregateAndJoin's output. The first half of each row goes along the
+  // edges, and the second half to the row of the same number.
+  bool is_joined = false;
 };
 
 struct LinearBackward {
   std::span<const LinearTerm> terms;
   GatedGradient gradient;
   DevicePtr<float> bias_gradient;  // Optional.
-};
+  // Optional: joins `gradient.values` before the gate, so that the sum need not pass through memory twice.
+  // Those values then have only some leading rows, and none if this `is_joined`.
+  EdgeGradient along_edges;
+  bool bf16 = false;  // As in Linear.
 
-// A sparse matrix in CSR form: a block's edges, or the entries of embedding bags.
-struct SparseRows {
-  std::size_t rows = 0;
-  std::size_t entries = 0;
-  DevicePtr<const std::uint32_t> offsets;
-  DevicePtr<const std::uint32_t> columns;
-  DevicePtr<const float> weights;
-  std::uint32_t longest = UINT32_MAX;  // No row has more entries. A GPU saves a launch if that is few.
+  bool has_edges() const { return along_edges.transposed.rows > 0; }
+  std::size_t rows() const { return has_edges() ? along_edges.transposed.rows : gradient.values.rows; }
 };
 
 // output = epilogue(sparse * input). With a block's edges this aggregates neighbours; with sparse
@@ -111,18 +130,19 @@ struct SparseRows {
 // backward pass, which therefore needs no atomics.
 struct Aggregate {
   SparseRows sparse;
-  ConstMatrix input;
+  ConstMixed input;
   Epilogue epilogue;
-  DeviceMatrix output;
+  MixedMatrix output;
 };
 
-// An Aggregate that completes a gradient, and then an EpilogueBackward in place. A GPU makes one pass of
-// them.
-struct AggregateGradient {
+// With h = epilogue(input), row i of the output is row i of sparse * h, followed by row i of h. So one
+// product serves a node's neighbours and the node, and h is never stored. The epilogue has no addend, and
+// ReLU or no activation. Its gate is written for the rows that are read. The sparse rows should be short.
+struct AggregateAndJoin {
   SparseRows sparse;
-  ConstMatrix input;
-  std::size_t rows_to_add = 0;  // As in LinearTerm.
-  EpilogueBackward undo;        // Its values are its output.
+  ConstMixed input;
+  Epilogue epilogue;
+  MixedMatrix output;
 };
 
 // Dense features as they are stored: row after row, without padding, in float32 or float16.
@@ -140,14 +160,14 @@ struct GatherRows {
   FeatureTable table;
   DevicePtr<const std::byte> extra;
   DevicePtr<const std::uint32_t> places;
-  DeviceMatrix output;
+  MixedMatrix output;
 };
 
 // output = sparse * table
 struct ReduceRows {
   SparseRows sparse;
   FeatureTable table;
-  DeviceMatrix output;
+  MixedMatrix output;
 };
 
 // As ReduceRows, over the edges that the uniform sampler would draw for `nodes`.
@@ -155,8 +175,8 @@ struct DrawAndReduce {
   NeighborDraw draw;
   DevicePtr<const std::uint32_t> nodes;
   FeatureTable table;
-  DeviceMatrix output;
-  DevicePtr<float> own_rows;  // Optional: table[nodes[i]].
+  MixedMatrix output;
+  DevicePtr<std::byte> own_rows;  // Optional: table[nodes[i]], in the output's type.
   // Row i of both is written in the place of row i * spacing, so that with 2 they can lie side by side.
   std::uint32_t spacing = 1;
 };

@@ -88,7 +88,7 @@ std::string_view phrase_of(Need need) {
     case Need::cache:
       return "a run with the cache on";
     case Need::resident_features:
-      return "a GPU with the dense features of a plain graph";
+      return "a GPU and dense features";
   }
   return {};
 }

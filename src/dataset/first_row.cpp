@@ -43,6 +43,14 @@ bool counts_columns(const TextRow& row) {
   return !std::ranges::search(row, kCount).empty();
 }
 
+// With the unnamed column of row numbers before them, there is no doubt.
+bool counts_columns_after_index(const TextRow& row) {
+  for (std::size_t column = 1; column < row.size(); ++column) {
+    if (row[column] != std::to_string(column - 1)) return false;
+  }
+  return row.size() > 2 && row[0].empty();
+}
+
 // Null if there is no such column, which is reported once the table is open.
 const std::string* cell_at(const TextRow& row, const config::NameOrIndex& column) {
   const auto* position = std::get_if<std::int64_t>(&column);
@@ -54,6 +62,7 @@ const std::string* cell_at(const TextRow& row, const config::NameOrIndex& column
 
 FirstRow judge_node_row(std::span<const TextRow> rows) {
   const TextRow& first = rows[0];
+  if (counts_columns_after_index(first)) return FirstRow::header;
   bool has_name_over_numbers = false;
   bool has_usual_name = false;
   bool has_number_over_numbers = false;
@@ -78,6 +87,7 @@ FirstRow judge_node_row(std::span<const TextRow> rows) {
 
 FirstRow judge_edge_row(std::span<const TextRow> rows, const EdgeTableConfig& config, const EdgeEnd& sources,
                         const EdgeEnd& targets) {
+  if (counts_columns_after_index(rows[0])) return FirstRow::header;
   const std::string* source = cell_at(rows[0], config.source);
   const std::string* target = cell_at(rows[0], config.target);
   if (source == nullptr || target == nullptr) return FirstRow::data;

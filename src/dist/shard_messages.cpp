@@ -59,7 +59,7 @@ void answer_part(const Part& part, const Shard& shard, std::byte* out) {
         table, {.sparse = edges, .output = {DevicePtr(reinterpret_cast<float*>(out)), edges.rows, own.width}},
         scratch);
   }
-  if (!shard.halves) return cpu::gather(table, {part.rows, part.head.rows}, reinterpret_cast<float*>(out));
+  if (!shard.halves) return cpu::gather(table, part.rows, {DevicePtr(out), part.head.rows, own.width, false});
   for (std::size_t row = 0; row < part.head.rows; ++row) {
     std::copy_n(&own.halves[part.rows[row] * own.width], own.width,
                 reinterpret_cast<Half*>(out) + row * own.width);
@@ -81,7 +81,7 @@ void merge_rows(const Wanted& wanted, std::span<const Order> orders, std::span<c
       if (are_sums) {
         for (std::size_t col = 0; col < width; ++col) out[col] += floats[col];
       } else if (shard.halves) {
-        cpu::copy_rows(table_at(parts[rank], width, true), &row, 1, out);
+        cpu::copy_rows(table_at(parts[rank], width, true), &row, {DevicePtr(out), 1, width});
       } else {
         std::copy_n(floats, width, out);
       }

@@ -28,6 +28,26 @@ void pair_scores_backward_case(Trial& trial, bool for_vector);
 // A product and its backward pass, with heads of any width or of whole words of the gate.
 void head_linear_case(Trial& trial, bool whole_words);
 
+// The op cases that fuse a sum along edges with its neighbour in the model.
+struct EdgeGradientSettings {
+  std::size_t hub_length = 1;
+  bool is_joined = false;
+};
+
+void edge_gradient_case(Trial& trial, const EdgeGradientSettings& settings);
+void join_case(Trial& trial, bool bf16);
+
+// The op cases in bfloat16.
+struct Bf16Settings {
+  bool is_stored = false;  // The first input is bfloat16 already, and so is a forward output.
+  std::size_t heads = 1;
+};
+
+void linear_bf16_case(Trial& trial, const Bf16Settings& settings);
+// `open` gates in four.
+void linear_backward_bf16_case(Trial& trial, const Bf16Settings& settings, std::uint32_t open);
+void aggregate_bf16_case(Trial& trial);
+
 // The op cases that read features or edges that the device holds.
 struct DrawSettings {
   Reduction reduction = Reduction::mean;
@@ -35,9 +55,11 @@ struct DrawSettings {
   bool replace = false;
   bool halves = false;
   bool side_by_side = false;
+  bool rounds = false;  // The output is bfloat16.
+  bool hides = false;
 };
 
-void gather_rows_case(Trial& trial, bool halves);
+void gather_rows_case(Trial& trial, bool halves, bool rounds = false);
 void reduce_rows_case(Trial& trial, bool halves);
 // These expect the edges that the producers' sampler draws.
 void draw_case(Trial& trial, const DrawSettings& settings);

@@ -5,9 +5,9 @@
 #include "doctor/each_op.h"
 #include "doctor/operands.h"
 #include "graph/builder.h"
-#include "sample/draws.h"
 #include "sample/edge_weighting.h"
 #include "sample/id_map.h"
+#include "sample/neighbor_source.h"
 
 namespace gnntrain {
 namespace {
@@ -63,18 +63,38 @@ struct DrawOperands {
               settings.reduction,
               trial.upload(std::vector(roots.begin(), roots.end())),
               settings.fanout,
-              settings.replace,
-              {5, 6}};
-    const Draw draw = {adjacency, nodes, settings.fanout, settings.replace, device.stream, weighting.spare()};
-    Array<EdgeOffset> scratch;
-    draw_uniform(draw, edges, scratch);
-    weighting.apply(draw, edges);
+              settings.replace};
+    const Sampling sampling = {
+        &graph, &weighting, {.fanout = {settings.fanout}, .replace = settings.replace}, BatchPlan(2)};
+    const std::unique_ptr<NeighborSource> source = make_host_source(sampling);
+    for (std::size_t count = 0; settings.hides && count < 2 * graph.node_count(); ++count) {
+      const NodeId target = trial.numbers.below(graph.node_count());
+      const std::span<const NodeId> row = adjacency.neighbors(target);
+      const NodeId neighbor = row.empty() ? target : row[trial.numbers.below(row.size())];
+      if (neighbor != target) source->hide(0, neighbor, target);
+    }
+    std::vector<HiddenEdge> hidden;
+    source->list_hidden(hidden);
+    device.hidden = trial.upload(hidden);
+    device.hidden_count = low_word(hidden.size());
+    device.stream = sampling.stream_at(0, 0, 0);
+    const HopTargets targets = {nodes};
+    source->draw_hop(0, 0, {&targets, 1}, {&edges, 1});
+    for (NodeId node = 0; node < graph.node_count(); ++node) {
+      const EdgeOffset* bounds = adjacency.bounds(node);
+      const auto is_own = [&](const HiddenEdge& edge) {
+        return edge.place >= bounds[0] && edge.place < bounds[1];
+      };
+      degrees.push_back(
+          low_word(adjacency.degree(node) - static_cast<std::size_t>(std::ranges::count_if(hidden, is_own))));
+    }
   }
 
   Graph graph;
   std::vector<NodeId> nodes;
   NeighborDraw device;
   SampledEdges edges;
+  std::vector<std::uint32_t> degrees;  // Of every node, without the hidden edges.
 };
 
 DevicePtr<std::uint32_t> poisoned(Trial& trial, std::size_t count) {
@@ -110,17 +130,17 @@ void expect_transposed(Trial& trial, const DrawHop& op, const SampledEdges& edge
 
 }  // namespace
 
-void gather_rows_case(Trial& trial, bool halves) {
+void gather_rows_case(Trial& trial, bool halves, bool rounds) {
   const TableOperand table(trial, halves);
   const TableOperand extra(trial, halves);
   const std::vector<std::uint32_t> places = random_places(trial, 2 * trial.shape.in);
-  const DeviceMatrix output = trial.random(trial.shape.rows, trial.shape.out).device;
+  const MixedMatrix output = trial.rounded(trial.shape.rows, trial.shape.out, rounds).device;
   trial.backend.run(GatherRows{table.device, extra.device.data, trial.upload(places), output});
   Doubles rows;
   for (const std::uint32_t place : places) {
     (place < trial.shape.in ? table : extra).append_row(place % trial.shape.in, rows);
   }
-  trial.expect("output", output.data, rows);
+  trial.expect("output", output, rows);
 }
 
 void reduce_rows_case(Trial& trial, bool halves) {
@@ -134,12 +154,12 @@ void reduce_rows_case(Trial& trial, bool halves) {
 void draw_case(Trial& trial, const DrawSettings& settings) {
   const auto [rows, node_count, cols] = trial.shape;
   const TableOperand table(trial, settings.halves);
-  const auto& [graph, nodes, draw, edges] = DrawOperands(trial, settings);
-  const DevicePtr<float> both = trial.random(rows, 2 * cols).device.data;
+  const auto& [graph, nodes, draw, edges, degrees] = DrawOperands(trial, settings);
+  const MixedMatrix both = trial.rounded(2 * rows, cols, settings.rounds).device;
   const std::uint32_t spacing = settings.side_by_side ? 2 : 1;
   const std::size_t own_start = settings.side_by_side ? cols : rows * cols;
-  trial.backend.run(
-      DrawAndReduce{draw, trial.upload(nodes), table.device, {both, rows, cols}, both + own_start, spacing});
+  trial.backend.run(DrawAndReduce{draw, trial.upload(nodes), table.device, both.slice(0, rows),
+                                  both.row(own_start / cols), spacing});
 
   Doubles expected(rows * 2 * cols);
   for (std::size_t row = 0; row < rows; ++row) {
@@ -154,7 +174,7 @@ void draw_case(Trial& trial, const DrawSettings& settings) {
 }
 
 void list_edges_case(Trial& trial, Reduction reduction) {
-  auto [graph, nodes, draw, edges] = DrawOperands(trial, {reduction, NeighborDraw::kAll});
+  auto [graph, nodes, draw, edges, degrees] = DrawOperands(trial, {reduction, NeighborDraw::kAll});
   std::vector<std::uint32_t> places(graph.node_count());
   for (std::uint32_t& place : places) place = trial.numbers.below(UINT32_MAX);
   const std::size_t entries = edges.sources.size();
@@ -175,7 +195,7 @@ void list_edges_case(Trial& trial, Reduction reduction) {
 }
 
 void draw_hop_case(Trial& trial, const DrawSettings& settings) {
-  auto [graph, nodes, draw, edges] = DrawOperands(trial, settings);
+  auto [graph, nodes, draw, edges, degrees] = DrawOperands(trial, settings);
   DrawHop op = {.draw = draw,
                 .graph_nodes = low_word(graph.node_count()),
                 .most_rows = nodes.size() + trial.shape.out % 3,
@@ -196,7 +216,7 @@ void draw_hop_case(Trial& trial, const DrawSettings& settings) {
 
   const Draw next = {.fanout = op.next_fanout, .replace = settings.replace};
   std::uint32_t next_edges = 0;
-  for (const NodeId node : ids.nodes()) next_edges += next.kept(low_word(graph.adjacency(0).degree(node)));
+  for (const NodeId node : ids.nodes()) next_edges += next.kept(degrees[node]);
   expect_exactly(trial, "sizes", (op.sizes + 1).as<std::uint32_t>(),
                  std::vector{low_word(nodes.size()), low_word(entries), next_edges});
   expect_exactly(trial, "nodes", op.nodes, ids.nodes());

@@ -1,6 +1,8 @@
 setup_units += {'doctor': [
   'attention_cases.cpp',
+  'bf16_cases.cpp',
   'feature_cases.cpp',
+  'fused_cases.cpp',
   'loss_cases.cpp',
   'op_cases.cpp',
   'optimizer_cases.cpp',

@@ -80,25 +80,6 @@ void aggregate(Trial& trial) {
   return WithEpilogue ? epilogue.expect(trial, z) : trial.expect("output", epilogue.output.device.data, z);
 }
 
-template <std::size_t HubLength>
-void aggregate_gradient(Trial& trial) {
-  const auto [rows, in, cols] = trial.shape;
-  const SparseOperand sparse(trial, HubLength);
-  const Operand input = trial.random(in, cols, 1 / std::sqrt(static_cast<float>(rows)));
-  const GatedOperands gradient(trial, 2);
-  const Operand bias = trial.random(1, cols);
-  trial.backend.run(AggregateGradient{
-      sparse.device, input.device, rows / 2, {gradient.device, gradient.values, bias.device.data}});
-  Doubles z = sparse.times(input.host, cols);
-  Doubles sums(cols);
-  for (std::size_t at = 0; at < z.size(); ++at) {
-    z[at] = z[at] * gradient.factors[at] + (at / cols < rows / 2 ? gradient.z[at] : 0);
-    sums[at % cols] += z[at];
-  }
-  trial.expect("gradient", gradient.values.data, z);
-  trial.expect("bias gradient", bias.device.data, sums);
-}
-
 void drop_entries(Trial& trial) {
   const SparseOperand sparse(trial, 300);
   const DropoutOperands dropout(trial, 0.5);
@@ -133,12 +114,31 @@ constexpr std::array kCases = {
     OpCase{"linear backward, no gate", linear_backward<4>},
     OpCase{"linear backward, most gates open", linear_backward<3>},
     OpCase{"linear backward, most gates shut", linear_backward<1>},
+    OpCase{"linear backward along edges", [](Trial& trial) { edge_gradient_case(trial, {}); }},
+    OpCase{"linear backward along edges with a hub",
+           [](Trial& trial) { edge_gradient_case(trial, {.hub_length = 3500}); }},
+    OpCase{"linear backward along joined edges",
+           [](Trial& trial) { edge_gradient_case(trial, {.hub_length = 300, .is_joined = true}); }},
+    OpCase{"linear, bfloat16", [](Trial& trial) { linear_bf16_case(trial, {}); }},
+    OpCase{"linear, stored in bfloat16", [](Trial& trial) { linear_bf16_case(trial, {.is_stored = true}); }},
+    OpCase{"linear with heads, bfloat16", [](Trial& trial) { linear_bf16_case(trial, {.heads = 3}); }},
+    OpCase{"linear backward, bfloat16", [](Trial& trial) { linear_backward_bf16_case(trial, {}, 4); }},
+    OpCase{"linear backward, bfloat16, most gates shut",
+           [](Trial& trial) { linear_backward_bf16_case(trial, {}, 1); }},
+    OpCase{"linear backward, stored in bfloat16",
+           [](Trial& trial) { linear_backward_bf16_case(trial, {.is_stored = true}, 3); }},
+    OpCase{"linear backward, stored in bfloat16, most gates shut",
+           [](Trial& trial) { linear_backward_bf16_case(trial, {.is_stored = true}, 1); }},
+    OpCase{"linear backward with heads, bfloat16",
+           [](Trial& trial) { linear_backward_bf16_case(trial, {.heads = 3}, 1); }},
     OpCase{"aggregate", aggregate<false>},
     OpCase{"aggregate with epilogue", aggregate<true>},
-    OpCase{"aggregate gradient", aggregate_gradient<1>},
-    OpCase{"aggregate gradient with a hub", aggregate_gradient<3500>},
+    OpCase{"aggregate, bfloat16", aggregate_bf16_case},
+    OpCase{"aggregate and join", [](Trial& trial) { join_case(trial, false); }},
+    OpCase{"aggregate and join, bfloat16", [](Trial& trial) { join_case(trial, true); }},
     OpCase{"gather rows", [](Trial& trial) { gather_rows_case(trial, false); }},
     OpCase{"gather rows, float16", [](Trial& trial) { gather_rows_case(trial, true); }},
+    OpCase{"gather rows into bfloat16", [](Trial& trial) { gather_rows_case(trial, false, true); }},
     OpCase{"reduce rows", [](Trial& trial) { reduce_rows_case(trial, false); }},
     OpCase{"reduce rows, float16", [](Trial& trial) { reduce_rows_case(trial, true); }},
     OpCase{"draw and reduce, mean",
@@ -163,6 +163,16 @@ constexpr std::array kCases = {
            }},
     OpCase{"draw and reduce, side by side",
            [](Trial& trial) { draw_case(trial, {.fanout = 5, .side_by_side = true}); }},
+    OpCase{"draw and reduce, side by side in bfloat16",
+           [](Trial& trial) { draw_case(trial, {.fanout = 5, .side_by_side = true, .rounds = true}); }},
+    OpCase{"draw and reduce, hidden edges",
+           [](Trial& trial) {
+             draw_case(trial, {.reduction = Reduction::symmetric_with_loops, .fanout = 4, .hides = true});
+           }},
+    OpCase{"draw a hop, hidden edges",
+           [](Trial& trial) {
+             draw_hop_case(trial, {.reduction = Reduction::symmetric, .fanout = 4, .hides = true});
+           }},
     OpCase{"list edges, mean", [](Trial& trial) { list_edges_case(trial, Reduction::mean); }},
     OpCase{"list edges, GCN", [](Trial& trial) { list_edges_case(trial, Reduction::symmetric_with_loops); }},
     OpCase{"list edges, attention", [](Trial& trial) { list_edges_case(trial, Reduction::sum_with_loops); }},

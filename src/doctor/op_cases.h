@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "doctor/trial.h"
 
@@ -11,6 +12,8 @@ namespace gnntrain {
 struct OpCase {
   const char* name;
   void (*run)(Trial& trial);
+
+  bool is_bf16() const { return std::string_view(name).find("bfloat16") != std::string_view::npos; }
 };
 
 std::span<const OpCase> op_cases();

@@ -67,4 +67,21 @@ Dataset with_halves(Dataset dataset) {
   return dataset;
 }
 
+Dataset with_more_types(Dataset dataset) {
+  const std::size_t nodes = dataset.graph.node_count();
+  const std::vector<NodeType> types = {{"node", nodes}, {"dense", nodes / 3}, {"learned", nodes / 5}};
+  const std::vector<Relation> relations = {{"a", 0, 0}, {"b", 1, 0}, {"c", 2, 0}, {"d", 0, 1}, {"e", 0, 2}};
+  Numbers numbers(nodes);
+  std::vector<EdgeList> lists(relations.size());
+  for (std::size_t edge = 0; edge < dataset.graph.edge_count(); ++edge) {
+    const std::size_t index = edge % relations.size();
+    lists[index].sources.push_back(numbers.below(types[relations[index].source_type].count));
+    lists[index].targets.push_back(numbers.below(types[relations[index].target_type].count - 1));
+  }
+  dataset.graph = build_graph(types, relations, lists);
+  dataset.features.push_back(random_dataset({.nodes = types[1].count, .dense_width = 6}).features[0]);
+  dataset.features.push_back({.embedding = 4});
+  return dataset;
+}
+
 }  // namespace gnntrain

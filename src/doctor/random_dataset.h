@@ -22,4 +22,8 @@ Dataset random_dataset(const DatasetShape& shape);
 // The same, with the dense features in float16.
 Dataset with_halves(Dataset dataset);
 
+// The same with two more types of node, one with dense features and one with learned vectors. Edges lead from
+// each to the first type, and back.
+Dataset with_more_types(Dataset dataset);
+
 }  // namespace gnntrain

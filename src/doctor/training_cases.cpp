@@ -14,6 +14,7 @@ std::vector<TrainingCase> training_cases() {
   const Dataset dense = random_dataset({.nodes = 300, .edges = 3000, .dense_width = 12});
   const Dataset halves = with_halves(dense);
   const Dataset mixed = random_dataset({.nodes = 300, .edges = 3000, .sparse_width = 9});
+  const Dataset typed = with_more_types(dense);
   const RuntimeConfig device = {.features = FeaturePlace::device, .sampling = SamplingPlace::host};
   const RuntimeConfig drawing = {.features = FeaturePlace::device, .sampling = SamplingPlace::device};
   const RuntimeConfig host = {.features = FeaturePlace::host, .gpu_cache = CacheSize{}};
@@ -68,6 +69,11 @@ std::vector<TrainingCase> training_cases() {
   add("host, no pushdown", no_pushdown(host), gcn, uniform, dense);
   add("host, cache", cache, sage, uniform, dense);
   add("host, cache, float16", cache, gcn, uniform, halves);
+  const ModelConfig rgcn = {.type = ModelType::rgcn, .hidden = 12, .activation = Activation::gelu};
+  add("typed, device", device, rgcn, uniform, typed);
+  add("typed, device, reduced once", device, {.hidden = 12, .activation = Activation::elu},
+      {.fanout = {3, std::nullopt}}, typed);
+  add("typed, host, cache", cache, rgcn, uniform, typed);
   return cases;
 }
 
@@ -99,9 +105,11 @@ std::vector<double> training_losses(Backend& backend, const TrainingCase& traini
 }
 
 std::string find_fault(Backend& backend, const TrainingCase& training, Precision precision) {
-  const double tolerance = precision == Precision::fp32 ? 1e-4 : 1e-2;
+  const double tolerance = precision == Precision::fp32 ? 1e-4 : precision == Precision::tf32 ? 1e-2 : 3e-2;
+  TrainingCase asked = training;
+  asked.experiment.train.precision = precision;
   const double error =
-      worst_error(training_losses(backend, training), training_losses(*make_cpu_backend(), training));
+      worst_error(training_losses(backend, asked), training_losses(*make_cpu_backend(), training));
   return error < tolerance
              ? ""
              : fmt::format("training ({}) has losses {:.2g} away from the CPU's", training.name, error);

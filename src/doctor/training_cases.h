@@ -22,7 +22,7 @@ TrainingCase large_training_case();
 // The mean loss of a few steps, that of a few more, and then the validation loss.
 std::vector<double> training_losses(Backend& backend, const TrainingCase& training);
 
-// Compares those losses with the CPU's. Returns what was wrong, or nothing.
+// Compares those losses with the CPU's in float32. Returns what was wrong, or nothing.
 std::string find_fault(Backend& backend, const TrainingCase& training, Precision precision);
 
 }  // namespace gnntrain

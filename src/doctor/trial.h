@@ -33,6 +33,12 @@ struct Operand {
   double at(std::size_t row, std::size_t col) const { return host[row * device.cols + col]; }
 };
 
+// The same, with values that bfloat16 holds exactly, in either type.
+struct RoundedOperand {
+  MixedMatrix device;
+  std::vector<float> host;
+};
+
 class Trial {
  public:
   Trial(Backend& device, OpShape size) : backend(device), shape(size), numbers(size.rows + size.in) {}
@@ -51,12 +57,17 @@ class Trial {
   }
 
   Operand random(std::size_t rows, std::size_t cols, float scale = 1);
+  RoundedOperand rounded(std::size_t rows, std::size_t cols, bool as_bf16, float scale = 1);
 
   template <class T>
   void expect(const char* what, DevicePtr<T> result, std::vector<double> expected) {
     const std::vector<T> actual = download(result, expected.size());
     comparisons.push_back({what, {actual.begin(), actual.end()}, std::move(expected)});
   }
+
+  // A result in bfloat16 must be the expected one rounded: within half a unit in its last place, beside the
+  // usual tolerance.
+  void expect(const char* what, MixedMatrix result, std::vector<double> expected);
 
   bool guards_are_intact() const;
 

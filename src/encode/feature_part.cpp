@@ -27,7 +27,8 @@ void copy_row(const DenseFeatures& dense, std::size_t row, float* out) {
   if (dense.halves.empty()) {
     std::ranges::copy(dense.floats.subspan(row * dense.width, dense.width), out);
   } else {
-    std::ranges::transform(dense.halves.subspan(row * dense.width, dense.width), out, to_float);
+    std::ranges::transform(dense.halves.subspan(row * dense.width, dense.width), out,
+                           [](Half half) { return to_float(half); });
   }
 }
 

@@ -42,6 +42,12 @@ std::size_t joined_width(const ModelConfig& model, const ModelShape& shape) {
   return joins ? shape.inputs[0].sparse_width : 0;
 }
 
+std::size_t most_relations_to_a_type(const ModelShape& shape) {
+  std::vector<std::size_t> counts(shape.inputs.size());
+  for (const Relation& relation : shape.relations) ++counts[relation.target_type];
+  return std::ranges::max(counts);
+}
+
 }  // namespace
 
 Schedule schedule_of(const Experiment& experiment, const Task& task) {
@@ -81,18 +87,22 @@ std::vector<HopShape> estimate_hops(const Experiment& experiment, const Task& ta
     const double sources = layer_type(experiment.model).attends
                                ? all_nodes - (all_nodes - nodes) * std::exp(-nodes * edges / all_nodes)
                                : std::min(all_nodes, nodes * (1 + edges));
-    hops.push_back({edges, sources / nodes});
+    constexpr std::uint64_t kShortRow = 64;
+    hops.push_back(
+        {edges, sources / nodes, experiment.sampler.fanout_at(hop).value_or(UINT64_MAX) <= kShortRow});
     nodes = sources;
   }
   return hops;
 }
 
 TrainingOptions training_options(const Experiment& experiment, const Task& task) {
+  const bool on_gpu = experiment.runtime.device.value_or("cpu") != "cpu";
   return {.hops = estimate_hops(experiment, task),
           .pushdown = experiment.runtime.pushdown.value_or(false),
           .sparse_rows = experiment.train.sparse_rows,
-          .joins_inputs = experiment.runtime.device.value_or("cpu") != "cpu" &&
-                          experiment.runtime.features == FeaturePlace::device};
+          .joins_inputs = on_gpu && experiment.runtime.features == FeaturePlace::device,
+          .joins_layers = on_gpu,
+          .bf16 = experiment.train.precision == Precision::bf16};
 }
 
 std::size_t estimate_working_bytes(const Experiment& experiment, const Task& task, bool pushdown) {
@@ -111,7 +121,10 @@ std::size_t estimate_working_bytes(const Experiment& experiment, const Task& tas
     inner_nodes = nodes;
     nodes *= hop.sources;
   }
-  floats += pushdown ? 5 * inner_nodes * width : nodes * (2 * width + 2 * hidden);
+  const std::vector<bool> reducible = reducible_relations(experiment.model, shape);
+  if (pushdown)
+    floats += 2.5 * inner_nodes * width * static_cast<double>(1 + most_relations_to_a_type(shape));
+  if (!pushdown || std::ranges::count(reducible, false) > 0) floats += nodes * (2 * width + 2 * hidden);
   return static_cast<std::size_t>(floats) * sizeof(float);
 }
 
@@ -136,7 +149,20 @@ bool batches_repeat(const Experiment& experiment, const Task& task) {
 bool can_reduce_once(const Experiment& experiment, const Task& task) {
   const std::size_t hops = experiment.model.hops();
   return hops > 0 && !task.traits().hide_edges && !task.dataset().shards &&
-         !experiment.sampler.fanout_at(hops - 1) && !batches_repeat(experiment, task);
+         experiment.sampler.takes_all(hops - 1) && !batches_repeat(experiment, task);
+}
+
+std::size_t reduced_once_bytes(const Experiment& experiment, const Task& task) {
+  if (!can_reduce_once(experiment, task)) return 0;
+  const ModelShape shape = task.shape();
+  const std::vector<bool> reducible = reducible_relations(experiment.model, shape);
+  std::size_t floats = 0;
+  for (std::size_t index = 0; index < reducible.size(); ++index) {
+    const Relation& relation = shape.relations[index];
+    if (reducible[index])
+      floats += shape.inputs[relation.target_type].nodes * shape.inputs[relation.source_type].dense_width;
+  }
+  return floats * sizeof(float);
 }
 
 }  // namespace gnntrain

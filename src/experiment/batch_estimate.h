@@ -49,4 +49,7 @@ bool batches_repeat(const Experiment& experiment, const Task& task);
 // Whether pushdown reduces every node's neighbours once, for all steps.
 bool can_reduce_once(const Experiment& experiment, const Task& task);
 
+// The tables that it then keeps, or 0.
+std::size_t reduced_once_bytes(const Experiment& experiment, const Task& task);
+
 }  // namespace gnntrain

@@ -14,13 +14,15 @@ namespace {
 std::string obstacle_to_holding(const Experiment& experiment, const Task& task) {
   if (experiment.runtime.features != FeaturePlace::device) return "the features are not on the GPU";
   if (experiment.model.hops() == 0) return "the model reads no edges";
+  if (!task.dataset().graph.is_plain()) return "the graph has several types";
   if (experiment.model.layer() == ModelType::gcn && !task.dataset().graph.weights().empty())
     return "the edges have weights";
   return {};
 }
 
 std::string obstacle_to_drawing(const Experiment& experiment, const Task& task, std::size_t hop) {
-  if (task.traits().hide_edges) return "each batch hides its own links";
+  if (task.traits().have_times) return "each example sees only the edges before its time";
+  if (task.traits().hide_edges && !task.dataset().graph.weights().empty()) return "the links have weights";
   if (experiment.sampler.type != SamplerType::uniform) return "the GPU has only the uniform sampler";
   const Fanout fanout = experiment.sampler.fanout_at(hop, task.dataset().graph.relations()[0].name);
   if (fanout.value_or(UINT64_MAX) > NeighborDraw::kMostFanout)
@@ -34,7 +36,8 @@ std::size_t numbered_hops(const Experiment& experiment) {
 
 // The rows and entries of the largest hop that is numbered, if every node had the whole fan-out and a loop.
 std::size_t most_spots(const Experiment& experiment, const Task& task) {
-  const std::size_t targets = divide_up(schedule_of(experiment, task).largest_batch(), task.ranks().count());
+  const std::size_t targets =
+      divide_up(schedule_of(experiment, task).largest_batch(), task.ranks().count()) * task.traits().nodes;
   std::size_t rows = targets;
   std::size_t spots = 0;
   for (std::size_t hop = 0; hop < numbered_hops(experiment); ++hop) {

@@ -127,6 +127,11 @@ Experiment resolved_to_predict(Experiment experiment, const Task& task, const Ba
   check_graph(experiment, task.dataset());
   RuntimeConfig& runtime = experiment.runtime;
   runtime.device = backend.name();
+  if (experiment.train.precision == Precision::bf16 && !backend.has_bf16()) {
+    spdlog::warn(
+        "train.precision is bf16, but this {}, so the run uses float32",
+        backend.gpu() ? "GPU is older than compute capability 8.0" : "CPU has neither AVX512-BF16 nor AMX");
+  }
   const bool possible = can_push_down(experiment.model, task.shape());
   if (runtime.pushdown.value_or(false) && !possible) {
     throw ConfigError(

@@ -41,7 +41,7 @@ bool has_fanout(const Experiment& experiment) {
 bool keeps_features_as_asked(const RuntimeConfig& runtime, const Task& task, const Backend& backend) {
   return (runtime.features != FeaturePlace::device && !runtime.has_cache() &&
           runtime.sampling != SamplingPlace::device) ||
-         (backend.gpu() && task.dataset().graph.is_plain() && task.dataset().features[0].dense.width > 0);
+         (backend.gpu() && task.shape().dense_width() > 0);
 }
 
 bool is_met(Need need, const Experiment& experiment, const Task& task, const Backend& backend) {

@@ -115,8 +115,8 @@ class Planner {
   }
 
   void add_reduced_features() {
-    if (!training_.plan.back().reduced || !can_reduce_once(experiment_, task_)) return;
-    add("reduced features", dataset_.graph.node_count() * dataset_.features[0].dense.width * sizeof(float),
+    if (!experiment_.runtime.pushdown.value_or(false)) return;
+    add("reduced features", reduced_once_bytes(experiment_, task_),
         "give the outermost hop a number in sampler.fanout, or set runtime.pushdown to false");
   }
 
@@ -125,7 +125,10 @@ class Planner {
     const std::size_t nodes = std::max<std::size_t>(dataset_.graph.types()[type].count, 1);
     const bool travels = !on_gpu_ || (experiment_.runtime.features != FeaturePlace::device &&
                                       !experiment_.runtime.has_cache());
-    const std::size_t row_bytes = travels ? features.dense.width * sizeof(float) : 0;
+    const std::size_t value_bytes = !travels                                ? 0
+                                    : plan[0].may_round && !dataset_.shards ? sizeof(Bf16)
+                                                                            : sizeof(float);
+    const std::size_t row_bytes = features.dense.width * value_bytes;
     const std::size_t bag_bytes = features.sparse.values.size() * kEdgeBytes / nodes;
     std::size_t dense = 0;
     std::size_t bags = 0;
@@ -134,7 +137,11 @@ class Planner {
       const std::size_t rows = counts[level][type];
       if (plan[level].dense) dense = rows * row_bytes;
       if (plan[level].bags) bags = rows * bag_bytes;
-      if (plan[level].reduced) others += rows * row_bytes;
+      for (std::size_t index = 0; index < dataset_.graph.relations().size(); ++index) {
+        const Relation& relation = dataset_.graph.relations()[index];
+        if (relation.target_type == type && plan[level].reduces(index))
+          others += rows * dataset_.features[relation.source_type].dense.width * value_bytes;
+      }
       if (plan[level].transposed_bags)
         others += rows * bag_bytes + features.sparse.width * sizeof(std::uint32_t);
     }
@@ -181,7 +188,14 @@ class Planner {
       const bool is_of_rows = value.type == batch.nodes.size();
       const std::size_t rows = is_of_rows ? divide_up(schedule_.largest_batch(), task_.ranks().count())
                                           : batch.counts[value.level][value.type];
-      step_bytes += buffer_bytes(rows * value.width) * (value.has_gradient ? 2 : 1);
+      // The gradient of a first layer's output is summed along the edges as it is used, and never stored.
+      const bool is_first = value.epilogue != nullptr && value.first_reader != nullptr &&
+                            value.level + 1 == batch.hops.size() &&
+                            value.first_reader->label().kind == OpLabel::Kind::aggregate &&
+                            experiment_.runtime.pushdown.value_or(false);
+      const std::size_t gradient_rows = is_first ? batch.counts[value.level - 1][value.type] : rows;
+      step_bytes += buffer_bytes(value.floats_for(rows)) +
+                    (value.has_gradient ? buffer_bytes(gradient_rows * value.width) : 0);
     }
     add("a step", step_bytes, "lower train.batch_size, sampler.fanout or model.hidden");
   }
@@ -202,7 +216,7 @@ class Planner {
                                std::size_t kept_bytes) {
     if (nodes && nodes->empty()) return 0;
     const OpList list = inference_ops(experiment_.model, task_.shape(), *backend_, parameters_,
-                                      nodes ? ModelOutput::scores : ModelOutput::embeddings);
+                                      nodes ? ModelOutput::scores : ModelOutput::embeddings, training_.bf16);
     Counts counts(list.plan.size());
     for (const NodeType& type : dataset_.graph.types()) {
       for (std::vector<std::size_t>& level : counts) level.push_back(type.count);
@@ -222,7 +236,8 @@ class Planner {
         if (value.level < level || value.level >= counts.size() || value.last_level > level) continue;
         const std::size_t rows = counts[value.level][value.type];
         const bool is_table = value.source == Value::Source::computed && value.last_level < value.level;
-        bytes += buffer_bytes((is_table ? rows : std::min(rows, ChunkLimits().rows)) * value.width);
+        if (value.source != Value::Source::deferred)
+          bytes += buffer_bytes(value.floats_for(is_table ? rows : std::min(rows, ChunkLimits().rows)));
       }
       most = std::max(most, bytes);
     }

@@ -12,17 +12,18 @@ namespace gnntrain {
 // Which feature rows are worth keeping on a GPU, found by sampling a few batches ahead of training (Yang et
 // al., "GNNLab", EuroSys 2022).
 struct HotRows {
-  std::vector<NodeId> nodes;  // Ascending.
+  std::vector<std::vector<NodeId>> nodes;  // For each type, ascending.
 
   // Means over further batches, which had no say in the choice.
   double rows_read = 0;
   double rows_missed = 0;
-  double inner_rows = 0;  // Of the level before the last.
-  double last_edges = 0;
+  double bytes_with_cache = 0;  // That a batch sends, about.
+  double bytes_with_pushdown = 0;
 };
 
-// The `count` nodes that the most batches read. The degree breaks ties, since few batches see few nodes.
-HotRows find_hot_rows(const Experiment& experiment, const Task& task, std::size_t count);
+// The rows that the most batches read, as far as `bytes` go. The degree breaks ties, since few batches see
+// few nodes.
+HotRows find_hot_rows(const Experiment& experiment, const Task& task, std::size_t bytes);
 
 // Collective, for sharded features and a model that can be pushed down. Counts the bytes that a trial batch
 // would send between ranks either way, and logs them.

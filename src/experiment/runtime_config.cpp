@@ -49,11 +49,6 @@ std::string print_cache(const CacheSize& size) {
 
 }  // namespace
 
-std::size_t CacheSize::rows_of(const FeatureTable& table) const {
-  return is_percentage ? table.rows * amount / 100
-                       : std::min<std::size_t>(table.rows, amount / table.row_bytes());
-}
-
 std::size_t ThreadBudget::count(std::size_t cpus) const {
   return is_percentage ? std::max<std::size_t>(cpus * amount / 100, 1) : amount;
 }

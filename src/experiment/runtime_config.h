@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -31,7 +32,9 @@ struct CacheSize {
   std::uint64_t amount = 0;
   bool is_percentage = false;
 
-  std::size_t rows_of(const FeatureTable& table) const;
+  std::size_t bytes_of(std::size_t all_bytes) const {
+    return is_percentage ? all_bytes * amount / 100 : std::min<std::size_t>(all_bytes, amount);
+  }
 };
 
 // An empty optional stands for `auto`.

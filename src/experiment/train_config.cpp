@@ -113,11 +113,15 @@ void TrainConfig::describe(config::Section& section) {
       .help(
           "A table of learned vectors or of sparse features with more rows than this is updated row by row: "
           "a step changes, decays and exchanges between ranks only the rows that it touches.");
-  section.choice("precision", precision, {{"tf32", Precision::tf32}, {"fp32", Precision::fp32}})
+  section
+      .choice("precision", precision,
+              {{"tf32", Precision::tf32}, {"fp32", Precision::fp32}, {"bf16", Precision::bf16}})
       .help(
-          "Of a GPU's matrix products. `tf32` lets tensor cores round their inputs to 10 bits of mantissa, "
-          "and "
-          "`fp32` is strict. The CPU is always strict.");
+          "Of the layers' matrix products. `tf32` is float32 on a CPU, and lets a GPU's tensor cores round "
+          "their inputs to 10 bits of mantissa. `fp32` is strict on both. `bf16` rounds the inputs and the "
+          "stored activations to 7 bits, which is faster on a CPU with AVX512-BF16 or AMX and moves fewer "
+          "bytes on a GPU; other processors say so and use float32. Weights, the optimizer and saved models "
+          "are always float32.");
 }
 
 void validate(const TrainConfig& train) {

@@ -45,8 +45,6 @@ class BatchMaker {
   }
 
  private:
-  // For a sampling that is on the device, in place of `sample`. Only examples that are bare nodes allow it.
-  virtual std::span<const NodeId> targets_of(std::uint64_t /*step*/) { return {}; }
   // Comes before `sample`, and is timed apart.
   virtual void read(std::uint64_t /*step*/) {}
   // What the head and the loss need of the examples that were sampled last.
@@ -65,8 +63,16 @@ using NewBatchMaker = std::function<std::unique_ptr<BatchMaker>(const Sampling&,
 struct BatchShape {
   std::vector<std::optional<double>> nodes;  // The last are not listed under pushdown.
   std::vector<double> edges;
+  // The same by [level][type] and [level][relation]. A head's rows are one more type, at level 0.
+  std::vector<std::vector<double>> nodes_by_type;
+  std::vector<std::vector<double>> edges_by_relation;
   bool reduced_on_device = false;
   bool drawn_on_device = false;  // Every hop.
+
+  // These add to sums over some batches, which `divided_by` turns into means.
+  void add_nodes(std::size_t level, std::size_t type, std::size_t count);
+  void add_edges(std::size_t level, std::size_t relation, std::size_t count);
+  BatchShape divided_by(std::uint64_t batches) const;
 };
 
 // Batches in order, prepared ahead by producers.
@@ -99,7 +105,7 @@ class BatchFeed {
   std::uint64_t cache_misses() const { return cache_misses_; }
   std::size_t producers() const { return makers_.size(); }
   QueueStats queue() const { return pipeline_.stats(); }
-  BatchShape mean_shape() const;
+  BatchShape mean_shape() const { return sums_.divided_by(steps_); }
 
  private:
   std::size_t produce(const Job& job);
@@ -117,12 +123,10 @@ class BatchFeed {
   std::atomic<std::size_t> latest_bytes_ = 0;
   Batch* current_ = nullptr;
   std::uint64_t steps_ = 0;
-  std::vector<std::uint64_t> nodes_;  // Sums over the steps, by level.
-  std::vector<std::uint64_t> edges_;
+  BatchShape sums_;  // Over the steps.
   std::uint64_t cache_reads_ = 0;
   std::uint64_t cache_misses_ = 0;
-  bool reduced_on_device_ = false;
-  bool drawn_on_device_ = false;
+
   Pipeline pipeline_;  // Last, so that its producers stop before anything they use is gone.
 };
 

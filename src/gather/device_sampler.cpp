@@ -58,6 +58,7 @@ std::size_t DeviceSampler::lay_out(std::size_t targets, std::uint64_t step, Batc
 
   Layout layout;
   layout.add<LevelSize>(plan.size());
+  hidden_ = layout.add<HiddenEdge>(hidden_.count);
   batch.types.resize(1);
   batch.types[0].nodes = layout.add<NodeId>(most_rows);
   batch.blocks.assign(hops_.size() + (plan.back().reduced ? 1 : 0), std::vector<Block>(1));
@@ -75,6 +76,8 @@ void DeviceSampler::point_into(DevicePtr<std::byte> room, const Batch& batch) {
   for (std::size_t level = 0; level < hops_.size(); ++level) {
     DrawHop& hop = hops_[level];
     const Block& block = batch.blocks[level][0];
+    hop.draw.hidden = within(room, hidden_);
+    hop.draw.hidden_count = low_word(hidden_.count);
     hop.sizes = room.as<LevelSize>() + level;
     hop.nodes = within(room, batch.types[0].nodes);
     hop.edges = within(room, block.edges);
@@ -104,7 +107,9 @@ void DeviceSampler::cut_to(std::span<const LevelSize> sizes, Batch& batch) const
   }
 }
 
-void DeviceSampler::sample(std::span<const NodeId> targets, std::uint64_t step, Batch& batch) {
+void DeviceSampler::sample(const Neighborhood& start, std::uint64_t step, Batch& batch) {
+  const std::span<const NodeId> targets = start.nodes[0];
+  hidden_.count = start.hidden.size();
   batch.buffer.clear();
   const std::size_t bytes = lay_out(targets.size(), step, batch);
   point_into(batch.buffer.room_to_draw(bytes), batch);
@@ -113,16 +118,20 @@ void DeviceSampler::sample(std::span<const NodeId> targets, std::uint64_t step, 
   sizes[0].nodes = low_word(targets.size());
   const std::span<std::byte> size_bytes = std::as_writable_bytes(std::span(sizes));
   head_.assign(size_bytes.begin(), size_bytes.end());
-  head_.resize(batch.types[0].nodes.offset);
-  head_.insert(head_.end(), std::as_bytes(targets).begin(), std::as_bytes(targets).end());
+  const auto append = [&](std::size_t offset, std::span<const std::byte> part) {
+    head_.resize(offset);
+    head_.insert(head_.end(), part.begin(), part.end());
+  };
+  append(hidden_.offset, std::as_bytes(std::span(start.hidden)));
+  append(batch.types[0].nodes.offset, std::as_bytes(targets));
   batch.buffer.draw(hops_, head_);
   std::copy_n(head_.begin(), size_bytes.size(), size_bytes.begin());
 
   cut_to(sizes, batch);
   if (!sampling_->plan.back().reduced) return;
-  batch.blocks.back()[0] = {
-      .drawn = sizes.back().next_edges,
-      .on_device = gatherer_->drawn_reduction(sampling_->stream_at(step, hops_.size(), 0))};
+  batch.blocks.back()[0] = {.drawn = sizes.back().next_edges,
+                            .on_device = gatherer_->drawn_reduction(
+                                batch.types[0].nodes, sampling_->stream_at(step, hops_.size(), 0), hidden_)};
 }
 
 }  // namespace gnntrain

@@ -19,8 +19,9 @@ class DeviceSampler {
   DeviceSampler(const Sampling& sampling, const FeatureGatherer& gatherer)
       : sampling_(&sampling), gatherer_(&gatherer) {}
 
-  // Empties `batch`, and puts into it the nodes, blocks and features. Waits for the device.
-  void sample(std::span<const NodeId> targets, std::uint64_t step, Batch& batch);
+  // Empties `batch`, and puts into it the nodes, blocks and features. `start` has the targets and the hidden
+  // edges. Waits for the device.
+  void sample(const Neighborhood& start, std::uint64_t step, Batch& batch);
 
  private:
   DrawHop hop_from(std::size_t level, std::size_t most_rows, std::uint64_t step) const;
@@ -31,7 +32,8 @@ class DeviceSampler {
   const Sampling* sampling_;
   const FeatureGatherer* gatherer_;
   std::vector<DrawHop> hops_;
-  std::vector<std::byte> head_;  // The levels' sizes, and the targets.
+  std::vector<std::byte> head_;  // The levels' sizes, the hidden edges and the targets.
+  Slice<HiddenEdge> hidden_;
 };
 
 }  // namespace gnntrain

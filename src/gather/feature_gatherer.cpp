@@ -11,62 +11,131 @@
 #include "sample/pack.h"
 
 namespace gnntrain {
+namespace {
+
+float weight_sum(const SampledEdges& edges, std::size_t row) {
+  return static_cast<float>(std::accumulate(edges.weights.data() + edges.offsets[row],
+                                            edges.weights.data() + edges.offsets[row + 1], 0.0));
+}
+
+// Those of a type that the last hop leads to.
+std::span<const NodeId> last_targets(const Neighborhood& neighborhood, std::size_t type) {
+  return neighborhood.nodes[type].first(neighborhood.counts[neighborhood.hops.size() - 1][type]);
+}
+
+}  // namespace
+
 FeatureGatherer::FeatureGatherer(const Graph& graph, const std::vector<NodeFeatures>& features,
                                  FeatureShards* shards)
     : graph_(&graph), stores_(features.begin(), features.end()), shards_(shards) {}
 
-void FeatureGatherer::reduce_all(const EdgeWeighting& weighting) {
+void FeatureGatherer::reduce_all(const EdgeWeighting& weighting, const std::vector<bool>& reducible) {
   SampledEdges edges;
   Array<float> scratch;
-  for (std::size_t relation = 0; relation < graph_->relations().size(); ++relation) {
+  reduced_.resize(graph_->relations().size());
+  for (std::size_t relation = 0; relation < reduced_.size(); ++relation) {
+    if (!reducible.empty() && !reducible[relation]) continue;
     const Adjacency adjacency = graph_->adjacency(relation);
     const FeatureStore& store = stores_[graph_->relations()[relation].source_type];
     std::vector<NodeId> nodes(graph_->types()[graph_->relations()[relation].target_type].count);
     std::iota(nodes.begin(), nodes.end(), 0);
-    Array<float>& table = reduced_.emplace_back(nodes.size() * store.dense_width());
+    Reduced& reduced = reduced_[relation];
+    reduced.rows = Array<float>(nodes.size() * store.dense_width());
+    const DeviceMatrix table = {DevicePtr(reduced.rows.data()), nodes.size(), store.dense_width()};
     for (std::size_t first = 0; first < nodes.size(); first += edges.rows()) {
       const std::span<const NodeId> rest = std::span(nodes).subspan(first);
       take_all_edges(adjacency, weighting, rest.first(chunk_length(adjacency, rest, {})), edges);
-      store.reduce(edges, table.data() + first * store.dense_width(), scratch);
+      store.reduce(edges, table.slice(first, edges.rows()), scratch);
+      for (std::size_t row = 0; row < edges.rows() && stores_.size() > 1; ++row)
+        reduced.weight_sums.push_back(weight_sum(edges, row));
     }
   }
+}
+
+void FeatureGatherer::hold_features(Backend& backend) {
+  for (FeatureStore& store : stores_) {
+    if (store.dense_width() > 0) store.hold_all_rows(backend);
+  }
+  for (Reduced& reduced : reduced_) reduced.on_device.emplace(backend).upload(reduced.rows);
 }
 
 void FeatureGatherer::gather(const BatchPlan& plan, const Neighborhood& neighborhood, Batch& batch,
                              Array<float>& scratch) const {
   for (std::size_t type = 0; type < stores_.size(); ++type)
     stores_[type].gather(plan, neighborhood.nodes[type], shards_ != nullptr, batch.types[type], batch.buffer);
-  if (shards_ != nullptr) return fetch(plan, neighborhood, batch);
-  if (!plan.back().reduced) return;
+  const LevelNeeds& needs = plan[std::max<std::size_t>(neighborhood.hops.size(), 1) - 1];
+  if (needs.shares) add_shares(needs, neighborhood, batch);
+  if (shards_ != nullptr) return fetch(needs, neighborhood, batch);
   for (std::size_t relation = 0; relation < graph_->relations().size(); ++relation) {
-    const FeatureStore& store = stores_[graph_->relations()[relation].source_type];
-    const std::span<const NodeId> nodes = neighborhood.nodes[graph_->relations()[relation].target_type];
-    Block& block = batch.blocks.back()[relation];
-    if (store.holds_all_rows()) {
-      block.on_device =
-          add_reduction(batch.buffer, store.device_table(), neighborhood.hops.back()[relation], block);
-      continue;
-    }
-    block.reduced = batch.buffer.add<float>(nodes.size() * store.dense_width());
-    float* out = batch.buffer.host(block.reduced).data();
-    if (has_reduced_all()) {
-      cpu::gather({.floats = reduced_[relation].data(), .width = store.dense_width()}, nodes, out);
-    } else {
-      store.reduce(neighborhood.hops.back()[relation], out, scratch);
+    if (needs.reduces(relation)) add_reduced(relation, needs.may_round, neighborhood, batch, scratch);
+  }
+}
+
+void FeatureGatherer::add_shares(const LevelNeeds& needs, const Neighborhood& neighborhood,
+                                 Batch& batch) const {
+  const std::span<const Relation> relations = graph_->relations();
+  for (std::size_t type = 0; type < stores_.size(); ++type) {
+    const std::span<const NodeId> nodes = last_targets(neighborhood, type);
+    const std::size_t width = share_column(relations, type, relations.size());
+    const std::span<float> shares =
+        batch.buffer.host(batch.types[type].shares = batch.buffer.add<float>(nodes.size() * width));
+    std::ranges::fill(shares, 1.0F);
+    for (std::size_t relation = 0; relation < relations.size(); ++relation) {
+      if (relations[relation].target_type != type || !(needs.edges || needs.reduces(relation))) continue;
+      const bool is_known = has_reduced_all() && needs.reduces(relation);
+      const std::size_t column = share_column(relations, type, relation);
+      for (std::size_t row = 0; row < nodes.size(); ++row) {
+        shares[row * width + column] = is_known ? reduced_[relation].weight_sums[nodes[row]]
+                                                : weight_sum(neighborhood.hops.back()[relation], row);
+      }
     }
   }
 }
 
-void FeatureGatherer::fetch(const BatchPlan& plan, const Neighborhood& neighborhood, Batch& batch) const {
+void FeatureGatherer::add_reduced(std::size_t relation, bool may_round, const Neighborhood& neighborhood,
+                                  Batch& batch, Array<float>& scratch) const {
+  const std::size_t type = graph_->relations()[relation].target_type;
+  const FeatureStore& store = stores_[graph_->relations()[relation].source_type];
+  const std::span<const NodeId> nodes = last_targets(neighborhood, type);
+  const SampledEdges& edges = neighborhood.hops.back()[relation];
+  BatchBuffer& buffer = batch.buffer;
+  Block& block = batch.blocks.back()[relation];
+  if (!store.holds_all_rows()) {
+    const MixedMatrix out = store.add_rows(buffer, block.reduced, nodes.size(), may_round);
+    if (!has_reduced_all()) return store.reduce(edges, out, scratch);
+    return cpu::gather({.floats = reduced_[relation].rows.data(), .width = out.cols}, nodes.data(), out);
+  }
+  DeviceReduction& reduction = block.on_device.emplace(
+      DeviceReduction{store.device_table(), batch.types[type].nodes.first(nodes.size())});
+  if (has_reduced_all()) {
+    reduction.table = {reduced_[relation].on_device.value().data().as<const std::byte>(),
+                       graph_->types()[type].count, store.dense_width()};
+  } else if (edges.undrawn) {
+    reduction = drawn_reduction(reduction.nodes, *edges.undrawn,
+                                buffer.add_copy(neighborhood.hidden.data(), neighborhood.hidden.size()));
+  } else if (!block.listing) {
+    reduction.edges = add_edges(buffer, edges);
+  }
+}
+
+void FeatureGatherer::fetch(const LevelNeeds& needs, const Neighborhood& neighborhood, Batch& batch) const {
+  const std::span<const Relation> relations = graph_->relations();
+  // The buffer may move while it grows, so all of the room is made first.
+  for (std::size_t relation = 0; relation < relations.size(); ++relation) {
+    if (!needs.reduces(relation)) continue;
+    stores_[relations[relation].source_type].add_rows(batch.buffer, batch.blocks.back()[relation].reduced,
+                                                      neighborhood.hops.back()[relation].rows(), false);
+  }
   std::vector<Wanted> wanted;
-  if (plan.back().reduced) {
-    const SampledEdges& edges = neighborhood.hops.back()[0];  // Only a plain graph is pushed down.
-    const Slice<float> sums = batch.blocks.back()[0].reduced =
-        batch.buffer.add<float>(edges.rows() * stores_[0].dense_width());
-    wanted.push_back({0, edges.sources, edges.offsets, edges.weights, batch.buffer.host(sums).data()});
+  for (std::size_t relation = 0; relation < relations.size(); ++relation) {
+    if (!needs.reduces(relation)) continue;
+    const SampledEdges& edges = neighborhood.hops.back()[relation];
+    if (edges.rows() == 0) continue;
+    wanted.push_back({relations[relation].source_type, edges.sources, edges.offsets, edges.weights,
+                      batch.buffer.host(batch.blocks.back()[relation].reduced.floats).data()});
   }
   for (std::size_t type = 0; type < stores_.size(); ++type) {
-    const std::span<float> rows = batch.buffer.host(batch.types[type].dense);
+    const std::span<float> rows = batch.buffer.host(batch.types[type].dense.floats);
     if (rows.empty()) continue;
     wanted.push_back({.type = type,
                       .nodes = neighborhood.nodes[type].first(rows.size() / stores_[type].dense_width()),
@@ -90,19 +159,11 @@ void FeatureGatherer::draw_reduced_hop(std::uint32_t fanout, bool replace) {
   draw.replace = replace;
 }
 
-DeviceReduction FeatureGatherer::drawn_reduction(RandomKey stream) const {
+DeviceReduction FeatureGatherer::drawn_reduction(Slice<NodeId> nodes, RandomKey stream,
+                                                 Slice<HiddenEdge> hidden) const {
   NeighborDraw draw = reduced_draw_.value();
   draw.stream = stream;
-  return {.table = stores_[0].device_table(), .draw = draw};
-}
-
-DeviceReduction FeatureGatherer::add_reduction(BatchBuffer& buffer, const FeatureTable& table,
-                                               const SampledEdges& edges, const Block& block) const {
-  if (device_reduced_)
-    return {.table = {device_reduced_->data().as<const std::byte>(), table.rows, table.width}};
-  if (block.listing) return {.table = table};
-  return edges.undrawn ? drawn_reduction(*edges.undrawn)
-                       : DeviceReduction{.table = table, .edges = add_edges(buffer, edges)};
+  return {.table = stores_[0].device_table(), .nodes = nodes, .draw = draw, .hidden = hidden};
 }
 
 }  // namespace gnntrain

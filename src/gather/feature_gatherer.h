@@ -5,6 +5,7 @@
 // a GPU holds the table, it is pushed down further, and the batch only says what to reduce.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "compute/device_array.h"
@@ -29,14 +30,16 @@ class FeatureGatherer {
 
   // Reduces all the neighbours of every node, once, into a table as large as the features in float32.
   // From then on reduced rows are copied from it, with the same bits, and their edges are not read.
-  void reduce_all(const EdgeWeighting& weighting);
+  // `reducible` is as in LevelNeeds.
+  void reduce_all(const EdgeWeighting& weighting, const std::vector<bool>& reducible = {});
   bool has_reduced_all() const { return !reduced_.empty(); }
 
   FeatureStore& store(std::size_t type) { return stores_[type]; }
   const FeatureStore& store(std::size_t type) const { return stores_[type]; }
-  // These two are for a plain graph whose rows a GPU holds. It then also keeps what `reduce_all` has made,
-  // and the means to list or draw edges.
-  void hold_reduced(Backend& backend) { device_reduced_.emplace(backend).upload(reduced_[0]); }
+  // A GPU keeps all dense rows from now on, and what `reduce_all` has made.
+  void hold_features(Backend& backend);
+  bool holds_features() const { return std::ranges::any_of(stores_, &FeatureStore::holds_all_rows); }
+  // For a plain graph whose features it holds: the means to list or draw edges.
   void hold_adjacency(Backend& backend, const EdgeWeighting& weighting);
   // It takes all neighbours. None unless the adjacency is held.
   std::optional<NeighborDraw> resident_adjacency() const {
@@ -44,7 +47,7 @@ class FeatureGatherer {
   }
   // With the adjacency: from now on the device draws the hop that it reduces.
   void draw_reduced_hop(std::uint32_t fanout, bool replace);
-  DeviceReduction drawn_reduction(RandomKey stream) const;
+  DeviceReduction drawn_reduction(Slice<NodeId> nodes, RandomKey stream, Slice<HiddenEdge> hidden) const;
 
   // Whether a sampler must draw the hop that is reduced, or need only count it.
   bool reads_sampled_edges() const { return !has_reduced_all() && !reduced_draw_; }
@@ -63,15 +66,22 @@ class FeatureGatherer {
     NeighborDraw draw;
   };
 
-  DeviceReduction add_reduction(BatchBuffer& buffer, const FeatureTable& table, const SampledEdges& edges,
-                                const Block& block) const;
-  void fetch(const BatchPlan& plan, const Neighborhood& neighborhood, Batch& batch) const;
+  // All of a relation's neighbours, for every node that it reaches.
+  struct Reduced {
+    Array<float> rows;
+    Array<float> weight_sums;
+    std::optional<DeviceArray<float>> on_device;
+  };
+
+  void add_shares(const LevelNeeds& needs, const Neighborhood& neighborhood, Batch& batch) const;
+  void add_reduced(std::size_t relation, bool may_round, const Neighborhood& neighborhood, Batch& batch,
+                   Array<float>& scratch) const;
+  void fetch(const LevelNeeds& needs, const Neighborhood& neighborhood, Batch& batch) const;
 
   const Graph* graph_;
   std::vector<FeatureStore> stores_;  // For each type.
   FeatureShards* shards_;
-  std::vector<Array<float>> reduced_;  // For each relation.
-  std::optional<DeviceArray<float>> device_reduced_;
+  std::vector<Reduced> reduced_;  // For each relation.
   std::optional<DeviceAdjacency> adjacency_;
   std::optional<NeighborDraw> reduced_draw_;
 };

@@ -142,15 +142,23 @@ void FeatureStore::gather(const BatchPlan& plan, std::span<const NodeId> nodes, 
     rows.lookup = add_lookup(buffer, rows.nodes, nodes.first(dense_rows));
     return;
   }
-  rows.dense = buffer.add<float>(dense_rows * features_.dense.width);
-  if (!are_fetched)
-    cpu::gather(table_of(features_.dense), nodes.first(dense_rows), buffer.host(rows.dense).data());
+  const MixedMatrix out = add_rows(buffer, rows.dense, dense_rows, plan[0].may_round && !are_fetched);
+  if (!are_fetched) cpu::gather(table_of(features_.dense), nodes.data(), out);
 }
 
-void FeatureStore::reduce(const SampledEdges& edges, float* out, Array<float>& scratch) const {
-  cpu::aggregate(table_of(features_.dense),
-                 {.sparse = edges.on_host(), .output = {DevicePtr(out), edges.rows(), table_.width}},
-                 scratch);
+void FeatureStore::reduce(const SampledEdges& edges, MixedMatrix out, Array<float>& scratch) const {
+  cpu::aggregate(table_of(features_.dense), {.sparse = edges.on_host(), .output = out}, scratch);
+}
+
+MixedMatrix FeatureStore::add_rows(BatchBuffer& buffer, DenseRows& rows, std::size_t count,
+                                   bool may_round) const {
+  const std::size_t width = table_.width;
+  if (may_round && width % 2 == 0) {
+    rows = {.rounded = buffer.add<Bf16>(count * width)};
+    return {DevicePtr(buffer.host(rows.rounded).data()).as<std::byte>(), count, width, true};
+  }
+  rows = {.floats = buffer.add<float>(count * width)};
+  return {DevicePtr(buffer.host(rows.floats).data()), count, width};
 }
 
 }  // namespace gnntrain

@@ -32,7 +32,9 @@ class FeatureStore {
   void gather(const BatchPlan& plan, std::span<const NodeId> nodes, bool are_fetched, NodeRows& rows,
               BatchBuffer& buffer) const;
   // Sums the dense rows of each node's sources, on the host.
-  void reduce(const SampledEdges& edges, float* out, Array<float>& scratch) const;
+  void reduce(const SampledEdges& edges, MixedMatrix out, Array<float>& scratch) const;
+  // Gives `rows` room for `count` rows, and returns it. It lasts until the buffer grows.
+  MixedMatrix add_rows(BatchBuffer& buffer, DenseRows& rows, std::size_t count, bool may_round) const;
 
  private:
   static constexpr std::uint32_t kAbsent = UINT32_MAX;

@@ -25,6 +25,7 @@ void FullNeighborhood::add_level() {
   std::vector<Array<std::uint8_t>> reached;
   for (const NodeType& type : graph_->types()) reached.emplace_back(type.count);
   for (std::size_t index = 0; index < graph_->relations().size(); ++index) {
+    if (plan_[counts_.size() - 1].reduces(index)) continue;
     const Relation& relation = graph_->relations()[index];
     const Adjacency adjacency = graph_->adjacency(index);
     const std::size_t done = counts_.size() > 1 ? counts_[counts_.size() - 2][relation.target_type] : 0;
@@ -95,7 +96,7 @@ std::size_t FullNeighborhood::fill(std::size_t level, std::size_t type, std::siz
   for (std::size_t index = 0; reads_edges && !on_device_ && index < relations.size(); ++index) {
     SampledEdges& edges = chunk_.hops[0][index];
     take_all_edges(graph_->adjacency(index), *weighting_, chunk_.nodes[relations[index].target_type], edges);
-    if (!plan[0].edges) continue;
+    if (!plan[0].edges || plan[0].reduces(index)) continue;
     const IdMap& places = ids_[relations[index].source_type];
     parallel_ranges(edges.sources.size(), kEdges, [&](std::size_t begin, std::size_t end) {
       for (std::size_t entry = begin; entry < end; ++entry)

@@ -18,11 +18,10 @@ Model::Model(const Experiment& experiment, const Task& task, Backend& backend)
       gatherer_(task.dataset().graph, task.dataset().features, task.dataset().shards.get()),
       parameters_(backend) {
   if (experiment.runtime.pushdown.value_or(false) && can_reduce_once(experiment, task))
-    gatherer_.reduce_all(weighting_);
-  const bool is_placed = backend.gpu() && task.dataset().graph.is_plain() && !task.dataset().shards &&
-                         !kind_of(experiment.task).streams;
+    gatherer_.reduce_all(weighting_, reducible_relations(experiment.model, task.shape()));
+  const bool is_placed = backend.gpu() && !task.dataset().shards && !kind_of(experiment.task).streams;
   if (is_placed) place_features(gatherer_, backend, experiment, task);
-  if (gatherer_.store(0).holds_all_rows())
+  if (gatherer_.holds_features())
     gpu_draws_all_ = place_edges(gatherer_, backend, experiment, task, weighting_);
 }
 

@@ -13,12 +13,11 @@ namespace {
 ChunkLimits chunk_limits(Model& model) {
   constexpr std::size_t kMostValues = std::size_t{1} << 24;
   const ChunkLimits usual;
-  if (!model.gatherer().store(0).holds_all_rows()) return usual;
+  if (!model.gatherer().holds_features()) return usual;
   const Dataset& dataset = model.task().dataset();
-  const NodeFeatures& features = dataset.features[0];
-  const std::size_t widest =
-      std::max<std::size_t>({model.experiment().model.hidden, features.dense.width + features.sparse.width,
-                             dataset.classes.size()});
+  std::size_t widest = std::max<std::size_t>(model.experiment().model.hidden, dataset.classes.size());
+  for (const NodeFeatures& features : dataset.features)
+    widest = std::max(widest, features.dense.width + features.sparse.width);
   return {std::clamp(kMostValues / widest, usual.rows, 8 * usual.rows), 2 * usual.edges};
 }
 
@@ -86,7 +85,8 @@ bool scores_exactly(const Experiment& experiment, const Task& task) {
 Network& Scorer::network_for(ModelOutput output) {
   if (!networks_.contains(output))
     networks_.try_emplace(output,
-                          inference_ops(model(), model_.task().shape(), backend(), parameters(), output));
+                          inference_ops(model(), model_.task().shape(), backend(), parameters(), output,
+                                        model_.experiment().train.precision == Precision::bf16));
   return networks_.at(output);
 }
 

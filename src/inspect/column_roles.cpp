@@ -124,6 +124,15 @@ FeatureGuess guess_words(const ColumnProfile& column, TypeGuess::Doubt doubt) {
   return guess;
 }
 
+// RecBole and Neo4j write a column's type after its name, as in gender:token.
+std::optional<std::size_t> find_without_type(const TableProfile& table, const std::string& name) {
+  std::optional<std::size_t> found = table.find(name);
+  for (std::size_t column = 0; !found && column < table.columns.size(); ++column) {
+    if (table.columns[column].name.starts_with(name + ':')) found = column;
+  }
+  return found;
+}
+
 }  // namespace
 
 std::optional<LabelGuess> guess_label(const TableProfile& table, std::size_t index, bool is_chosen) {
@@ -141,9 +150,10 @@ std::optional<LabelGuess> guess_label(const TableProfile& table, std::size_t ind
   const bool is_plainly_label =
       is_chosen || is_y ||
       (has_word(column.name, {"label", "class", "target"}) && column.naming.end == EndWord::none);
-  const bool is_something_else = column.is_row_number || is_split(column) ||
-                                 has_word(column.name, {"mask"}) || column.holds_times() ||
-                                 (guess_type(survey).type == FeatureType::set && !is_plainly_label);
+  const bool is_something_else =
+      column.is_row_number || is_split(column) || has_word(column.name, {"mask"}) || column.holds_times() ||
+      declared_type(column.name).value_or(FeatureConfig()).type == FeatureType::set ||
+      (guess_type(survey).type == FeatureType::set && !is_plainly_label);
   if (counts.size() < 2 || survey.lists > survey.numbers || survey.dates > 0 ||
       (is_something_else && !is_chosen))
     return std::nullopt;
@@ -187,9 +197,10 @@ std::pair<std::size_t, std::size_t> find_label(std::span<const TableProfile> tab
                                                const std::string& name) {
   std::vector<std::pair<std::size_t, std::size_t>> found;
   std::vector<std::string> names;
+  const TableProfile* meant = tables.size() == 1 ? tables.data() : nullptr;
   for (std::size_t index = 0; index < tables.size(); ++index) {
     const TableProfile& table = tables[index];
-    std::optional<std::size_t> column = table.find(name);
+    std::optional<std::size_t> column = find_without_type(table, name);
     for (std::size_t dot = name.find('.'); !column && dot != name.npos; dot = name.find('.', dot + 1)) {
       const auto is_meant = [&](const std::string& own) {
         return fold_name(own) == fold_name(name.substr(0, dot)) ||
@@ -198,7 +209,9 @@ std::pair<std::size_t, std::size_t> find_label(std::span<const TableProfile> tab
       const bool is_part = std::ranges::any_of(table.other_names, is_meant);
       // A joined column has its table's name before it, if another has its own.
       if (is_part) column = table.find(name.substr(0, dot) + '_' + name.substr(dot + 1));
-      if (!column && (is_part || is_meant(table.name))) column = table.find(name.substr(dot + 1));
+      if (!is_part && !is_meant(table.name)) continue;
+      meant = &table;
+      if (!column) column = find_without_type(table, name.substr(dot + 1));
     }
     if (column) found.emplace_back(index, *column);
     if (column) names.push_back(table.describe(*column));
@@ -206,6 +219,13 @@ std::pair<std::size_t, std::size_t> find_label(std::span<const TableProfile> tab
   if (found.size() > 1)
     throw ConfigError(fmt::format("several tables have the column {}", quote(name)),
                       fmt::format("give --label one of {}", fmt::join(names, ", ")));
+  if (found.empty() && meant != nullptr) {
+    constexpr std::size_t kMostListed = 40;
+    for (std::size_t column = 0; column < std::min(meant->columns.size(), kMostListed); ++column)
+      names.push_back(meant->describe(column));
+    throw ConfigError(fmt::format("no table has the column {}", quote(name)),
+                      fmt::format("give --label one of {}", fmt::join(names, ", ")));
+  }
   if (found.empty()) {
     for (const TableProfile& table : tables) names.push_back(table.name);
     throw ConfigError(

@@ -74,8 +74,11 @@ class KeyFinder {
     std::vector<Reference> open;
     for (std::size_t table = 0; table < tables_.size(); ++table) {
       const std::set<std::size_t> declared = add_declared(table);
+      const std::vector<std::size_t> originals = tables_[table].originals();
       for (std::size_t column = 0; column < tables_[table].columns.size(); ++column) {
-        if (declared.contains(column) || !may_refer(tables_[table].columns[column])) continue;
+        if (declared.contains(column) || originals[column] != column ||
+            !may_refer(tables_[table].columns[column]))
+          continue;
         Reference named = by_names({table, column});
         (named.holds() ? references_ : open).push_back(named);
       }
@@ -176,7 +179,8 @@ class KeyFinder {
   bool may_name(const Reference& from, const Key& key) const {
     const Key* own = first_key(from);
     if (own != nullptr) return key.table != from.table && rank_of(key) > rank_of(*own);
-    return key.table != from.table || (key.column != from.column && key.is_first);
+    // A column that repeats its row's own id is another name for it.
+    return key.table != from.table || (key.is_first && !column_of(from).mostly_repeats(column_of(key)));
   }
 
   // `best` becomes the column's reference to the key, if that scores higher. Where two tables fit alike and

@@ -37,7 +37,7 @@ std::optional<Ends> find_ends(const TableProfile& table, const TableKeys& keys) 
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     const ColumnProfile& column = table.columns[index];
     const bool is_end = column.naming.end != EndWord::none;
-    const bool is_first_unnamed = column.name.empty() && index < 2;
+    const bool is_first_unnamed = column.is_unnamed() && index < (table.columns[0].is_row_number ? 3 : 2);
     if (!column.may_hold_ids || (column.is_numeric() && column.has_fractions) || column.is_row_number ||
         column.filled() == 0 || (column.holds_times() && !is_first_unnamed) || column.naming.is_measure)
       continue;
@@ -78,7 +78,7 @@ bool holds_triples(const TableProfile& table) {
 std::string type_name(const ColumnProfile& column, const char* otherwise) {
   Words words = words_of(column.name);
   std::erase_if(words, [](const std::string& word) { return is_among(word, {"id", "token"}); });
-  return words.empty() ? otherwise : fmt::format("{}", fmt::join(words, "_"));
+  return words.empty() || column.is_unnamed() ? otherwise : fmt::format("{}", fmt::join(words, "_"));
 }
 
 class LinkSchemaFinder {
@@ -107,11 +107,14 @@ class LinkSchemaFinder {
     choose_rows();
     choose_time();
     for (std::size_t index = 0; index < tables_.size(); ++index) {
-      if (index != edges_.table && !used_.contains(index))
-        note(
-            fmt::format("{} is left out: it describes neither end of the links. List it in `node_types` or "
-                        "`edge_types` to use it.",
-                        tables_[index].file));
+      if (index == edges_.table || used_.contains(index)) continue;
+      const bool holds_pairs = find_ends(tables_[index], keys_[index]).value_or(Ends{.score = -1}).score > 0;
+      note(fmt::format(
+          "{} is left out: {}.", tables_[index].file,
+          holds_pairs
+              ? "its pairs could give the links away. Add it to the links' `path` if it holds more of them, "
+                "or to `edge_types` if it is known beforehand"
+              : "it describes neither end of the links. List it in `node_types` or `edge_types` to use it"));
     }
     schema_.edges.push_back(edges_);
     return std::move(schema_);
@@ -173,7 +176,7 @@ class LinkSchemaFinder {
     if (nodes_of(0) && nodes_of(1)) return nodes_of(0) == nodes_of(1);
     if (table().sides != Sides::unknown) return table().sides == Sides::one;
     const Overlap overlap = overlap_of(column(1), column(0));
-    const bool are_named = !column(0).name.empty();
+    const bool are_named = !column(0).is_unnamed();
     if (overlap.known == 0) return false;
     if (are_named && column(0).naming.core == column(1).naming.core) return true;
     if (!column(0).is_whole() || !column(1).is_whole()) return overlap.is_telling || !are_named;

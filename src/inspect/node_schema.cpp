@@ -4,6 +4,7 @@
 #include <array>
 #include <deque>
 #include <functional>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,7 @@
 
 #include "inspect/overlap.h"
 #include "inspect/schema.h"
+#include "inspect/sections.h"
 
 namespace gnntrain {
 namespace {
@@ -47,8 +49,8 @@ class NodeSchemaFinder {
       note(
           fmt::format("The times in {} do not limit what the model sees, so a later row may give a label "
                       "away. To keep only earlier rows, "
-                      "give their tables a condition such as `where: {{time: \"< 2024-01-01\"}}`.",
-                      fmt::join(timed_, ", ")));
+                      "give their tables a condition such as `where: {{{}}}`.",
+                      fmt::join(timed_, ", "), time_condition_));
     }
     return std::move(schema_);
   }
@@ -126,8 +128,30 @@ class NodeSchemaFinder {
     return {table, column, guess_label(tables_[table], column, true).value(), true};
   }
 
+  // For each table, the share of all tables that keys connect it with. A label elsewhere would leave most
+  // out.
+  std::vector<double> group_shares() const {
+    std::vector<std::size_t> parents(tables_.size());
+    std::iota(parents.begin(), parents.end(), 0);
+    const auto root_of = [&](std::size_t table) {
+      while (parents[table] != table) table = parents[table] = parents[parents[table]];
+      return table;
+    };
+    for (const TableKeys& keys : keys_) {
+      for (const Reference& reference : keys.references) {
+        if (reference.holds()) parents[root_of(reference.table)] = root_of(reference.target);
+      }
+    }
+    std::vector<double> shares(tables_.size());
+    for (std::size_t table = 0; table < shares.size(); ++table)
+      shares[root_of(table)] += 1 / static_cast<double>(shares.size());
+    for (std::size_t table = 0; table < shares.size(); ++table) shares[table] = shares[root_of(table)];
+    return shares;
+  }
+
   std::vector<LabelChoice> possible_labels(bool among_examples) const {
     constexpr std::size_t kFewRows = 50;
+    const std::vector<double> shares = group_shares();
     std::vector<LabelChoice> labels;
     for (std::size_t table = 0; table < tables_.size(); ++table) {
       if (is_edges_[table] || holds_examples(table) != among_examples) continue;
@@ -137,7 +161,7 @@ class NodeSchemaFinder {
             is_key_column(table, column) ? std::nullopt : guess_label(tables_[table], column);
         if (!guess) continue;
         guess->score -= (tables_[table].columns[column].filled() < kFewRows ? 2 : 0) +
-                        (keys_[table].is_target ? 0 : 1) + (is_related ? 0 : 10);
+                        (keys_[table].is_target ? 0 : 1) + (is_related ? 0 : 10) + 3 * (1 - shares[table]);
         labels.push_back({table, column, *std::move(guess)});
       }
     }
@@ -217,10 +241,17 @@ class NodeSchemaFinder {
   void add_times(std::size_t index) {
     const std::vector<ColumnProfile>& columns = tables_[index].columns;
     const auto time = std::ranges::find_if(columns, [](const ColumnProfile& column) {
-      return column.holds_times() && column.values.size() > 2;
+      constexpr double kDaysInAMonth = 31;
+      return column.holds_times() && column.values.size() > 2 &&
+             (column.survey.dates > 0 || column.most > kDaysInAMonth);
     });
-    if (time != columns.end())
-      timed_.push_back(tables_[index].describe(static_cast<std::size_t>(time - columns.begin())));
+    if (time == columns.end()) return;
+    const auto column = static_cast<std::size_t>(time - columns.begin());
+    if (timed_.empty())
+      time_condition_ =
+          fmt::format("{}: \"< {}\"", column_key_yaml(tables_[index], column),
+                      time->survey.dates > 0 ? "2024-01-01" : fmt::format("{:.0f}", time->most));
+    timed_.push_back(tables_[index].describe(column));
   }
 
   void add_edges(std::size_t index) {
@@ -250,8 +281,15 @@ class NodeSchemaFinder {
       if (reference.certainty == Certainty::guess) reference.certainty = Certainty::doubt;
     }
     if (!nodes.keys.references.empty()) add_times(index);
+    const std::vector<std::size_t> originals = table.originals();
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
       if ((index == label.table && column == label.column) || is_key_column(index, column)) continue;
+      const bool copies_label = index == label.table && originals[column] == originals[label.column];
+      if (copies_label || originals[column] != column) {
+        nodes.left_out[column] =
+            "a copy of " + (copies_label ? "the label" : table.describe(originals[column]));
+        continue;
+      }
       if (!guess_label(table, column).value_or(LabelGuess()).is_named_so ||
           has_word(table.columns[column].name, {"class"}))
         continue;
@@ -267,6 +305,7 @@ class NodeSchemaFinder {
   std::vector<TableKeys> keys_;
   std::vector<bool> is_edges_;
   std::vector<std::string> timed_;  // A column of times for each table of events.
+  std::string time_condition_;      // One that suits the first of those.
   Schema schema_;
 };
 

@@ -40,6 +40,8 @@ void write_training(const GraphOutline& graph, ConfigText& text) {
   text.add(1, graph.has_links ? "patience: 3" : "patience: 10", "epochs without a better validation score");
   text.add(1, is_small ? "batch_size: 256" : "batch_size: 1024");
   text.add(1, "lr: 0.003");
+  if (!is_small && !graph.has_types)
+    text.add(1, "# precision: bf16", "faster on a GPU, or on a CPU with AVX512-BF16 or AMX");
 }
 
 void write_layout(const fs::path& path, const char* layout, bool for_links, ConfigText& text) {

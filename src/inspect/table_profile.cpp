@@ -1,12 +1,15 @@
 #include "inspect/table_profile.h"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <utility>
 
+#include "base/random.h"
 #include "dataset/first_row.h"
 #include "table/open_table.h"
 #include "table/table_join.h"
@@ -17,6 +20,8 @@ namespace {
 
 constexpr std::size_t kMostOtherValues = 2000;
 constexpr std::size_t kLongestId = 300;
+constexpr std::size_t kComparedCells = 128;
+constexpr std::uint64_t kOddFactor = 0x9E3779B97F4A7C15;
 
 void add_list(ColumnProfile& column, const std::vector<double>& list) {
   column.has_gaps |= list.empty() || !std::ranges::all_of(list, [](double x) { return std::isfinite(x); });
@@ -58,6 +63,10 @@ void add_cells(ColumnProfile& column, const RowBlock& block, std::size_t index, 
     survey.add(text, survey.rows, false);
     if (survey.words == words) add_number(column, text);
     if (survey.lists > lists && parse_number_list(text, list)) add_list(column, list);
+    const std::string_view value = whole_number_text(text, buffer);
+    const std::uint64_t hash = text.empty() ? 0 : XXH3_64bits(value.data(), value.size());
+    column.digest = column.digest * kOddFactor + hash;
+    if (column.first_cells.size() < kComparedCells) column.first_cells.push_back(low_word(hash));
     if (text.empty()) {
       ++column.empty;
       continue;
@@ -65,7 +74,6 @@ void add_cells(ColumnProfile& column, const RowBlock& block, std::size_t index, 
     column.may_hold_ids &= text.size() <= kLongestId && !(column.has_fractions && survey.words == 0 &&
                                                           column.values.size() >= kMostOtherValues);
     if (column.values.size() >= (column.may_hold_ids ? most_values : kMostOtherValues)) continue;
-    const std::string_view value = whole_number_text(text, buffer);
     column.has_floats |= value != text && text.starts_with(value);
     ++column.counted;
     const std::size_t number = column.values.add(value);
@@ -84,6 +92,27 @@ bool ColumnProfile::holds_times() const {
   };
   return is_numeric() && (naming.is_time || ((name.empty() || has_word(name, {"at", "t"})) &&
                                              (counts_from_1970(1) || counts_from_1970(1e3))));
+}
+
+bool ColumnProfile::mostly_repeats(const ColumnProfile& other) const {
+  std::size_t cells = 0;
+  std::size_t equal = 0;
+  for (std::size_t row = 0; row < std::min(first_cells.size(), other.first_cells.size()); ++row) {
+    if (first_cells[row] == 0) continue;
+    ++cells;
+    equal += first_cells[row] == other.first_cells[row] ? 1 : 0;
+  }
+  return cells > 0 && 10 * equal >= 9 * cells;
+}
+
+std::vector<std::size_t> TableProfile::originals() const {
+  std::map<std::uint64_t, std::size_t> firsts;
+  std::vector<std::size_t> found;
+  for (const ColumnProfile& column : columns) {
+    const bool may_be_copy = !config.join.empty() && column.digest != 0;
+    found.push_back(may_be_copy ? firsts.emplace(column.digest, found.size()).first->second : found.size());
+  }
+  return found;
 }
 
 std::string TableProfile::describe(std::size_t column) const {

@@ -33,6 +33,10 @@ struct ColumnProfile {
   bool may_hold_ids = true;  // If not, `values` is cut short.
   bool has_floats = false;   // Some whole number is written as 7.0 is.
 
+  // Hashes of all its cells in order, and of each of the first few; 0 for an empty one.
+  std::uint64_t digest = 0;
+  std::vector<std::uint32_t> first_cells;
+
   // Of its finite numbers.
   bool has_fractions = false;
   double least = std::numeric_limits<double>::infinity();
@@ -40,6 +44,10 @@ struct ColumnProfile {
   double sum = 0;  // Without their signs.
 
   std::size_t filled() const { return survey.numbers + survey.words; }
+  // A position will not do for a name.
+  bool is_unnamed() const { return name.find_first_not_of("0123456789") == std::string::npos; }
+  // Whether nearly all of its first cells are what the other column has in those rows.
+  bool mostly_repeats(const ColumnProfile& other) const;
   bool is_numeric() const { return survey.words == 0 && survey.numbers > 0; }
   bool is_whole() const { return is_numeric() && !has_fractions; }
   bool is_binary() const { return is_numeric() && survey.flags == survey.numbers && least < most; }
@@ -73,6 +81,8 @@ struct TableProfile : TableSource {
 
   // "orders.quantity", or "orders.2" for a column without a name of its own.
   std::string describe(std::size_t column) const;
+  // For each column of a joined table, the first that has the very same cells. That is mostly itself.
+  std::vector<std::size_t> originals() const;
   // How a config refers to the column.
   config::NameOrIndex key_of(std::size_t column) const;
   // By its name, as a Table finds it, or else by its position.

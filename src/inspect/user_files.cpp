@@ -182,7 +182,9 @@ class FileReader {
   TableSource source_of(const std::vector<fs::path>& files) const {
     TableSource source = {.name = name_of(files)};
     source.config.path = files;
-    if (format_of(files[0], {}) != TableFormat::columnar) source.config.format.encoding = encoding_;
+    if (encoding_ != kDetectEncoding && format_of(files[0], {}) != TableFormat::columnar &&
+        !is_plainly_utf8(files[0]))
+      source.config.format.encoding = encoding_;
     read_start(files[0], source);
     return source;
   }

@@ -78,6 +78,11 @@ Array<char> convert(std::string_view bytes, const std::string& encoding, const s
 
 bool is_known_encoding(const std::string& name) { return name == kDetectEncoding || can_convert(name); }
 
+bool is_plainly_utf8(const std::filesystem::path& path) {
+  const SharedArray<char> bytes = read_unpacked(path);
+  return std::ranges::any_of(bytes, [](char c) { return (c & 0x80) != 0; }) && is_utf8(view(bytes));
+}
+
 SharedArray<char> read_text(const std::filesystem::path& path, const std::string& encoding,
                             std::string_view key) {
   return decode_text(read_unpacked(path), path, encoding, key);

@@ -13,6 +13,9 @@ inline constexpr std::string_view kDetectEncoding = "auto";
 // Whether `read_text` takes this name: "auto" or one that iconv knows.
 bool is_known_encoding(const std::string& name);
 
+// Whether the file is UTF-8 and not merely ASCII, which text in another encoding hardly ever is by chance.
+bool is_plainly_utf8(const std::filesystem::path& path);
+
 // A file's text as UTF-8, expanded if compressed, without a byte-order mark. Such a mark decides the
 // encoding, and "auto" is otherwise UTF-8. `key` is the config key of the encoding, if there is one, for
 // messages. Throws DataError.

@@ -15,6 +15,7 @@ units += {'nn/ops': [
   'aggregate_max.cpp',
   'attention.cpp',
   'bag.cpp',
+  'deferred_encoding.cpp',
   'derived_weights.cpp',
   'embedding.cpp',
   'input_dropout.cpp',

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
@@ -25,6 +26,20 @@ std::vector<std::vector<bool>> types_by_level(const ModelShape& shape, std::size
   return levels;
 }
 
+// Whether the first layer starts with sums of its neighbours' rows, and any encoders can wait until after
+// those.
+bool sums_come_first(const ModelConfig& config, const ModelShape& shape) {
+  const LayerType& layer = layer_type(config);
+  return layer.pushes_down && (shape.inputs.size() == 1 || layer.folds_encoders) &&
+         config.reduction() != Reduction::max && !config.residual;
+}
+
+bool is_reducible(const ModelConfig& config, const ModelShape& shape, std::size_t type) {
+  const InputShape& input = shape.inputs[type];
+  return shape.allows_pushdown && sums_come_first(config, shape) && input.sparse_width == 0 &&
+         input.embedding == 0 && config.input_dropout == 0;
+}
+
 LayerInput add_input(OpList& list, const ModelConfig& config, const InputShape& shape,
                      const std::string& table, std::size_t level, const TrainingOptions& options) {
   const std::uint32_t keep = keep_for_rate(config.input_dropout);
@@ -44,11 +59,6 @@ LayerInput add_input(OpList& list, const ModelConfig& config, const InputShape& 
     add_bag_dropout(list, level, keep);
     input.sparse_is_dropped = true;
   }
-  if (options.pushdown) {
-    input.reduced = list.add_value(level - 1, shape.dense_width, false, Value::Source::reduced_features);
-    if (options.joins_inputs)
-      input.joined = list.add_value(level - 1, 2 * shape.dense_width, false, Value::Source::joined_features);
-  }
   return input;
 }
 
@@ -62,15 +72,26 @@ TypedInputs add_inputs(OpList& list, const ModelConfig& config, const ModelShape
     const std::string table =
         inputs.size() > 1 ? "embeddings." + shape.inputs[type].name + ".weight" : "embedding.weight";
     LayerInput& input = inputs[type] = add_input(list, config, shape.inputs[type], table, level, options);
-    if (inputs.size() > 1 || config.residual) {
-      const std::string name = inputs.size() > 1 ? "encoders." + shape.inputs[type].name : "encoder";
-      input = {.dense = add_affine(list, name, level, input, config.hidden, {}),
-               .dense_width = config.hidden};
-    } else if (!list.training && level > 0 && !input.reduced && !layer_type(config).attends && input.dense &&
-               input.sparse_width == 0 && list.values[*input.dense].source == Value::Source::features) {
+    input.is_reduced = options.pushdown && is_reducible(config, shape, type);
+    if (input.is_reduced && options.joins_inputs && shape.is_plain())
+      input.joined = list.add_value(level - 1, 2 * input.dense_width, false, Value::Source::joined_features);
+    const bool is_encoded = inputs.size() > 1 || config.residual;
+    const bool defers = is_encoded && sums_come_first(config, shape) && input.sparse_width == 0 &&
+                        (input.is_reduced || input.dense_width <= config.hidden);
+    if (!list.training && level > 0 && (defers || !is_encoded) && !input.is_reduced &&
+        !layer_type(config).attends && input.dense && input.sparse_width == 0 &&
+        list.values[*input.dense].source == Value::Source::features) {
       // No chunk carries all the features that its edges lead to. Attention transforms them first.
       input.dense = add_sum(list, level, {*input.dense}, {});
     }
+    if (!is_encoded) continue;
+    const std::string name = inputs.size() > 1 ? "encoders." + shape.inputs[type].name : "encoder";
+    const ValueId encoded =
+        defers ? add_deferred(
+                     list, level,
+                     {input.dense.value(), declare_affine(list, name, input.dense_width, config.hidden)})
+               : add_affine(list, name, level, input, config.hidden, {});
+    input = {.dense = encoded, .is_reduced = input.is_reduced, .dense_width = config.hidden};
   }
   return inputs;
 }
@@ -137,6 +158,8 @@ void add_layers(OpList& list, const ModelConfig& config, const ModelShape& shape
       layer.level = hops - 1 - index;
       layer.hop = options.hops.at(layer.level);
     }
+    layer.is_sole_reader = shape.is_plain() && !config.residual;
+    layer.may_join = options.joins_layers && layer.is_sole_reader && layer.hop.has_short_rows;
     if (!layer.is_output) {
       layer.width = config.hidden;
       layer.epilogue = {.activation = config.activation,
@@ -162,6 +185,8 @@ void add_layers(OpList& list, const ModelConfig& config, const ModelShape& shape
 
 OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape,
                  const TrainingOptions& options) {
+  list.bf16 = options.bf16 && list.backend->has_bf16();
+  list.relations = shape.relations;
   const bool has_head = shape.add_head != nullptr;
   if (has_head && (shape.vector_types.empty() || options.output == ModelOutput::head)) {
     list.needs(0);
@@ -173,19 +198,28 @@ OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape
   if (has_head && options.output != ModelOutput::embeddings) {
     list.scope = {.type = shape.inputs.size()};
     list.outputs.push_back(shape.add_head(list, config, shape));
-    return list;
+  } else {
+    require(!list.training || list.outputs[shape.target] == list.values.size() - 1,
+            "a model's output must be its last value");
   }
-  require(!list.training || list.outputs[shape.target] == list.values.size() - 1,
-          "a model's output must be its last value");
+  list.finish();
+  for (LevelNeeds& level : list.plan) level.reducible = reducible_relations(config, shape);
   return list;
 }
 
 }  // namespace
 
+std::vector<bool> reducible_relations(const ModelConfig& config, const ModelShape& shape) {
+  std::vector<bool> reducible(shape.relations.size());
+  for (std::size_t index = 0; index < reducible.size(); ++index)
+    reducible[index] = is_reducible(config, shape, shape.relations[index].source_type);
+  return reducible;
+}
+
 bool can_push_down(const ModelConfig& config, const ModelShape& shape) {
-  return shape.allows_pushdown && layer_type(config).pushes_down && config.reduction() != Reduction::max &&
-         !config.residual && shape.is_plain() && shape.inputs[0].sparse_width == 0 &&
-         shape.inputs[0].embedding == 0 && config.input_dropout == 0;
+  return std::ranges::any_of(shape.relations, [&](const Relation& relation) {
+    return is_reducible(config, shape, relation.source_type);
+  });
 }
 
 OpList training_ops(const ModelConfig& config, const ModelShape& shape, const TrainingOptions& options,
@@ -198,11 +232,12 @@ OpList training_ops(const ModelConfig& config, const ModelShape& shape, const Tr
 // The order of ops follows the widths alone, so a node's output has the same bits whoever is asked about
 // with it. Dense features are pushed down where they can be, since otherwise they must be copied whole.
 OpList inference_ops(ModelConfig config, const ModelShape& shape, Backend& backend, Parameters& parameters,
-                     ModelOutput output) {
+                     ModelOutput output, bool bf16) {
   config.dropout = config.input_dropout = 0;
   const TrainingOptions options = {.hops = std::vector<HopShape>(config.hops()),
                                    .pushdown = can_push_down(config, shape),
-                                   .output = output};
+                                   .output = output,
+                                   .bf16 = bf16};
   return add_model({.backend = &backend, .parameters = &parameters}, config, shape, options);
 }
 

@@ -26,15 +26,19 @@ struct TrainingOptions {
   // With pushdown on a GPU that holds the features. Two products would each pass over the first layer's
   // output.
   bool joins_inputs = false;
+  bool joins_layers = false;  // The same for the layers after the first, on any GPU.
+  bool bf16 = false;          // If the back end has it.
 };
 
-// Whether the first layer does no more with its neighbours' features than reduce them.
+// For each relation, whether the first layer does no more with its sources' features than reduce them.
+std::vector<bool> reducible_relations(const ModelConfig& config, const ModelShape& shape);
+// Whether that holds for any.
 bool can_push_down(const ModelConfig& config, const ModelShape& shape);
 
 // The last value of each list is the model's output. Both declare the same `parameters`.
 OpList training_ops(const ModelConfig& config, const ModelShape& shape, const TrainingOptions& options,
                     Backend& backend, Parameters& parameters);
 OpList inference_ops(ModelConfig config, const ModelShape& shape, Backend& backend, Parameters& parameters,
-                     ModelOutput output = ModelOutput::scores);
+                     ModelOutput output = ModelOutput::scores, bool bf16 = false);
 
 }  // namespace gnntrain

@@ -33,7 +33,7 @@ void Network::backward(const Batch& batch) {
   Pass pass = pass_over(batch);
   for (Value& value : list_.values) {
     value.gradient_rows = 0;
-    value.is_undone = false;
+    value.along_edges = {};
   }
   list_.values.back().gradient_rows = pass.gradient(list_.values.size() - 1).rows;
   for (std::size_t index = list_.ops.size(); index-- > 0;) run(index, &Op::backward, pass);
@@ -46,7 +46,7 @@ void Network::begin_level(std::size_t level, std::span<const std::size_t> rows) 
   for (Value& value : list_.values) {
     const bool is_table = value.level == level && value.last_level < level;
     if (is_table && value.source == Value::Source::computed)
-      value.data.reset_anywhere(rows[value.type] * value.width);
+      value.data.reset_anywhere(value.floats_for(rows[value.type]));
   }
 }
 

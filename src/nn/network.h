@@ -11,7 +11,8 @@ namespace gnntrain {
 // Its buffers grow to a high-water mark, so a steady step allocates nothing. A batch must have been sent.
 class Network {
  public:
-  explicit Network(OpList list) : list_(std::move(list)), inputs_(*list_.backend, list_.reads_joined) {}
+  explicit Network(OpList list)
+      : list_(std::move(list)), inputs_(*list_.backend, list_.reads_joined, list_.plan[0].may_round) {}
 
   const BatchPlan& plan() const { return list_.plan; }
 

@@ -2,16 +2,16 @@
 
 namespace gnntrain {
 
-Epilogue EpilogueState::for_kernel(const Pass& pass, DeviceMatrix output) {
+Epilogue EpilogueState::for_kernel(const Pass& pass, MixedMatrix output) {
   Epilogue epilogue = {.activation = spec_.activation};
   if (spec_.bias) epilogue.bias = pass.parameters.value(*spec_.bias).data;
-  if (spec_.adds) epilogue.addend = output;
+  if (spec_.adds) epilogue.addend = output.floats();
   if (!pass.training()) return epilogue;
   if (spec_.keep < kKeepAll) epilogue.dropout = pass.dropout(spec_.keep, spec_.dropout_layer);
   if (spec_.keep < kKeepAll || spec_.activation == Activation::relu) {
     epilogue.gate = gate_.reset(output.rows * bit_words(output.cols));
   }
-  if (spec_.activation == Activation::elu || spec_.activation == Activation::gelu) {
+  if (!needs_no_slope()) {
     epilogue.slope = slope_.reset(output.size());
   }
   return epilogue;

@@ -45,7 +45,11 @@ class EpilogueState {
   EpilogueState(Backend& backend, const EpilogueSpec& epilogue)
       : spec_(epilogue), gate_(backend), slope_(backend) {}
 
-  Epilogue for_kernel(const Pass& pass, DeviceMatrix output);
+  Epilogue for_kernel(const Pass& pass, MixedMatrix output);
+  // Whether AggregateAndJoin can apply it.
+  bool needs_no_slope() const {
+    return spec_.activation == Activation::none || spec_.activation == Activation::relu;
+  }
 
   // The gradient of the op's result, for a kernel that can work it out on the way.
   GatedGradient gated(const Pass& pass, ValueId output) const;

@@ -26,9 +26,11 @@ struct OpList {
   Backend* backend = nullptr;
   Parameters* parameters = nullptr;
   bool training = false;
+  bool bf16 = false;                   // Of its products.
   std::size_t sparse_rows = SIZE_MAX;  // Tables with more rows are learned row by row.
   std::size_t layer = 0;               // The one being added, counting from 1.
 
+  std::vector<Relation> relations;
   Scope scope;
   std::vector<std::unique_ptr<Op>> ops;
   std::vector<Value> values;
@@ -39,11 +41,17 @@ struct OpList {
 
   ValueId add_value(std::size_t level, std::size_t width, bool has_gradient,
                     Value::Source source = Value::Source::computed);
+  // A value for an op that can write bfloat16.
+  ValueId add_mixed_value(std::size_t level, std::size_t width, bool has_gradient);
   // The label gets the op's level and the list's `layer` and `scope`.
   void add(std::unique_ptr<Op> op, OpLabel label);
 
   // Each op says what it reads. `rows_level` is the level whose rows it reads, `op_level` its own.
-  void note_read(ValueId id, std::size_t rows_level, std::size_t op_level);
+  void note_read(ValueId id, std::size_t rows_level, std::size_t op_level, bool takes_bf16 = false);
+  // For an op that adds to what an earlier one wrote. Returns the value.
+  ValueId note_added_to(ValueId id);
+  // After the last op: settles which values and features are bfloat16.
+  void finish();
   LevelNeeds& needs(std::size_t level);
 };
 

@@ -38,8 +38,17 @@ std::size_t padded(std::size_t values) { return round_up(values, kCacheLine / si
 
 }  // namespace
 
-Weight Parameters::matrix(const std::string& name, std::size_t in, std::size_t out, double bound) {
-  return declare({name, {out, in}, {size_, in, out}, bound});
+Weight Parameters::matrix(const std::string& name, std::size_t in, std::size_t out, double bound,
+                          std::size_t rows_below) {
+  return declare({name, {out, in}, {size_, in, out}, bound}, in + rows_below);
+}
+
+Weight Parameters::matrix_below(Weight upper, const std::string& name, std::size_t in, double bound) {
+  return declare({name, {upper.cols, in}, upper.slice(upper.rows, in), bound}, 0);
+}
+
+Weight Parameters::bias_below(Weight upper, const std::string& name, double bound) {
+  return declare({name, {upper.cols}, upper.slice(upper.rows, 1), bound}, 0);
 }
 
 Weight Parameters::bias(const std::string& name, std::size_t out, double bound) {
@@ -81,14 +90,15 @@ std::map<std::string, std::vector<std::size_t>> Parameters::shapes() const {
   return shapes;
 }
 
-Weight Parameters::declare(Entry entry) {
+Weight Parameters::declare(Entry entry, std::optional<std::size_t> rows) {
   for (const Entry& earlier : entries_) {
     if (earlier.name != entry.name) continue;
     require(earlier.shape == entry.shape, "a parameter was declared with two shapes");
     return earlier.weight;
   }
   require(values_.size() == 0, "a parameter was declared too late");
-  (entry.weight.running ? running_size_ : size_) += padded(entry.weight.rows * entry.weight.cols);
+  (entry.weight.running ? running_size_ : size_) +=
+      padded(rows.value_or(entry.weight.rows) * entry.weight.cols);
   return entries_.emplace_back(std::move(entry)).weight;
 }
 

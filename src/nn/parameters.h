@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,6 +27,8 @@ struct Weight {
   Weight slice(std::size_t first, std::size_t count) const {
     return {offset + first * cols, count, cols, derived};
   }
+  // With the weight that was declared below it.
+  Weight with_rows_below(std::size_t more) const { return slice(0, rows + more); }
   Weight reshaped(std::size_t new_rows) const { return {offset, new_rows, rows * cols / new_rows, derived}; }
 };
 
@@ -52,8 +55,12 @@ class Parameters {
 
   // Each starts uniform in [-bound, bound). A name that was declared before gives the same weight again,
   // so several op lists can share one set.
-  Weight matrix(const std::string& name, std::size_t in, std::size_t out, double bound);
+  Weight matrix(const std::string& name, std::size_t in, std::size_t out, double bound,
+                std::size_t rows_below = 0);
   Weight bias(const std::string& name, std::size_t out, double bound);
+  // These two take the `rows_below` that a matrix has left room for, so that an op can read both as one.
+  Weight matrix_below(Weight upper, const std::string& name, std::size_t in, double bound);
+  Weight bias_below(Weight upper, const std::string& name, double bound);
   // Saved as it lies, where a matrix is saved transposed. The last axis is its columns.
   Weight tensor(const std::string& name, std::vector<std::size_t> shape, double bound);
   // A row for each node, which starts normal with this deviation.
@@ -128,7 +135,8 @@ class Parameters {
     std::size_t saved_rows() const { return transposed ? std::max<std::size_t>(weight.rows, 1) : 1; }
   };
 
-  Weight declare(Entry entry);
+  // It takes room for `rows` rows, or for its own.
+  Weight declare(Entry entry, std::optional<std::size_t> rows = {});
   void make_room_for_derived();
   std::size_t start_of(Weight weight) const { return weight.offset + (weight.running ? size_ : 0); }
 

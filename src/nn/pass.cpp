@@ -10,32 +10,56 @@ bool is_table(const Pass& pass, const Value& value) {
   return pass.chunk != nullptr && value.last_level < value.level;
 }
 
+template <class T>
+BasicMatrix<T> as_floats(BasicMixed<T> matrix) {
+  require(!matrix.is_bf16, "an op that takes only float32 was given bfloat16");
+  return matrix.floats();
+}
+
+MixedMatrix stored(const Value& value) {
+  return {value.data.data().as<std::byte>(), value.data.size() / value.floats_for(1), value.width,
+          value.is_bf16};
+}
+
 }  // namespace
 
-ConstMatrix Pass::read(ValueId id, std::size_t level) const {
+ConstMixed Pass::read_mixed(ValueId id, std::size_t level) const {
   const Value& value = values[id];
-  if (value.source == Value::Source::joined_features) return {inputs.joined(), rows(level), value.width};
-  if (value.source != Value::Source::computed) {
-    return {value.source == Value::Source::features ? inputs.dense(value.type) : inputs.reduced(),
-            rows(level), value.width};
-  }
-  return read_all(id).slice(is_table(*this, value) ? chunk->first_row : 0, rows(level));
+  const bool is_part = value.source == Value::Source::computed && is_table(*this, value);
+  return read_all_mixed(id).slice(is_part ? chunk->first_row : 0, rows(level));
 }
 
-ConstMatrix Pass::read_all(ValueId id) const {
+ConstMixed Pass::read_all_mixed(ValueId id) const {
   const Value& value = values[id];
-  if (value.source != Value::Source::computed) {
-    return {inputs.dense(value.type), inputs.dense_values(value.type) / value.width, value.width};
+  switch (value.source) {
+    case Value::Source::features:
+      return inputs.dense(value.type).as_matrix(value.width);
+    case Value::Source::reduced_features:
+      return inputs.reduced(value.relation).as_matrix(value.width);
+    case Value::Source::joined_features:
+      return inputs.joined().as_matrix(value.width);
+    case Value::Source::shares: {
+      const Slice<float> shares = batch.types[value.type].shares;
+      return {batch.buffer.device(shares), shares.count / value.width, value.width};
+    }
+    case Value::Source::computed:
+    case Value::Source::deferred:
+      break;
   }
-  return {value.data.data(), value.data.size() / value.width, value.width};
+  return stored(value);
 }
 
-DeviceMatrix Pass::write(ValueId id) const {
+MixedMatrix Pass::write_mixed(ValueId id) const {
   Value& value = values[id];
   const std::size_t count = rows(value.level);
-  if (is_table(*this, value)) return {value.data.data() + chunk->first_row * value.width, count, value.width};
-  return {value.data.reset(count * value.width), count, value.width};
+  if (is_table(*this, value)) return stored(value).slice(chunk->first_row, count);
+  value.data.reset(value.floats_for(count));
+  return stored(value);
 }
+
+ConstMatrix Pass::read(ValueId id, std::size_t level) const { return as_floats(read_mixed(id, level)); }
+ConstMatrix Pass::read_all(ValueId id) const { return as_floats(read_all_mixed(id)); }
+DeviceMatrix Pass::write(ValueId id) const { return as_floats(write_mixed(id)); }
 
 DeviceMatrix Pass::gradient(ValueId id) const {
   Value& value = values[id];
@@ -44,6 +68,8 @@ DeviceMatrix Pass::gradient(ValueId id) const {
 }
 
 DeviceMatrix Pass::whole_gradient(ValueId id) const {
+  const Value& value = values[id];
+  if (value.along_edges.transposed.rows > 0) return {value.gradient.data(), value.gradient_rows, value.width};
   const DeviceMatrix total = gradient(id);
   const std::size_t set = std::exchange(values[id].gradient_rows, total.rows);
   if (set < total.rows) {
@@ -53,7 +79,7 @@ DeviceMatrix Pass::whole_gradient(ValueId id) const {
 }
 
 Pass::Claim Pass::claim_gradient(ValueId id, std::size_t rows) const {
-  require(!values[id].is_undone, "a gradient was added to after its epilogue was undone");
+  require(values[id].along_edges.transposed.rows == 0, "a gradient was added to after its last part");
   DeviceMatrix total = gradient(id);
   total.rows = std::min(total.rows, rows);
   std::size_t& set = values[id].gradient_rows;

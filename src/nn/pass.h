@@ -16,26 +16,41 @@ class Op;
 
 using ValueId = std::size_t;
 
+// input * weight + share * bias, which a product that reads it folds into its own weights.
+struct DeferredEncoding {
+  ValueId input = 0;
+  Weight weight;  // With the bias as its last row.
+  std::size_t share_column = 0;
+};
+
 // A matrix with a row for each node of one type at one level.
 struct Value {
-  enum class Source { computed, features, reduced_features, joined_features };
+  enum class Source { computed, features, reduced_features, joined_features, shares, deferred };
 
   Source source = Source::computed;
   std::size_t level = 0;
   std::size_t type = 0;
+  std::size_t relation = 0;  // That reduced features came along.
   std::size_t width = 0;
   bool has_gradient = false;
   std::size_t last_level = 0;  // The lowest level with an op that reads it.
+  // While the list is made: all of its ops so far can take it so. Features may still come as float32.
+  bool is_bf16 = false;
+  DeferredEncoding deferred;
 
   DeviceArray<float> data;
   DeviceArray<float> gradient;
   std::size_t gradient_rows = 0;  // The leading rows that some reader has added to in this step.
 
-  // The first reader is the last to add to the gradient. If the writer has left its epilogue here, that
-  // reader may undo it on the way.
+  // Set if a product writes it. Its first reader is the last to add to the gradient, and may leave that sum
+  // to the product.
+  EpilogueState* epilogue = nullptr;
   const Op* first_reader = nullptr;
-  const EpilogueState* epilogue = nullptr;
-  bool is_undone = false;  // In this step.
+  EdgeGradient along_edges;            // In this step.
+  bool is_finished_by_reader = false;  // Its one reader applies the epilogue.
+
+  // The room that `rows` of them take in `data`.
+  std::size_t floats_for(std::size_t rows) const { return rows * (is_bf16 ? divide_up(width, 2) : width); }
 };
 
 // The part of a full neighbourhood that a batch holds, when it is evaluated chunk by chunk. A value that
@@ -72,15 +87,21 @@ struct Pass {
   DeviceArray<float>& kept_bag_weights() const { return kept_bags[type]; }
 
   // The value's rows for the nodes of `level` that are in the batch.
-  ConstMatrix read(ValueId id, std::size_t level) const;
+  ConstMixed read_mixed(ValueId id, std::size_t level) const;
   // All of its rows, which is what edges lead to.
-  ConstMatrix read_all(ValueId id) const;
+  ConstMixed read_all_mixed(ValueId id) const;
   // Holds what an earlier op of this pass wrote to the value, if one did.
+  MixedMatrix write_mixed(ValueId id) const;
+  // The same three, for the ops that take only float32.
+  ConstMatrix read(ValueId id, std::size_t level) const;
+  ConstMatrix read_all(ValueId id) const;
   DeviceMatrix write(ValueId id) const;
 
   // All of its rows, of which the first `gradient_rows` are set.
   DeviceMatrix gradient(ValueId id) const;
-  // For the op that wrote the value: the same, with zeros in the rows that no reader has set.
+  // For the op that wrote the value: the same, with zeros in the rows that no reader has set. If a part comes
+  // `along_edges`, it is only the rows that are set.
+
   DeviceMatrix whole_gradient(ValueId id) const;
   // For a reader that is about to write the gradient's first `rows` rows, or all of them.
   struct Claim {

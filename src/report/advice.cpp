@@ -30,6 +30,7 @@ class Adviser {
 
   std::vector<Advice> run() {
     try_threads_and_queue();
+    try_bf16();
     // The work of reading the examples is not modelled.
     if (!outcome_.usage.streams()) {
       try_drawing_on_gpu();
@@ -113,6 +114,13 @@ class Adviser {
         step_seconds(scaled_costs(outcome_, now_, after), after.experiment.runtime, outcome_.cpus);
     return {std::move(set), changes, std::move(why), after.experiment,
             modelled_ / seconds * after.examples() / now_.examples()};
+  }
+
+  void try_bf16() {
+    if (!situation_.has_bf16 || experiment_.train.precision == Precision::bf16) return;
+    advice_.push_back(predict({"train.precision=bf16"}, Changes::features,
+                              "Multiply in bfloat16. The weights stay float32.",
+                              [](Workload& after) { after.experiment.train.precision = Precision::bf16; }));
   }
 
   void try_drawing_on_gpu() {

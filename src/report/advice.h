@@ -28,6 +28,7 @@ struct Situation {
   ModelShape shape;
   bool halves = false;
   bool features_would_fit = false;  // On the GPU.
+  bool has_bf16 = false;            // The processor that trains.
   std::function<StepPlan(const Experiment&)> plan;
 };
 

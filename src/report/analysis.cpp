@@ -14,6 +14,7 @@ Analysis analyze(const RunSummary& run, const Experiment& experiment, const Task
                                .shape = task.shape(),
                                .halves = host_table(task.dataset().features[0].dense).halves,
                                .features_would_fit = gpu && features_fit(experiment, task, *gpu),
+                               .has_bf16 = backend.has_bf16(),
                                .plan = [&](const Experiment& other) { return plan_step(other, task); }};
   std::vector<Finding> findings = find_all(outcome, experiment.runtime, run.load_seconds);
   if (const std::optional<Finding> straggler = straggler_finding(outcome.ranks))

@@ -79,7 +79,9 @@ BatchShape batch_of(const Workload& workload, const Sizes& sizes) {
 
 // Each op goes at the speed that those of its kind and layer were seen to, or else at that of all.
 double compute_cost(const Outcome& outcome, const BatchShape& measured, const std::vector<OpLabel>& ops,
-                    const BatchShape& batch) {
+                    const BatchShape& batch, bool turns_to_bf16 = false) {
+  // Products run twice as fast and sums move half the bytes, but the rounding costs some of that.
+  constexpr double kBf16Cost = 0.62;
   const auto cost_per_effort = [&](const auto& is_like) {
     double cost = 0;
     double effort = 0;
@@ -96,7 +98,10 @@ double compute_cost(const Outcome& outcome, const BatchShape& measured, const st
     const auto is_like = [&](const OpLabel& other) {
       return other.kind == op.kind && other.layer == op.layer;
     };
-    cost += op_effort(op, batch) * cost_per_effort(is_like).value_or(overall);
+    const bool is_rounded = turns_to_bf16 &&
+                            (op.kind == OpLabel::Kind::linear || op.kind == OpLabel::Kind::aggregate) &&
+                            op.out >= 64;
+    cost += op_effort(op, batch) * cost_per_effort(is_like).value_or(overall) * (is_rounded ? kBf16Cost : 1);
   }
   return cost;
 }
@@ -125,8 +130,10 @@ StepCosts scaled_costs(const Outcome& outcome, const Workload& before, const Wor
                                                          static_cast<double>(before.plan.ops.back().weights));
 
   const BatchShape measured = batch_of(before, old_sizes);
-  const double compute = ratio(compute_cost(outcome, measured, after.plan.ops, batch_of(after, new_sizes)),
-                               compute_cost(outcome, measured, before.plan.ops, measured));
+  const bool turns_to_bf16 = after.experiment.train.precision != before.experiment.train.precision;
+  const double compute =
+      ratio(compute_cost(outcome, measured, after.plan.ops, batch_of(after, new_sizes), turns_to_bf16),
+            compute_cost(outcome, measured, before.plan.ops, measured));
   if (!costs.on_gpu) {
     costs.compute = costs.compute * compute;
   } else if (waits_for_launches(costs.compute.cpu, costs.gpu)) {

@@ -6,9 +6,25 @@
 
 namespace gnntrain {
 
+namespace {
+
+double count_at(const std::vector<std::vector<double>>& counts, std::size_t level, std::size_t part) {
+  return level < counts.size() && part < counts[level].size() ? counts[level][part] : 0;
+}
+
+}  // namespace
+
 OpWork work_of(const OpLabel& op, const BatchShape& batch) {
-  const double rows = batch.nodes[op.level].value_or(0);
-  const double edges = op.level < batch.edges.size() ? batch.edges[op.level] : 0;
+  // These are done for all types at once.
+  const bool is_for_all =
+      batch.nodes_by_type.empty() || op.kind == OpLabel::Kind::features || op.kind == OpLabel::Kind::loss;
+  const auto rows_at = [&](std::size_t level, std::size_t type) {
+    return is_for_all ? batch.nodes[level].value_or(0) : count_at(batch.nodes_by_type, level, type);
+  };
+  const double rows = rows_at(op.level, op.type);
+  const double edges = op.level >= batch.edges.size() ? 0
+                       : is_for_all                   ? batch.edges[op.level]
+                                    : count_at(batch.edges_by_relation, op.level, op.relation);
   const auto in = static_cast<double>(op.in);
   const auto row_bytes = static_cast<double>(op.out * sizeof(float));
   const auto weight_bytes = static_cast<double>(op.weights * sizeof(float));
@@ -16,14 +32,14 @@ OpWork work_of(const OpLabel& op, const BatchShape& batch) {
     case OpLabel::Kind::linear:
       return {.flops = 2 * rows * in * static_cast<double>(op.out) * (op.passes_gradient ? 3 : 2)};
     case OpLabel::Kind::aggregate: {
-      const double back = op.passes_gradient ? edges + batch.nodes[op.level + 1].value_or(0) : 0;
+      const double back = op.passes_gradient ? edges + rows_at(op.level + 1, op.source_type) : 0;
       return {.bytes = (edges + rows + back) * row_bytes};
     }
     case OpLabel::Kind::attention: {
       // The sources are read for the sums, and again for the weights' gradient.
       const double source_bytes = in * sizeof(float);
       const double back =
-          op.passes_gradient ? edges * row_bytes + batch.nodes[op.level + 1].value_or(0) * source_bytes : 0;
+          op.passes_gradient ? edges * row_bytes + rows_at(op.level + 1, op.source_type) * source_bytes : 0;
       return {.bytes = 2 * (edges * source_bytes + rows * row_bytes) + back};
     }
     case OpLabel::Kind::norm:
@@ -64,16 +80,11 @@ std::vector<OpRow> op_rows(const Outcome& outcome) {
     *sum = {name, sum->seconds + time.seconds, {sum->work.flops + work.flops, sum->work.bytes + work.bytes}};
     total += time.seconds;
   }
-  // A batch is counted over all types together, which says nothing of the work of an op on one of them.
-  const bool is_typed = std::ranges::any_of(outcome.ops, [&](const OpUsage& usage) {
-    return usage.label.relation > 0 ||
-           (usage.label.type > 0 && (!outcome.usage.streams() || !outcome.batch.edges.empty()));
-  });
   std::vector<OpRow> rows;
   for (const Sum& sum : sums) {
     if (sum.seconds <= 0) continue;
     const auto rate = [&](double amount) {
-      return amount > 0 && !is_typed ? std::optional(amount / sum.seconds / 1e9) : std::nullopt;
+      return amount > 0 ? std::optional(amount / sum.seconds / 1e9) : std::nullopt;
     };
     rows.push_back({sum.name, sum.seconds, sum.seconds / total, rate(sum.work.flops), rate(sum.work.bytes)});
   }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/half.h"
 #include "graph/graph.h"
 #include "sample/batch_buffer.h"
 
@@ -40,8 +41,10 @@ struct RowLookup {
 // table already has each node's result.
 struct DeviceReduction {
   FeatureTable table;
+  Slice<NodeId> nodes;
   std::optional<SparseSlices> edges;
   std::optional<NeighborDraw> draw;
+  Slice<HiddenEdge> hidden;  // From the draw.
 };
 
 // All the in-edges of the batch's nodes, which the device lists out of an adjacency that it holds.
@@ -58,15 +61,24 @@ struct RowGroups {
   SparseSlices rows;
 };
 
+// Rows of dense features. One of the two is set.
+struct DenseRows {
+  Slice<float> floats;
+  Slice<Bf16> rounded;
+};
+
 // The nodes of one type.
 struct NodeRows {
   Slice<NodeId> nodes;
   std::vector<std::size_t> counts;  // [level]
-  Slice<float> dense;
+  DenseRows dense;
   std::optional<RowLookup> lookup;  // In place of `dense`.
   SparseSlices bags;
   std::vector<TransposedBags> transposed_bags;  // [level]
   std::optional<RowGroups> groups;
+  // For the nodes that the last hop leads to: a 1, and for each relation that reaches them the sum of their
+  // edges' weights. That is how often an encoder's bias counts when its input is reduced first.
+  Slice<float> shares;
 };
 
 // The in-edges of one level in one relation.
@@ -76,7 +88,7 @@ struct Block {
   std::optional<EdgeListing> listing;  // In place of `edges`, in a batch of one level.
   SparseSlices transposed;
   TransposedBags by_source;
-  Slice<float> reduced;
+  DenseRows reduced;
   std::optional<DeviceReduction> on_device;  // In place of `reduced`.
 };
 

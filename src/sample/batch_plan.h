@@ -4,8 +4,12 @@
 // each level is a prefix of the next, and a node's own row needs no gather.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
+
+#include "graph/graph.h"
 
 namespace gnntrain {
 
@@ -17,11 +21,24 @@ struct LevelNeeds {
   bool transposed_edges = false;  // and those by source.
   bool edges_by_source = false;   // The same, with each one's place among `edges` and no weight.
   bool edge_ids = false;          // Which of the graph's edges those are. The graph must have kept its ids.
-  bool reduced = false;     // Their neighbours' dense features, already reduced. Only at the last level.
-  bool embeddings = false;  // Their learned vectors are trained. Only at the last level.
+  // Their neighbours' dense features, already reduced. Only at the last hop. If no other relation is left,
+  // there is no next level.
+  bool reduced = false;
+  std::vector<bool> reducible;              // The relations that `reduced` is for; empty for all.
+  bool shares = false;                      // See NodeRows.
+  bool may_round = false;                   // Only products in bfloat16 read the dense and reduced features.
+  bool embeddings = false;                  // Their learned vectors are trained. Only at the last level.
   std::size_t most_bag_columns = SIZE_MAX;  // Of wider bags, only the columns that occur are transposed.
+
+  bool reduces(std::size_t relation) const { return reduced && (reducible.empty() || reducible[relation]); }
 };
 
 using BatchPlan = std::vector<LevelNeeds>;
+
+// The column of a type's shares that is for `relation`. For the number of relations it is their width.
+inline std::size_t share_column(std::span<const Relation> relations, std::size_t type, std::size_t relation) {
+  return 1 + static_cast<std::size_t>(
+                 std::ranges::count(relations.first(relation), type, &Relation::target_type));
+}
 
 }  // namespace gnntrain

@@ -25,10 +25,11 @@ class EdgeWeighting {
   // Sets the weights and fills the spare places. The sources must not have been relabelled. Degrees count
   // only the edges that the draw may see.
   void apply(const Draw& draw, SampledEdges& edges) const;
+  // Of the node's degree as the draw's `row` sees it, for the symmetric reductions.
+  float inverse_root(const Draw& draw, std::size_t row, NodeId node) const;
 
  private:
   void weigh_symmetric(const Draw& draw, SampledEdges& edges, std::size_t row) const;
-  float inverse_root(const Draw& draw, std::size_t row, NodeId node) const;
 
   Reduction reduction_;
   Array<float> inverse_roots_;  // Of each node's degree; 0 where that is 0.

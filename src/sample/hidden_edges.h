@@ -20,6 +20,8 @@ class HiddenEdges {
   void index();
 
   bool empty() const { return edges_.empty(); }
+  // Each once, ascending.
+  std::span<const NodeId> targets() const { return rows_.nodes(); }
   // Their ranks in the node's row, ascending; without an order, their positions.
   std::span<const std::uint32_t> at(NodeId node) const {
     const std::uint32_t row = rows_.find(node);

@@ -36,12 +36,13 @@ void NeighborSampler::add_targets(std::size_t type, std::span<NodeId> nodes, Tim
 }
 
 const Neighborhood& NeighborSampler::draw(std::uint64_t step) {
+  const bool device_draws = sampling_.is_on_device || sampling_.counts_last_hop;
+  if (device_draws && sampling_.graph->is_plain() && !sampling_.order) source_->list_hidden(result_.hidden);
   for (std::size_t level = 0; level < result_.counts.size(); ++level) {
     list_level(level);
-    if (level == result_.hops.size()) break;
+    if (level == result_.hops.size() || sampling_.is_on_device) break;
     source_->draw_hop(step, level, targets_, result_.hops[level]);
-    if (sampling_.plan[level].reduced) break;
-    relabel_level(level);
+    if (level + 1 < result_.counts.size()) relabel_level(level);
   }
   if (sampling_.plan.back().embeddings) group_timed_rows();
   return result_;
@@ -58,6 +59,7 @@ void NeighborSampler::list_level(std::size_t level) {
 
 void NeighborSampler::relabel_level(std::size_t level) {
   for (std::size_t index = 0; index < result_.hops[level].size(); ++index) {
+    if (sampling_.plan[level].reduces(index)) continue;
     const Relation& relation = sampling_.graph->relations()[index];
     SampledEdges& edges = result_.hops[level][index];
     if (!sampling_.has_times) {

@@ -35,6 +35,7 @@ class NeighborSampler {
   void add_targets(std::size_t type, std::span<NodeId> nodes, Time time);
   // It is as if the graph had no such edge.
   void hide(std::size_t relation, NodeId source, NodeId target) { source_->hide(relation, source, target); }
+  // Where the device draws, the result has only the targets and the hidden edges.
   const Neighborhood& draw(std::uint64_t step);
 
  private:

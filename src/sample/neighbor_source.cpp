@@ -16,7 +16,8 @@ std::size_t count_edges(const Draw& draw, std::uint64_t step) {
   std::size_t edges = 0;
   for (std::size_t row = step % stride; row < rows; row += stride) {
     __builtin_prefetch(draw.adjacency.bounds(draw.nodes[std::min(row + kAhead * stride, rows - 1)]));
-    edges += draw.kept(low_word(draw.adjacency.degree(draw.nodes[row])));
+    const std::size_t hidden = draw.hidden == nullptr ? 0 : draw.hidden->at(draw.nodes[row]).size();
+    edges += draw.kept(low_word(draw.adjacency.degree(draw.nodes[row]) - hidden));
   }
   return edges * stride;
 }
@@ -37,6 +38,19 @@ class HostSource final : public NeighborSource {
     for (HiddenEdges& hidden : hidden_) hidden.clear();
   }
 
+  void list_hidden(std::vector<HiddenEdge>& edges) override {
+    edges.clear();
+    if (hidden_[0].empty()) return;
+    hidden_[0].index();
+    const Draw draw = {.adjacency = adjacencies_[0], .hidden = hidden_.data()};
+    const EdgeWeighting& weighting = *sampling_.weighting;
+    for (const NodeId target : hidden_[0].targets()) {
+      const float root = weighting.inverse_roots().empty() ? 0 : weighting.inverse_root(draw, 0, target);
+      for (const std::uint32_t position : hidden_[0].at(target))
+        edges.push_back({*draw.adjacency.bounds(target) + position, root});
+    }
+  }
+
   void draw_hop(std::uint64_t step, std::size_t level, std::span<const HopTargets> targets,
                 std::span<SampledEdges> edges) override {
     for (std::size_t index = 0; index < hidden_.size(); ++index) {
@@ -52,7 +66,7 @@ class HostSource final : public NeighborSource {
                          .order = sampling_.order.get(),
                          .hidden = hidden_[index].empty() ? nullptr : &hidden_[index],
                          .times = targets[relation.target_type].times};
-      if (sampling_.plan[level].reduced && sampling_.counts_last_hop) {
+      if (sampling_.plan[level].reduces(index) && sampling_.counts_last_hop) {
         edges[index].drawn = count_edges(draw, step);
         edges[index].undrawn = draw.stream;
       } else {

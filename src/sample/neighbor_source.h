@@ -18,8 +18,9 @@ struct Sampling {
   SamplerConfig config;
   BatchPlan plan;
   std::uint64_t seed = 0;
-  bool counts_last_hop = false;  // The gatherer does not read its edges, so they are only counted.
-  bool has_times = false;        // Each target has a time, and all its hops see only the edges before that.
+  bool counts_last_hop =
+      false;               // The gatherer does not read the edges that are reduced, so they are only counted.
+  bool has_times = false;  // Each target has a time, and all its hops see only the edges before that.
   std::shared_ptr<const RowOrder> order;  // As RowOrder::for_sampler gives it.
   bool is_on_device = false;              // The gatherer's GPU draws every hop.
 
@@ -45,6 +46,8 @@ class NeighborSource {
   // It is as if the graph had no such edge, until `show_all`.
   virtual void hide(std::size_t relation, NodeId source, NodeId target) = 0;
   virtual void show_all() = 0;
+  // For a plain graph whose rows have no order.
+  virtual void list_hidden(std::vector<HiddenEdge>& edges) = 0;
 
   // Draws and weighs the in-edges of a level's nodes. `targets` is by type, and `edges` by relation.
   virtual void draw_hop(std::uint64_t step, std::size_t level, std::span<const HopTargets> targets,

@@ -17,6 +17,9 @@ struct Neighborhood {
   // where there is none, they are nodes of the graph.
   std::vector<std::vector<SampledEdges>> hops;
 
+  // For a device that is to draw hops: what they may not see.
+  std::vector<HiddenEdge> hidden;
+
   // With times, a node has a row for each time that it is seen at. Otherwise this is empty.
   struct TimedRows {
     std::span<const Time> times;

@@ -116,7 +116,7 @@ void pack_structure(const Graph& graph, const BatchPlan& plan, const Neighborhoo
       const SampledEdges& edges = neighborhood.hops[level][relation];
       Block& block = batch.blocks[level][relation];
       block = {.drawn = edges.drawn};
-      if (!plan[level].edges) continue;
+      if (!plan[level].edges || plan[level].reduces(relation)) continue;
       block.edges = with_longest(buffer, add_edges(buffer, edges));
       if (!plan[level].transposed_edges && !plan[level].edges_by_source) continue;
       const std::size_t sources = neighborhood.counts[level + 1][graph.relations()[relation].source_type];

@@ -1,12 +1,13 @@
 #include "task/leaks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "encode/encoding.h"
 #include "io/cell_text.h"
@@ -25,6 +26,7 @@ class GiveawayFinder {
     for (std::size_t i = 0; i < rows_.size(); ++i) {
       for (const auto& [feature, value] : rows_[i]) columns_[feature].emplace_back(i, value);
     }
+    least_disagreement_ = static_cast<double>(std::set(labels_.begin(), labels_.end()).size()) - 1;
     if (!are_ranks_) return;
     std::vector<double> sorted = labels_;
     std::ranges::sort(sorted);
@@ -44,7 +46,7 @@ class GiveawayFinder {
           !group_tells(group))
         continue;
       names.resize(before);
-      names.push_back(group.describe());
+      names.push_back(group.columns.size() > 1 ? needed_columns(group) : group.describe());
     }
     return names;
   }
@@ -67,8 +69,12 @@ class GiveawayFinder {
     std::vector<std::size_t> order(keys.size());
     std::iota(order.begin(), order.end(), 0);
     const double at_random = disagreement(order);
+    // Even a copy of the label changes between classes, which in a small table is much of the whole.
+    constexpr double kClearGap = 8;
+    const double least =
+        at_random >= least_disagreement_ + kClearGap && !are_ranks_ ? least_disagreement_ : 0;
     std::ranges::stable_sort(order, {}, [&](std::size_t i) { return keys[i]; });
-    return at_random > 0 && disagreement(order) <= kMostDisagreement * at_random;
+    return at_random > 0 && disagreement(order) - least <= kMostDisagreement * (at_random - least);
   }
 
   bool column_tells(const Column& column) const {
@@ -79,20 +85,39 @@ class GiveawayFinder {
     return tells(keys);
   }
 
-  bool group_tells(const FeatureGroup& group) const {
+  bool group_tells(const FeatureGroup& group, const std::set<std::size_t>& ignored = {}) const {
     std::vector<double> keys;
+    std::vector<FeatureValue> own;
     for (const std::vector<FeatureValue>& row : rows_) {
       const auto from = [&](std::size_t first) {
         return std::ranges::lower_bound(row, first, {}, &FeatureValue::feature);
       };
-      keys.push_back(static_cast<double>(hash_of({from(group.first), from(group.first + group.width)})));
+      own.assign(from(group.first), from(group.first + group.width));
+      std::erase_if(own, [&](const FeatureValue& value) { return ignored.contains(value.feature); });
+      keys.push_back(static_cast<double>(hash_of(own)));
     }
     return tells(keys);
+  }
+
+  // Of several columns that tell together, those without which they would not.
+  std::string needed_columns(const FeatureGroup& group) const {
+    constexpr std::size_t kMostTried = 64;
+    if (group.columns.size() != group.width || group.width > kMostTried) return group.describe();
+    std::set<std::size_t> ignored;
+    std::vector<std::string> needed;
+    for (std::size_t index = 0; index < group.width; ++index) {
+      ignored.insert(group.first + index);
+      if (group_tells(group, ignored)) continue;
+      ignored.erase(group.first + index);
+      needed.push_back(quote(group.columns[index]));
+    }
+    return fmt::format("the combination of the columns {}", fmt::join(needed, ", "));
   }
 
   const std::vector<std::vector<FeatureValue>>& rows_;
   std::vector<double> labels_;
   bool are_ranks_;
+  double least_disagreement_ = 0;
   std::map<std::size_t, Column> columns_;
 };
 

@@ -9,26 +9,28 @@ namespace {
 
 BatchShape trial_shape(const Experiment& experiment, const Task& task) {
   constexpr std::uint64_t kBatches = 2;
-  if (!experiment.model.has_graph)
-    return {{static_cast<double>(schedule_of(experiment, task).largest_batch())}};
-  const std::size_t hops = experiment.model.hops();
-  const bool pushdown = experiment.runtime.pushdown.value_or(false);
-  BatchPlan plan(pushdown ? hops : hops + 1);
-  plan.back().reduced = pushdown;
-  TrialBatches trials(experiment, task, plan);
-  BatchShape shape = {std::vector<std::optional<double>>(hops + 1), std::vector<double>(hops)};
-
+  const auto examples = static_cast<double>(schedule_of(experiment, task).largest_batch());
+  if (!experiment.model.has_graph) return {{examples}};
+  const std::unique_ptr<Backend> backend = make_cpu_backend();
+  Parameters parameters(*backend);
+  TrialBatches trials(
+      experiment, task,
+      training_ops(experiment.model, task.shape(), training_options(experiment, task), *backend, parameters)
+          .plan);
+  BatchShape shape;
   for (std::uint64_t step = 0; step < kBatches; ++step) {
     const Neighborhood& batch = trials.sample(step);
-    for (std::size_t level = 0; level < plan.size(); ++level) {
-      for (const std::size_t count : batch.counts[level])
-        shape.nodes[level] = shape.nodes[level].value_or(0) + static_cast<double>(count) / kBatches;
+    for (std::size_t level = 0; level < batch.counts.size(); ++level) {
+      for (std::size_t type = 0; type < batch.nodes.size(); ++type)
+        shape.add_nodes(level, type, batch.counts[level][type]);
     }
-    for (std::size_t hop = 0; hop < hops; ++hop) {
-      for (const SampledEdges& edges : batch.hops[hop])
-        shape.edges[hop] += static_cast<double>(edges.drawn) / kBatches;
+    for (std::size_t hop = 0; hop < batch.hops.size(); ++hop) {
+      for (std::size_t relation = 0; relation < batch.hops[hop].size(); ++relation)
+        shape.add_edges(hop, relation, batch.hops[hop][relation].drawn);
     }
   }
+  shape = shape.divided_by(kBatches);
+  shape.nodes_by_type[0].push_back(examples);
   shape.drawn_on_device = gpu_would_draw_all(experiment, task);
   return shape;
 }

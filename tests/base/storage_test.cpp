@@ -24,7 +24,7 @@ TEST_CASE("an impossible allocation is a missing resource") {
 TEST_CASE("every finite half survives the way through float") {
   int changed = 0;
   for (std::uint32_t bits = 0; bits <= 0xFFFF; ++bits) {
-    const float value = to_float({static_cast<std::uint16_t>(bits)});
+    const float value = to_float(Half{static_cast<std::uint16_t>(bits)});
     if (std::isfinite(value) && to_half(value).bits != bits) ++changed;
   }
   CHECK(changed == 0);

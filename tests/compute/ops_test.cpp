@@ -1,6 +1,8 @@
 #include <bit>
+#include <cmath>
 #include <limits>
 
+#include "base/half.h"
 #include "base/parallel.h"
 #include "doctor/op_cases.h"
 #include "support/backends.h"
@@ -23,6 +25,35 @@ TEST_CASE("every op matches a plain loop, at odd sizes, and writes nowhere else"
   for_each_backend([](Backend& backend) {
     for (const OpCase& op : op_cases()) CHECK(find_fault(backend, op) == "");
   });
+}
+
+TEST_CASE("every unit for bfloat16 is right, whether this CPU has it or emulates it") {
+  std::vector<Bf16Unit> units = native_bf16_units();
+  units.insert(units.end(), {Bf16Unit::emulated_avx512, Bf16Unit::emulated_amx});
+  for (const Bf16Unit unit : units) {
+    CAPTURE(unit);
+    for (const OpCase& op : op_cases()) {
+      if (op.is_bf16()) CHECK(find_fault(*make_cpu_backend(unit), op) == "");
+    }
+  }
+}
+
+TEST_CASE("float32 factors are rounded to the nearest bfloat16, ties to even, on every back end" *
+          uses_gpu()) {
+  const std::vector<float> given = {1 + 0x1p-8F, 1 + 0x3p-8F, 1 + 0x1.1p-8F, -3.14159F, 0x1.FFp0F, 1e-30F};
+  const std::vector<float> rounded = {1, 1 + 0x1p-6F, 1 + 0x1p-7F, -3.140625F, 2, to_float(to_bf16(1e-30F))};
+  for_each_backend([&](Backend& backend) {
+    Trial trial(backend, {});
+    const LinearTerm term = {ConstMatrix{trial.upload(given), given.size(), 1},
+                             {trial.upload(std::vector{1.0F}), 1, 1}};
+    const MixedMatrix output = trial.rounded(given.size(), 1, true).device;
+    backend.run(Linear{{&term, 1}, {}, output, true});
+    std::vector<float> actual;
+    for (const Bf16 value : trial.download(output.data.as<Bf16>(), given.size()))
+      actual.push_back(to_float(value));
+    CHECK(actual == rounded);
+  });
+  CHECK(std::isnan(to_float(to_bf16(std::bit_cast<float>(0x7FFFFFFFU)))));
 }
 
 TEST_CASE("a GPU sums the columns of more rows than it starts warps for" * uses_gpu()) {

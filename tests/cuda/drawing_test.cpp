@@ -6,6 +6,7 @@
 #include "experiment/placement.h"
 #include "support/errors.h"
 #include "support/graphs.h"
+#include "support/link_files.h"
 #include "support/model_rig.h"
 #include "support/training_run.h"
 
@@ -38,6 +39,36 @@ TEST_CASE("whoever draws the batches, every model is trained to the same bits on
     CHECK((by_gpu.model() == by_cpu.model()));
     CHECK(by_gpu.outcome.batch.edges == by_cpu.outcome.batch.edges);
     CHECK(by_gpu.outcome.batch.nodes == by_cpu.outcome.batch.nodes);
+  }
+}
+
+TEST_CASE("whoever draws around a batch's hidden links, the model has the same bits") {
+  const LinkFiles files;
+  files.edges(random_rows(40, 300), ",idle");
+  std::string nodes = "id,x,y\n";
+  for (int node = 0; node < 40; ++node) nodes += fmt::format("n{},{},{}\n", node, node % 7, node % 11);
+  files.write("nodes.csv", nodes);
+  for (const std::string type : {"sage", "gcn", "gat"}) {
+    CAPTURE(type);
+    const LinkFiles::Keys keys = {"data.nodes.path=" + (files.path() / "nodes.csv").string(),
+                                  "model.type=" + type,
+                                  "sampler.fanout=[3,4]",
+                                  "train.batch_size=16",
+                                  "train.max_steps=3",
+                                  "train.eval_every=never"};
+    const LinkTask task = files.load(keys);
+    const auto run = [&](const RuntimeConfig& runtime) {
+      Experiment experiment = files.experiment(keys);
+      experiment.runtime = runtime;
+      const Emulated gpu;
+      const Run done(experiment, task, 2, gpu.backend.get());
+      CHECK(done.outcome.batch.drawn_on_device == (runtime.sampling == SamplingPlace::device));
+      return done.model();
+    };
+    CHECK((run({.sampling = SamplingPlace::device}) == run({.sampling = SamplingPlace::host})));
+    // Without pushdown the host draws the last hop too.
+    CHECK((run({.pushdown = false, .sampling = SamplingPlace::device}) ==
+           run({.pushdown = false, .sampling = SamplingPlace::host})));
   }
 }
 

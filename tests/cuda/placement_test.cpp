@@ -152,8 +152,9 @@ TEST_CASE("the hottest rows are those that batches read, whatever their degree")
   Edges edges;
   for (NodeId node = 0; node < 50; ++node) edges.insert(edges.end(), {{70, node}, {80, node}, {node, 90}});
   dataset.graph = plain_graph(100, edges);
-  const HotRows hot = find_hot_rows(short_experiment(), *make_node_task({}, dataset), 2);
-  CHECK(hot.nodes == std::vector<NodeId>{70, 80});
+  const HotRows hot = find_hot_rows(short_experiment(), *make_node_task({}, dataset),
+                                    2 * dataset.features[0].dense.width * sizeof(float));
+  CHECK(hot.nodes[0] == std::vector<NodeId>{70, 80});
   CHECK(hot.rows_read - hot.rows_missed == 2);
 }
 

@@ -6,6 +6,13 @@
 namespace gnntrain::stand_in {
 namespace {
 
+cublasStatus_t multiply_floats(cublasHandle_t handle, cublasOperation_t turn_a, cublasOperation_t turn_b,
+                               int m, int n, int k, const float* alpha, const float* a, int lda,
+                               const float* b, int ldb, const float* beta, float* c, int ldc) {
+  return cublasGemmEx(handle, turn_a, turn_b, m, n, k, alpha, a, CUDA_R_32F, lda, b, CUDA_R_32F, ldb, beta, c,
+                      CUDA_R_32F, ldc, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+}
+
 cublasOperation_t operation(bool transposed) { return transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
 TEST_CASE("stand-in: a product matches its definition, and with a swapped transpose does not") {
@@ -30,8 +37,8 @@ TEST_CASE("stand-in: a product matches its definition, and with a swapped transp
       Rig rig;
       float* c = rig.upload(Floats(expected.size(), 1));
       const float alpha = 2, beta = 3;
-      ok(cublasSgemm(rig.blas(), operation(turn_a != swapped), operation(turn_b), kM, kN, kK, &alpha,
-                     rig.upload(a), kLeading, rig.upload(b), kLeading, &beta, c, kM));
+      ok(multiply_floats(rig.blas(), operation(turn_a != swapped), operation(turn_b), kM, kN, kK, &alpha,
+                         rig.upload(a), kLeading, rig.upload(b), kLeading, &beta, c, kM));
       CHECK((download(c, expected.size()) == expected) == !swapped);
     }
   }
@@ -45,8 +52,8 @@ TEST_CASE("stand-in: TF32 may round or truncate, and with a seed only some shape
     std::set<float> results;
     for (int m = 1; m <= 12; ++m) {
       float* c = rig.device(m);
-      ok(cublasSgemm(rig.blas(), CUBLAS_OP_N, CUBLAS_OP_N, m, 1, 1, &one, rig.upload(Floats(m, fine)), m,
-                     rig.upload({1}), 1, &zero, c, m));
+      ok(multiply_floats(rig.blas(), CUBLAS_OP_N, CUBLAS_OP_N, m, 1, 1, &one, rig.upload(Floats(m, fine)), m,
+                         rig.upload({1}), 1, &zero, c, m));
       results.insert(download(c, 1)[0]);
     }
     return results;
@@ -63,7 +70,7 @@ TEST_CASE("stand-in: a product follows the rules of cuBLAS") {
   float* b = rig.upload({1, 1});
   float* c = rig.device(1);
   const auto product = [&](int k, int ldb) {
-    return cublasSgemm(rig.blas(), CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, k, &one, a, 1, b, ldb, &zero, c, 1);
+    return multiply_floats(rig.blas(), CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, k, &one, a, 1, b, ldb, &zero, c, 1);
   };
   ok(product(2, 2));
   CHECK(download(c, 1)[0] == fine);

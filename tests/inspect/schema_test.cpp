@@ -5,6 +5,7 @@
 #include <string>
 
 #include "inspect/starter.h"
+#include "inspect/table_profile.h"
 #include "support/sqlite.h"
 #include "support/test_data.h"
 
@@ -37,6 +38,81 @@ TEST_CASE_FIXTURE(Shop, "small numbers are a foreign key if their name says so, 
     CHECK(keys == KeySet{fmt::format("orders.{}>customers", name)});
   }
   CHECK(!warns("warning"));
+}
+
+TEST_CASE_FIXTURE(Shop, "a second spelling of a row's own id is no foreign key, but a partner's id is one") {
+  write("in/stops.csv", rows("stop_id,stop_code,partner_stop_id,customer_id\n", [](int i) {
+          return fmt::format("s{0},s{1},s{2},{3}", i, i == 7 ? 999 : i, i ^ 1, 1 + i / 2);
+        }));
+  start();
+  CHECK(keys == KeySet{"stops.customer_id>customers", "stops.partner_stop_id>stops"});
+}
+
+TEST_CASE_FIXTURE(Shop, "a joined table's copy of the label, or of another column, is left out") {
+  orders("customer_id");
+  write("in/customer_features.csv", rows("id,years,gone,score\n", [](int i) {
+          return fmt::format("{},{}.0,{},{}", i + 1, 18 + i % 40, i % 2, i % 7);
+        }));
+  options.label = "churn";
+  start();
+  expect({"gone is left out: a copy of the label", "is left out: a copy of customer", "score: number"});
+}
+
+TEST_CASE_FIXTURE(Shop, "the guessed label is among the most tables, and a wrong --label lists the columns") {
+  orders("customer_id");
+  write("in/visits.csv",
+        rows("customer_id,minutes\n", [](int i) { return fmt::format("{},{}", 1 + i / 2, i); }));
+  write("in/customers.csv",
+        rows("id,size\n", [](int i) { return fmt::format("{},{}", i + 1, i % 5 == 0 ? "big" : "small"); }));
+  write("in/parks.csv", rows("park_id,parent_park_id,kind\n", [](int i) {
+          return fmt::format("p{},p{},{}", i, i / 3, i % 2 == 0 ? "in" : "out");
+        }));
+  start();
+  expect({"label: size"});
+  options.label = "orders.price";
+  CHECK(contains(error_text<ConfigError>([&] { start(); }), "orders.quantity"));
+}
+
+TEST_CASE_FIXTURE(Shop, "the condition on times that init suggests suits the column") {
+  write("in/visits.csv", rows("customer_id,minutes,timestamp\n",
+                              [](int i) { return fmt::format("{},{},{}", 1 + i / 2, i, 964982700 + i); }));
+  start();
+  expect({R"(where: {timestamp: "< 964982759"})"});
+}
+
+TEST_CASE_FIXTURE(Shop, "--encoding leaves alone a file that is plainly UTF-8") {
+  write("in/orders.csv", rows("customer_id,town\n", [](int i) {
+          return fmt::format("{},{}", 1 + i / 2, i % 2 == 0 ? "K\xF6ln" : "Bonn");
+        }));
+  write("in/customers.csv", rows("id,age,label\n", [](int i) {
+          return fmt::format("{},{},{}", i + 1, i, i % 2 == 0 ? "Z\xC3\xBCrich" : "Bern");
+        }));
+  options.encoding = "windows-1252";
+  start();
+  CHECK(dataset.classes == std::vector<std::string>{"Bern", "Z\xC3\xBCrich"});
+}
+
+TEST_CASE_FIXTURE(Starter, "the row numbers and numbered columns that pandas writes are no links") {
+  write("in/plays.csv",
+        rows(
+            ",0,1,2\n",
+            [](int i) { return fmt::format("{},{},{},{}.0", i, i * 7 % 30, i * 11 % 90, i % 13); }, 400));
+  options.task = StarterTask::links;
+  start();
+  REQUIRE(dataset.graph.types().size() == 2);
+  CHECK(dataset.graph.types()[0].count == 30);
+  CHECK(dataset.graph.types()[1].count == 90);
+}
+
+TEST_CASE_FIXTURE(Starter, "a list of names with a space here and there is one column") {
+  const auto file =
+      write("names.txt",
+            rows("name\n", [](int i) { return fmt::format("Ann{}{}", i % 20 == 9 ? " Jr." : "", i); }));
+  TableSource source;
+  source.config.path = {file};
+  const TableProfile table = profile_table(source);
+  CHECK(table.columns.size() == 1);
+  CHECK(table.rows == kRows);
 }
 
 TEST_CASE_FIXTURE(Shop, "a relation that init cannot be sure of is commented out, with a warning") {

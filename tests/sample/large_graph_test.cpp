@@ -61,7 +61,7 @@ TEST_CASE("the last of over 2^32 edges leads to the last of over 2^32 feature va
   pack_structure(graph, plan, neighborhood, batch);
   FeatureGatherer(graph, {{.dense = {kWidth, table.array}}}).gather(plan, neighborhood, batch, scratch);
   CHECK(batch.buffer.host(batch.types[0].dense).back() == 42);
-  CHECK(batch.buffer.host(batch.blocks[0][0].reduced).back() == 42);
+  CHECK(batch.buffer.host(batch.blocks[0][0].reduced.floats).back() == 42);
 }
 
 TEST_CASE("sampling a node with ten million neighbours reads only those it draws") {
@@ -89,7 +89,7 @@ TEST_CASE("exact inference takes a hub in a chunk of its own, and never copies i
   CHECK(neighborhood.fill(0, 0, 0, batch) == 1);
   CHECK(neighborhood.fill(0, 0, 1, batch) == 1);
   CHECK(batch.buffer.bytes() < 1000);
-  CHECK(batch.buffer.host(batch.blocks[0][0].reduced)[0] == kDegree);
+  CHECK(batch.buffer.host(batch.blocks[0][0].reduced.floats)[0] == kDegree);
 }
 
 }  // namespace gnntrain::testing

@@ -40,7 +40,7 @@ ModelRig::ModelRig(Backend& device, Dataset data, const ModelConfig& config, con
       gatherer(dataset.graph, dataset.features),
       parameters(backend),
       training(training_ops(config, shape_of(dataset), options, backend, parameters)),
-      inference(inference_ops(config, shape_of(dataset), backend, parameters, options.output)),
+      inference(inference_ops(config, shape_of(dataset), backend, parameters, options.output, options.bf16)),
       batch(backend) {
   parameters.initialize(1);
 }

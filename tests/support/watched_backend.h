@@ -41,12 +41,13 @@ class WatchedBackend final : public Backend {
   GpuSpans spans() override { return {}; }
   std::unique_ptr<OpClock> make_op_clock() override { return cpu_->make_op_clock(); }
 
+  bool has_bf16() const override { return cpu_->has_bf16(); }
   void run(const Elementwise& op) override { cpu_->run(op); }
   void run(const EpilogueBackward& op) override { cpu_->run(op); }
   void run(const Linear& op) override { cpu_->run(op); }
   void run(const LinearBackward& op) override { cpu_->run(op); }
   void run(const Aggregate& op) override { cpu_->run(op); }
-  void run(const AggregateGradient& op) override { cpu_->run(op); }
+  void run(const AggregateAndJoin& op) override { cpu_->run(op); }
   void run(const GatherRows& op) override { cpu_->run(op); }
   void run(const ReduceRows& op) override { cpu_->run(op); }
   void run(const DrawAndReduce& op) override { cpu_->run(op); }

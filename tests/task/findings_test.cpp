@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "base/random.h"
 #include "support/data_files.h"
 #include "task/leaks.h"
 #include "task/nodes/node_task.h"
@@ -37,9 +38,22 @@ TEST_CASE_FIXTURE(Findings,
   CHECK(leaks_with("shelf", [](int label, int row) {
           return fmt::format("s{}{}", row % 2, label);
         }).starts_with("column 'shelf' gives"));
-  CHECK(leaks_with("a,b", [](int label, int) {
-          return fmt::format("{:d},{:d}", label == 0, label == 1);
-        }).starts_with("the 0/1 columns together"));
+  CHECK(leaks_with("a,idle,b", [](int label, int row) {
+          return fmt::format("{:d},{},{:d}", label == 0, row / 7 % 2, label == 1);
+        }).starts_with("the combination of the columns 'a', 'b' gives"));
+}
+
+TEST_CASE("a copy of the label is found in a table of a few dozen rows, and an unrelated column is not") {
+  LabelledSample sample;
+  for (std::uint32_t row = 0; row < 32; ++row) {
+    const RandomWords words = random_words({3, 4}, row);
+    sample.labels.push_back(below(words[0], 4));
+    sample.rows.push_back(
+        {{0, static_cast<float>(1 + sample.labels.back())}, {1, 1 + unit_interval(words[1])}});
+  }
+  const std::vector<FeatureGroup> groups = {{PartKind::number, 0, 1, {"copy"}},
+                                            {PartKind::number, 1, 1, {"noise"}}};
+  CHECK(find_giveaways(sample, groups) == std::vector<std::string>{"column 'copy'"});
 }
 
 TEST_CASE_FIXTURE(Findings, "rows that repeat across the split are counted, unless few rows are possible") {

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "base/array.h"
 #include "compute/cpu/row_sums.h"
@@ -17,8 +16,11 @@ void aggregate(const Table& table, const Aggregate& op, Array<float>& scratch);
 
 void run(const Aggregate& op, Array<float>& scratch);
 
-// `out` gets the table's `rows`, as float32.
-void gather(const Table& table, std::span<const std::uint32_t> rows, float* out);
+// In separate passes: this op is for a GPU's sake.
+void run(const AggregateAndJoin& op, Array<float>& scratch, Array<float>& matrix_scratch);
+
+// `out` gets the table's `rows`.
+void gather(const Table& table, const std::uint32_t* rows, MixedMatrix out);
 
 void run(const Reorder& op);
 

@@ -3,12 +3,19 @@
 #include <algorithm>
 
 #include "base/array.h"
+#include "base/vector_unit.h"
 #include "compute/cpu/aggregate.h"
 #include "compute/cpu/dropout.h"
 #include "compute/cpu/edges.h"
 #include "compute/cpu/epilogue.h"
 #include "compute/cpu/host_op_clock.h"
 #include "compute/cpu/ops.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#endif
 
 namespace gnntrain {
 namespace {
@@ -43,8 +50,11 @@ class HostStaging final : public Staging {
 
 class CpuBackend final : public Backend {
  public:
+  explicit CpuBackend(std::optional<Bf16Unit> unit) : unit_(unit) {}
+
   std::string name() const override { return "cpu"; }
   std::optional<GpuInfo> gpu() const override { return std::nullopt; }
+  bool has_bf16() const override { return unit_ || !native_bf16_units().empty(); }
 
   DevicePtr<std::byte> allocate(std::size_t bytes) override {
     return DevicePtr(static_cast<std::byte*>(allocate_zeroed(bytes)));
@@ -77,14 +87,10 @@ class CpuBackend final : public Backend {
 
   void run(const Elementwise& op) override { cpu::run(op); }
   void run(const EpilogueBackward& op) override { cpu::run(op, scratch_); }
-  void run(const Linear& op) override { cpu::run(op, scratch_); }
-  void run(const LinearBackward& op) override { cpu::run(op, scratch_); }
+  void run(const Linear& op) override { cpu::run(op, unit_for(op.bf16), scratch_); }
+  void run(const LinearBackward& op) override { cpu::run(op, unit_for(op.bf16), scratch_, matrix_scratch_); }
   void run(const Aggregate& op) override { cpu::run(op, scratch_); }
-  void run(const AggregateGradient& op) override {
-    const DeviceMatrix total = op.undo.output;
-    run(Aggregate{op.sparse, op.input, {.addend = total.slice(0, op.rows_to_add)}, total});
-    run(op.undo);
-  }
+  void run(const AggregateAndJoin& op) override { cpu::run(op, scratch_, matrix_scratch_); }
   void run(const GatherRows& op) override { cpu::run(op); }
   void run(const ReduceRows& op) override { cpu::run(op, scratch_); }
   void run(const DrawAndReduce& op) override { cpu::run(op); }
@@ -113,14 +119,46 @@ class CpuBackend final : public Backend {
   void run(const OptimizerStep& op) override { cpu::run(op); }
 
  private:
+  std::optional<Bf16Unit> unit_for(bool bf16) {
+    if (!bf16) return std::nullopt;
+    if (!chosen_)
+      chosen_ = unit_ ? *unit_ : has_bf16() ? native_bf16_units().front() : Bf16Unit::emulated_avx512;
+    return chosen_;
+  }
+
+  std::optional<Bf16Unit> unit_;  // As it was asked for.
+  std::optional<Bf16Unit> chosen_;
   Array<float> scratch_;
   Array<float> row_scratch_;
+  Array<float> matrix_scratch_;
   Array<LossTotals> loss_scratch_;
   Array<double> norm_scratch_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend>(); }
+std::vector<Bf16Unit> native_bf16_units() {
+  static const std::vector<Bf16Unit> units = [] {
+    std::vector<Bf16Unit> found;
+#ifdef __x86_64__
+    constexpr unsigned kAmxAndItsBf16 = 1U << 24 | 1U << 22;
+    constexpr long kRequestPermission = 0x1023;  // ARCH_REQ_XCOMP_PERM
+    constexpr long kTileData = 18;
+    std::array<unsigned, 4> words = {};
+    __get_cpuid_count(7, 0, words.data(), &words[1], &words[2], &words[3]);
+    // Linux lets a process use AMX only once it has asked.
+    if ((words[3] & kAmxAndItsBf16) == kAmxAndItsBf16 &&
+        syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0)
+      found.push_back(Bf16Unit::amx);
+    if (__builtin_cpu_supports("avx512bf16")) found.push_back(Bf16Unit::avx512);
+#endif
+    return found;
+  }();
+  return vector_unit() == "AVX-512" ? units : std::vector<Bf16Unit>();
+}
+
+std::unique_ptr<Backend> make_cpu_backend(std::optional<Bf16Unit> unit) {
+  return std::make_unique<CpuBackend>(unit);
+}
 
 }  // namespace gnntrain

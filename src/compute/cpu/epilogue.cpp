@@ -46,18 +46,19 @@ HWY_NOINLINE Activated gelu(Floats z) {
 }
 
 // One row's operands. Those not in use are null.
+template <class Out>
 struct EpilogueRow {
   const float* z;
   const float* bias;
   const float* addend;
   float* slope;
-  float* out;
+  Out* out;
 };
 
 // Finishes `count` columns, at most a word's, from `first` on, and returns their gate.
-template <Activation Function>
-HWY_INLINE BitWord finish_word(const EpilogueRow& row, std::size_t first, std::size_t count, BitWord kept,
-                               Floats scale) {
+template <Activation Function, class Out>
+HWY_INLINE BitWord finish_word(const EpilogueRow<Out>& row, std::size_t first, std::size_t count,
+                               BitWord kept, Floats scale) {
   BitWord gate = 0;
   for (std::size_t bit = 0; bit < count; bit += kLanes) {
     const std::size_t col = first + bit;
@@ -85,21 +86,21 @@ struct EpilogueTile {
   std::size_t z_stride;
   const BitWord* kept;  // Null without dropout.
   cpu::RowRange rows;
-  DeviceMatrix output;
+  MixedMatrix output;
 };
 
-template <Activation Function>
-void finish_with(const EpilogueTile& tile) {
+template <Activation Function, class Out>
+void finish_as(const EpilogueTile& tile) {
   const Epilogue& epilogue = tile.epilogue;
   const std::size_t cols = tile.output.cols;
   const std::size_t words = bit_words(cols);
   const Floats scale = splat(epilogue.dropout.scale());
   for (std::size_t index = 0; index < tile.rows.count; ++index) {
     const std::size_t at = tile.rows.first + index;
-    const EpilogueRow row = {tile.z + index * tile.z_stride, epilogue.bias.address(),
-                             at < epilogue.addend.rows ? epilogue.addend.row(at).address() : nullptr,
-                             epilogue.slope ? epilogue.slope.address() + at * cols : nullptr,
-                             tile.output.row(at).address()};
+    const EpilogueRow<Out> row = {tile.z + index * tile.z_stride, epilogue.bias.address(),
+                                  at < epilogue.addend.rows ? epilogue.addend.row(at).address() : nullptr,
+                                  epilogue.slope ? epilogue.slope.address() + at * cols : nullptr,
+                                  tile.output.row(at).as<Out>().address()};
     for (std::size_t word = 0; word < words; ++word) {
       const std::size_t first = word * kWordBits;
       const BitWord kept = tile.kept != nullptr ? tile.kept[index * words + word] : ~BitWord{0};
@@ -112,8 +113,13 @@ void finish_with(const EpilogueTile& tile) {
   }
 }
 
+template <Activation Function>
+void finish_with(const EpilogueTile& tile) {
+  return tile.output.is_bf16 ? finish_as<Function, Bf16>(tile) : finish_as<Function, float>(tile);
+}
+
 void finish_tile(const Epilogue& epilogue, const float* z, std::size_t z_stride, const BitWord* kept,
-                 cpu::RowRange rows, DeviceMatrix output) {
+                 cpu::RowRange rows, MixedMatrix output) {
   const EpilogueTile tile = {epilogue, z, z_stride, kept, rows, output};
   switch (epilogue.activation) {
     case Activation::none:
@@ -147,14 +153,14 @@ HWY_INLINE void gate_word(const GradientRow& row, std::size_t first, std::size_t
   }
 }
 
-void gate_tile(const GatedGradient& gradient, cpu::RowRange rows, cpu::ColumnRange columns, cpu::Tile out,
-               float* sums) {
+void gate_tile(const GatedGradient& gradient, const float* values, std::size_t stride, cpu::RowRange rows,
+               cpu::ColumnRange columns, cpu::Tile out, float* sums) {
   const std::size_t cols = gradient.values.cols;
   const Floats scale = splat(gradient.scale);
   for (std::size_t index = 0; index < rows.count; ++index) {
     const std::size_t at = rows.first + index;
     const std::size_t start = at * cols + columns.first;
-    const GradientRow row = {gradient.values.data.address() + start,
+    const GradientRow row = {values + index * stride + columns.first,
                              gradient.slope ? gradient.slope.address() + start : nullptr, out.row(index),
                              sums};
     for (std::size_t first = 0; first < columns.count; first += kWordBits) {
@@ -183,7 +189,7 @@ HWY_EXPORT(gate_tile);
 }  // namespace
 
 void cpu::finish_rows(const Epilogue& epilogue, const float* z, std::size_t z_stride, RowRange rows,
-                      DeviceMatrix output) {
+                      MixedMatrix output) {
   const BitWord* kept = nullptr;
   if (epilogue.dropout.active()) {
     thread_local Array<BitWord> bits;
@@ -194,9 +200,9 @@ void cpu::finish_rows(const Epilogue& epilogue, const float* z, std::size_t z_st
   HWY_DYNAMIC_DISPATCH(finish_tile)(epilogue, z, z_stride, kept, rows, output);
 }
 
-void cpu::gate_rows(const GatedGradient& gradient, RowRange rows, ColumnRange columns, Tile out,
-                    float* sums) {
-  HWY_DYNAMIC_DISPATCH(gate_tile)(gradient, rows, columns, out, sums);
+void cpu::gate_rows(const GatedGradient& gradient, const float* values, std::size_t stride, RowRange rows,
+                    ColumnRange columns, Tile out, float* sums) {
+  HWY_DYNAMIC_DISPATCH(gate_tile)(gradient, values, stride, rows, columns, out, sums);
 }
 
 void cpu::run(const Elementwise& op) {
@@ -213,8 +219,8 @@ void cpu::run(const EpilogueBackward& op, Array<float>& scratch) {
   parallel_ranges(op.output.rows, grain, [&](std::size_t begin, std::size_t end) {
     float* task_sums = sums.row(begin / grain);
     std::fill_n(task_sums, cols, 0.0F);
-    gate_rows(op.gradient, {begin, end - begin}, {0, cols}, {op.output.row(begin).address(), cols},
-              task_sums);
+    gate_rows(op.gradient, op.gradient.values.row(begin).address(), cols, {begin, end - begin}, {0, cols},
+              {op.output.row(begin).address(), cols}, task_sums);
   });
   if (!op.bias_gradient) return;
   float* total = op.bias_gradient.address();

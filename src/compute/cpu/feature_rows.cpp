@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "compute/cpu/aggregate.h"
 #include "compute/cpu/edges.h"
+#include "compute/cpu/epilogue.h"
 #include "compute/cpu/ops.h"
 
 namespace gnntrain::cpu {
@@ -19,10 +20,11 @@ void draw_and_reduce(const DrawAndReduce& op, std::size_t row, Tile sum) {
   const std::array<std::uint32_t, 2> offsets = {0, drawn.count};
   sum_rows(table_at(op.table.data, op.table),
            {offsets.data(), 1, drawn.sources.data(), drawn.weights.data(), drawn.count}, sum);
-  const std::size_t start = row * op.spacing * op.table.width;
-  std::copy_n(sum.data, op.table.width, op.output.data.address() + start);
-  if (op.own_rows)
-    copy_rows(table_at(op.table.data, op.table), op.nodes.address() + row, 1, op.own_rows.address() + start);
+  MixedMatrix out = op.output.slice(row * op.spacing, 1);
+  finish_rows({}, sum.data, sum.stride, {0, 1}, out);
+  if (!op.own_rows) return;
+  out.data = op.own_rows + row * op.spacing * out.row_bytes();
+  copy_rows(table_at(op.table.data, op.table), op.nodes.address() + row, out);
 }
 
 }  // namespace
@@ -33,8 +35,7 @@ void run(const GatherRows& op) {
       std::uint32_t place = op.places.address()[row];
       const bool is_extra = place >= op.table.rows;
       if (is_extra) place -= low_word(op.table.rows);
-      copy_rows(table_at(is_extra ? op.extra : op.table.data, op.table), &place, 1,
-                op.output.row(row).address());
+      copy_rows(table_at(is_extra ? op.extra : op.table.data, op.table), &place, op.output.slice(row, 1));
     }
   });
 }

@@ -2,8 +2,10 @@
 // each task then takes tiles of rows through all of the depth and finishes them while they are hot.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/parallel.h"
+#include "compute/cpu/aggregate.h"
 #include "compute/cpu/epilogue.h"
 #include "compute/cpu/gemm.h"
 #include "compute/cpu/ops.h"
@@ -26,12 +28,13 @@ class PackedWeights {
     data_ = storage.data();
     std::size_t blocks = 0;
     for (std::size_t term = 0; term < terms.size(); ++term) {
-      blocks = std::max(blocks, divide_up(right(term).rows, block_depth(kernel)));
+      blocks = std::max(blocks, divide_up(right(term).rows, kernel.block_depth()));
     }
     const std::size_t count = terms.size() * blocks;
     const bool worth_sharing = storage.size() > rows_per_task(1);
     parallel_ranges(count, worth_sharing ? 1 : count + 1, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t at = begin; at < end; ++at) pack_block(at / blocks, at % blocks * block_depth(kernel));
+      for (std::size_t at = begin; at < end; ++at)
+        pack_block(at / blocks, at % blocks * kernel.block_depth());
     });
   }
 
@@ -44,9 +47,9 @@ class PackedWeights {
     product.cols = right(term).cols;
     for (std::size_t head = 0; head < terms_[term].heads; ++head) {
       product.out.data = whole.out.data + head * product.cols;
-      for (std::size_t depth = 0; depth < rows; depth += block_depth(kernel_)) {
+      for (std::size_t depth = 0; depth < rows; depth += kernel_.block_depth()) {
         product.left =
-            whole.left.col_block(head * rows + depth, std::min(block_depth(kernel_), rows - depth));
+            whole.left.col_block(head * rows + depth, std::min(kernel_.block_depth(), rows - depth));
         if (whole.masks != nullptr) product.masks = whole.masks + (head * rows + depth) / kWordBits;
         product.packed = block(term, head, depth);
         product.add = whole.add || depth > 0;
@@ -66,17 +69,19 @@ class PackedWeights {
   std::size_t start(std::size_t term) const {
     std::size_t size = 0;
     for (std::size_t before = 0; before < term; ++before)
-      size += packed_size(terms_[before].heads * right(before).rows, right(before).cols);
+      size += terms_[before].heads * packed_size(right(before).rows, right(before).cols);
     return size;
   }
 
   float* block(std::size_t term, std::size_t head, std::size_t depth) const {
-    return data_ + start(term) + packed_size(head * right(term).rows + depth, right(term).cols);
+    const Operand weight = right(term);
+    return data_ + start(term) + head * packed_size(weight.rows, weight.cols) +
+           packed_size(depth, weight.cols);
   }
 
   void pack_block(std::size_t term, std::size_t depth) const {
     if (depth >= right(term).rows) return;
-    const std::size_t rows = std::min(block_depth(kernel_), right(term).rows - depth);
+    const std::size_t rows = std::min(kernel_.block_depth(), right(term).rows - depth);
     for (std::size_t head = 0; head < terms_[term].heads; ++head) {
       pack(kernel_, right(term, head).row_block(depth, rows), block(term, head, depth));
     }
@@ -108,24 +113,44 @@ void for_each_tile(std::size_t rows, std::span<const LinearTerm> terms,
 }
 
 // With room for the last vector of a head that starts anywhere.
-Tile result_tile(std::size_t cols) { return scratch_tile(result_storage, kTileRows, cols + kLineFloats); }
+Tile result_tile(std::size_t cols) { return scratch_tile(result_storage, kTileRows, cols + kColumnGrain); }
 
-void add_rows(Lookahead& lookahead, ConstMatrix matrix, RowRange rows) {
-  lookahead.add(matrix.row(rows.first).address(), rows.count * matrix.cols);
+void add_rows(Lookahead& lookahead, ConstMixed matrix, RowRange rows) {
+  lookahead.add(matrix.slice(rows.first, rows.count));
 }
 
-// Judges from a sample of rows whether few enough gates are open for the masked kernel to win.
-Kernel kernel_for(const GatedGradient& gradient) {
+// Judges from a sample of rows whether few enough gates are open for a masked kernel to win.
+bool is_mostly_shut(const LinearBackward& op) {
   constexpr std::size_t kSampleRows = 128;
   constexpr double kBreakEven = 0.55;
-  if (!gradient.gate) return Kernel::dense;
-  const std::size_t rows = std::min(gradient.values.rows, kSampleRows);
+  const GatedGradient& gradient = op.gradient;
+  if (!gradient.gate) return false;
+  const std::size_t rows = std::min(op.rows(), kSampleRows);
   std::size_t open = 0;
   for (std::size_t word = 0; word < rows * bit_words(gradient.values.cols); ++word) {
     open += static_cast<std::size_t>(std::popcount(gradient.gate.address()[word]));
   }
-  const auto sampled = static_cast<double>(rows * gradient.values.cols);
-  return static_cast<double>(open) < kBreakEven * sampled ? Kernel::masked : Kernel::dense;
+  return static_cast<double>(open) < kBreakEven * static_cast<double>(rows * gradient.values.cols);
+}
+
+// The same op without edges: what comes along them is added up in `storage`.
+LinearBackward with_edges_summed(LinearBackward op, Array<float>& scratch, Array<float>& storage) {
+  const EdgeGradient edges = std::exchange(op.along_edges, {});
+  const std::size_t cols = op.gradient.values.cols;
+  const std::size_t rows = edges.transposed.rows;
+  storage.reset((rows + (edges.is_joined ? edges.values.rows : 0)) * cols);
+  const DeviceMatrix total = {DevicePtr(storage.data()), rows, cols};
+  Aggregate sum = {edges.transposed, edges.values, {.addend = op.gradient.values}, total};
+  if (edges.is_joined) {
+    const DeviceMatrix first_halves = {total.row(rows), edges.values.rows, cols};
+    run(CopyBlock{edges.values, first_halves, first_halves.rows, cols});
+    run(CopyBlock{edges.values, total, first_halves.rows, cols, cols});
+    sum.input = first_halves;
+    sum.epilogue.addend = total.slice(0, first_halves.rows);
+  }
+  run(sum, scratch);
+  op.gradient.values = total;
+  return op;
 }
 
 void input_gradients(const LinearBackward& op, Kernel kernel, Array<float>& scratch) {
@@ -134,7 +159,8 @@ void input_gradients(const LinearBackward& op, Kernel kernel, Array<float>& scra
   const PackedWeights weights(op.terms, true, kernel, scratch);
   for_each_tile(values.rows, op.terms, [&](RowRange rows, RowRange next) {
     const Tile gated = scratch_tile(gradient_storage, kTileRows, values.cols);
-    gate_rows(op.gradient, rows, {0, values.cols}, gated, nullptr);
+    gate_rows(op.gradient, values.row(rows.first).address(), values.cols, rows, {0, values.cols}, gated,
+              nullptr);
     for (std::size_t index = 0; index < op.terms.size(); ++index) {
       const LinearTerm& term = op.terms[index];
       if (term.input_gradient.rows == 0) continue;
@@ -142,8 +168,7 @@ void input_gradients(const LinearBackward& op, Kernel kernel, Array<float>& scra
       add_rows(lookahead, term.input_gradient, rows);
       add_rows(lookahead, values, next);
       const Tile result = result_tile(term.input_gradient.cols);
-      const BitWord* masks =
-          kernel == Kernel::masked ? op.gradient.gate.address() + rows.first * words : nullptr;
+      const BitWord* masks = kernel.is_masked ? op.gradient.gate.address() + rows.first * words : nullptr;
       const Operand left = {gated.data, rows.count, values.cols, gated.stride};
       weights.multiply_by(index, {.left = left, .masks = masks, .mask_step = words, .out = result},
                           lookahead);
@@ -156,8 +181,8 @@ void input_gradients(const LinearBackward& op, Kernel kernel, Array<float>& scra
 
 }  // namespace
 
-void run(const Linear& op, Array<float>& scratch) {
-  const PackedWeights weights(op.terms, false, Kernel::dense, scratch);
+void run(const Linear& op, std::optional<Bf16Unit> unit, Array<float>& scratch) {
+  const PackedWeights weights(op.terms, false, {unit}, scratch);
   for_each_tile(op.output.rows, op.terms, [&](RowRange rows, RowRange next) {
     Lookahead lookahead;
     add_rows(lookahead, op.output, rows);
@@ -172,15 +197,21 @@ void run(const Linear& op, Array<float>& scratch) {
   });
 }
 
-void run(const LinearBackward& op, Array<float>& scratch) {
-  const Kernel kernel = kernel_for(op.gradient);
+void run(const LinearBackward& op, std::optional<Bf16Unit> unit, Array<float>& scratch,
+         Array<float>& matrix_scratch) {
+  const bool passes_gradient =
+      std::ranges::any_of(op.terms, [](const LinearTerm& term) { return term.input_gradient.rows > 0; });
+  if (op.has_edges() && (passes_gradient || !can_sum_on_the_way(op.along_edges)))
+    return run(with_edges_summed(op, scratch, matrix_scratch), unit, scratch, matrix_scratch);
+  Kernel kernel = {unit};
+  kernel.is_masked = kernel.can_be_masked() && is_mostly_shut(op);
   weight_gradients(op, kernel, scratch);
-  const auto wanted = [](const LinearTerm& term) { return term.input_gradient.rows > 0; };
-  if (std::ranges::none_of(op.terms, wanted)) return;
+  if (!passes_gradient) return;
   const auto heads_start_words = [](const LinearTerm& term) {
     return term.heads == 1 || term.weight.cols / term.heads % kWordBits == 0;
   };
-  input_gradients(op, std::ranges::all_of(op.terms, heads_start_words) ? kernel : Kernel::dense, scratch);
+  kernel.is_masked &= std::ranges::all_of(op.terms, heads_start_words);
+  input_gradients(op, kernel, scratch);
 }
 
 }  // namespace gnntrain::cpu

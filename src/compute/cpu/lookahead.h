@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "base/memory.h"
+#include "compute/device.h"
 
 namespace gnntrain::cpu {
 
@@ -13,10 +14,9 @@ namespace gnntrain::cpu {
 class Lookahead {
  public:
   // Only a hint, so ranges beyond the first few are dropped.
-  void add(const float* data, std::size_t count) {
-    if (added_ == ranges_.size() || count == 0) return;
-    const char* first = reinterpret_cast<const char*>(data);
-    ranges_[added_++] = {first, divide_up(count * sizeof(float), kCacheLine)};
+  void add(ConstMixed rows) {
+    if (added_ == ranges_.size() || rows.size() == 0) return;
+    ranges_[added_++] = {rows.data.address(), divide_up(rows.rows * rows.row_bytes(), kCacheLine)};
   }
 
   void fetch(std::size_t lines) {
@@ -38,11 +38,11 @@ class Lookahead {
 
  private:
   struct Range {
-    const char* next;
+    const std::byte* next;
     std::size_t lines;
   };
 
-  std::array<Range, 4> ranges_{};
+  std::array<Range, 8> ranges_{};
   std::size_t added_ = 0;
   std::size_t current_ = 0;
 };

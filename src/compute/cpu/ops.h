@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "compute/attention_ops.h"
+#include "compute/cpu/cpu_backend.h"
 #include "compute/edge_ops.h"
 #include "compute/ops.h"
 #include "compute/row_ops.h"
@@ -10,8 +11,9 @@
 namespace gnntrain::cpu {
 
 // In linear.cpp.
-void run(const Linear& op, Array<float>& scratch);
-void run(const LinearBackward& op, Array<float>& scratch);
+void run(const Linear& op, std::optional<Bf16Unit> unit, Array<float>& scratch);
+void run(const LinearBackward& op, std::optional<Bf16Unit> unit, Array<float>& scratch,
+         Array<float>& matrix_scratch);
 
 // In loss.cpp.
 void run(const SoftmaxLoss& op, Array<LossTotals>& scratch);

@@ -17,17 +17,6 @@ namespace {
 constexpr std::size_t kRowsAhead = 8;
 constexpr std::size_t kMostVectors = 8;
 
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> read(Tag tag, const float* from) {
-  return hn::LoadU(tag, from);
-}
-
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> read(Tag tag, const Half* from) {
-  return hn::PromoteTo(
-      tag, hn::LoadU(hn::Rebind<hwy::float16_t, Tag>(), reinterpret_cast<const hwy::float16_t*>(from)));
-}
-
 template <class T>
 HWY_INLINE void fetch(const T* values, std::size_t count) {
   for (std::size_t at = 0; at < count; at += kCacheLine / sizeof(T)) __builtin_prefetch(values + at);
@@ -107,38 +96,38 @@ HWY_INLINE void sum_any(const T* table, std::size_t width, const cpu::Terms& ter
 void sum_table_rows(const cpu::Table& table, const cpu::Terms& terms, cpu::Tile out) {
   if (table.halves != nullptr) {
     sum_any<kLanes, kMostVectors>(table.halves, table.width, terms, out);
+  } else if (table.bf16s != nullptr) {
+    sum_any<kLanes, kMostVectors>(table.bf16s, table.width, terms, out);
   } else {
     sum_any<kLanes, kMostVectors>(table.floats, table.width, terms, out);
   }
 }
 
-template <class Tag, class T>
+template <class Tag, class T, class Out>
 HWY_INLINE void copy_with(const T* table, std::size_t width, const std::uint32_t* rows, std::size_t count,
-                          float* out) {
+                          Out* out) {
   constexpr std::size_t kStep = hn::MaxLanes(Tag());
   const Tag tag;
   for (std::size_t index = 0; index < count; ++index, out += width) {
     fetch(table + rows[std::min(index + kRowsAhead, count - 1)] * width, width);
     const T* values = table + rows[index] * width;
     for (std::size_t col = 0; col + kStep < width; col += kStep)
-      hn::StoreU(read(tag, values + col), tag, out + col);
-    hn::StoreU(read(tag, values + width - kStep), tag, out + width - kStep);
+      write(tag, read(tag, values + col), out + col);
+    write(tag, read(tag, values + width - kStep), out + width - kStep);
   }
 }
 
 template <class T>
-HWY_INLINE void copy_any(const T* table, std::size_t width, const std::uint32_t* rows, std::size_t count,
-                         float* out) {
-  if (width < kLanes) return copy_with<hn::CappedTag<float, 1>>(table, width, rows, count, out);
-  copy_with<FloatTag>(table, width, rows, count, out);
+HWY_INLINE void copy_any(const T* table, const std::uint32_t* rows, MixedMatrix out) {
+  const auto copy_to = [&](auto* values) HWY_ATTR {
+    if (out.cols < kLanes) return copy_with<hn::CappedTag<float, 1>>(table, out.cols, rows, out.rows, values);
+    copy_with<FloatTag>(table, out.cols, rows, out.rows, values);
+  };
+  return out.is_bf16 ? copy_to(out.data.as<Bf16>().address()) : copy_to(out.floats().data.address());
 }
 
-void copy_table_rows(const cpu::Table& table, const std::uint32_t* rows, std::size_t count, float* out) {
-  if (table.halves != nullptr) {
-    copy_any(table.halves, table.width, rows, count, out);
-  } else {
-    copy_any(table.floats, table.width, rows, count, out);
-  }
+void copy_table_rows(const cpu::Table& table, const std::uint32_t* rows, MixedMatrix out) {
+  return table.halves != nullptr ? copy_any(table.halves, rows, out) : copy_any(table.floats, rows, out);
 }
 
 }  // namespace
@@ -158,8 +147,8 @@ void cpu::sum_rows(const Table& table, const Terms& terms, Tile out) {
   HWY_DYNAMIC_DISPATCH(sum_table_rows)(table, terms, out);
 }
 
-void cpu::copy_rows(const Table& table, const std::uint32_t* rows, std::size_t count, float* out) {
-  HWY_DYNAMIC_DISPATCH(copy_table_rows)(table, rows, count, out);
+void cpu::copy_rows(const Table& table, const std::uint32_t* rows, MixedMatrix out) {
+  HWY_DYNAMIC_DISPATCH(copy_table_rows)(table, rows, out);
 }
 
 }  // namespace gnntrain

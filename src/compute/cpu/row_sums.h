@@ -6,6 +6,7 @@
 
 #include "base/half.h"
 #include "compute/cpu/tile.h"
+#include "compute/device.h"
 
 namespace gnntrain::cpu {
 
@@ -13,6 +14,7 @@ namespace gnntrain::cpu {
 struct Table {
   const float* floats = nullptr;
   const Half* halves = nullptr;
+  const Bf16* bf16s = nullptr;
   std::size_t width = 0;
 };
 
@@ -28,7 +30,7 @@ struct Terms {
 // Row r of `out` becomes the sum, in order, of weights[e] * table[columns[e]] over row r's entries.
 void sum_rows(const Table& table, const Terms& terms, Tile out);
 
-// Row r of `out`, which has no padding, becomes table[rows[r]].
-void copy_rows(const Table& table, const std::uint32_t* rows, std::size_t count, float* out);
+// Row r of `out` becomes table[rows[r]]. The table is not bfloat16.
+void copy_rows(const Table& table, const std::uint32_t* rows, MixedMatrix out);
 
 }  // namespace gnntrain::cpu

@@ -107,19 +107,19 @@ void reduce_segments(const SparseRows& sparse, std::size_t width, Reduce reduce,
   });
 }
 
-void sum_segments(const SparseRows& sparse, Reduce sum, const Epilogue& epilogue, DeviceMatrix output,
+void sum_segments(const SparseRows& sparse, Reduce sum, const Epilogue& epilogue, MixedMatrix output,
                   Array<float>& scratch) {
   const std::size_t width = output.cols;
   const auto add = [&](const float* piece, float* total) {
     for (std::size_t col = 0; col < width; ++col) total[col] += piece[col];
   };
-  if (!epilogue.changes_nothing()) {
+  if (output.is_bf16 || !epilogue.changes_nothing()) {
     const auto finish = [&](RowRange rows, Tile z) { finish_rows(epilogue, z.data, z.stride, rows, output); };
     return reduce_segments(sparse, width, sum, add, finish, scratch);
   }
   const RowReduction reduction = {sparse, width, sum, add, room_for_pieces(sparse, width, scratch)};
   for_each_tile(sparse, width, [&](RowRange rows) {
-    reduction.run(rows, {output.row(rows.first).address(), width});
+    reduction.run(rows, {output.floats().row(rows.first).address(), width});
   });
 }
 

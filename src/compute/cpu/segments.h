@@ -37,7 +37,7 @@ void reduce_segments(const SparseRows& sparse, std::size_t width, Reduce reduce,
                      FunctionRef<void(RowRange, Tile)> finish, Array<float>& scratch);
 
 // output = epilogue(z), where `sum` gives z's rows.
-void sum_segments(const SparseRows& sparse, Reduce sum, const Epilogue& epilogue, DeviceMatrix output,
+void sum_segments(const SparseRows& sparse, Reduce sum, const Epilogue& epilogue, MixedMatrix output,
                   Array<float>& scratch);
 
 }  // namespace gnntrain::cpu

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/half.h"
+
 #if defined(GNNTRAIN_COMPUTE_CPU_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef GNNTRAIN_COMPUTE_CPU_SIMD_INL_H
 #undef GNNTRAIN_COMPUTE_CPU_SIMD_INL_H
@@ -50,6 +52,63 @@ HWY_INLINE void store(Floats values, float* to, std::size_t count = kLanes) {
 #else
   hn::BlendedStore(values, hn::FirstN(kFloats, count), kFloats, to);
 #endif
+}
+
+using BitsTag = hn::RebindToUnsigned<FloatTag>;
+using Bits = hn::Vec<BitsTag>;
+
+// Each lane gets what to_bf16 makes of its value.
+template <class Values>
+HWY_INLINE auto bf16_bits(Values values) {
+  const hn::RebindToUnsigned<hn::DFromV<Values>> tag;
+  const auto bits = hn::BitCast(tag, values);
+  const auto is_odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(tag, 1U));
+  const auto nearest = hn::ShiftRight<16>(hn::Add(hn::Add(bits, hn::Set(tag, 0x7FFFU)), is_odd));
+  return hn::IfThenElse(hn::RebindMask(tag, hn::IsNaN(values)), hn::Set(tag, 0x7FC0U), nearest);
+}
+
+// Whole vectors of any length.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> read(Tag tag, const float* from) {
+  return hn::LoadU(tag, from);
+}
+
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> read(Tag tag, const Half* from) {
+  return hn::PromoteTo(
+      tag, hn::LoadU(hn::Rebind<hwy::float16_t, Tag>(), reinterpret_cast<const hwy::float16_t*>(from)));
+}
+
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> read(Tag tag, const Bf16* from) {
+  const auto bits = hn::LoadU(hn::Rebind<std::uint16_t, Tag>(), reinterpret_cast<const std::uint16_t*>(from));
+  return hn::BitCast(tag, hn::ShiftLeft<16>(hn::PromoteTo(hn::RebindToUnsigned<Tag>(), bits)));
+}
+
+template <class Tag>
+HWY_INLINE void write(Tag tag, hn::Vec<Tag> values, float* to) {
+  hn::StoreU(values, tag, to);
+}
+
+template <class Tag>
+HWY_INLINE void write(Tag /*tag*/, hn::Vec<Tag> values, Bf16* to) {
+  const hn::Rebind<std::uint16_t, Tag> narrow;
+  hn::StoreU(hn::DemoteTo(narrow, hn::BitCast(hn::RebindToSigned<Tag>(), bf16_bits(values))), narrow,
+             reinterpret_cast<std::uint16_t*>(to));
+}
+
+HWY_INLINE Floats load(const Bf16* from, std::size_t count = kLanes) {
+  if (HWY_LIKELY(count >= kLanes)) return read(kFloats, from);
+  Bf16 lanes[kLanes] = {};
+  std::memcpy(lanes, from, count * sizeof(Bf16));
+  return read(kFloats, lanes);
+}
+
+HWY_INLINE void store(Floats values, Bf16* to, std::size_t count = kLanes) {
+  if (HWY_LIKELY(count >= kLanes)) return write(kFloats, values, to);
+  Bf16 lanes[kLanes];
+  write(kFloats, values, lanes);
+  std::memcpy(to, lanes, count * sizeof(Bf16));
 }
 
 // The sum over `width` columns, to which `add_term(col, count, sums)` adds a vector of them at a time.

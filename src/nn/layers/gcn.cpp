@@ -12,8 +12,9 @@ ValueId add_gcn(OpList& list, Layer layer) {
       list.parameters->matrix(layer.name_of("lin.weight"), in, layer.width, glorot(in, layer.width));
   layer.epilogue.bias = list.parameters->bias(layer.name_of("bias"), layer.width, 0);
 
-  if (const std::optional<ValueId> aggregated = aggregate_first(list, layer)) {
-    return add_linear(list, layer.level, {{*aggregated, weight}}, layer.epilogue);
+  if (should_aggregate_first(list, layer)) {
+    return add_linear(list, layer.level, {{add_neighbor_sums(list, layer.level, layer.input), weight}},
+                      layer.epilogue);
   }
   return add_aggregate(list, layer.level, add_transform(list, layer.level + 1, layer.input, weight, {}),
                        layer.epilogue);

@@ -18,13 +18,11 @@ ValueId add_gin(OpList& list, Layer layer) {
       .bias = parameters.bias(layer.name_of("nn.0.bias"), first.width, linear_bound(in)),
       .activation = layer.config->activation};
 
-  // Nodes of two types have no rows of one transform in common.
-  const std::optional<ValueId> neighbors = layer.bipartite
-                                               ? add_aggregate(list, level, layer.input.dense.value(), {})
-                                               : aggregate_first(list, first);
   ValueId hidden = 0;
-  if (neighbors) {
-    const ValueId sum = add_scaled_sum(list, level, eps, layer.own.dense.value(), *neighbors, {});
+  // Nodes of two types have no rows of one transform in common.
+  if (layer.bipartite || should_aggregate_first(list, first)) {
+    const ValueId neighbors = add_neighbor_sums(list, level, layer.input);
+    const ValueId sum = add_scaled_sum(list, level, eps, layer.own.dense.value(), neighbors, {});
     hidden = add_linear(list, level, {{sum, weight}}, epilogue);
   } else {
     const ValueId messages = add_transform(list, level + 1, layer.input, weight, {});

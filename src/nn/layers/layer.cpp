@@ -9,12 +9,17 @@ namespace gnntrain {
 double linear_bound(std::size_t in) { return 1 / std::sqrt(static_cast<double>(in)); }
 double glorot(std::size_t in, std::size_t out) { return std::sqrt(6 / static_cast<double>(in + out)); }
 
+Weight declare_affine(OpList& list, const std::string& name, std::size_t in, std::size_t width) {
+  const Weight weight = list.parameters->matrix(name + ".weight", in, width, linear_bound(in), 1);
+  list.parameters->bias_below(weight, name + ".bias", linear_bound(in));
+  return weight.with_rows_below(1);
+}
+
 ValueId add_affine(OpList& list, const std::string& name, std::size_t level, const LayerInput& input,
                    std::size_t width, EpilogueSpec epilogue) {
-  const double bound = linear_bound(input.width());
-  const Weight weight = list.parameters->matrix(name + ".weight", input.width(), width, bound);
-  epilogue.bias = list.parameters->bias(name + ".bias", width, bound);
-  return add_transform(list, level, input, weight, epilogue);
+  const Weight both = declare_affine(list, name, input.width(), width);
+  epilogue.bias = both.slice(input.width(), 1);
+  return add_transform(list, level, input, both.slice(0, input.width()), epilogue);
 }
 
 ValueId add_transform(OpList& list, std::size_t level, const LayerInput& input, Weight weight,
@@ -29,15 +34,29 @@ ValueId add_transform(OpList& list, std::size_t level, const LayerInput& input, 
                  epilogue, dense_part);
 }
 
-std::optional<ValueId> aggregate_first(OpList& list, const Layer& layer) {
-  if (layer.input.reduced) return layer.input.reduced;
-  if (!layer.input.dense || layer.input.sparse_width > 0) return std::nullopt;
+ValueId add_neighbor_sums(OpList& list, std::size_t level, const LayerInput& input) {
+  const ValueId rows = input.dense.value();
+  const bool is_deferred = list.values[rows].source == Value::Source::deferred;
+  const DeferredEncoding encoding = list.values[rows].deferred;
+  const ValueId summed = is_deferred ? encoding.input : rows;
+  const ValueId sums = input.is_reduced ? list.add_value(level, list.values[summed].width, false,
+                                                         Value::Source::reduced_features)
+                                        : add_aggregate(list, level, summed, {});
+  if (!is_deferred) return sums;
+  return add_deferred(
+      list, level,
+      {sums, encoding.weight, share_column(list.relations, list.scope.type, list.scope.relation)});
+}
+
+bool should_aggregate_first(const OpList& list, const Layer& layer) {
+  if (!layer.input.dense || layer.input.sparse_width > 0) return false;
+  if (layer.input.is_reduced || list.values[*layer.input.dense].source == Value::Source::deferred)
+    return true;
   const auto in = static_cast<double>(layer.input.width());
   const auto out = static_cast<double>(layer.width);
   const double before = kGatherCost * layer.hop.edges * in + in * out;
   const double after = kGatherCost * layer.hop.edges * out + layer.hop.sources * in * out;
-  if (after < before) return std::nullopt;
-  return add_aggregate(list, layer.level, *layer.input.dense, {});
+  return before <= after;
 }
 
 }  // namespace gnntrain

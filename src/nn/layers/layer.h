@@ -17,6 +17,7 @@ namespace gnntrain {
 struct HopShape {
   double edges = 1;
   double sources = 1;
+  bool has_short_rows = false;  // A small fan-out bounds them.
 };
 
 // Fetching a value along an edge takes about as long as this many multiply-adds in a matrix product.
@@ -25,8 +26,8 @@ inline constexpr double kGatherCost = 16;
 // Dense columns, then sparse ones. Only a first layer has sparse columns or reduced features.
 struct LayerInput {
   std::optional<ValueId> dense;
-  std::optional<ValueId> reduced;  // The neighbours' `dense`, if the producers aggregate it.
-  // `reduced` and `dense` side by side, if a layer may read that in their place.
+  bool is_reduced = false;  // The producers sum the neighbours' features.
+                            // Those sums and `dense` side by side, if a layer may read that in their place.
   std::optional<ValueId> joined;
   std::size_t dense_width = 0;
   std::size_t sparse_width = 0;
@@ -46,8 +47,10 @@ struct Layer {
   LayerInput own;          // Of the nodes that it computes, which is the same unless `bipartite`.
   bool bipartite = false;  // The two are of different types, and so no node can have a self loop.
   std::size_t width = 0;
-  bool is_output = false;     // Of the model. Any other layer is model.hidden wide.
-  bool is_for_target = true;  // Its nodes are of the shape's `target` type.
+  bool is_output = false;       // Of the model. Any other layer is model.hidden wide.
+  bool is_for_target = true;    // Its nodes are of the shape's `target` type.
+  bool is_sole_reader = false;  // Of its input.
+  bool may_join = false;        // It may use add_aggregate_and_join.
   HopShape hop;
   EpilogueSpec epilogue;  // The layer adds its bias.
 
@@ -66,7 +69,9 @@ struct LayerType {
   Reduction (*reduction)(const ModelConfig& config) = [](const ModelConfig&) { return Reduction::sum; };
   bool reads_edges = true;
   bool pushes_down =
-      false;             // It reads its neighbours through `aggregate_first`, unless it takes their largest.
+      false;  // It reads its neighbours through `add_neighbor_sums`, unless it takes their largest.
+  bool folds_encoders =
+      false;             // And only products read those sums and its own input, so both may be deferred.
   bool attends = false;  // It has heads.
 };
 
@@ -78,6 +83,9 @@ inline const LayerType& layer_type(const ModelConfig& config) {
 double linear_bound(std::size_t in);
 double glorot(std::size_t in, std::size_t out);
 
+// The weight of a torch.nn.Linear called `name`, with its bias as one more row.
+Weight declare_affine(OpList& list, const std::string& name, std::size_t in, std::size_t width);
+
 // A torch.nn.Linear called `name`, for the nodes of `level`.
 ValueId add_affine(OpList& list, const std::string& name, std::size_t level, const LayerInput& input,
                    std::size_t width, EpilogueSpec epilogue);
@@ -86,8 +94,10 @@ ValueId add_affine(OpList& list, const std::string& name, std::size_t level, con
 ValueId add_transform(OpList& list, std::size_t level, const LayerInput& input, Weight weight,
                       const EpilogueSpec& epilogue);
 
-// Aggregation commutes with the product, so either may come first. Returns the neighbours' aggregated
-// input if that is the cheaper order, and otherwise adds nothing.
-std::optional<ValueId> aggregate_first(OpList& list, const Layer& layer);
+// For each node of `level`, the weighted sum of its neighbours' dense input. It is deferred if that is.
+ValueId add_neighbor_sums(OpList& list, std::size_t level, const LayerInput& input);
+
+// Aggregation commutes with the product, so either may come first. Whether those sums are the cheaper order.
+bool should_aggregate_first(const OpList& list, const Layer& layer);
 
 }  // namespace gnntrain

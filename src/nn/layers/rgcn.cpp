@@ -35,8 +35,7 @@ ValueId add_rgcn(OpList& list, const ModelShape& shape, const TypedInputs& input
     const LayerInput& input = inputs[list.scope.source_type];
     const Weight weight = relation_weight(list, layer, shape.relations.size(), is_dense ? level : level + 1);
     if (is_dense) {
-      terms.push_back(
-          {input.reduced ? *input.reduced : add_aggregate(list, level, input.dense.value(), {}), weight});
+      terms.push_back({add_neighbor_sums(list, level, input), weight});
     } else {
       messages.emplace_back(list.scope, add_transform(list, level + 1, input, weight, {}));
     }
@@ -71,6 +70,7 @@ const LayerType rgcn_layer = {
     .summary = "a relational graph convolutional network, with weights for each type of edge",
     .add_all_relations = add_rgcn,
     .reduction = rgcn_edges,
-    .pushes_down = true};
+    .pushes_down = true,
+    .folds_encoders = true};
 
 }  // namespace gnntrain

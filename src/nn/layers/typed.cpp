@@ -22,7 +22,7 @@ ValueId add_for_each_relation(OpList& list, const ModelShape& shape, const Typed
   }
   list.scope = {.type = type};
   if (parts.empty()) {
-    parts.push_back(layer.own.dense.value());
+    parts.push_back(add_undeferred(list, layer.level, layer.own.dense.value()));
   } else if (layer.config->reduction() == Reduction::sum_with_loops) {
     const std::size_t in = layer.own.width();
     const Weight root = list.parameters->matrix(layer.name_of("roots." + shape.inputs[type].name + ".weight"),

@@ -61,7 +61,7 @@ ValueId add_bag(OpList& list, std::size_t level, Weight table, bool dropped, Epi
   list.needs(level).most_bag_columns = list.sparse_rows;
   if (table.rows > list.sparse_rows && !table.derived) list.parameters->learn_by_row(table);
   epilogue.adds = onto.has_value();
-  const ValueId output = onto ? *onto : list.add_value(level, table.cols, true);
+  const ValueId output = onto ? list.note_added_to(*onto) : list.add_value(level, table.cols, true);
   list.add(std::make_unique<BagOp>(*list.backend, level, table, dropped, epilogue, output),
            {.kind = OpLabel::Kind::bag, .out = table.cols, .weights = table.rows * table.cols});
   return output;

@@ -1,6 +1,4 @@
 // Ops that make weights of weights. They read no node, and come before the ops that use their results.
-#include <array>
-#include <utility>
 
 #include "nn/ops/ops.h"
 
@@ -27,26 +25,6 @@ class WeightCopyOp final : public Op {
  private:
   Weight shared_;
   Weight copy_;
-};
-
-class WeightStackOp final : public Op {
- public:
-  WeightStackOp(std::size_t level, Weight upper, Weight lower, Weight stack)
-      : Op(level),
-        parts_{{{upper, stack.slice(0, upper.rows)}, {lower, stack.slice(upper.rows, lower.rows)}}} {}
-
-  void forward(const Pass& pass) override {
-    for (const auto& [part, copy] : parts_)
-      pass.backend.run(Elementwise{pass.parameters.value(part), {}, pass.parameters.value(copy)});
-  }
-
-  void backward(const Pass& pass) override {
-    for (const auto& [part, copy] : parts_)
-      pass.backend.run(Elementwise{pass.parameters.gradient(copy), {}, pass.parameters.gradient(part)});
-  }
-
- private:
-  std::array<std::pair<Weight, Weight>, 2> parts_;
 };
 
 class WeightMixOp final : public Op {
@@ -81,12 +59,6 @@ Weight add_weight_copy(OpList& list, std::size_t level, Weight shared) {
   const Weight copy = list.parameters->derived(shared.rows, shared.cols);
   list.add(std::make_unique<WeightCopyOp>(level, shared, copy), {.kind = OpLabel::Kind::add});
   return copy;
-}
-
-Weight add_weight_stack(OpList& list, std::size_t level, Weight upper, Weight lower) {
-  const Weight stack = list.parameters->derived(upper.rows + lower.rows, upper.cols);
-  list.add(std::make_unique<WeightStackOp>(level, upper, lower, stack), {.kind = OpLabel::Kind::add});
-  return stack;
 }
 
 Weight add_weight_mix(OpList& list, std::size_t level, Weight coefficients, Weight bases, std::size_t rows) {

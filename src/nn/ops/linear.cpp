@@ -7,21 +7,24 @@ namespace {
 class LinearOp final : public Op {
  public:
   LinearOp(Backend& backend, std::size_t level, std::vector<Factors> factors, const EpilogueSpec& epilogue,
-           ValueId output)
+           ValueId output, bool bf16)
       : Op(level),
         factors_(std::move(factors)),
         terms_(factors_.size()),
         epilogue_(backend, epilogue),
-        output_(output) {}
+        output_(output),
+        bf16_(bf16) {}
 
   void forward(const Pass& pass) override {
     for (std::size_t index = 0; index < terms_.size(); ++index) {
       const auto& [input, weight, heads] = factors_[index];
       terms_[index] = {
-          .input = pass.read(input, level()), .weight = pass.parameters.value(weight), .heads = heads};
+          .input = pass.read_mixed(input, level()), .weight = pass.parameters.value(weight), .heads = heads};
     }
-    const DeviceMatrix output = pass.write(output_);
-    pass.backend.run(Linear{terms_, epilogue_.for_kernel(pass, output), output});
+    const MixedMatrix output = pass.write_mixed(output_);
+    const bool finishes = !pass.values[output_].is_finished_by_reader;
+    pass.backend.run(
+        Linear{terms_, finishes ? epilogue_.for_kernel(pass, output) : Epilogue{}, output, bf16_});
   }
 
   void backward(const Pass& pass) override {
@@ -33,18 +36,18 @@ class LinearOp final : public Op {
       term.input_gradient = claim.total;
       term.rows_to_add = claim.rows_to_add;
     }
-    if (pass.values[output_].is_undone)
-      return pass.backend.run(LinearBackward{terms_, {pass.whole_gradient(output_)}});
-    pass.backend.run(LinearBackward{terms_, epilogue_.gated(pass, output_), epilogue_.bias_gradient(pass)});
+    pass.backend.run(LinearBackward{terms_, epilogue_.gated(pass, output_), epilogue_.bias_gradient(pass),
+                                    pass.values[output_].along_edges, bf16_});
   }
 
-  const EpilogueState& epilogue() const { return epilogue_; }
+  EpilogueState& epilogue() { return epilogue_; }
 
  private:
   std::vector<Factors> factors_;
   std::vector<LinearTerm> terms_;
   EpilogueState epilogue_;
   ValueId output_;
+  bool bf16_;
 };
 
 }  // namespace
@@ -52,17 +55,16 @@ class LinearOp final : public Op {
 ValueId add_linear(OpList& list, std::size_t level, std::vector<Factors> terms,
                    const EpilogueSpec& epilogue) {
   require(!epilogue.adds, "a linear op must be the first to write its value");
+  fold_encodings(list, level, terms);
   OpLabel label = {.kind = OpLabel::Kind::linear, .out = terms.front().weight.cols};
   for (const Factors& term : terms) {
-    list.note_read(term.input, level, level);
+    list.note_read(term.input, level, level, true);
     label.in += term.weight.rows;
     label.passes_gradient |= list.values[term.input].has_gradient;
   }
-  const ValueId output = list.add_value(level, terms.front().weight.cols, true);
-  auto op = std::make_unique<LinearOp>(*list.backend, level, std::move(terms), epilogue, output);
-  // The CPU's products undo an epilogue as they read the gradient, which cuBLAS cannot.
-  if (epilogue.activation != Activation::none && list.backend->gpu())
-    list.values[output].epilogue = &op->epilogue();
+  const ValueId output = list.add_mixed_value(level, terms.front().weight.cols, true);
+  auto op = std::make_unique<LinearOp>(*list.backend, level, std::move(terms), epilogue, output, list.bf16);
+  list.values[output].epilogue = &op->epilogue();
   list.add(std::move(op), label);
   return output;
 }

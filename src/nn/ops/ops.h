@@ -24,6 +24,10 @@ ValueId add_linear(OpList& list, std::size_t level, std::vector<Factors> terms, 
 ValueId add_aggregate(OpList& list, std::size_t level, ValueId input, EpilogueSpec epilogue,
                       std::optional<ValueId> onto = {});
 
+// For each node of `level`, that sum followed by its own row. This is for training, and is the one reader of
+// `input`, which a product wrote.
+ValueId add_aggregate_and_join(OpList& list, std::size_t level, ValueId input);
+
 // For each node of `level`, the largest of its neighbours' rows of `input`, column by column.
 ValueId add_aggregate_max(OpList& list, std::size_t level, ValueId input);
 
@@ -49,8 +53,12 @@ ValueId add_norm(OpList& list, Norm norm, const std::string& name, ValueId input
 // An op sets its weights' gradients, so each of several ops that share a weight takes a copy of its own.
 Weight add_weight_copy(OpList& list, std::size_t level, Weight shared);
 
-// The rows of `upper`, and then those of `lower`.
-Weight add_weight_stack(OpList& list, std::size_t level, Weight upper, Weight lower);
+// A value that only add_linear and add_neighbor_sums can read.
+ValueId add_deferred(OpList& list, std::size_t level, const DeferredEncoding& encoding);
+// The value itself, or for a deferred one its rows worked out. Those are the nodes' own, not sums.
+ValueId add_undeferred(OpList& list, std::size_t level, ValueId rows);
+// For add_linear: replaces the terms that are deferred by their inputs, with both weights in one.
+void fold_encodings(OpList& list, std::size_t level, std::vector<Factors>& terms);
 
 // The matrix of `rows` rows that is `coefficients` * `bases`: one row, times a row for each basis.
 Weight add_weight_mix(OpList& list, std::size_t level, Weight coefficients, Weight bases, std::size_t rows);

@@ -67,7 +67,7 @@ bool visit_number(Cell cell, const Use& use) {
     case Type::UINT32: return give(cell.as<arrow::UInt32Array>().Value(cell.row));
     case Type::UINT64: return give(cell.as<arrow::UInt64Array>().Value(cell.row));
     case Type::DURATION: return give(seconds_in(cell));
-    case Type::HALF_FLOAT: return give(to_float({cell.as<arrow::HalfFloatArray>().Value(cell.row)}));
+    case Type::HALF_FLOAT: return give(to_float(Half{cell.as<arrow::HalfFloatArray>().Value(cell.row)}));
     case Type::FLOAT: return give(cell.as<arrow::FloatArray>().Value(cell.row));
     case Type::DOUBLE: return give(cell.as<arrow::DoubleArray>().Value(cell.row));
     default: return false;

@@ -126,7 +126,8 @@ bool is_whitespace_better(const Sample& spaced, const Sample& other) {
   const bool stays_regular =
       std::all_of(std::ranges::find_if(other.records, is_regular), other.records.end(), is_regular);
   if (other.separator == '\t' && !stays_regular) return spaced.regular > other.regular;
-  return spaced.regular > 2 * other.regular;
+  // A list of names has a space here and there.
+  return spaced.regular > 2 * other.regular && 4 * spaced.regular > spaced.records.size();
 }
 
 class LayoutFinder {

@@ -111,12 +111,20 @@ double label_of(const Dataset& dataset, NodeId node) {
 
 std::vector<std::uint64_t> row_hashes(const Dataset& dataset, const std::vector<NodeId>& nodes) {
   constexpr std::size_t kGrain = 4096;
+  const Graph& graph = dataset.graph;
   std::vector<std::uint64_t> hashes(nodes.size());
   parallel_ranges(nodes.size(), kGrain, [&](std::size_t begin, std::size_t end) {
     std::vector<FeatureValue> row;
     for (std::size_t i = begin; i < end; ++i) {
       read_row(dataset.features[dataset.labelled_type], nodes[i], row);
       hashes[i] = hash_of(row);
+      // A row's foreign keys are part of it.
+      for (std::size_t relation = 0;
+           relation < graph.relations().size() && graph.types().size() > 1 && !row.empty(); ++relation) {
+        if (graph.relations()[relation].target_type != dataset.labelled_type) continue;
+        const std::span<const NodeId> keys = graph.adjacency(relation).neighbors(nodes[i]);
+        if (keys.size() == 1) hashes[i] = XXH3_64bits_withSeed(keys.data(), keys.size_bytes(), hashes[i]);
+      }
     }
   });
   return hashes;

@@ -38,19 +38,15 @@ class NodeBatchMaker final : public BatchMaker {
       : BatchMaker(sampling, gatherer), dataset_(task.dataset()), ranks_(task.ranks()), schedule_(schedule) {}
 
   const Neighborhood& sample(std::uint64_t step) override {
-    return sampler().sample(dataset_.labelled_type, targets_of(step), step);
-  }
-
- private:
-  std::span<const NodeId> targets_of(std::uint64_t step) override {
     schedule_.examples_of(step, targets_);
     const Share own = take_share(targets_.size(), ranks_);
     for (std::size_t at = 0; at < own.count; ++at)
       targets_[at] = dataset_.split.train[targets_[own.first + at]];
     targets_.resize(own.count);
-    return targets_;
+    return sampler().sample(dataset_.labelled_type, targets_, step);
   }
 
+ private:
   void add_examples(Batch& batch) override {
     if (dataset_.targets.kind == LabelKind::one_class) {
       batch.labels = batch.buffer.add<std::int32_t>(targets_.size());

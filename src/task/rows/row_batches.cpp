@@ -70,7 +70,7 @@ void RowBatchMaker::add_numbers(Batch& batch) const {
   const NodeRows& own = batch.own = {
       batch.buffer.add<NodeId>(rows.size()), {rows.size()}, batch.buffer.add<float>(rows.size() * width)};
   const std::span<NodeId> keys = batch.buffer.host(own.nodes);  // Of dropout.
-  float* dense = batch.buffer.host(own.dense).data();
+  float* dense = batch.buffer.host(own.dense.floats).data();
   for (std::size_t at = 0; at < rows.size(); ++at) {
     const RowPlace& later = rows[std::min(at + kAhead, rows.size() - 1)];
     prefetch(later.piece->dense.data() + later.row * width, width * sizeof(float));

@@ -28,9 +28,18 @@ bool is_operation(cublasOperation_t operation) {
   return operation == CUBLAS_OP_N || operation == CUBLAS_OP_T || operation == CUBLAS_OP_C;
 }
 
-Factor make_factor(const float* data, int leading, bool outer_is_contiguous) {
+Factor make_factor(const void* data, cudaDataType type, int leading, bool outer_is_contiguous) {
   const auto stride = static_cast<std::size_t>(leading);
-  return outer_is_contiguous ? Factor{data, 1, stride} : Factor{data, stride, 1};
+  return {data, outer_is_contiguous ? 1 : stride, outer_is_contiguous ? stride : 1, type == CUDA_R_16BF};
+}
+
+long long bytes_of(cudaDataType type) { return type == CUDA_R_16BF ? 2 : 4; }
+
+// The rows of cuBLAS's table that have only float32 and bfloat16.
+bool is_supported(cudaDataType a, cudaDataType b, cudaDataType c, cublasComputeType_t compute) {
+  if (a == CUDA_R_16BF) return b == a && (c == a || c == CUDA_R_32F) && compute == CUBLAS_COMPUTE_32F;
+  return a == CUDA_R_32F && b == a && c == a &&
+         (compute == CUBLAS_COMPUTE_32F || compute == CUBLAS_COMPUTE_32F_FAST_16BF);
 }
 
 Inputs choose_inputs(const Settings& settings, int m, int n, int k) {
@@ -45,17 +54,18 @@ Fault check_operands(const Memory& memory, const Blas& blas, const Product& prod
   const auto check = [&](const std::string& name, const void* data, std::size_t bytes) {
     if (bytes == 0 || memory.on_device(data, bytes, blas.device) || memory.on_device(data, bytes, kPinned))
       return;
-    fault = {cudaErrorIllegalAddress, "cublasSgemm needs " + std::to_string(bytes) +
+    fault = {cudaErrorIllegalAddress, "cublasGemmEx needs " + std::to_string(bytes) +
                                           " bytes of its device for " + name + ", from " +
                                           memory.describe(data)};
   };
   const auto extent = [](const Factor& factor, std::size_t outer, std::size_t inner) -> std::size_t {
     if (inner == 0) return 0;
-    return ((outer - 1) * factor.outer_stride + (inner - 1) * factor.inner_stride + 1) * sizeof(float);
+    return ((outer - 1) * factor.outer_stride + (inner - 1) * factor.inner_stride + 1) *
+           (factor.is_bf16 ? 2 : 4);
   };
   check("A", product.a.data, extent(product.a, product.m, product.k));
   check("B", product.b.data, extent(product.b, product.n, product.k));
-  check("C", product.c, extent({product.c, 1, product.ldc}, product.m, product.n));
+  check("C", product.c, extent({product.c, 1, product.ldc, product.c_is_bf16}, product.m, product.n));
   check("the workspace", blas.workspace.begin, blas.workspace.bytes);
   return fault;
 }
@@ -132,9 +142,11 @@ cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
   });
 }
 
-cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, int m,
-                           int n, int k, const float* alpha, const float* A, int lda, const float* B, int ldb,
-                           const float* beta, float* C, int ldc) {
+cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, int m,
+                            int n, int k, const void* alpha, const void* A, cudaDataType Atype, int lda,
+                            const void* B, cudaDataType Btype, int ldb, const void* beta, void* C,
+                            cudaDataType Ctype, int ldc, cublasComputeType_t computeType,
+                            cublasGemmAlgo_t /*algo*/) {
   return blas_call(handle, [&](Machine& state, Blas& blas) {
     const bool plain_a = transa == CUBLAS_OP_N;
     const bool plain_b = transb == CUBLAS_OP_N;
@@ -143,31 +155,42 @@ cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t transa, cubl
         alpha == nullptr || beta == nullptr) {
       return CUBLAS_STATUS_INVALID_VALUE;
     }
+    if (!is_supported(Atype, Btype, Ctype, computeType)) return CUBLAS_STATUS_NOT_SUPPORTED;
     if (m == 0 || n == 0) return CUBLAS_STATUS_SUCCESS;
+    const float scale = *static_cast<const float*>(alpha);
+    const Inputs inputs = computeType == CUBLAS_COMPUTE_32F_FAST_16BF ? Inputs::bf16
+                          : blas.tf32                                 ? choose_inputs(state.settings, m, n, k)
+                                                                      : Inputs::whole;
     return enqueue_product(state, blas,
                            {.m = static_cast<std::size_t>(m),
                             .n = static_cast<std::size_t>(n),
-                            .k = *alpha == 0 ? 0 : static_cast<std::size_t>(k),
-                            .alpha = *alpha,
-                            .beta = *beta,
-                            .a = make_factor(A, lda, plain_a),
-                            .b = make_factor(B, ldb, !plain_b),
+                            .k = scale == 0 ? 0 : static_cast<std::size_t>(k),
+                            .alpha = scale,
+                            .beta = *static_cast<const float*>(beta),
+                            .a = make_factor(A, Atype, lda, plain_a),
+                            .b = make_factor(B, Btype, ldb, !plain_b),
                             .c = C,
                             .ldc = static_cast<std::size_t>(ldc),
-                            .inputs = blas.tf32 ? choose_inputs(state.settings, m, n, k) : Inputs::whole});
+                            .c_is_bf16 = Ctype == CUDA_R_16BF,
+                            .inputs = inputs});
   });
 }
 
 // It counts as one launch, but takes the simulated time of one for each product.
-cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_t transa,
-                                         cublasOperation_t transb, int m, int n, int k, const float* alpha,
-                                         const float* A, int lda, long long strideA, const float* B, int ldb,
-                                         long long strideB, const float* beta, float* C, int ldc,
-                                         long long strideC, int batchCount) {
+cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation_t transa,
+                                          cublasOperation_t transb, int m, int n, int k, const void* alpha,
+                                          const void* A, cudaDataType Atype, int lda, long long strideA,
+                                          const void* B, cudaDataType Btype, int ldb, long long strideB,
+                                          const void* beta, void* C, cudaDataType Ctype, int ldc,
+                                          long long strideC, int batchCount, cublasComputeType_t computeType,
+                                          cublasGemmAlgo_t algo) {
   cublasStatus_t status = batchCount < 0 ? CUBLAS_STATUS_INVALID_VALUE : CUBLAS_STATUS_SUCCESS;
   for (int each = 0; each < batchCount && status == CUBLAS_STATUS_SUCCESS; ++each) {
-    status = cublasSgemm(handle, transa, transb, m, n, k, alpha, A + each * strideA, lda, B + each * strideB,
-                         ldb, beta, C + each * strideC, ldc);
+    status = cublasGemmEx(handle, transa, transb, m, n, k, alpha,
+                          static_cast<const std::byte*>(A) + each * strideA * bytes_of(Atype), Atype, lda,
+                          static_cast<const std::byte*>(B) + each * strideB * bytes_of(Btype), Btype, ldb,
+                          beta, static_cast<std::byte*>(C) + each * strideC * bytes_of(Ctype), Ctype, ldc,
+                          computeType, algo);
     const std::lock_guard lock(machine().mutex);
     if (each > 0 && m > 0 && n > 0 && status == CUBLAS_STATUS_SUCCESS) --machine().counters.launches;
   }

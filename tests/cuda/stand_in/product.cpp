@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/half.h"
+
 namespace gnntrain::stand_in {
 namespace {
 
@@ -17,8 +19,13 @@ constexpr std::size_t kDepth = 256;
 
 float narrow(float value, Inputs inputs) {
   if (inputs == Inputs::whole || std::isnan(value)) return value;
+  if (inputs == Inputs::bf16) return to_float(to_bf16(value));
   const std::uint32_t half = inputs == Inputs::rounded ? 0x1000U : 0;
   return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + half) & ~0x1FFFU);
+}
+
+float value_at(const void* data, std::size_t at, bool is_bf16) {
+  return is_bf16 ? to_float(static_cast<const Bf16*>(data)[at]) : static_cast<const float*>(data)[at];
 }
 
 // Writes out[l * width + i] = factor(first + i, l), leaving alone any i past `count`.
@@ -27,7 +34,8 @@ void pack(const Product& product, const Factor& factor, std::size_t first, std::
   const std::size_t present = std::min(width, count - first);
   for (std::size_t l = 0; l < product.k; ++l) {
     for (std::size_t i = 0; i < present; ++i) {
-      const float value = factor.data[(first + i) * factor.outer_stride + l * factor.inner_stride];
+      const float value =
+          value_at(factor.data, (first + i) * factor.outer_stride + l * factor.inner_stride, factor.is_bf16);
       out[l * width + i] = narrow(value, product.inputs);
     }
   }
@@ -52,9 +60,14 @@ void pack(const Product& product, const Factor& factor, std::size_t first, std::
 void store(const Product& product, const float* tile, std::size_t row, std::size_t column) {
   for (std::size_t j = 0; j < std::min(kTileColumns, product.n - column); ++j) {
     for (std::size_t i = 0; i < std::min(kTileRows, product.m - row); ++i) {
-      float& c = product.c[row + i + (column + j) * product.ldc];
-      const float sum = product.k == 0 ? 0 : product.alpha * tile[j * kTileRows + i];
-      c = product.beta == 0 ? sum : sum + product.beta * c;
+      const std::size_t at = row + i + (column + j) * product.ldc;
+      float sum = product.k == 0 ? 0 : product.alpha * tile[j * kTileRows + i];
+      if (product.beta != 0) sum += product.beta * value_at(product.c, at, product.c_is_bf16);
+      if (product.c_is_bf16) {
+        static_cast<Bf16*>(product.c)[at] = to_bf16(sum);
+      } else {
+        static_cast<float*>(product.c)[at] = sum;
+      }
     }
   }
 }

@@ -1,4 +1,4 @@
-// The arithmetic of cublasSgemm.
+// The arithmetic of cublasGemmEx.
 #pragma once
 
 #include <cstddef>
@@ -7,13 +7,14 @@ namespace gnntrain::stand_in {
 
 // Element (i, l) is data[i * outer_stride + l * inner_stride], where the product sums over l.
 struct Factor {
-  const float* data = nullptr;
+  const void* data = nullptr;
   std::size_t outer_stride = 0;
   std::size_t inner_stride = 0;
+  bool is_bf16 = false;
 };
 
 // TF32 keeps 10 bits of the factors' mantissas.
-enum class Inputs { whole, rounded, truncated };
+enum class Inputs { whole, rounded, truncated, bf16 };
 
 // c[i + j * ldc] = alpha * sum over l of a(i, l) * b(j, l) + beta * c[i + j * ldc]
 struct Product {
@@ -24,8 +25,9 @@ struct Product {
   float beta = 0;  // If zero, c is not read.
   Factor a;
   Factor b;
-  float* c = nullptr;
+  void* c = nullptr;
   std::size_t ldc = 0;
+  bool c_is_bf16 = false;
   Inputs inputs = Inputs::whole;
 };
 
