@@ -24,6 +24,7 @@ class Finished:
     output: str
     seconds: float
     peak_memory_mb: float
+    cpu_seconds: float
 
     @property
     def report(self) -> dict[str, Any]:
@@ -56,7 +57,7 @@ def execute(*command: object) -> Finished:
                 f"{shlex.join(words)} ended with status {child.returncode}:\n{log.read()[-2000:].rstrip()}"
             )
             raise BenchError(cause, "see its message above")
-        return Finished(output.read(), seconds, usage.ru_maxrss / 1024)
+        return Finished(output.read(), seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 @dataclass(frozen=True)

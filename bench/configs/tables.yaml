@@ -1,7 +1,7 @@
 # Imports two tables, and then does as little as it can.
 data:
-  nodes: {path: "${TABLES}/nodes.csv", id: id, label: label}
-  edges: "${TABLES}/edges.csv"
+  nodes: {path: "${TABLES}/nodes", id: id, label: label}
+  edges: "${TABLES}/edges"
   cache: false
 model: {hidden: 4}
 sampler: {fanout: [1]}

@@ -1,14 +1,21 @@
-"""Turn nodes.csv and edges.csv into sorted in-edges with pyarrow's reader and NumPy, and print the time."""
+"""Turn tables of nodes and edges into sorted in-edges with pyarrow's readers and NumPy, and print the time."""
 
 import argparse
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import compute, csv
+from pyarrow import compute, csv, parquet
 from usage import CoreWatch, peak_memory_mb
+
+
+def read(folder: Path) -> pa.Table:
+    files = sorted(folder.iterdir())
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return pa.concat_tables(pool.map(parquet.read_table if files[0].suffix == ".parquet" else csv.read_csv, files))
 
 
 def remap(ids: pa.ChunkedArray, ends: list[pa.ChunkedArray], method: str) -> list[np.ndarray]:
@@ -31,8 +38,8 @@ def main() -> None:
     arguments = parser.parse_args()
     watch, start = CoreWatch(), time.perf_counter()
 
-    ids = csv.read_csv(arguments.data / "nodes.csv")["id"]
-    sources, targets = remap(ids, csv.read_csv(arguments.data / "edges.csv").columns, arguments.remap)
+    ids = read(arguments.data / "nodes")["id"]
+    sources, targets = remap(ids, read(arguments.data / "edges").columns, arguments.remap)
     keys = targets.astype(np.int64)
     keys <<= 32
     keys |= sources

@@ -188,9 +188,9 @@ class EdgeReader {
     if (is_foreign_key_) {
       std::iota(sources.begin(), sources.end(), static_cast<NodeId>(block.first_row()));
     } else {
-      (source_finder_ ? *source_finder_ : target_finder_).find(block.texts(source_.column), sources);
+      (source_finder_ ? *source_finder_ : target_finder_).find(block, source_.column, sources);
     }
-    target_finder_.find(block.texts(target_.column), targets);
+    target_finder_.find(block, target_.column, targets);
     try {
       read_values(block, first);
     } catch (const DataError&) {

@@ -90,7 +90,8 @@ void RuntimeConfig::describe(config::Section& section) {
       .help(
           "The most batches prepared ahead of the one in training. 0 runs the stages one after another. "
           "`auto` is "
-          "0 for one thread and otherwise one for each thread, as far as they fit in 1 GB.");
+          "0 for one thread and otherwise one for each thread, as far as they fit in 1 GB and, on a CPU, in "
+          "128 MB for each thread.");
   section
       .choice("features", features,
               {{"device", FeaturePlace::device},
@@ -134,7 +135,8 @@ void RuntimeConfig::describe(config::Section& section) {
 }
 
 PipelineLimits RuntimeConfig::pipeline_limits(std::size_t thread_count, bool on_gpu) const {
-  constexpr std::size_t kAutoBytes = std::size_t{1} << 30;
+  // A CPU's step is long beside the making of its batch, so a deep queue of large ones gains nothing.
+  const std::size_t auto_bytes = std::min(std::size_t{1} << 30, on_gpu ? SIZE_MAX : thread_count << 27);
   // A GPU stands idle while its trainer makes a batch. With few threads, losing one of them costs more.
   constexpr std::size_t kMostThreadsToHelp = 4;
   // Requests to other ranks go out ahead even with one thread, for which a second then takes turns with it.
@@ -144,7 +146,7 @@ PipelineLimits RuntimeConfig::pipeline_limits(std::size_t thread_count, bool on_
   const std::size_t slots = 1 + prefetch.value_or(thread_count == 1 ? 0 : thread_count);
   const std::size_t producers = helps ? thread_count : thread_count - 1;
   return {slots, std::min({sampler_threads.value_or(producers), producers, slots}),
-          prefetch ? SIZE_MAX : kAutoBytes, helps};
+          prefetch ? SIZE_MAX : auto_bytes, helps};
 }
 
 void validate(const RuntimeConfig& runtime) {

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/load_word.h"
 #include "io/archive_reader.h"
 #include "io/cell_text.h"
 #include "io/file.h"
@@ -35,6 +36,13 @@ Array<char> expand_gzip(std::string_view input, const std::filesystem::path& pat
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> release(&stream, inflateEnd);
 
   Array<char> output;
+  // The file ends with the size of its last member, below 4 GB. Room that is never touched costs nothing.
+  constexpr std::size_t kMostRatio = 32;
+  if (enough == SIZE_MAX && input.size() > kChunk)
+    output.resize(std::min<std::size_t>(load_word<std::uint32_t>(input.data() + input.size() - 4),
+                                        kMostRatio * input.size()) +
+                  kChunk);
+  output.resize(0);
   const ExpansionLimit limit = limit_for(path);
   while (output.size() < enough) {
     limit.check(output.size());

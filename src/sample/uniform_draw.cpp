@@ -89,7 +89,12 @@ void draw_rows(const Draw& draw, const EdgeOffset* starts, SampledEdges& edges, 
   if (draw.fanout > kMostInLanes) {
     for (std::size_t row = begin; row < end; ++row) {
       __builtin_prefetch(draw.adjacency.sources + starts[std::min(row + 8, end - 1)]);
-      draw_many(rows, row);
+      if (draw.fanout != Draw::kAll) {
+        draw_many(rows, row);
+        continue;
+      }
+      std::copy_n(draw.adjacency.sources + starts[row], edges.degrees[row],
+                  edges.sources.data() + edges.offsets[row]);
     }
     return;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <vector>
 
 #include "base/load_word.h"
 
@@ -63,6 +64,14 @@ void IdFinder::find(std::span<const std::string_view> texts, std::span<std::uint
   for (std::size_t i = 0; i < texts.size(); ++i) {
     if (numbers[i] == StringIndex::kAbsent) numbers[i] = ids_->find(texts[i]);
   }
+}
+
+void IdFinder::find(const RowBlock& block, std::size_t column, std::span<std::uint32_t> numbers) const {
+  std::vector<std::int64_t> values(places_.empty() || !block.stores_numbers(column) ? 0 : block.size());
+  if (values.empty() || !block.integers(column, values)) return find(block.texts(column), numbers);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    numbers[i] = places_[std::min(static_cast<std::uint64_t>(values[i]) - least_, places_.size() - 1)] - 1;
+  if (std::ranges::count(numbers, StringIndex::kAbsent) > 0) find(block.texts(column), numbers);
 }
 
 }  // namespace gnntrain

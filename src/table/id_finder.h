@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "table/string_index.h"
+#include "table/table.h"
 
 namespace gnntrain {
 
@@ -16,6 +17,8 @@ class IdFinder {
 
   // As StringIndex::find, and so also for ids that the index has gained since.
   void find(std::span<const std::string_view> texts, std::span<std::uint32_t> numbers) const;
+  // The same for a column, without making text of integers.
+  void find(const RowBlock& block, std::size_t column, std::span<std::uint32_t> numbers) const;
 
  private:
   const StringIndex* ids_;

@@ -46,6 +46,9 @@ class RowBlock {
   // Whether the file has them as numbers, so that no text need be made or read.
   virtual bool stores_numbers(std::size_t /*column*/) const { return false; }
 
+  // Writes the values and returns true only if the file has them as integers, and none is missing.
+  virtual bool integers(std::size_t /*column*/, std::span<std::int64_t> /*values*/) const { return false; }
+
   // As `parse_number_list`, for row `i` of the block. A missing list is empty.
   virtual bool number_list(std::size_t column, std::size_t i, std::vector<double>& values) const;
 

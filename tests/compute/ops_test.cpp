@@ -105,6 +105,19 @@ TEST_CASE("a pointwise loss notes an output that is not finite, even one on its 
   });
 }
 
+TEST_CASE("an evaluation's tables are used again, and never two at once") {
+  const std::unique_ptr<Backend> cpu = make_cpu_backend();
+  const DevicePtr<std::byte> first = cpu->allocate_anywhere(2 * kHugePage);
+  const DevicePtr<std::byte> second = cpu->allocate_anywhere(2 * kHugePage);
+  CHECK(first.address() != second.address());
+  *first.address() = std::byte{7};
+  cpu->release(first, 2 * kHugePage);
+  const DevicePtr<std::byte> again = cpu->allocate_anywhere(2 * kHugePage);
+  CHECK(*again.address() == std::byte{7});
+  cpu->release(again, 2 * kHugePage);
+  cpu->release(second, 2 * kHugePage);
+}
+
 TEST_CASE("dropout drops the share that was asked for") {
   constexpr std::uint32_t kNodes = 4000;
   for (const double rate : {0.05, 0.3, 0.5, 0.9}) {

@@ -63,7 +63,7 @@ TEST_CASE("a cache is a size or a share of the rows, and is printed as it can be
   for (const auto& [text, rows] :
        {std::pair("0", 0U), {"1000", 2U}, {"3KB", 7U}, {"2GB", 1000U}, {"25%", 250U}}) {
     Experiment experiment = read(std::string("runtime: {gpu_cache: ") + text + "}");
-    CHECK(experiment.runtime.gpu_cache.value().rows_of({.rows = 1000, .width = 100}) == rows);
+    CHECK(experiment.runtime.gpu_cache.value().bytes_of(400'000) / 400 == rows);
     CHECK(contains(config::to_yaml(experiment), std::string("gpu_cache: ") + text + "\n"));
   }
 }

@@ -15,7 +15,7 @@ TEST_CASE("a store gathers the rows of the last level that reads them, and sums 
   const std::vector<NodeId> nodes = {3, 1, 2};
   NodeRows rows = {.nodes = batch.buffer.add_copy(nodes.data(), nodes.size()), .counts = {2, 3}};
   store.gather({{.dense = true}, {}}, nodes, false, rows, batch.buffer);
-  CHECK(values_of(batch.buffer.host(rows.dense)) == std::vector<float>{30, 31, 10, 11});
+  CHECK(values_of(batch.buffer.host(rows.dense.floats)) == std::vector<float>{30, 31, 10, 11});
 
   const SampledEdges edges = {.offsets = Array<std::uint32_t>::copy_of(std::array{0U, 2U, 2U}),
                               .sources = Array<NodeId>::copy_of(std::array{1U, 3U}),
@@ -23,7 +23,7 @@ TEST_CASE("a store gathers the rows of the last level that reads them, and sums 
                               .degrees = Array<std::uint32_t>(2)};
   std::vector<float> sums(4, -1);
   Array<float> scratch;
-  store.reduce(edges, sums.data(), scratch);
+  store.reduce(edges, {DevicePtr(sums.data()), 2, 2}, scratch);
   CHECK(sums == std::vector<float>{65, 67.5, 0, 0});
 }
 

@@ -22,14 +22,14 @@ double step_of(const Outcome& outcome) {
 // A simulated run and what the report makes of it.
 struct Case {
   Case(const Machine& made_up, RuntimeConfig runtime, bool features_would_fit = false,
-       const ModelConfig& model = {})
+       const ModelConfig& model = {}, bool has_bf16 = false)
       : machine(made_up), outcome(simulate(machine, runtime)) {
     runtime.pushdown = runtime.pushdown.value_or(true);
     const Experiment experiment = {
         .model = model, .sampler = {.fanout = {6, 8}}, .train = {.batch_size = 64}, .runtime = runtime};
     bottleneck = judge(outcome.settled(), outcome.cores()).bottleneck;
     for (const Finding& finding : find_all(outcome, runtime, 0)) findings += finding.kind + ' ';
-    advice = advise({outcome, experiment, shape_of(wide_dataset()), false, features_would_fit,
+    advice = advise({outcome, experiment, shape_of(wide_dataset()), false, features_would_fit, has_bf16,
                      [](const Experiment& other) {
                        return plan_step(other, *make_node_task(task_request(other), wide_dataset()));
                      }});
@@ -63,6 +63,19 @@ TEST_CASE("one thread on many CPUs is told to use them") {
   CHECK(run.findings == "idle_cores ");
   CHECK(run.first() == "runtime.threads=8");
   CHECK(run.promised_over_gained() == within_a_tenth());
+}
+
+TEST_CASE("bfloat16 is advised for a wide model, where the processor has it, as a change of results") {
+  const auto advises = [](std::uint64_t hidden, bool has_bf16) {
+    const Case run({.cpus = 2, .sample = 1, .gather = 1, .compute = 30}, threads(2), false,
+                   {.hidden = hidden}, has_bf16);
+    return std::ranges::any_of(run.advice, [](const Advice& each) {
+      return each.set[0] == "train.precision=bf16" && each.changes_results();
+    });
+  };
+  CHECK(advises(256, true));
+  CHECK_FALSE(advises(256, false));
+  CHECK_FALSE(advises(16, true));
 }
 
 TEST_CASE("more threads than CPUs are told to be fewer") {

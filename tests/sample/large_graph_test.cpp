@@ -60,7 +60,7 @@ TEST_CASE("the last of over 2^32 edges leads to the last of over 2^32 feature va
   Array<float> scratch;
   pack_structure(graph, plan, neighborhood, batch);
   FeatureGatherer(graph, {{.dense = {kWidth, table.array}}}).gather(plan, neighborhood, batch, scratch);
-  CHECK(batch.buffer.host(batch.types[0].dense).back() == 42);
+  CHECK(batch.buffer.host(batch.types[0].dense.floats).back() == 42);
   CHECK(batch.buffer.host(batch.blocks[0][0].reduced.floats).back() == 42);
 }
 

@@ -159,7 +159,7 @@ TEST_CASE("with two node types, each has its own rows and each relation its own 
   FeatureGatherer(sampled.graph,
                   {{.dense = {1, shared<float>({0, 1, 2})}}, {.dense = {1, shared<float>({10, 11, 12, 13})}}})
       .gather(sampled.plan, result, batch, scratch);
-  CHECK(values_of(batch.buffer.host(batch.types[kFilm].dense)) == std::vector<float>{11, 13, 12});
+  CHECK(values_of(batch.buffer.host(batch.types[kFilm].dense.floats)) == std::vector<float>{11, 13, 12});
   const SparseSlices& by_film = batch.blocks[1][0].transposed;
   CHECK(values_of(batch.buffer.host(by_film.offsets)) == std::vector<std::uint32_t>{0, 1, 2, 3});
   CHECK(values_of(batch.buffer.host(by_film.columns)) == std::vector<std::uint32_t>{0, 0, 1});

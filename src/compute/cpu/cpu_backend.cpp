@@ -10,6 +10,7 @@
 #include "compute/cpu/epilogue.h"
 #include "compute/cpu/host_op_clock.h"
 #include "compute/cpu/ops.h"
+#include "compute/cpu/table_pool.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -59,8 +60,11 @@ class CpuBackend final : public Backend {
   DevicePtr<std::byte> allocate(std::size_t bytes) override {
     return DevicePtr(static_cast<std::byte*>(allocate_zeroed(bytes)));
   }
+  DevicePtr<std::byte> allocate_anywhere(std::size_t bytes) override {
+    return bytes < kHugePage ? allocate(bytes) : DevicePtr(tables_.take(bytes));
+  }
   void release(DevicePtr<std::byte> block, std::size_t bytes) noexcept override {
-    gnntrain::release(block.address(), bytes);
+    if (!tables_.give_back(block.address())) gnntrain::release(block.address(), bytes);
   }
   std::unique_ptr<Staging> make_staging() override { return std::make_unique<HostStaging>(); }
 
@@ -128,6 +132,7 @@ class CpuBackend final : public Backend {
 
   std::optional<Bf16Unit> unit_;  // As it was asked for.
   std::optional<Bf16Unit> chosen_;
+  cpu::TablePool tables_;
   Array<float> scratch_;
   Array<float> row_scratch_;
   Array<float> matrix_scratch_;

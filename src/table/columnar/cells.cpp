@@ -6,6 +6,7 @@
 #include <arrow/scalar.h>
 #include <arrow/type_traits.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdlib>
@@ -206,6 +207,18 @@ PackedCells<std::string> texts_of(const arrow::ChunkedArray& rows) {
     cells.values.append(texts.GetView(0).data(), texts.total_values_length());
   }
   return cells;
+}
+
+bool integers_of(const arrow::ChunkedArray& rows, std::span<std::int64_t> values) {
+  const Type::type type = rows.type()->id();
+  if ((type != Type::INT32 && type != Type::INT64) || rows.null_count() > 0) return false;
+  std::int64_t* out = values.data();
+  for (const auto& chunk : rows.chunks()) {
+    out = type == Type::INT32
+              ? std::copy_n(static_cast<const arrow::Int32Array&>(*chunk).raw_values(), chunk->length(), out)
+              : std::copy_n(static_cast<const arrow::Int64Array&>(*chunk).raw_values(), chunk->length(), out);
+  }
+  return true;
 }
 
 PackedCells<std::vector<double>> numbers_of(const arrow::ChunkedArray& rows) {

@@ -17,8 +17,9 @@ StoredKind kind_of(const arrow::DataType& type);
 
 double ticks_per_second(const arrow::DataType& type);
 
-// As ColumnCursor describes them.
+// As StoredCells describes them.
 PackedCells<std::string> texts_of(const arrow::ChunkedArray& rows);
 PackedCells<std::vector<double>> numbers_of(const arrow::ChunkedArray& rows);
+bool integers_of(const arrow::ChunkedArray& rows, std::span<std::int64_t> values);
 
 }  // namespace gnntrain

@@ -35,20 +35,30 @@ using Input = std::shared_ptr<arrow::io::BufferReader>;
 
 using NextRows = std::function<Rows(std::int64_t count)>;
 
+class Cells final : public StoredCells {
+ public:
+  explicit Cells(Rows rows) : rows_(std::move(rows)) {}
+
+  PackedCells<std::string> texts() const override { return texts_of(*rows_); }
+  PackedCells<std::vector<double>> numbers() const override { return numbers_of(*rows_); }
+  bool integers(std::span<std::int64_t> values) const override { return integers_of(*rows_, values); }
+
+ private:
+  Rows rows_;
+};
+
 class Cursor final : public ColumnCursor {
  public:
   explicit Cursor(NextRows next) : next_(std::move(next)) {}
 
-  void advance(std::size_t rows) override {
-    rows_ = next_(static_cast<std::int64_t>(rows));
-    if (!rows_ || std::cmp_not_equal(rows_->length(), rows)) throw std::runtime_error("it ends early");
+  std::unique_ptr<StoredCells> advance(std::size_t count) override {
+    Rows rows = next_(static_cast<std::int64_t>(count));
+    if (!rows || std::cmp_not_equal(rows->length(), count)) throw std::runtime_error("it ends early");
+    return std::make_unique<Cells>(std::move(rows));
   }
-  PackedCells<std::string> texts() const override { return texts_of(*rows_); }
-  PackedCells<std::vector<double>> numbers() const override { return numbers_of(*rows_); }
 
  private:
   NextRows next_;
-  Rows rows_;
 };
 
 std::unique_ptr<ColumnCursor> make_cursor(NextRows next) { return std::make_unique<Cursor>(std::move(next)); }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -31,19 +32,28 @@ struct PackedCells {
   std::vector<std::size_t> ends;
 };
 
-// Goes through one usable column from its first row.
-class ColumnCursor {
+// Some rows of one usable column, decoded.
+class StoredCells {
  public:
-  virtual ~ColumnCursor() = default;
-
-  // Moves on to the next `rows` rows, which must exist.
-  virtual void advance(std::size_t rows) = 0;
+  virtual ~StoredCells() = default;
 
   // Null and NaN are empty. A floating-point number never looks like an integer.
   virtual PackedCells<std::string> texts() const = 0;
 
   // For numbers and lists of them. A null number is NaN, and a null list is empty.
   virtual PackedCells<std::vector<double>> numbers() const = 0;
+
+  // As a RowBlock has it.
+  virtual bool integers(std::span<std::int64_t> values) const = 0;
+};
+
+// Goes through one usable column from its first row. Cursors of one file may be used side by side.
+class ColumnCursor {
+ public:
+  virtual ~ColumnCursor() = default;
+
+  // The next `rows` rows, which must exist.
+  virtual std::unique_ptr<StoredCells> advance(std::size_t rows) = 0;
 };
 
 class ColumnarFile {

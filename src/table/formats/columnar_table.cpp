@@ -1,10 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
+#include <exception>
+#include <mutex>
 #include <new>
 #include <optional>
 #include <utility>
 
+#include "base/parallel.h"
 #include "base/utf8.h"
 #include "io/compression.h"
 #include "table/formats/columnar_module.h"
@@ -52,108 +56,176 @@ struct Stretch {
   std::size_t rows = 0;
 };
 
-// One column of one file. It catches up with the block that is being visited only when asked for cells.
+// One column of one file, for the blocks of a wave. It is decoded only as far as cells are asked for. Any
+// number of threads may ask.
 class LazyColumn {
  public:
-  LazyColumn(const OpenFile& open, std::size_t index, Stretch stretch)
-      : open_(&open), index_(index), stretch_(stretch), label_("column " + quote(open.names[index])) {}
+  LazyColumn(const OpenFile& open, std::size_t index, Stretch stretch, std::size_t blocks)
+      : open_(&open),
+        index_(index),
+        stretch_(stretch),
+        label_("column " + quote(open.names[index])),
+        slots_(blocks) {}
 
   StoredKind kind() const { return open_->file->columns()[index_].kind; }
 
-  // `first` is the block's first row in the stretch.
-  std::span<const std::string_view> texts(std::size_t first) {
-    reach(first);
-    if (!views_.empty()) return views_;
-    texts_ = guarded(open_->name, label_, [&] { return cursor_->texts(); });
-    if (!is_utf8(texts_.values)) {
+  // `first` is the wave's first row in the stretch. A column that the last wave used is decoded at once.
+  void begin_wave(std::size_t first) {
+    for (Slot& slot : slots_) slot.cells.reset();
+    first_ = first;
+    if (std::exchange(was_used_, false)) decode_through(slots_.size() - 1);
+  }
+
+  std::span<const std::string_view> texts(std::size_t block) {
+    Slot& slot = reach(block);
+    const std::lock_guard lock(slot.mutex);
+    if (!slot.views.empty()) return slot.views;
+    slot.texts = guarded(open_->name, label_, [&] { return slot.cells->texts(); });
+    if (!is_utf8(slot.texts.values)) {
       throw DataError({open_->name}, label_ + " is stored as text, but is not UTF-8",
                       "write it as UTF-8, or as a binary column");
     }
     std::size_t begin = 0;
-    for (const std::size_t end : texts_.ends) {
-      views_.emplace_back(texts_.values.data() + begin, end - begin);
+    for (const std::size_t end : slot.texts.ends) {
+      slot.views.emplace_back(slot.texts.values.data() + begin, end - begin);
       begin = end;
     }
-    return views_;
+    return slot.views;
   }
 
-  const PackedCells<std::vector<double>>& numbers(std::size_t first) {
-    reach(first);
-    if (numbers_.ends.empty()) numbers_ = guarded(open_->name, label_, [&] { return cursor_->numbers(); });
-    return numbers_;
+  const PackedCells<std::vector<double>>& numbers(std::size_t block) {
+    Slot& slot = reach(block);
+    const std::lock_guard lock(slot.mutex);
+    if (slot.numbers.ends.empty())
+      slot.numbers = guarded(open_->name, label_, [&] { return slot.cells->numbers(); });
+    return slot.numbers;
+  }
+
+  bool integers(std::size_t block, std::span<std::int64_t> values) {
+    return reach(block).cells->integers(values);
   }
 
  private:
-  void reach(std::size_t first) {
-    if (next_row_ > first) return;
+  struct Slot {
+    std::mutex mutex;
+    std::unique_ptr<StoredCells> cells;
+    PackedCells<std::string> texts;
+    std::vector<std::string_view> views;
+    PackedCells<std::vector<double>> numbers;
+  };
+
+  Slot& reach(std::size_t block) {
     if (kind() == StoredKind::unusable) {
       throw DataError(
           {open_->name},
           fmt::format("{} cannot be used, as its type is {}", label_, open_->file->columns()[index_].type),
           "leave it out, or export it as columns of single values or of flat lists");
     }
-    guarded(open_->name, label_, [&] {
-      if (!cursor_) cursor_ = open_->file->read(index_, stretch_.group);
-      for (; next_row_ <= first; next_row_ += kRowsPerBlock) {
-        cursor_->advance(std::min(kRowsPerBlock, stretch_.rows - next_row_));
-      }
-    });
-    views_.clear();
-    numbers_ = {};
+    const std::lock_guard lock(mutex_);
+    was_used_ = true;
+    decode_through(block);
+    if (!slots_[block].cells) std::rethrow_exception(fault_);
+    return slots_[block];
+  }
+
+  // A fault waits for the block that it is in, since an earlier one may have another.
+  void decode_through(std::size_t block) {
+    const std::size_t end = std::min(stretch_.rows, first_ + (block + 1) * kRowsPerBlock);
+    if (fault_ || next_row_ >= end) return;
+    try {
+      guarded(open_->name, label_, [&] {
+        if (!cursor_) cursor_ = open_->file->read(index_, stretch_.group);
+        for (; next_row_ < end; next_row_ += kRowsPerBlock) {
+          std::unique_ptr<StoredCells> cells =
+              cursor_->advance(std::min(kRowsPerBlock, stretch_.rows - next_row_));
+          if (next_row_ < first_) continue;
+          Slot& slot = slots_[(next_row_ - first_) / kRowsPerBlock];
+          slot.cells = std::move(cells);
+          slot.views.clear();
+          slot.numbers = {};
+        }
+      });
+    } catch (const DataError&) {
+      fault_ = std::current_exception();
+    }
   }
 
   const OpenFile* open_;
   std::size_t index_;
   Stretch stretch_;
   std::string label_;
+  std::mutex mutex_;  // For the cursor.
   std::unique_ptr<ColumnCursor> cursor_;
+  std::exception_ptr fault_;
   std::size_t next_row_ = 0;
-  PackedCells<std::string> texts_;
-  std::vector<std::string_view> views_;
-  PackedCells<std::vector<double>> numbers_;
+  std::size_t first_ = 0;
+  bool was_used_ = false;
+  std::vector<Slot> slots_;
 };
+
+using LazyColumns = std::vector<std::optional<LazyColumn>>;
 
 class ColumnarBlock final : public RowBlock {
  public:
-  // `columns` says which of the table's each of the file's is.
-  ColumnarBlock(const OpenFile& open, std::span<const std::size_t> columns, std::size_t rows_before,
-                Stretch stretch)
-      : columns_(columns.size()), rows_before_(rows_before), rows_(stretch.rows) {
-    for (std::size_t i = 0; i < columns.size(); ++i) columns_[columns[i]].emplace(open, i, stretch);
-  }
+  // It is block `number` of its wave.
+  ColumnarBlock(LazyColumns& columns, std::size_t number, std::size_t first_row, std::size_t size)
+      : columns_(&columns), number_(number), first_row_(first_row), size_(size) {}
 
-  std::size_t first_row() const override { return rows_before_ + first_; }
-  std::size_t size() const override { return std::min(kRowsPerBlock, rows_ - first_); }
+  std::size_t first_row() const override { return first_row_; }
+  std::size_t size() const override { return size_; }
 
   std::span<const std::string_view> texts(std::size_t column) const override {
-    return columns_[column]->texts(first_);
+    return at(column).texts(number_);
   }
 
-  bool stores_numbers(std::size_t column) const override {
-    return columns_[column]->kind() == StoredKind::number;
-  }
+  bool stores_numbers(std::size_t column) const override { return at(column).kind() == StoredKind::number; }
 
   std::size_t numbers(std::size_t column, DecimalMark mark, std::span<double> values) const override {
     if (!stores_numbers(column)) return parse_numbers(column, mark, values);
-    std::ranges::copy(columns_[column]->numbers(first_).values, values.begin());
+    std::ranges::copy(at(column).numbers(number_).values, values.begin());
     return size();
   }
 
+  bool integers(std::size_t column, std::span<std::int64_t> values) const override {
+    return at(column).integers(number_, values);
+  }
+
   bool number_list(std::size_t column, std::size_t i, std::vector<double>& values) const override {
-    if (columns_[column]->kind() != StoredKind::number_list) return RowBlock::number_list(column, i, values);
-    const auto& [numbers, ends] = columns_[column]->numbers(first_);
+    if (at(column).kind() != StoredKind::number_list) return RowBlock::number_list(column, i, values);
+    const auto& [numbers, ends] = at(column).numbers(number_);
     values.assign(numbers.data() + (i == 0 ? 0 : ends[i - 1]), numbers.data() + ends[i]);
     return true;
   }
 
-  void start_next() { first_ += size(); }
-
  private:
-  mutable std::vector<std::optional<LazyColumn>> columns_;
-  std::size_t rows_before_;
-  std::size_t rows_;
-  std::size_t first_ = 0;
+  LazyColumn& at(std::size_t column) const { return (*columns_)[column].value(); }
+
+  LazyColumns* columns_;
+  std::size_t number_;
+  std::size_t first_row_;
+  std::size_t size_;
 };
+
+// Visits the stretch in waves of `length` blocks, up to the one with the row before `stop`. `order` says
+// which of the table's columns each of the file's is.
+void scan_stretch(const OpenFile& open, std::span<const std::size_t> order, std::size_t rows_before,
+                  Stretch stretch, std::size_t stop, std::size_t length, FunctionRef<void(Wave)> visit) {
+  LazyColumns columns(order.size());
+  for (std::size_t i = 0; i < order.size(); ++i) columns[order[i]].emplace(open, i, stretch, length);
+  for (std::size_t first = 0; first < stretch.rows && rows_before + first < stop;) {
+    parallel_ranges(columns.size(), length > 1 ? 1 : columns.size() + 1,
+                    [&](std::size_t begin, std::size_t end) {
+                      for (std::size_t column = begin; column < end; ++column)
+                        columns[column].value().begin_wave(first);
+                    });
+    std::deque<ColumnarBlock> blocks;
+    std::vector<const RowBlock*> wave;
+    for (; wave.size() < length && first < stretch.rows; first += kRowsPerBlock)
+      wave.push_back(&blocks.emplace_back(columns, wave.size(), rows_before + first,
+                                          std::min(kRowsPerBlock, stretch.rows - first)));
+    visit(wave);
+  }
+}
 
 class ColumnarTable final : public Table {
  public:
@@ -183,11 +255,18 @@ class ColumnarTable final : public Table {
   }
 
   void scan(FunctionRef<void(const RowBlock&)> visit) const override {
-    visit_files([&](const OpenFile& open, std::size_t rows_before) {
-      if (open.file->rows() == 0 || open.names.empty()) return;
-      ColumnarBlock block(open, match_columns(open.names, open.name), rows_before, {{}, open.file->rows()});
-      for (; block.size() > 0; block.start_next()) visit(block);
-    });
+    scan_files(1, [&](Wave wave) { visit(*wave[0]); });
+  }
+
+  void scan_waves(FunctionRef<void(Wave)> visit) const override {
+    constexpr std::size_t kColumnBlocksPerThread = 64;
+    const std::size_t length =
+        kColumnBlocksPerThread * thread_budget() / std::max<std::size_t>(names().size(), 1);
+    scan_files(thread_budget() == 1 ? 1 : std::max<std::size_t>(length, 2), visit);
+  }
+
+  std::size_t expected_rows() const override {
+    return std::min(first_->file->rows(), 8 * first_->bytes.size());
   }
 
   std::vector<TablePart> parts() const override {
@@ -200,8 +279,8 @@ class ColumnarTable final : public Table {
 
   void scan_part(const TablePart& part, std::size_t /*first*/, std::size_t stop,
                  FunctionRef<void(const RowBlock&)> visit) const override {
-    ColumnarBlock block(*first_, match_columns(names(), file()), part.first_row, {part.begin, part.rows});
-    for (; block.size() > 0 && block.first_row() < stop; block.start_next()) visit(block);
+    scan_stretch(*first_, match_columns(names(), file()), part.first_row, {part.begin, part.rows}, stop, 1,
+                 [&](Wave wave) { visit(*wave[0]); });
   }
 
   Place place(std::size_t row) const override {
@@ -214,6 +293,14 @@ class ColumnarTable final : public Table {
   }
 
  private:
+  void scan_files(std::size_t length, FunctionRef<void(Wave)> visit) const {
+    visit_files([&](const OpenFile& open, std::size_t rows_before) {
+      if (open.file->rows() == 0 || open.names.empty()) return;
+      scan_stretch(open, match_columns(open.names, open.name), rows_before, {{}, open.file->rows()}, SIZE_MAX,
+                   length, visit);
+    });
+  }
+
   void visit_files(FunctionRef<void(const OpenFile&, std::size_t rows_before)> visit) const {
     visit(*first_, 0);
     std::size_t rows = first_->file->rows();

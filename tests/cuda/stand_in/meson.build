@@ -33,6 +33,7 @@ stand_in_library = static_library(
   gnu_symbol_visibility: 'hidden',
   # Here, memory.h would hide the system's header of that name.
   implicit_include_directories: false,
+  include_directories: include_directories('../../../src'),
   pic: true,
   override_options: ['optimization=2'],
   build_by_default: false,
