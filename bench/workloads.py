@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from programs import BENCH, ROOT, BenchError, Programs
+from programs import BENCH, ROOT, BenchError, Programs, execute
 
 BATCH_SIZE = 1024
 ACCURACY = 0.8
@@ -134,6 +134,14 @@ def inference(programs: Programs) -> list[Comparison]:
     return [Comparison("all nodes", "s", ours["seconds"], column(reports, "seconds"))]
 
 
+def products(programs: Programs) -> list[Comparison]:
+    ours = programs.part("gemm", BENCH).report
+    shapes = dict.fromkeys(name.split()[0] for name in ours)
+    python = (BENCH / "peers/tuned-python", programs.work / "pyg")
+    theirs = execute(*python, BENCH / "peers/products_torch.py", *shapes, *["--bf16"] * programs.bf16).report
+    return [Comparison(name, "ms", 1000 * seconds, {"torch": 1000 * theirs[name]}) for name, seconds in ours.items()]
+
+
 def time_to_accuracy(programs: Programs) -> list[Comparison]:
     preset, config = "products-tenth", ROOT / "configs/fast.yaml"
     programs.train(config, programs.graph(preset))
@@ -167,5 +175,6 @@ WORKLOADS: dict[str, Callable[[Programs], list[Comparison]]] = {
     "cora": cora,
     "sampler": sampler,
     "inference": inference,
+    "products": products,
     "time-to-accuracy": time_to_accuracy,
 }

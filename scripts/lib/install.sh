@@ -34,7 +34,6 @@
     'clang-format-14 clang-format-14'
     'clang-tidy-22 clang-tidy-22'
     'shellcheck shellcheck'
-    'libopenblas-serial-dev <openblas_config.h>'
   )
 }
 

@@ -146,11 +146,29 @@ void add_twins(std::span<const TableProfile> tables, const Keys& keys, Parts& jo
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) {
     return std::tuple(tables[index].rows, named.contains(index), tables[index].columns.size());
   });
+  // Among the tables whose keys have its key's name, a part is about the one that it is named after, or else
+  // one with as many rows, or else the largest.
+  std::map<std::pair<std::string, std::string>, std::size_t> by_name;
+  std::map<std::pair<std::string, std::size_t>, std::size_t> by_rows;
   std::map<std::string, std::size_t> largest;
+  std::set<std::size_t> parts;
+  for (const std::size_t index : order) {
+    const std::string key = fold_name(tables[index].columns[keys.tables[index].id.value()].name);
+    if (const Words stem = table_stem(tables[index].name); stem.size() == 1 && !is_part(index))
+      by_name.emplace(std::pair(key, stem[0]), index);
+  }
   for (const std::size_t index : order) {
     const ColumnProfile& ids = tables[index].columns[keys.tables[index].id.value()];
-    const std::size_t whole = largest.emplace(fold_name(ids.name), index).first->second;
-    if (whole == index || named.contains(index) || joins.contains(index) ||
+    const std::string key = fold_name(ids.name);
+    const std::size_t as_long = by_rows.emplace(std::pair(key, tables[index].rows), index).first->second;
+    std::size_t whole = largest.emplace(key, index).first->second;
+    if (as_long != index) whole = as_long;
+    for (const std::string& word : is_part(index) ? table_stem(tables[index].name) : Words()) {
+      if (const auto found = by_name.find({key, word});
+          found != by_name.end() && !parts.contains(found->second))
+        whole = found->second;
+    }
+    if (whole == index || parts.contains(whole) || named.contains(index) || joins.contains(index) ||
         std::ranges::any_of(keys.tables[index].references, &Reference::holds))
       continue;
     const bool is_named_so = is_part(index) || is_part(whole);
@@ -158,6 +176,7 @@ void add_twins(std::span<const TableProfile> tables, const Keys& keys, Parts& jo
         count_unknown(ids, tables[whole].columns[keys.tables[whole].id.value()]) > 0)
       continue;
     joins[whole].push_back(index);
+    parts.insert(index);
     if (!is_named_so)
       notes.push_back(
           fmt::format("{} has the same ids as {}, and is joined to it; remove it from `join` if they are not "

@@ -20,7 +20,7 @@ const Dataset& small_dataset() {
 
 TEST_CASE(
     "a steady step of three-layer SAGE allocates nothing, never blocks or spins, and has one copy and at "
-    "most 40 launches") {
+    "most 30 launches") {
   constexpr std::uint64_t kWarmUp = 10;
   constexpr std::uint64_t kSteady = 12;
   for (TrainingCase training : training_cases()) {
@@ -45,8 +45,8 @@ TEST_CASE(
     // Drawing sends the targets and fetches the sizes, and takes five launches for each of two hops.
     const std::uint64_t drawn = feed->mean_shape().drawn_on_device ? kSteady : 0;
     CHECK(after.copies - before.copies == kSteady + 2 * drawn);
-    CHECK(after.launches - before.launches <= 40 * kSteady + 10 * drawn);
-    CHECK(gpu.backend->usage().value().launches >= 30 * (kWarmUp + kSteady));
+    CHECK(after.launches - before.launches <= 30 * kSteady + 10 * drawn);
+    CHECK(gpu.backend->usage().value().launches >= 20 * (kWarmUp + kSteady));
   }
 }
 

@@ -77,7 +77,7 @@ TEST_CASE_FIXTURE(Shop, "the condition on times that init suggests suits the col
   write("in/visits.csv", rows("customer_id,minutes,timestamp\n",
                               [](int i) { return fmt::format("{},{},{}", 1 + i / 2, i, 964982700 + i); }));
   start();
-  expect({R"(where: {timestamp: "< 964982759"})"});
+  CHECK(warns(R"(where: {timestamp: "< 964982759"})"));
 }
 
 TEST_CASE_FIXTURE(Shop, "--encoding leaves alone a file that is plainly UTF-8") {

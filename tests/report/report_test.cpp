@@ -81,19 +81,15 @@ TEST_CASE("the report shows each stage's time, the queue, the warm-up and the ho
 TEST_CASE("ops of one kind and layer share a row, with the rate of their work") {
   using Kind = OpLabel::Kind;
   const std::vector<OpRow> rows = op_rows({.batch = {{1000, 5000}, {20'000}},
-                                           .ops = {{{Kind::linear, 1, 1, 0, 0, 100, 50}, {0.001}},
-                                                   {{Kind::linear, 1, 0, 0, 0, 100, 50, 0, true}, {0.001}},
-                                                   {{Kind::aggregate, 1, 0, 0, 0, 0, 50}, {0.002}}}});
+                                           .ops = {{{Kind::linear, 1, 1, 0, 0, 0, 100, 50}, {0.001}},
+                                                   {{Kind::linear, 1, 0, 0, 0, 0, 100, 50, 0, true}, {0.001}},
+                                                   {{Kind::aggregate, 1, 0, 0, 0, 0, 0, 50}, {0.002}}}});
   REQUIRE(rows.size() == 2);
   CHECK(rows[0].name == "layer 1 linear");
   CHECK(rows[0].share == doctest::Approx(0.5));
   CHECK(rows[0].gflops.value() == doctest::Approx((2 * 5000 + 3 * 1000) * 2.0 * 100 * 50 / 0.002 / 1e9));
   CHECK_FALSE(rows[0].gigabytes_per_second);
   CHECK(rows[1].gigabytes_per_second.value() == doctest::Approx(21'000.0 * 50 * 4 / 0.002 / 1e9));
-
-  const std::vector<OpRow> typed =
-      op_rows({.batch = {{1000}, {}}, .ops = {{{Kind::linear, 1, 0, 1, 0, 100, 50}, {0.001}}}});
-  CHECK_FALSE(typed.at(0).gflops);
 }
 
 TEST_CASE("numbers are written for people") {

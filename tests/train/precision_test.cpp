@@ -46,7 +46,7 @@ TEST_CASE("in bfloat16 every model's outputs and gradients are near those in flo
   const std::vector<NodeId> targets = {4, 19, 0, 7, 59};
   for (const Dataset& dataset : {plain, with_more_types(plain)}) {
     for (const NamedModel& model :
-         model_variants({.layers = 3, .hidden = 6, .activation = Activation::gelu})) {
+         model_variants({.layers = 3, .hidden = 24, .activation = Activation::gelu})) {
       if (model.config.type == ModelType::gcn && !dataset.graph.is_plain()) continue;
       INFO(model.name, ", types: ", dataset.graph.types().size());
       const auto results = [&](bool bf16) {
