@@ -69,7 +69,8 @@ def training_step(programs: Programs, preset: str, model: str, steps: int, pyg: 
     batch = long.report["batch"]
     to_full_batch = BATCH_SIZE / batch["nodes"][0]
     seconds = (long.seconds - short.seconds) / (2 * steps) * to_full_batch
-    reports = run_peers(programs, preset, [pyg, "dgl"], "train", "--model", model, "--batches", steps)
+    contenders = [pyg, "dgl", *["dgl --compile"] * (model == "sage")]
+    reports = run_peers(programs, preset, contenders, "train", "--model", model, "--batches", steps)
     check_same_work(sum(batch["edges"]) * to_full_batch, reports)
     return [
         Comparison("a step", "ms", 1000 * seconds, column(reports, "seconds", 1000)),
@@ -83,7 +84,7 @@ def link_step(programs: Programs) -> list[Comparison]:
         programs.train(BENCH / "configs/links.yaml", programs.graph(preset), f"train.max_steps={count}")
         for count in (1, steps, 3 * steps)
     )
-    contenders = ["pyg", "pyg --workers 1", "dgl", "dgl --show-links"]
+    contenders = ["pyg", "pyg --workers 1", "dgl", "dgl --show-links --compile"]
     reports = run_peers(programs, preset, contenders, "train", "--task", "links", "--batches", steps)
     check_same_work(sum(long.report["batch"]["edges"]), reports)
     seconds = (long.seconds - short.seconds) / (2 * steps)

@@ -133,7 +133,5 @@ def run(options: Namespace, make_peer: Callable[[Namespace, Data], Peer], load: 
     if options.bf16:
         data.x = data.x.bfloat16()
     peer = make_peer(options, data)
-    if options.compile:
-        peer.model.compile(dynamic=True)
     report = MODES[options.mode](options, data, peer)
     print(json.dumps({**report, "versions": {**peer.versions, "torch": torch.__version__}}))

@@ -37,6 +37,9 @@ class Model(torch.nn.Module):
             else:
                 heads = GAT_HEADS if layer < len(widths) - 2 else 1
                 conv = GATConv(inputs, outputs // heads, heads, allow_zero_in_degree=True)
+                if options.bf16:  # Autocast leaves the scores in float32, and DGL refuses the mixture.
+                    for vector in (conv.attn_l, conv.attn_r):
+                        vector.data = vector.data.bfloat16()
             self.convs.append(conv)
 
     def forward(self, x: torch.Tensor, blocks: list[dgl.DGLGraph]) -> torch.Tensor:

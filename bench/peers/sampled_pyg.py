@@ -43,10 +43,14 @@ class Model(torch.nn.Module):
             else:
                 heads = GAT_HEADS if layer < len(widths) - 2 else 1
                 self.convs.append(GATConv(inputs, outputs // heads, heads, add_self_loops=False))
+            # Sparse blocks cannot be compiled.
+            if options.compile and options.impl == "edge":
+                self.convs[-1].compile()
 
     def forward(self, x: torch.Tensor, blocks: list[Block]) -> torch.Tensor:
         for layer, (conv, (edges, targets)) in enumerate(zip(self.convs, blocks, strict=True)):
-            x = conv(x if self.options.impl == "stock" else (x, x[:targets]), edges)
+            own = x[:targets].clone() if self.options.compile else x[:targets]  # It cannot take views.
+            x = conv(x if self.options.impl == "stock" else (x, own), edges)
             if layer < len(self.convs) - 1:
                 x = relu_dropout(x, self.options, self.training)
         return x

@@ -21,7 +21,7 @@ WORDS = ["user_id", "ad_id", *(f"c{index}" for index in range(24))]
 BUCKETS, WIDTH, BATCH_SIZE, RATE = 20_000, 16, 4096, 0.02
 GROUPS_IN_WINDOW = 4
 WARM_UP = 3
-DROPOUT = argparse.Namespace(dropout=0.1, torch_dropout=False)
+DROPOUT = argparse.Namespace(dropout=0.1, torch_dropout=False, compile=False)
 
 Batch = tuple[Tensor, Tensor, Tensor]
 

@@ -172,6 +172,27 @@ PackedCells<Values> pack(const arrow::ChunkedArray& rows, const Write& write) {
   return cells;
 }
 
+// Ids and categories are mostly integers, so those are written without a look at each cell's type.
+template <class Integers>
+PackedCells<std::string> pack_integers(const arrow::ChunkedArray& rows) {
+  constexpr std::size_t kMostCharacters = 20;
+  PackedCells<std::string> cells = {std::string(rows.length() * kMostCharacters, '\0'),
+                                    std::vector<std::size_t>(rows.length())};
+  char* out = cells.values.data();
+  std::size_t* end = cells.ends.data();
+  for (const auto& chunk : rows.chunks()) {
+    const auto& integers = static_cast<const Integers&>(*chunk);
+    const bool has_nulls = integers.null_count() > 0;
+    for (std::int64_t row = 0; row < integers.length(); ++row) {
+      if (!has_nulls || integers.IsValid(row))
+        out = std::to_chars(out, out + kMostCharacters, integers.Value(row)).ptr;
+      *end++ = static_cast<std::size_t>(out - cells.values.data());
+    }
+  }
+  cells.values.resize(static_cast<std::size_t>(out - cells.values.data()));
+  return cells;
+}
+
 }  // namespace
 
 StoredKind kind_of(const arrow::DataType& type) {
@@ -195,6 +216,8 @@ double ticks_per_second(const arrow::DataType& type) {
 }
 
 PackedCells<std::string> texts_of(const arrow::ChunkedArray& rows) {
+  if (rows.type()->id() == Type::INT32) return pack_integers<arrow::Int32Array>(rows);
+  if (rows.type()->id() == Type::INT64) return pack_integers<arrow::Int64Array>(rows);
   if (rows.type()->id() != Type::STRING || rows.null_count() > 0) return pack<std::string>(rows, write_text);
   // The usual column of text is packed already.
   PackedCells<std::string> cells;
