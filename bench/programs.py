@@ -98,10 +98,18 @@ class Programs:
 
     def part(self, name: str, data: Path, *arguments: object) -> Finished:
         """Run one of the programs in bench/ that time a part of gnntrain."""
-        return execute(self.build / "bench" / name, data, "--threads", self.cores, *arguments, *["--bf16"] * self.bf16)
+        return execute(
+            self.build / "bench" / name, data, "--threads", self.cores, *arguments, *["--bf16"] * self.bf16
+        )
 
     def peer(self, library: str, script: str, data: Path, *arguments: object) -> Finished:
         peers = BENCH / "peers"
         return execute(
-            peers / "tuned-python", self.work / library, peers / script, "--data", data, *arguments, *["--bf16"] * self.bf16
+            peers / "tuned-python",
+            self.work / library,
+            peers / script,
+            "--data",
+            data,
+            *arguments,
+            *["--bf16"] * self.bf16,
         )

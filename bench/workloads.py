@@ -140,7 +140,10 @@ def products(programs: Programs) -> list[Comparison]:
     shapes = dict.fromkeys(name.split()[0] for name in ours)
     python = (BENCH / "peers/tuned-python", programs.work / "pyg")
     theirs = execute(*python, BENCH / "peers/products_torch.py", *shapes, *["--bf16"] * programs.bf16).report
-    return [Comparison(name, "ms", 1000 * seconds, {"torch": 1000 * theirs[name]}) for name, seconds in ours.items()]
+    return [
+        Comparison(name, "ms", 1000 * seconds, {"torch": 1000 * theirs[name]})
+        for name, seconds in ours.items()
+    ]
 
 
 def time_to_accuracy(programs: Programs) -> list[Comparison]:

@@ -137,7 +137,8 @@ on a terminal only. Nothing ever prompts.
 	Write one offline HTML page about the runs or sweeps in these folders.
 
 *doctor*
-	Show the CPUs, the vector unit, MPI and the GPUs, or why there is none. On each
+	Show the CPUs, the vector unit, the unit for bfloat16, MPI and the GPUs, or why
+	there is none. Check the CPU's products in bfloat16, if it has them. On each
 	GPU, check every op and some short trainings against the CPU, and exit with
 	status 1 if any is wrong. *--quick* leaves out the checks at the size of a real
 	step, which are slow under a tool such as compute-sanitizer.

@@ -64,7 +64,15 @@ class Data:
 
     def tables(self, part: Part) -> Path:
         return self._write(
-            part, "tables", "write_tables.py", "--edges", self.sizes.imported_edges, "--spread", 4, "--form", "csv"
+            part,
+            "tables",
+            "write_tables.py",
+            "--edges",
+            self.sizes.imported_edges,
+            "--spread",
+            4,
+            "--form",
+            "csv",
         )
 
     def configs(self) -> Path:

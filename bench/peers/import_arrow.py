@@ -1,4 +1,4 @@
-"""Turn tables of nodes and edges into sorted in-edges with pyarrow's readers and NumPy, and print the time."""
+"""Turn tables of nodes and edges into sorted in-edges with pyarrow and NumPy, and print the time."""
 
 import argparse
 import json
@@ -15,7 +15,9 @@ from usage import CoreWatch, peak_memory_mb
 def read(folder: Path) -> pa.Table:
     files = sorted(folder.iterdir())
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return pa.concat_tables(pool.map(parquet.read_table if files[0].suffix == ".parquet" else csv.read_csv, files))
+        return pa.concat_tables(
+            pool.map(parquet.read_table if files[0].suffix == ".parquet" else csv.read_csv, files)
+        )
 
 
 def remap(ids: pa.ChunkedArray, ends: list[pa.ChunkedArray], method: str) -> list[np.ndarray]:

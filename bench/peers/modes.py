@@ -125,7 +125,9 @@ def time_to_accuracy(options: Namespace, data: Dataset, peer: Peer) -> Report:
 MODES = {"train": time_batches, "sample": time_batches, "infer": time_inference, "accuracy": time_to_accuracy}
 
 
-def run(options: Namespace, make_peer: Callable[[Namespace, Data], Peer], load: Callable[[Path], Data]) -> None:
+def run(
+    options: Namespace, make_peer: Callable[[Namespace, Data], Peer], load: Callable[[Path], Data]
+) -> None:
     """Print the mode's report as one line of JSON."""
     torch.set_num_threads(options.threads)
     torch.manual_seed(options.seed)

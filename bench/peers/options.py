@@ -31,7 +31,11 @@ def parse_options(description: str | None, implementations: Sequence[str]) -> ar
     add("--dropout", type=float, default=0.5)
     add("--torch-dropout", action="store_true", help="use torch's dropout, not a random byte an element")
     add("--bf16", action="store_true", help="autocast to bfloat16, and keep the features in it")
-    add("--compile", action="store_true", help="torch.compile: all layers for --impl edge, else ReLU and dropout")
+    add(
+        "--compile",
+        action="store_true",
+        help="torch.compile: all layers for --impl edge, else ReLU and dropout",
+    )
     add("--batches", type=int, default=20, help="train, sample: how many to time")
     add("--passes", type=int, default=3, help="infer: how many to time")
     add("--accuracy", type=float, default=0.8, help="accuracy: the validation accuracy to reach")

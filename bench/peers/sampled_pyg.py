@@ -116,7 +116,9 @@ class Pyg:
         targets = len(indptr) - 1
         shape = (targets, source_count)
         if self.options.impl == "csr":
-            return torch.sparse_csr_tensor(indptr, sources, torch.ones(len(sources), dtype=self.data.x.dtype), shape), targets
+            return torch.sparse_csr_tensor(
+                indptr, sources, torch.ones(len(sources), dtype=self.data.x.dtype), shape
+            ), targets
         if self.options.impl == "sparse":
             edges = SparseTensor(
                 rowptr=indptr, col=sources, sparse_sizes=shape, is_sorted=True, trust_data=True

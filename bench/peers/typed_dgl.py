@@ -31,7 +31,8 @@ class Dgl:
 
     def epochs(self) -> Iterator[Iterable[modes.Batch]]:
         data = self.data
-        edges = {each: ("csc", (data.indptrs[each], data.sources[each], [])) for each in RELATIONS}
+        no_ids: list[int] = []
+        edges = {each: ("csc", (data.indptrs[each], data.sources[each], no_ids)) for each in RELATIONS}
         loader = dgl.dataloading.DataLoader(
             dgl.heterograph(edges, NODES),
             {"paper": data.train_idx},
@@ -41,7 +42,9 @@ class Dgl:
         )
         while True:
             yield (
-                typed_batch(ids, [as_block(each) for each in blocks], sum(each.num_edges() for each in blocks))
+                typed_batch(
+                    ids, [as_block(each) for each in blocks], sum(each.num_edges() for each in blocks)
+                )
                 for ids, _, blocks in loader
             )
 

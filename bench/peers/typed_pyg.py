@@ -51,7 +51,9 @@ class Pyg:
         sources, rows, ids, _, hop_nodes, hop_edges = sample
 
         def block(hops: int) -> Block:
-            reads, computes = ({name: sum(hop_nodes[name][:end]) for name in NODES} for end in (hops + 1, hops))
+            reads, computes = (
+                {name: sum(hop_nodes[name][:end]) for name in NODES} for end in (hops + 1, hops)
+            )
             edges = {each: sum(hop_edges[each][:hops]) for each in RELATIONS}
             indptr = {each: index2ptr(rows[each][: edges[each]], computes[each[2]]) for each in RELATIONS}
 

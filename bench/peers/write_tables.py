@@ -38,7 +38,13 @@ def main() -> None:
     random = np.random.default_rng(0)
     nodes = arguments.edges // 10
     ids = 10_000_000 + random.choice(arguments.spread * nodes, nodes, replace=False)
-    write(arguments.data / "nodes", arguments.form, id=ids, label=random.integers(8, size=nodes), size=ids % 1000)
+    write(
+        arguments.data / "nodes",
+        arguments.form,
+        id=ids,
+        label=random.integers(8, size=nodes),
+        size=ids % 1000,
+    )
     sources, targets = random.choice(ids, (2, arguments.edges))
     write(arguments.data / "edges", arguments.form, source=sources, target=targets)
 

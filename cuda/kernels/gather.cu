@@ -38,8 +38,9 @@ __global__ void GNNTRAIN_GATHER_BOUNDS(Aligned)
   for (unsigned strip = 0; strip < divide_up(op.output.cols, kStripColumns); ++strip) {
     const Columns columns(op.output.cols, strip);
     Quad sum;
-    const Quad own = op.own_rows || draw.adds_loop() ? load<Aligned>(table, node, columns) : Quad{};
     add_lanes_rows<Aligned>(sum, table, columns, source, weight, count);
+    // Loaded earlier, it would hold the registers that a fourth neighbour in flight needs.
+    const Quad own = op.own_rows || draw.adds_loop() ? load<Aligned>(table, node, columns) : Quad{};
     if (draw.adds_loop()) add_scaled(sum, loop, own);
     store<Aligned>(sum, op.output, std::size_t{row} * op.spacing, columns);
     if (op.own_rows)

@@ -289,7 +289,7 @@ void settle_headers(std::vector<TableProfile>& tables) {
   }
   for (TableProfile* table : headless) {
     table->config.format.header = false;
-    *table = profile_table(*table);
+    *table = profile_table(static_cast<const TableSource&>(*table));
   }
 }
 
