@@ -30,7 +30,7 @@ double step_seconds(const StepCosts& costs, const RuntimeConfig& runtime, std::s
   const PipelineLimits limits = runtime.pipeline_limits(threads, costs.on_gpu);
   const auto cores = static_cast<double>(std::min(threads, cpus));
   const auto slots = static_cast<double>(limits.slots_for(static_cast<std::size_t>(costs.batch_bytes)));
-  const double producer_cores = limits.consumer_helps || threads > cpus ? cores : cores - 1;
+  const double producer_cores = limits.consumer_helps || threads > cpus ? cores : std::max(cores - 1, 1.0);
   const double producers = std::min({static_cast<double>(limits.producers), slots, producer_cores});
 
   const Work batch = costs.sample + costs.gather;

@@ -83,19 +83,22 @@ class DelimitedWriter final : public TableWriter {
     for (const OutputColumn& column : columns) {
       if (column.kind == OutputColumn::Kind::text) {
         add_text(column.texts[row], out);
-        continue;
-      }
-      for (const float value : std::span(column.numbers).subspan(row * column.width, column.width)) {
-        std::array<char, 32> digits = {};
-        char* const end = digits.data() + digits.size();
-        out.append(digits.data(), (column.kind == OutputColumn::Kind::count
-                                       ? std::to_chars(digits.data(), end, static_cast<int>(value))
-                                       : std::to_chars(digits.data(), end, value))
-                                      .ptr);
-        out += separator_;
+      } else if (column.kind == OutputColumn::Kind::amount) {
+        add_number(column.amounts[row], out);
+      } else if (column.kind == OutputColumn::Kind::count) {
+        add_number(static_cast<int>(column.numbers[row]), out);
+      } else {
+        for (const float value : std::span(column.numbers).subspan(row * column.width, column.width))
+          add_number(value, out);
       }
     }
     out.back() = '\n';
+  }
+
+  void add_number(auto value, std::string& out) const {
+    std::array<char, 32> digits = {};
+    out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+    out += separator_;
   }
 
   void add_text(std::string_view text, std::string& out) const {

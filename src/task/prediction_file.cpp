@@ -27,13 +27,10 @@ void add_label_set(const std::vector<std::string>& names, std::span<const float>
   }
 }
 
-// Turns rows of the model's outputs into the probability of each class or label, or into numbers in the
-// label's units.
+// Turns rows of the model's outputs into the probability of each class or label.
 void to_scores(const Dataset& dataset, std::span<float> outputs) {
-  if (const Targets& targets = dataset.targets; targets.kind != LabelKind::one_class) {
-    for (float& value : outputs)
-      value = targets.kind == LabelKind::number ? static_cast<float>(targets.scale.number_for(value))
-                                                : 1 / (1 + std::exp(-value));
+  if (dataset.targets.kind == LabelKind::flags) {
+    for (float& value : outputs) value = 1 / (1 + std::exp(-value));
     return;
   }
   const std::size_t classes = dataset.classes.size();
@@ -46,19 +43,23 @@ void to_scores(const Dataset& dataset, std::span<float> outputs) {
   }
 }
 
+// Also turns the outputs into the label's units.
+OutputColumn amount_column(const TargetScale& scale, std::span<float> outputs,
+                           const PredictionOptions& request) {
+  if (request.top_k.value_or(1) > 1 || request.all_scores) {
+    throw ConfigError("--top-k and --scores are for classes, and this model predicts a number",
+                      "leave them out");
+  }
+  OutputColumn column = {"prediction", OutputColumn::Kind::amount};
+  for (float& value : outputs)
+    value = static_cast<float>(column.amounts.emplace_back(scale.number_for(value)));
+  return column;
+}
+
 // `prediction` and `score`, then `prediction_2` and so on. Of equal scores, the first class wins. Multi-label
 // has the set of likely labels, unless more than the top one are asked for.
 std::vector<OutputColumn> prediction_columns(const Dataset& dataset, std::span<const float> scores,
                                              const PredictionOptions& request) {
-  if (dataset.targets.kind == LabelKind::number) {
-    if (request.top_k.value_or(1) > 1 || request.all_scores) {
-      throw ConfigError("--top-k and --scores are for classes, and this model predicts a number",
-                        "leave them out");
-    }
-    return {{.name = "prediction",
-             .kind = OutputColumn::Kind::number,
-             .numbers = {scores.begin(), scores.end()}}};
-  }
   const bool lists_set = dataset.targets.kind == LabelKind::flags && request.top_k.value_or(1) == 1;
   const std::size_t classes = dataset.classes.size();
   const std::size_t listed = std::min(request.top_k.value_or(1), classes);
@@ -151,7 +152,10 @@ void PredictionFile::add(std::vector<std::string> ids, Backend& backend, ConstMa
   if (matrix_ && unannounced_rows_ > 0)
     matrix_->write(format_npy_header("<f4", std::array{std::exchange(unannounced_rows_, 0), width}));
   std::vector<OutputColumn> columns = {{.name = "id", .texts = std::move(ids)}};
-  if (!options_.embeddings) {
+  if (const Targets& targets = task_.dataset().targets;
+      !options_.embeddings && targets.kind == LabelKind::number) {
+    columns.push_back(amount_column(targets.scale, outputs, options_));
+  } else if (!options_.embeddings) {
     to_scores(task_.dataset(), outputs);
     for (OutputColumn& column : prediction_columns(task_.dataset(), outputs, options_))
       columns.push_back(std::move(column));

@@ -8,15 +8,18 @@ namespace {
 
 using nlohmann::json;
 
-// A ring of nodes. `price` is e^(5 + a), and the flags say whether a and b are positive.
+constexpr int kLongAgo = 1700000000;
+
+// A ring of nodes. `price` is e^(5 + a), the flags say whether a and b are positive, and `second` follows b.
 struct Ring : Workplace {
   Ring() {
-    std::string nodes = "id,a,b,price,up,right\n";
+    std::string nodes = "id,a,b,price,up,right,second\n";
     std::string edges = "from,to\n";
     for (int node = 0; node < 200; ++node) {
       const double a = (node % 5 - 2) / 2.0;
       const int b = node % 7 - 3;
-      nodes += fmt::format("n{},{},{},{},{:d},{:d}\n", node, a, b, std::exp(5 + a), a > 0, b > 0);
+      nodes += fmt::format("n{},{},{},{},{:d},{:d},{}\n", node, a, b, std::exp(5 + a), a > 0, b > 0,
+                           kLongAgo + 10 * b);
       edges += fmt::format("n{},n{}\n", node, (node + 1) % 200);
     }
     write("nodes.csv", nodes);
@@ -61,6 +64,13 @@ TEST_CASE_FIXTURE(Ring, "a regression is scored, required, reported and predicte
   expect_failure(command + " --overwrite 'output.require={val.accuracy: \"> 0\"}'", 2,
                  "does not apply to regression");
   expect_failure("small.yaml task.label_transform=log", 2, "regression only");
+}
+
+TEST_CASE_FIXTURE(Ring, "predictions tell apart amounts that a float cannot") {
+  result_of("ring.yaml data.nodes.label=second task.type=node_regression");
+  REQUIRE(run("predict run --out out.csv").status == 0);
+  CHECK(std::abs(std::stod(predicted("n0")) - (kLongAgo - 30)) < 5);
+  CHECK(std::abs(std::stod(predicted("n6")) - (kLongAgo + 30)) < 5);
 }
 
 TEST_CASE_FIXTURE(Ring, "several labels are probed and predicted as sets") {

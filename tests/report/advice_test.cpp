@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "report/analysis.h"
+#include "report/queue_model.h"
 #include "report/simulated_run.h"
 #include "support/errors.h"
 #include "support/graphs.h"
@@ -63,6 +64,11 @@ TEST_CASE("one thread on many CPUs is told to use them") {
   CHECK(run.findings == "idle_cores ");
   CHECK(run.first() == "runtime.threads=8");
   CHECK(run.promised_over_gained() == within_a_tenth());
+}
+
+TEST_CASE("a sharded rank with one CPU takes as long as all of its work") {
+  CHECK(step_seconds({.sample = {1}, .gather = {2}, .compute = {4}}, {.features = FeaturePlace::sharded},
+                     1) == doctest::Approx(7));
 }
 
 TEST_CASE("bfloat16 is advised for a wide model, where the processor has it, as a change of results") {

@@ -52,6 +52,8 @@ std::shared_ptr<arrow::Array> array_of(const OutputColumn& column) {
     return std::make_shared<arrow::Int32Array>(rows, arrow::Buffer::FromVector(std::vector<std::int32_t>(
                                                          column.numbers.begin(), column.numbers.end())));
   }
+  if (column.kind == OutputColumn::Kind::amount)
+    return std::make_shared<arrow::DoubleArray>(rows, arrow::Buffer::FromVector(column.amounts));
   auto numbers = std::make_shared<arrow::FloatArray>(std::ssize(column.numbers),
                                                      arrow::Buffer::FromVector(column.numbers));
   if (column.kind == OutputColumn::Kind::number) return numbers;
