@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(Ring, "a regression is scored, required, reported and predicte
 TEST_CASE_FIXTURE(Ring, "predictions tell apart amounts that a float cannot") {
   result_of("ring.yaml data.nodes.label=second task.type=node_regression");
   REQUIRE(run("predict run --out out.csv").status == 0);
-  CHECK(std::abs(std::stod(predicted("n0")) - (kLongAgo - 30)) < 5);
+  CHECK(std::abs(std::stod(predicted("n7")) - (kLongAgo - 30)) < 5);
   CHECK(std::abs(std::stod(predicted("n6")) - (kLongAgo + 30)) < 5);
 }
 
