@@ -10,6 +10,8 @@ gnntrain - train graph neural networks
 
 *gnntrain init* [*--links*|*--rows*] [*--label* _TABLE.COLUMN_] [*--encoding* _NAME_] _PATH_...
 
+*gnntrain init* *--forecast* _NODES_:_TABLE_ *--window* _SPAN_ _PATH_...
+
 *gnntrain check*|*prepare* _CONFIG_ [_KEY_=_VALUE_ ...]
 
 *gnntrain generate* [_PRESET_] *--out* _DIR_ [_options_]
@@ -89,6 +91,8 @@ on a terminal only. Nothing ever prompts.
 	it. *--encoding* is that of text that is not UTF-8. With
 	*--links*, or for a table of edges alone, the task is link prediction.
 	With *--rows*, or for a click log, the files are streamed as labelled rows.
+	With *--forecast* and *--window*, it predicts which of the nodes will have no
+	row in that table within the window.
 
 *check* _CONFIG_
 	Print the data's counts, degrees and classes and the memory plan, and warn of
@@ -125,6 +129,8 @@ on a terminal only. Nothing ever prompts.
 	A model for links writes a row for each of a source's _K_ best targets that
 	it is not yet linked to, or with *--pairs* _FILE_ scores that table's pairs.
 	A model for rows scores its test rows, or those of *data.rows.path=*_FILE_.
+	Rows and nodes with times are all scored, each as of its own. A forecast scores
+	every eligible node as of *--at* _TIME_, by default just after the last row.
 
 *sweep* _CONFIG_ *--out* _DIR_
 	Train every combination of the *--grid* values with *--seeds* seeds each, and

@@ -46,6 +46,7 @@ shares_unit_of = {
   'table/formats': 'table',
   'encode': 'table',
   'dataset/stream': 'dataset',
+  'dataset/timed': 'dataset/formats',
   'nn/layers': 'nn',
   'nn/ops': 'nn',
   'gather': 'nn',

@@ -72,6 +72,19 @@ __device__ __forceinline__ float sigmoid_error(float output, float target, float
   return (output > 0 ? zeros : ones) * fabsf(output) + (ones + zeros) * log1pf(power);
 }
 
+__device__ __forceinline__ float distance_error(PointwiseError error, float difference, float& slope) {
+  if (error == PointwiseError::squared) {
+    slope = 2 * difference;
+    return difference * difference;
+  }
+  if (error == PointwiseError::absolute) {
+    slope = difference > 0 ? 1.0F : difference < 0 ? -1.0F : 0.0F;
+    return fabsf(difference);
+  }
+  slope = difference > 1 ? 1.0F : difference < -1 ? -1.0F : difference;
+  return slope * (difference - 0.5F * slope);
+}
+
 __global__ void __launch_bounds__(kBlockThreads) pointwise_kernel(const PointwiseLoss op, RowScore* scores) {
   const std::size_t row = warp_item();
   if (row >= op.outputs.rows) return;
@@ -82,11 +95,11 @@ __global__ void __launch_bounds__(kBlockThreads) pointwise_kernel(const Pointwis
     const std::size_t at = row * cols + col;
     const float output = op.outputs.data.address()[at];
     const float target = op.targets.address()[at];
-    float slope = 2 * (output - target);
-    sum += op.error == PointwiseError::squared
-               ? (output - target) * (output - target)
-               : sigmoid_error(output, target, op.positive_weights ? op.positive_weights.address()[col] : 1,
-                               slope);
+    float slope = 0;
+    sum += op.error == PointwiseError::sigmoid
+               ? sigmoid_error(output, target, op.positive_weights ? op.positive_weights.address()[col] : 1,
+                               slope)
+               : distance_error(op.error, output - target, slope);
     if (op.gradient) op.gradient.address()[at] = slope * share;
   }
   sum = sum_of_lanes(sum);

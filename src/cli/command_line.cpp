@@ -83,6 +83,8 @@ CLI::App* add_predict(CLI::App& app, PredictOptions& options) {
   command
       ->add_option("--pairs", options.pairs, "Score the pairs of nodes in this table, with a model for links")
       ->type_name("FILE");
+  command->add_option("--at", file.at, "Forecast as of this time (default: just after the last row)")
+      ->type_name("TIME");
   command->add_flag("--scores", file.all_scores, "Add a column for each class, with its probability")
       ->excludes(embeddings);
   CLI::Option* exact = command->add_flag_callback(
@@ -193,13 +195,21 @@ void run_command_line(std::vector<std::string> arguments) {
   CLI::Option* links = init->add_flag_callback(
       "--links", [&] { starter.task = StarterTask::links; },
       "Predict the edges, which needs no labels and no node table");
-  init->add_flag_callback(
-          "--rows", [&] { starter.task = StarterTask::rows; },
-          "Stream the files as labelled rows, such as a click log")
-      ->excludes(links);
-  init->add_option("--label", starter.label, "The column to predict")
-      ->type_name("TABLE.COLUMN")
-      ->excludes(links);
+  CLI::Option* rows = init->add_flag_callback(
+                              "--rows", [&] { starter.task = StarterTask::rows; },
+                              "Stream the files as labelled rows, such as a click log")
+                          ->excludes(links);
+  CLI::Option* label = init->add_option("--label", starter.label, "The column to predict")
+                           ->type_name("TABLE.COLUMN")
+                           ->excludes(links);
+  CLI::Option* forecast = init->add_option("--forecast", starter.forecast,
+                                           "Predict which nodes will have no row in a timed table")
+                              ->type_name("NODES:TABLE")
+                              ->excludes(links, rows, label);
+  init->add_option("--window", starter.window, "How far ahead a forecast looks, such as 30d")
+      ->type_name("SPAN")
+      ->needs(forecast);
+  forecast->needs("--window");
   init->add_option("--encoding", starter.encoding, "That of the text files, if it is not UTF-8")
       ->type_name("NAME");
   add_verbosity(*init, verbosity);

@@ -41,6 +41,7 @@ std::string plan_text(const MemoryPlan& plan, const MemoryLimit& limit) {
 void check(const Experiment& given, const Backend& backend) {
   const std::unique_ptr<Task> task = import_task(given, strict_request(given));
   task->refuse_leaking_edges(given.data);
+  refuse_unused_times(given, *task);
   const Leaks leaks = task->find_leaks();
   Survey survey = {.warnings = leaks.found};
   if (given.data.has_graph()) survey_graph(task->dataset(), survey);

@@ -43,6 +43,9 @@ void run_predict(const PredictOptions& options) {
   const TaskKind& kind = kind_of(read_experiment({find_saved_files(source.file).config.string()}).task);
   const bool examples_are_new = kind.before_predicting(file, source.overrides);
   const Experiment given = read_saved_experiment(source);
+  if (file.at && !given.data.forecast)
+    throw ConfigError("--at is the time of a forecast, and this run has no data.forecast",
+                      "leave it out; rows and nodes with times are predicted as of their own");
   if (file.embeddings && !given.model.has_graph)
     throw ConfigError("--embeddings gives the vectors of nodes, and this model has no graph", "leave it out");
   const std::optional<RunRecord> record = read_record(source.file);

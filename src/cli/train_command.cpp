@@ -154,6 +154,7 @@ void load_and_train(const TrainOptions& options, Experiment given, const Ranks& 
   warn_of_idle_settings(given, task, backend);
   const Experiment experiment = resolved(std::move(given), task, backend);
   task.refuse_leaking_edges(experiment.data);
+  if (!checkpoint) refuse_unused_times(experiment, task);
   check_memory(experiment, task);
   log_settings(experiment, task, backend);
   if (earlier) start.weights = warm_start_weights(*std::exchange(earlier, {}), experiment, task);

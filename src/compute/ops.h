@@ -217,8 +217,10 @@ struct SoftmaxLoss {
 };
 
 enum class PointwiseError {
-  sigmoid,  // Cross-entropy of sigmoid(output) against a target of 0 or 1.
-  squared,  // (output - target)^2
+  sigmoid,   // Cross-entropy of sigmoid(output) against a target of 0 or 1.
+  squared,   // (output - target)^2
+  absolute,  // |output - target|
+  huber,     // Half the square up to a distance of 1, and beyond it the distance less a half.
 };
 
 // Compares each output with its own target. A row's loss is the mean over its columns, and is added to

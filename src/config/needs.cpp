@@ -35,6 +35,12 @@ std::string_view phrase_of(Need need) {
       return "regression";
     case Need::classification:
       return "classification";
+    case Need::ranking:
+      return "a forecast that ranks";
+    case Need::times:
+      return "nodes, rows and forecasts with times";
+    case Need::perceptron:
+      return "rows, and examples with times,";
     case Need::wide_deep:
       return "wide_deep";
     case Need::sgd:

@@ -29,18 +29,19 @@ std::string settings_of(const DataRequest& request) {
   data.cache_dir.reset();
   data.pca.reset();
   data.pairs.reset();
-  if (data.split) data.split = SplitConfig{.index = data.split->index};
+  if (data.split && !request.use.as_of) data.split = SplitConfig{.index = data.split->index};
   // A member that DataUse gains stops this from compiling; add it to the text if the import reads it.
   const auto& [target, target_place, saved, needs_labels, numeric_labels, log_labels, log_place, labels_nodes,
-               draws_by_weight, checks_features, resumes] = request.use;
+               draws_by_weight, checks_features, as_of, draws_latest, resumes] = request.use;
   return config::to_yaml(std::move(data)) + (labels_nodes ? target.value_or("") : "\nunlabelled") +
          (numeric_labels ? "\nnumbers" : "") + (draws_by_weight && request.path ? "\nweights" : "") +
-         (checks_features ? "" : "\nunchecked");
+         (checks_features ? "" : "\nunchecked") + (as_of ? "\nas of" : "") + (draws_latest ? "\nlatest" : "");
 }
 
 // Without the ids, which a Dataset has too, and without what is fitted after the import.
 std::string imported_json(Encoding encoding) {
   encoding.scale = {};
+  encoding.time.reset();
   for (TypeEncoding& type : encoding.types) {
     type.components = 0;
     type.ids = {};

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+
 #include "config/section.h"
 #include "dataset/table_schema.h"
+#include "table/time_span.h"
 
 namespace gnntrain {
 namespace {
@@ -32,17 +35,34 @@ void validate_source(const DataConfig& data, bool labels_nodes) {
   }
 }
 
+void validate_split_times(const SplitConfig& split, const config::Origin& origin) {
+  const SplitConfig usual;
+  if (split.val_from && split.test_from && split.by == SplitBy::time && !split.index &&
+      split.train == usual.train && split.val == usual.val)
+    return;
+  throw ConfigError(
+      origin.of(split.val_from ? "split.val_from" : "split.test_from"),
+      "data.split.val_from and data.split.test_from go together, with `by: time` and without shares",
+      "write it as {by: time, val_from: 2024-03-01, test_from: 2024-04-01}");
+}
+
 }  // namespace
 
 void SplitConfig::describe(config::Section& section) {
   section.help(
-      "Unless index is set, a split of the labelled nodes or of the links, which replaces any that the data "
+      "Unless index is set, a split of the labelled nodes, the rows or the links, which replaces any that "
+      "the data "
       "has. In a random one, a side depends only on the ids and the seed, so the shares are approximate. The "
       "rest is for testing.");
   section.choice("by", by, {{"random", SplitBy::random}, {"time", SplitBy::time}})
       .help(
-          "With `time`, the earliest links are for training and the latest for testing. Links of one time "
-          "stay together.");
+          "With `time`, the earliest examples are for training and the latest for testing. Those of one time "
+          "stay together. It is the default where nodes or rows with times are the examples, and the shares "
+          "are then 0.7 and 0.15 if data.split is not set.");
+  section.custom("val_from", val_from, kInstantSpelling, instant_spelled, std::identity())
+      .help("With `test_from`, in place of shares: the time at which validation starts.");
+  section.custom("test_from", test_from, kInstantSpelling, instant_spelled, std::identity())
+      .help("The time at which the test starts.");
   section.field("train", train).above(0).at_most(1).help("The share for training.");
   section.field("val", val).at_least(0).below(1).help("The share for validation.");
   section.field("index", index)
@@ -108,6 +128,8 @@ void DataConfig::describe(config::Section& section) {
       .help(
           "The examples of row_classification and row_regression. A graph is then needed only for its "
           "`nodes`.");
+  section.section("forecast", forecast)
+      .help("In place of labels: makes them from what a timed table holds next.");
   section.section("pairs", pairs)
       .help(
           "A table of pairs of nodes for `gnntrain predict` to score, with a model for link prediction. "
@@ -125,6 +147,9 @@ void validate(const DataConfig& data, bool labels_nodes) {
   if (data.has_graph() || !data.rows) validate_source(data, labels_nodes);
   if (data.has_graph() && !data.path) validate(schema_of(data), labels_nodes);
   if (data.pairs) validate(*data.pairs, "data.pairs");
+  if (data.forecast) validate(*data.forecast);
+  if (data.split && (data.split->val_from || data.split->test_from))
+    validate_split_times(*data.split, data.origin);
   // A saved config spells out the default shares, so only other values are a contradiction.
   if (const SplitConfig usual;
       data.split && data.split->index && (data.split->train != usual.train || data.split->val != usual.val)) {

@@ -9,6 +9,7 @@
 
 #include "config/origin.h"
 #include "dataset/stream/rows_config.h"
+#include "dataset/timed/forecast_config.h"
 #include "encode/encoding.h"
 #include "encode/normalize.h"
 #include "table/table_config.h"
@@ -25,6 +26,8 @@ struct SplitConfig {
   double val = 0.2;
   std::optional<std::uint64_t> index;  // Which of the data's own splits to use.
   SplitBy by = SplitBy::random;
+  std::optional<std::string> val_from;  // These two take the place of shares.
+  std::optional<std::string> test_from;
 
   void describe(config::Section& section);
 };
@@ -45,6 +48,7 @@ struct DataConfig {
   std::optional<std::filesystem::path> cache_dir;  // Empty: under XDG_CACHE_HOME.
   config::Origin origin;
   std::optional<RowsConfig> rows;
+  std::optional<ForecastConfig> forecast;
 
   void describe(config::Section& section);
   bool has_graph() const { return path || nodes || edges || node_types || edge_types; }
@@ -68,7 +72,9 @@ struct DataUse {
   bool labels_nodes = true;      // False where the examples lie elsewhere, as then is `needs_labels`.
   bool draws_by_weight = false;  // Only then are a layout's edge weights read.
   bool checks_features = true;   // Otherwise a matrix that is used where it lies is not read.
-  bool resumes = false;          // Training goes on with the saved encoding.
+  bool as_of = false;  // The examples are nodes, rows or a forecast with times, and see what is before those.
+  bool draws_latest = false;  // Edges of one time then keep the order of their table.
+  bool resumes = false;       // Training goes on with the saved encoding.
 };
 
 // All that the readers go by.

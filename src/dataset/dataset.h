@@ -9,6 +9,7 @@
 
 #include "base/array.h"
 #include "dataset/split.h"
+#include "dataset/timed/timed_data.h"
 #include "encode/encoding.h"
 #include "encode/node_ids.h"
 #include "encode/targets.h"
@@ -65,6 +66,7 @@ struct Dataset {
   std::vector<std::string> files;  // That the graph was read from.
 
   TimeUnit time_unit;
+  TimedData timed;
 };
 
 }  // namespace gnntrain

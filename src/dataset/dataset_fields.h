@@ -48,14 +48,30 @@ void pack_features(Pack& pack, Features& features) {
   pack_values(pack, dense_width, floats, halves, sparse_width, offsets, columns, values, embedding);
 }
 
+template <class Pack, class AnyTimedData>
+void pack_timed(Pack& pack, AnyTimedData& timed) {
+  auto& [node_times, examples, events, held_out_from] = timed;
+  auto& [types, nodes, times, ids, features] = examples;
+  auto& [id_bytes, id_ends] = ids;
+  auto& [owner_type, item_type, offsets, event_times, counts, numbers, items, first, last, grain] = events;
+  const auto pack_one = [&](auto& value) { pack.value(value); };
+  pack.each(node_times, pack_one);
+  pack.each(types, pack_one);
+  pack.each(nodes, pack_one);
+  pack_features(pack, features);
+  pack_values(pack, held_out_from, times, id_bytes, id_ends, owner_type, item_type, offsets, event_times,
+              counts, numbers, items, first, last, grain);
+}
+
 template <class Pack, class AnyDataset>
 void pack_dataset(Pack& pack, AnyDataset& dataset) {
   auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, shards, files,
-         time_unit] = dataset;
+         time_unit, timed] = dataset;
   auto& [is_date, digits] = time_unit;
   auto& [kind, flags, numbers, scale] = targets;  // `scale`, `pca` and `shards` are set after the import.
   auto& [train, val, test] = split;
   pack_graph(pack, graph);
+  pack_timed(pack, timed);
   pack.each(features, [&](auto& own) { pack_features(pack, own); });
   pack.each(ids, [&](auto& own) {
     auto& [bytes, ends] = own;

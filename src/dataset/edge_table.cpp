@@ -216,6 +216,7 @@ class EdgeReader {
       if (target == StringIndex::kAbsent) target = meet_unknown(block, i, target_);
       if (source == StringIndex::kAbsent || target == StringIndex::kAbsent) {
         ++left_out_;
+        edges_.skipped_rows.push_back(block.first_row() + i);
         continue;
       }
       const std::size_t place = block.first_row() + i - left_out_;
@@ -288,8 +289,8 @@ EdgeList read_foreign_key(const Table& table, const EdgeTableConfig& config, con
   return EdgeReader(table, own, rows, targets, section, readings, true).read();
 }
 
-EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
-                         const std::string& section, Readings* readings) {
+SharedTable open_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
+                            const std::string& section) {
   TableHints hints{
       section,
       {},
@@ -299,7 +300,12 @@ EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, 
   expect_column(hints, config.target);
   if (config.weight) expect_column(hints, *config.weight);
   if (config.time) expect_column(hints, *config.time);
-  const SharedTable table = open_table(config, hints);
+  return open_table(config, hints);
+}
+
+EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
+                         const std::string& section, Readings* readings) {
+  const SharedTable table = open_edge_table(config, sources, targets, section);
 
   EdgeList edges;
   if (!table->names().empty()) edges = EdgeReader(*table, config, sources, targets, section, readings).read();

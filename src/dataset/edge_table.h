@@ -6,6 +6,7 @@
 #include "table/readings.h"
 #include "table/string_index.h"
 #include "table/table_config.h"
+#include "table/table_views.h"
 
 namespace gnntrain {
 
@@ -15,6 +16,9 @@ struct EdgeEnd {
   StringIndex& ids;
   bool has_table = true;
 };
+
+SharedTable open_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
+                            const std::string& section);
 
 // The edges in the table's order. `section` is the config's dotted key, for messages. Every fault is a
 // DataError.

@@ -90,6 +90,17 @@ Fingerprint fingerprint_of(const Dataset& dataset) {
   for (const std::string& name : dataset.classes) labels = hash_bytes(name, labels);
   if (const Targets& targets = dataset.targets; targets.kind != LabelKind::one_class)
     labels ^= hash_all<std::uint8_t, double>(targets.flags, targets.numbers);
+  const TimedExamples& examples = dataset.timed.examples;
+  if (!examples.times.empty()) {
+    labels = hash_bytes(bytes_of<Time>(examples.times), labels);
+    for (const SharedArray<NodeId>& nodes : examples.nodes)
+      labels = hash_bytes(bytes_of<NodeId>(nodes), labels);
+    for (const SharedArray<Time>& times : dataset.timed.node_times)
+      edges = hash_bytes(bytes_of<Time>(times), edges);
+    labels ^= hash_all<NodeId, std::uint8_t>(dataset.timed.events.items, dataset.timed.events.counts);
+    features ^= hash_all<float, std::uint64_t, std::uint32_t>(
+        examples.features.dense.floats, examples.features.sparse.offsets, examples.features.sparse.columns);
+  }
   const SplitIds& split = dataset.split;
   return {{"edges", edges},
           {"features", dataset.pca ? dataset.pca->hash : features},

@@ -89,6 +89,7 @@ void give_one_hot_features(StoredGraph& stored, DataRequest data, const std::str
 
 std::size_t embedding_width(const StoredNodes& nodes, const NodeType& type, const DataRequest& data) {
   if (const TypeEncoding* saved = data.saved_type(type.name)) return saved->embedding;
+  if (!data.has_graph()) return 0;
   if (!nodes.features.empty()) return nodes.embedding.value_or(0);
   if (nodes.embedding.value_or(0) > 0) return *nodes.embedding;
   spdlog::info("each {} has no features, so it gets a learned vector of {} numbers", type.name,
@@ -100,13 +101,17 @@ std::size_t embedding_width(const StoredNodes& nodes, const NodeType& type, cons
 TypeEncoding add_type(StoredNodes& nodes, const NodeType& type, const DataRequest& data, Dataset& dataset) {
   TypeEncoding encoding = {.name = type.name, .embedding = embedding_width(nodes, type, data)};
   encoding.parts = lay_out_parts(nodes.features, encoding.embedding);
-  dataset.ids.push_back(NodeIds::of(std::exchange(nodes.ids, {})));
+  std::vector<std::string_view> ordered_ids;
+  for (const NodeId row : nodes.order) ordered_ids.push_back(nodes.ids[row]);
+  dataset.ids.push_back(nodes.order.empty() ? NodeIds::of(nodes.ids) : NodeIds::of(ordered_ids));
+  nodes.ids = {};
   if (encoding.embedding > 0) {
     encoding.nodes = type.count;
     encoding.ids = dataset.ids.back();
   }
   NodeFeatures& features =
       dataset.features.emplace_back(join_features(std::move(nodes.features), type.count));
+  if (!nodes.order.empty()) features = reorder_rows(features, nodes.order);
   features.embedding = encoding.embedding;
   if (data.feature_dtype == FeatureDtype::float16) store_as_half(features.dense);
   return encoding;
@@ -173,7 +178,7 @@ Dataset import_data(const DataRequest& data) {
                                                                      : "";
   const Graph& graph = stored.graph;
   if (graph.types().size() == 1) choose_target(data, graph.types(), {0});
-  if (stored.labels.empty() && data.use.needs_labels) {
+  if (stored.labels.empty() && data.use.needs_labels && !data.use.as_of) {
     throw DataError({file},
                     fmt::format("this graph of {} nodes and {} edges has no labels to train on",
                                 graph.node_count(), graph.edge_count()),
@@ -184,9 +189,12 @@ Dataset import_data(const DataRequest& data) {
   if (data.path && data.use.labels_nodes && graph.is_plain() && stored.nodes().features.empty())
     give_one_hot_features(stored, data, file);
 
-  Dataset dataset = {.graph = graph, .labelled_type = stored.labelled_type, .time_unit = stored.time_unit};
+  Dataset dataset = {.graph = graph,
+                     .labelled_type = stored.labelled_type,
+                     .time_unit = stored.time_unit,
+                     .timed = std::move(stored.timed)};
   if (data.use.needs_labels) {
-    dataset.split = own_split(stored, data, file);
+    dataset.split = data.use.as_of ? std::move(stored.split) : own_split(stored, data, file);
     dataset.labels = std::move(stored.labels);
     dataset.classes = std::move(stored.classes);
     dataset.targets = std::move(stored.targets);
@@ -196,6 +204,7 @@ Dataset import_data(const DataRequest& data) {
     }
   }
   Encoding encoding = {.readings = stored.readings.choices()};
+  if (stored.own) encoding.own = std::make_shared<const TypeEncoding>(*std::move(stored.own));
   for (std::size_t type = 0; type < stored.types.size(); ++type) {
     encoding.types.push_back(add_type(stored.types[type], graph.types()[type], data, dataset));
   }

@@ -43,3 +43,13 @@ units += {'dataset/stream': [
   'rows.cpp',
   'rows_config.cpp',
 ]}
+
+units += {'dataset/timed': [
+  'as_of.cpp',
+  'events.cpp',
+  'example_rows.cpp',
+  'forecast.cpp',
+  'forecast_config.cpp',
+  'time_split.cpp',
+  'timeline.cpp',
+]}

@@ -16,6 +16,7 @@
 #include "encode/saved_columns.h"
 #include "table/column_claims.h"
 #include "table/column_types.h"
+#include "table/edge_columns.h"
 #include "table/open_table.h"
 #include "table/table_join.h"
 
@@ -26,6 +27,8 @@ TableHints hints_for(const NodeTableConfig& config, const NodeReading& reading, 
   TableHints hints{section, {}, judge_node_row};
   if (config.id) expect_column(hints, *config.id);
   for (const auto& [column, type] : config.foreign_keys) expect_column(hints, column);
+  if (config.time) expect_column(hints, *config.time);
+  for (const auto& [column, key] : reading.other_columns) expect_column(hints, column);
   expect_features(hints, config, reading.saved);
   if (reading.saved != nullptr && (!reading.with_labels || config.join.empty())) return hints;
   for (const config::NameOrIndex& label : config.label) expect_column(hints, label);
@@ -74,13 +77,6 @@ std::vector<FeatureColumn> choose_features(const Table& table, ColumnClaims& cla
                       config, section, reading.readings);
 }
 
-// For rows that have neither features nor ids, by which a learned vector could be found again.
-FeaturePart constant_part(std::size_t rows) {
-  Array<float> ones(rows);
-  std::ranges::fill(ones, 1.0F);
-  return {{.dense = {1, std::move(ones)}}, {PartKind::constant}};
-}
-
 bool has_constant(const TypeEncoding& saved) {
   return !saved.parts.empty() && saved.parts[0].recipe.kind == PartKind::constant;
 }
@@ -94,6 +90,11 @@ void add_feature_file(NodeTable& nodes, const NodeTableConfig& config, const Nod
   }
   if (!config.feature_file || (reading.saved != nullptr && saved == nullptr)) return;
   nodes.features.push_back(read_feature_file(*config.feature_file, nodes.ids, reading.normalize, saved));
+}
+
+void add_constant_if_bare(NodeTable& nodes, const NodeTableConfig& config, const NodeReading& reading) {
+  if (reading.saved != nullptr ? has_constant(*reading.saved) : nodes.features.empty() && !config.id)
+    nodes.features.push_back(constant_part(nodes.rows));
 }
 
 }  // namespace
@@ -110,6 +111,11 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
                config.id_type);
   for (const auto& [column, type] : config.foreign_keys)
     claims.claim_key(column_for_key(*table, column), "foreign_keys." + column);
+  for (const auto& [column, key] : reading.other_columns) {
+    const auto* name = std::get_if<std::string>(&column);
+    claims.claim_key(name != nullptr ? column_for_key(*table, *name) : column, key);
+  }
+  const std::size_t time = config.time ? claims.claim_key(*config.time, "time") : 0;
   std::vector<std::size_t> label_columns;
   std::optional<SplitReader> split;
   if (reading.with_labels || reading.saved == nullptr) {
@@ -129,9 +135,9 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
   } else if (reading.with_labels) {
     labels.emplace(*table, label_columns.at(0), config.unlabelled, reading.trained_classes, section);
   }
-  const auto encoders = make_encoders(*table, choose_features(*table, claims, config, reading, section),
+  std::vector<FeatureColumn> columns = choose_features(*table, claims, config, reading, section);
+  const auto encoders = make_encoders(*table, config.time ? std::span<const FeatureColumn>() : columns,
                                       reading.normalize, section, reading.saved);
-
   constexpr std::size_t kOtherReaders = 3;
   table->scan_with(kOtherReaders + encoders.size(), [&](std::size_t reader, const RowBlock& block) {
     if (reader == 0) ids.add(block);
@@ -142,7 +148,8 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
   });
 
   NodeTable nodes = {.ids = ids.finish(section), .table = table};
-  if (nodes.ids.size() == 0) return without_nodes(table, reading);
+  nodes.rows = nodes.ids.size();
+  if (nodes.rows == 0) return without_nodes(table, reading);
   if (reading.with_labels) {
     ClassLabels classes = labels ? labels->finish() : targets.value().finish();
     nodes.targets = std::move(classes.targets);
@@ -153,9 +160,44 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
   if (split) nodes.split = split->finish(nodes.labels);
   for (const auto& encoder : encoders) nodes.features.push_back(encoder->finish());
   add_feature_file(nodes, config, reading, section);
-  if (reading.saved != nullptr ? has_constant(*reading.saved) : nodes.features.empty() && !config.id)
-    nodes.features.push_back(constant_part(nodes.ids.size()));
+  if (!config.time) {
+    add_constant_if_bare(nodes, config, reading);
+    return nodes;
+  }
+  nodes.columns = std::move(columns);
+  if (inherits_time(config) != nullptr) return nodes;
+  const TimeReader times(*table, time, config, section, reading.readings);
+  nodes.times = times.read_all();
+  nodes.time_unit = times.unit();
   return nodes;
+}
+
+void finish_timed_table(NodeTable& nodes, const NodeTableConfig& config, const NodeReading& reading,
+                        const std::string& section, std::span<const Time> times, Time cut) {
+  if (nodes.table->names().empty() || times.empty()) return;
+  std::vector<FeaturePart> parts;
+  if (reading.saved != nullptr) {
+    parts = encode_table(
+        *nodes.table, make_encoders(*nodes.table, nodes.columns, reading.normalize, section, reading.saved));
+  } else {
+    std::vector<std::uint8_t> is_past(times.size());
+    std::ranges::transform(times, is_past.begin(), [&](Time time) { return time < cut; });
+    parts = encode_by_marked_rows(nodes.table, nodes.columns, is_past, reading.normalize, section);
+  }
+  nodes.features.insert(nodes.features.begin(), parts.begin(), parts.end());
+  add_constant_if_bare(nodes, config, reading);
+}
+
+const std::pair<std::string, std::string>* inherits_time(const NodeTableConfig& config) {
+  const auto key = std::ranges::find_if(
+      config.foreign_keys, [&](const auto& each) { return config.time == config::NameOrIndex(each.first); });
+  return key == config.foreign_keys.end() ? nullptr : &*key;
+}
+
+FeaturePart constant_part(std::size_t rows) {
+  Array<float> ones(rows);
+  std::ranges::fill(ones, 1.0F);
+  return {{.dense = {1, std::move(ones)}}, {PartKind::constant}};
 }
 
 }  // namespace gnntrain

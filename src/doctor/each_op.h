@@ -69,7 +69,7 @@ void draw_hop_case(Trial& trial, const DrawSettings& settings);
 // The op cases of the losses, and of clipping their gradients.
 void softmax_case(Trial& trial, bool weighted);
 void sigmoid_case(Trial& trial, bool weighted);
-void squared_case(Trial& trial);
+void distance_case(Trial& trial, PointwiseError error);
 void clip_case(Trial& trial);
 
 void optimizer_case(Trial& trial, OptimizerType type, bool by_row = false);

@@ -96,17 +96,24 @@ void sigmoid_case(Trial& trial, bool weighted) {
                 losses, slopes);
 }
 
-void squared_case(Trial& trial) {
+void distance_case(Trial& trial, PointwiseError error) {
   const Operand outputs = trial.random(trial.shape.rows, trial.shape.out, 3);
   const Operand targets = trial.random(trial.shape.rows, trial.shape.out);
   Doubles losses;
   Doubles slopes;
   for (std::size_t at = 0; at < outputs.host.size(); ++at) {
     const double difference = static_cast<double>(outputs.host[at]) - targets.host[at];
-    losses.push_back(difference * difference);
-    slopes.push_back(2 * difference);
+    const bool is_huber = error == PointwiseError::huber;
+    if (error == PointwiseError::squared || (is_huber && std::abs(difference) <= 1)) {
+      losses.push_back(difference * difference * (is_huber ? 0.5 : 1));
+      slopes.push_back(difference * (is_huber ? 1 : 2));
+    } else {
+      losses.push_back(std::abs(difference) - (is_huber ? 0.5 : 0));
+      slopes.push_back(difference == 0 ? 0 : std::copysign(1, difference));
+    }
   }
-  run_pointwise(trial, {.outputs = outputs.device, .targets = targets.device.data}, losses, slopes);
+  run_pointwise(trial, {.error = error, .outputs = outputs.device, .targets = targets.device.data}, losses,
+                slopes);
 }
 
 // The first gradients are within the limit, and the squares of the last overflow a float.

@@ -221,7 +221,10 @@ constexpr std::array kCases = {
     OpCase{"softmax loss, weighted", [](Trial& trial) { softmax_case(trial, true); }},
     OpCase{"sigmoid loss", [](Trial& trial) { sigmoid_case(trial, false); }},
     OpCase{"sigmoid loss, weighted", [](Trial& trial) { sigmoid_case(trial, true); }},
-    OpCase{"squared loss", squared_case},
+    OpCase{"squared loss", [](Trial& trial) { distance_case(trial, PointwiseError::squared); }},
+    OpCase{"absolute loss", [](Trial& trial) { distance_case(trial, PointwiseError::absolute); }},
+    OpCase{"Huber loss", [](Trial& trial) { distance_case(trial, PointwiseError::huber); }},
+
     OpCase{"clip gradients", clip_case},
     OpCase{"adam by row", [](Trial& trial) { optimizer_case(trial, OptimizerType::adam, true); }},
     OpCase{"ftrl by row", [](Trial& trial) { optimizer_case(trial, OptimizerType::ftrl, true); }},

@@ -1,14 +1,18 @@
 #include "encode/column_encoder.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <limits>
+#include <optional>
 
 #include "encode/column_transform.h"
 #include "encode/saved_columns.h"
 #include "table/lookalikes.h"
+#include "table/row_filter.h"
 
 namespace gnntrain {
 namespace {
@@ -188,8 +192,8 @@ class WordEncoder final : public ColumnEncoder {
 // A column of any type but flags, as a trained model has it.
 class SavedEncoder final : public ColumnEncoder {
  public:
-  SavedEncoder(ColumnSource source, const PartEncoding& part)
-      : source_(std::move(source)), part_(part), transform_(part) {}
+  SavedEncoder(ColumnSource source, const PartEncoding& part, bool expects_unseen = false)
+      : source_(std::move(source)), part_(part), transform_(part), expects_unseen_(expects_unseen) {}
 
   void add(const RowBlock& block) override {
     if (!has_words(part_.recipe.kind)) {
@@ -198,7 +202,7 @@ class SavedEncoder final : public ColumnEncoder {
     }
     // A category is a set of one.
     for (const std::string_view cell : block.texts(source_.column.index)) {
-      transform_.read_set(cell, source_.column.config, found_, &unseen_);
+      transform_.read_set(cell, source_.column.config, found_, expects_unseen_ ? nullptr : &unseen_);
       for (const std::uint32_t word : found_) words_.push_back(word);
       offsets_.push_back(words_.size());
     }
@@ -218,6 +222,7 @@ class SavedEncoder final : public ColumnEncoder {
   ColumnSource source_;
   const PartEncoding& part_;
   ColumnTransform transform_;
+  bool expects_unseen_;
   UnseenValues unseen_;
   Array<float> values_;
   Array<std::uint64_t> offsets_{1};
@@ -262,6 +267,55 @@ std::vector<std::unique_ptr<ColumnEncoder>> make_encoders(const Table& table,
   }
   if (!flags.empty()) encoders.push_back(std::make_unique<FlagEncoder>(std::move(flags), saved_flags));
   return encoders;
+}
+
+std::vector<FeaturePart> encode_table(const Table& table,
+                                      std::span<const std::unique_ptr<ColumnEncoder>> encoders) {
+  if (!encoders.empty())
+    table.scan_with(encoders.size(),
+                    [&](std::size_t at, const RowBlock& block) { encoders[at]->add(block); });
+  std::vector<FeaturePart> parts;
+  for (const auto& encoder : encoders) parts.push_back(encoder->finish());
+  return parts;
+}
+
+std::vector<FeaturePart> encode_by_marked_rows(const SharedTable& table, std::vector<FeatureColumn> columns,
+                                               std::span<const std::uint8_t> marks, Normalize normalize,
+                                               const std::string& section) {
+  const bool has_marked = std::ranges::count(marks, 0) < std::ssize(marks);
+  const auto flags =
+      std::ranges::stable_partition(columns, [](const FeatureColumn& column) { return !column.is_flag; });
+  const SharedTable marked = marked_rows(table, marks);
+  const auto fitters = make_encoders(*marked, columns, normalize, section, nullptr);
+  if (!fitters.empty())
+    marked->scan_with(fitters.size(),
+                      [&](std::size_t at, const RowBlock& block) { fitters[at]->add(block); });
+
+  std::deque<PartEncoding> fitted;
+  std::vector<std::unique_ptr<ColumnEncoder>> encoders;
+  for (std::size_t at = 0; at < fitters.size(); ++at) {
+    std::optional<FeaturePart> part;
+    try {
+      if (has_marked) part = fitters[at]->finish();
+    } catch (const DataError&) {
+      part.reset();
+    }
+    if (!part) {
+      spdlog::warn("{}: {} is left out, as it has no value before validation starts", table->file(),
+                   table->describe(columns[at].index));
+      continue;
+    }
+    const PartEncoding& own = fitted.emplace_back(lay_out_parts({&*part, 1}, 0)[0]);
+    if (columns[at].is_flag) {
+      std::vector<ColumnSource> sources;
+      for (const FeatureColumn& column : flags) sources.push_back({*table, column, section});
+      encoders.push_back(std::make_unique<FlagEncoder>(std::move(sources), &own));
+    } else {
+      encoders.push_back(
+          std::make_unique<SavedEncoder>(ColumnSource{*table, columns[at], section}, own, true));
+    }
+  }
+  return encode_table(*table, encoders);
 }
 
 }  // namespace gnntrain

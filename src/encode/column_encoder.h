@@ -2,6 +2,7 @@
 // labels and split play no part.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 #include "encode/feature_part.h"
 #include "table/column_types.h"
 #include "table/table.h"
+#include "table/table_views.h"
 
 namespace gnntrain {
 
@@ -29,5 +31,15 @@ std::vector<std::unique_ptr<ColumnEncoder>> make_encoders(const Table& table,
                                                           std::span<const FeatureColumn> columns,
                                                           Normalize normalize, const std::string& section,
                                                           const TypeEncoding* saved);
+
+// The features of all of a table's rows, with scaling and vocabularies that are fitted on the marked ones
+// alone. A column that has no value in those is left out, with a warning.
+std::vector<FeaturePart> encode_by_marked_rows(const SharedTable& table, std::vector<FeatureColumn> columns,
+                                               std::span<const std::uint8_t> marks, Normalize normalize,
+                                               const std::string& section);
+
+// Those of the encoders, once they have seen the table.
+std::vector<FeaturePart> encode_table(const Table& table,
+                                      std::span<const std::unique_ptr<ColumnEncoder>> encoders);
 
 }  // namespace gnntrain

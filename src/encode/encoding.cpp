@@ -132,6 +132,31 @@ TypeEncoding parse_rows(const Json& json, int format) {
   return rows;
 }
 
+Json describe_time(const TimeEncoding& time) {
+  Json json = {
+      {"age_unit", time.age_unit}, {"trained_until", time.trained_until}, {"history", Json::object()}};
+  for (const auto& [type, own] : time.histories)
+    json["history"][type] = {
+        {"measures", own.measures}, {"names", own.names}, {"mean", own.mean}, {"deviation", own.deviation}};
+  return json;
+}
+
+TimeEncoding parse_time_encoding(const Json& json) {
+  TimeEncoding time = {json.at("age_unit"), json.at("trained_until")};
+  expect(time.age_unit > 0, "the unit of ages is not positive");
+  for (const auto& entry : json.at("history").items()) {
+    const Json& own = entry.value();
+    HistoryEncoding& history = time.histories[entry.key()];
+    own.at("measures").get_to(history.measures);
+    own.at("names").get_to(history.names);
+    own.at("mean").get_to(history.mean);
+    own.at("deviation").get_to(history.deviation);
+    expect(history.mean.size() == history.names.size() && history.deviation.size() == history.names.size(),
+           "a history's lists differ in length");
+  }
+  return time;
+}
+
 void parse_labels(const Json& json, Encoding& encoding) {
   if (json.at("type") == "flags") {
     encoding.label_kind = LabelKind::flags;
@@ -193,6 +218,7 @@ std::string encoding_json(const Encoding& encoding) {
     for (const TypeEncoding& type : encoding.types) describe_type(type, json["node_types"][type.name]);
   }
   if (encoding.own) describe_type(*encoding.own, json["rows"]);
+  if (encoding.time) json["times"] = describe_time(*encoding.time);
   if (!encoding.readings.empty()) json["read_as"] = encoding.readings;
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
@@ -211,6 +237,7 @@ Encoding parse_encoding(std::string_view json, const std::string& file) {
     Encoding encoding = {.classes = root.at("classes"), .file = file, .format = format};
     if (root.contains("labels")) parse_labels(root["labels"], encoding);
     read_if_there(root, "read_as", encoding.readings);
+    if (root.contains("times")) encoding.time = parse_time_encoding(root["times"]);
     if (root.contains("rows"))
       encoding.own = std::make_shared<TypeEncoding>(parse_rows(root["rows"], format));
     if (!root.contains("node_types")) {

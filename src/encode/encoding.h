@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,6 +37,23 @@ struct TypeEncoding {
   std::size_t width() const;
 };
 
+// The features of some nodes' earlier rows or edges.
+struct HistoryEncoding {
+  // For each edge type that is summed up, which of its sources' features are.
+  std::map<std::string, std::vector<std::size_t>> measures;
+  std::vector<std::string> names;
+  std::vector<double> mean;
+  std::vector<double> deviation;
+};
+
+// What a model for examples with times has fitted beside its columns.
+struct TimeEncoding {
+  double age_unit = 1;        // In seconds, or in the unit of times that are plain numbers.
+  std::string trained_until;  // The time by which all labels of training were known; empty if they were not
+                              // split by time.
+  std::map<std::string, HistoryEncoding> histories;  // By node type.
+};
+
 inline constexpr int kEncodingFormat = 2;
 
 struct Encoding {
@@ -50,6 +68,7 @@ struct Encoding {
 
   std::map<std::string, std::string> readings;  // As Readings has them.
   int format = kEncodingFormat;
+  std::optional<TimeEncoding> time;
 
   // Throws DataError if there is none of that name.
   const TypeEncoding& type(const std::string& name) const;

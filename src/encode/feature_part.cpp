@@ -159,4 +159,26 @@ SparseFeatures multi_hot(std::size_t width, Array<std::uint64_t> offsets, Array<
   return {width, std::move(offsets), std::move(columns), std::move(weights)};
 }
 
+NodeFeatures reorder_rows(const NodeFeatures& features, std::span<const std::uint32_t> order) {
+  const auto& [dense, sparse, embedding] = features;
+  const SpillArray<float> floats(order.size() * dense.width);
+  Array<std::uint64_t> offsets(1);
+  Array<std::uint32_t> columns;
+  Array<float> values;
+  for (std::size_t row = 0; row < order.size(); ++row) {
+    if (dense.width > 0) copy_row(dense, order[row], &floats[row * dense.width]);
+    if (sparse.width == 0) continue;
+    for (std::size_t at = sparse.offsets[order[row]]; at < sparse.offsets[order[row] + std::size_t{1}];
+         ++at) {
+      columns.push_back(sparse.columns[at]);
+      values.push_back(sparse.values[at]);
+    }
+    offsets.push_back(columns.size());
+  }
+  NodeFeatures result = {.dense = {dense.width, floats.share()}, .embedding = embedding};
+  if (sparse.width > 0)
+    result.sparse = {sparse.width, std::move(offsets), std::move(columns), std::move(values)};
+  return result;
+}
+
 }  // namespace gnntrain

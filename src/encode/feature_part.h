@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -65,5 +66,8 @@ NodeFeatures join_features(std::vector<FeaturePart> parts, std::size_t nodes);
 // order, and one that is repeated counts once. Those of a `text` have their `word_weight` instead.
 SparseFeatures multi_hot(std::size_t width, Array<std::uint64_t> offsets, Array<std::uint32_t> columns,
                          PartKind kind = PartKind::set);
+
+// Row i of the result is row `order[i]`. Dense values must be float32.
+NodeFeatures reorder_rows(const NodeFeatures& features, std::span<const std::uint32_t> order);
 
 }  // namespace gnntrain

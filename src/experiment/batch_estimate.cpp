@@ -58,6 +58,7 @@ Schedule schedule_of(const Experiment& experiment, const Task& task) {
 Sampling training_sampling(const Experiment& experiment, const Task& task, const EdgeWeighting& weighting) {
   const Graph& graph = task.dataset().graph;
   Sampling sampling = {&graph, &weighting, experiment.sampler, {}, experiment.seed};
+  sampling.has_times = task.traits().read_times;
   if (experiment.model.hops() == 0) return sampling;
   sampling.has_times = task.traits().have_times;
   sampling.order =

@@ -11,6 +11,7 @@
 #include "experiment/placement.h"
 #include "experiment/projections.h"
 #include "experiment/settings_checks.h"
+#include "experiment/timed_recipe.h"
 
 namespace gnntrain {
 
@@ -65,6 +66,7 @@ Experiment read_experiment(const config::Source& source) {
     experiment.output.dir = std::filesystem::absolute("runs" / name);
   }
   configure_task(experiment.task, experiment.data, experiment.model);
+  if (experiment.task.meets(config::Need::times)) use_timed_recipe(experiment);
   if (kind_of(experiment.task).streams) check_streaming(experiment.train, experiment.runtime);
   refuse_idle_settings(experiment);
 
@@ -98,8 +100,13 @@ TaskRequest task_request(const Experiment& experiment, const Ranks& ranks) {
       .log_place = task.origin.of("label_transform"),
       .labels_nodes = labels_nodes,
       .draws_by_weight = experiment.sampler.draws_by_weight(),
-      .checks_features = experiment.runtime.features != FeaturePlace::sharded || experiment.data.pca};
-  return {.data = {experiment.data, use}, .config = task, .seed = experiment.seed, .ranks = &ranks};
+      .checks_features = experiment.runtime.features != FeaturePlace::sharded || experiment.data.pca,
+      .draws_latest = experiment.sampler.type == SamplerType::latest};
+  return {.data = {experiment.data, use},
+          .config = task,
+          .seed = experiment.seed,
+          .ranks = &ranks,
+          .model = experiment.model};
 }
 
 std::unique_ptr<Task> import_task(const Experiment& experiment, const TaskRequest& request) {
@@ -124,6 +131,7 @@ Experiment resolved(Experiment experiment, const Task& task, const Backend& back
 }
 
 Experiment resolved_to_predict(Experiment experiment, const Task& task, const Backend& backend) {
+  task.settle(experiment.task, experiment.model, experiment.sampler);
   check_graph(experiment, task.dataset());
   RuntimeConfig& runtime = experiment.runtime;
   runtime.device = backend.name();

@@ -25,6 +25,10 @@ void check_relation_names(const SamplerConfig& sampler, const Graph& graph) {
 }
 
 void check_sampler_type(const SamplerConfig& sampler, const Graph& graph) {
+  if (sampler.type == SamplerType::latest && graph.times().empty() && graph.edge_count() > 0)
+    throw ConfigError(sampler.origin.of("type"),
+                      "the sampler `latest` goes by times, but the edges have none",
+                      "name their column in the `time` of a table, or set sampler.type to uniform");
   const bool takes_latest = sampler.type == SamplerType::topk && !graph.times().empty();
   if (!sampler.draws_by_weight() || !graph.weights().empty() || takes_latest) return;
   throw ConfigError(sampler.origin.of("type"), "this sampler goes by the edges' weights, but they have none",
@@ -57,7 +61,7 @@ void warn_of_idle_edges(const Experiment& experiment, const Task& task) {
   task.warn_before_training(experiment.model, schedule_of(experiment, task));
   const bool draws_by_weight = experiment.model.hops() > 0 && experiment.sampler.draws_by_weight();
   if (!task.dataset().graph.weights().empty() && experiment.model.layer() != ModelType::gcn &&
-      !draws_by_weight) {
+      !draws_by_weight && !experiment.model.history) {
     spdlog::warn(
         "the edges' weights have no effect: only model.type gcn and the samplers weighted and topk use them");
   }
@@ -65,6 +69,17 @@ void warn_of_idle_edges(const Experiment& experiment, const Task& task) {
   if (!task.dataset().graph.times().empty() && !task.traits().have_times) {
     spdlog::warn("the examples have no times, so every hop sees all edges, whatever theirs are");
   }
+}
+
+void refuse_unused_times(const Experiment& experiment, const Task& task) {
+  const SamplerType sampler = experiment.sampler.type;
+  if (experiment.model.hops() == 0 || task.dataset().graph.times().empty() || task.traits().have_times ||
+      sampler == SamplerType::topk || sampler == SamplerType::latest)
+    return;
+  throw ConfigError(experiment.data.origin.of(experiment.data.edges ? "edges.time" : "edge_types"),
+                    "edges have times, but the examples have none, so every hop would see all edges",
+                    "give the labelled table or data.rows a `time`; or remove the edges' `time`, if all of "
+                    "them come before the labels");
 }
 
 }  // namespace gnntrain

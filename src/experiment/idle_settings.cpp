@@ -18,8 +18,12 @@ bool is_met_by_config(Need need, const Experiment& experiment) {
     case Need::links:
     case Need::regression:
     case Need::classification:
-    case Need::wide_deep:
+    case Need::ranking:
+    case Need::times:
+    case Need::perceptron:
       return experiment.task.meets(need);
+    case Need::wide_deep:
+      return experiment.model.type == ModelType::wide_deep;
     case Need::sgd:
       return experiment.train.optimizer == OptimizerType::sgd;
     case Need::ftrl:
@@ -51,7 +55,7 @@ bool is_met(Need need, const Experiment& experiment, const Task& task, const Bac
   const bool has_hidden_layer = model.has_graph && (model.layers > 1 || model.residual);
   const auto any_type = [&](const auto& has) { return std::ranges::any_of(task.dataset().features, has); };
   const bool has_words = task.shape().own.sparse_width > 0;
-  const bool has_deep_part = model.type == ModelType::wide_deep;
+  const bool has_deep_part = experiment.task.meets(Need::perceptron);
   switch (need) {
     case Need::graph:
       return model.has_graph;
@@ -89,7 +93,7 @@ bool is_met(Need need, const Experiment& experiment, const Task& task, const Bac
     case Need::dense_features:
       return any_type([](const NodeFeatures& own) { return own.dense.width > 0; });
     case Need::words:
-      return has_words;
+      return task.shape().own.fields > 0;
     case Need::tables:
       return has_words ||
              any_type([](const NodeFeatures& own) { return own.sparse.width + own.embedding > 0; });
@@ -115,8 +119,14 @@ const char* remedy_for(Need need) {
       return "set task.type to node_regression or row_regression";
     case Need::classification:
       return "set task.type to node_classification or row_classification";
+    case Need::ranking:
+      return "set data.forecast.aggregate to distinct";
+    case Need::times:
+      return "give the labelled table or data.rows a `time`, or set data.forecast";
+    case Need::perceptron:
+      return "train on data.rows";
     case Need::wide_deep:
-      return "train on data.rows; the width of a node's learned vector is data.nodes.embedding";
+      return "train wide_deep on data.rows; the width of a node's learned vector is data.nodes.embedding";
     case Need::sgd:
       return "set train.optimizer to sgd";
     case Need::ftrl:

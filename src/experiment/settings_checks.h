@@ -9,6 +9,9 @@ namespace gnntrain {
 // Throws ConfigError if the model or the sampler cannot work on the graph's types and relations.
 void check_graph(const Experiment& experiment, const Dataset& dataset);
 
+// For a new run. Throws ConfigError if neither the examples nor the sampler go by the edges' times.
+void refuse_unused_times(const Experiment& experiment, const Task& task);
+
 // Warns of edges, weights and times that the model will not learn from, and of links without negatives.
 void warn_of_idle_edges(const Experiment& experiment, const Task& task);
 

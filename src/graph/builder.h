@@ -23,7 +23,8 @@ struct EdgeList {
   Array<float> weights;  // Finite and not negative.
   Array<Time> times;
   TimeUnit time_unit;
-  bool keeps_ids = false;  // The graph then knows which of these each of its edges is.
+  bool keeps_ids = false;             // The graph then knows which of these each of its edges is.
+  Array<std::uint64_t> skipped_rows;  // Those of the table that it was read from which made no edge.
 };
 
 // Each takes one list for each relation.

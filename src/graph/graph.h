@@ -26,6 +26,8 @@ using EdgeId = std::uint64_t;
 using Time = std::int64_t;
 // The time of an edge that has none, in a graph where others do. It comes before every other.
 inline constexpr Time kAlways = INT64_MIN;
+// And one that comes after every other.
+inline constexpr Time kNever = INT64_MAX;
 
 // A Time counts steps of 10^-digits of a second since 1970, or of the user's own unit.
 struct TimeUnit {

@@ -67,6 +67,11 @@ AxisKeys input_keys(const TypeEncoding& type) {
   return keys;
 }
 
+AxisKeys history_names(const Encoding& encoding, const std::string& type) {
+  return encoding.time && encoding.time->histories.contains(type) ? encoding.time->histories.at(type).names
+                                                                  : AxisKeys();
+}
+
 AxisKeys node_keys(const TypeEncoding& type) {
   AxisKeys keys;
   for (NodeId node = 0; node < type.nodes; ++node) keys.push_back(type.ids[node]);
@@ -130,6 +135,12 @@ std::vector<Dimension> match_dimensions(const Encoding& old, const Encoding& now
     longer = shape;
     ++longer.inputs[index].dense_width;
     dimensions.push_back(match("inputs" + of_type, longer, input_keys(*before), input_keys(type)));
+    if (const AxisKeys names = history_names(now, type.name); !names.empty()) {
+      longer = shape;
+      ++longer.inputs[index].history_width;
+      dimensions.push_back(
+          match("figures of history" + of_type, longer, history_names(old, type.name), names));
+    }
     if (type.embedding == 0) continue;
     longer = shape;
     ++longer.inputs[index].nodes;

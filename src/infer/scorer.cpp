@@ -137,7 +137,9 @@ void Scorer::score_batches(ModelOutput output, std::uint64_t steps, const NewBat
       network.set_vectors(type, vectors_of(type));
   } else {
     sampling = model_.sampling(network.plan());
-    if (!model_.experiment().eval.is_exact()) sampling.config = {.fanout = model_.experiment().eval.fanout};
+    const SamplerType type =
+        sampling.config.type == SamplerType::latest ? SamplerType::latest : SamplerType::uniform;
+    if (!model_.experiment().eval.is_exact()) sampling.config = {type, model_.experiment().eval.fanout};
   }
   BatchFeed feed(backend(), steps, false, model_.pipeline_limits(),
                  [&] { return new_maker(sampling, model_.gatherer()); });

@@ -37,7 +37,9 @@ class GraphWriter {
     for (const NodeGuess& nodes : schema_.nodes) {
       if (has_types) text_.add(2, config::key_yaml(nodes.name) + ":");
       if (nodes.table) write_nodes(nodes, has_types ? 3 : 2);
-      if (!nodes.table && has_types)
+      if (!nodes.table && schema_.forecast)
+        text_.add(3, "embedding: 0", "no table: they are known by their rows alone");
+      if (!nodes.table && has_types && !schema_.forecast)
         text_.add(3, "embedding: 64", "no table: a learned vector for each one that an edge names");
     }
     if (!schema_.edges.empty()) text_.add(1, has_types ? "edge_types:" : "edges:");
@@ -48,7 +50,10 @@ class GraphWriter {
     }
     if (!schema_.edges.empty()) text_.add(1, "undirected: true", "messages also flow from target to source");
 
-    if (schema_.label) return {write_node_task(*schema_.label, has_types), has_types, false, schema_.reach};
+    if (schema_.forecast) write_forecast(*schema_.forecast);
+    if (schema_.forecast) return {.has_times = true};
+    if (schema_.label)
+      return {write_node_task(*schema_.label, has_types), has_types, false, schema_.reach, schema_.has_times};
     const EdgeGuess& links = schema_.edges[0];
     write_link_task(links.time.has_value(), text_);
     if (edge_names_.size() > 1) text_.add(1, "target: " + config::text_yaml(links.name));
@@ -96,10 +101,19 @@ class GraphWriter {
     }
   }
 
+  std::optional<std::size_t> subject_column(const NodeGuess& nodes) const {
+    return schema_.forecast && nodes.table == schema_.forecast->table ? schema_.forecast->column
+                                                                      : std::nullopt;
+  }
+
   void write_foreign_keys(const NodeGuess& nodes, std::size_t depth) {
-    if (nodes.keys.references.empty()) return;
+    const std::optional<std::size_t> subject = subject_column(nodes);
+    if (nodes.keys.references.empty() && !subject) return;
     const TableProfile& table = files_.tables[nodes.table.value()];
     text_.add(depth, "foreign_keys:");
+    if (subject)
+      text_.add(depth + 1, fmt::format("{}: {}", column_key_yaml(table, *subject),
+                                       config::text_yaml(schema_.forecast.value().subject)));
     std::size_t unknown = 0;
     for (const Reference& reference : nodes.keys.references) {
       const TableProfile& target = files_.tables[reference.target];
@@ -152,12 +166,20 @@ class GraphWriter {
     std::set<std::size_t> taken =
         is_labelled ? write_label(table, *schema_.label, depth) : std::set<std::size_t>();
     if (id) taken.insert(*id);
+    if (const std::optional<std::size_t> subject = subject_column(nodes)) taken.insert(*subject);
+    if (nodes.time) {
+      text_.add(depth, "time: " + column_yaml(table, *nodes.time),
+                nodes.keys.of(*nodes.time) != nullptr ? "that of the row which it names"
+                                                      : "only later examples see a row");
+      taken.insert(*nodes.time);
+    }
     for (const Reference& reference : nodes.keys.references) {
       if (reference.holds()) taken.insert(reference.column);
     }
     const bool has_features = write_features(nodes, taken, depth);
     if (nodes.feature_file)
       text_.add(depth, "feature_file: " + config::text_yaml(text_.path_of(*nodes.feature_file)));
+    if (schema_.has_times) return;
     const bool is_end = !schema_.label && std::ranges::count(schema_.edges[0].types, nodes.name) > 0;
     if (id && (is_end || (!has_features && !nodes.feature_file)))
       text_.add(depth, is_labelled || is_end ? "embedding: 64" : "embedding: 16",
@@ -176,7 +198,9 @@ class GraphWriter {
                                                         : guess_feature(table, column);
       if (guesses[column].config) used.push_back(column);
     }
-    write_readings(table, used, depth, text_);
+    std::vector<std::size_t> read = used;
+    if (nodes.time) read.push_back(*nodes.time);
+    write_readings(table, read, depth, text_);
     if (used.size() > kMostListedColumns &&
         std::ranges::all_of(guesses, [](const auto& guess) { return guess.second.suits_auto; })) {
       text_.add(depth, "features: auto",
@@ -201,7 +225,8 @@ class GraphWriter {
     if (edges.time) {
       used.insert(*edges.time);
       text_.add(depth, "time: " + column_yaml(table, *edges.time),
-                "each link is predicted from the edges before it");
+                schema_.has_times ? "only later examples see an edge"
+                                  : "each link is predicted from the edges before it");
       write_readings(table, {&*edges.time, 1}, depth, text_);
     }
     std::map<std::size_t, std::vector<std::string>> conditions;
@@ -224,11 +249,26 @@ class GraphWriter {
       text_.comment(depth, fmt::format("Left out, as edges have no features: {}.", fmt::join(others, ", ")));
   }
 
+  void write_forecast(const ForecastChoice& forecast) {
+    text_.add(1, "forecast:");
+    text_.add(2, "for: " + config::text_yaml(forecast.subject));
+    text_.add(2, "from: " + config::text_yaml(forecast.from));
+    text_.add(2, "aggregate: none", "the label is 1 if the window has no row; or any, or count");
+    text_.add(2, "# column: NAME",
+              "for sum, mean, min or max; a foreign key for distinct, which ranks its nodes");
+    text_.add(2, "window: " + forecast.window);
+    text_.add(2, "# active: " + forecast.window,
+              "only nodes with a row in this time before; otherwise all that ever had one");
+  }
+
   // Returns the number of labels.
   std::size_t write_node_task(const LabelChoice& label, bool has_types) {
     const TableProfile& table = files_.tables[label.table];
-    if (std::ranges::none_of(table.columns, is_split))
-      text_.add(1, "split: {train: 0.6, val: 0.2}", "at random; the rest is for testing");
+    if (std::ranges::none_of(table.columns, is_split)) {
+      text_.add(
+          1, schema_.has_times ? "split: {by: time, train: 0.7, val: 0.15}" : "split: {train: 0.6, val: 0.2}",
+          schema_.has_times ? "the latest are for testing" : "at random; the rest is for testing");
+    }
     text_.add(0, "\ntask:");
     text_.add(1, label.guess.is_regression ? "type: node_regression" : "type: node_classification");
     if (label.guess.is_skewed)

@@ -12,5 +12,6 @@ setup_units += {'inspect': [
   'starter_config.cpp',
   'table_profile.cpp',
   'table_section.cpp',
+  'table_times.cpp',
   'user_files.cpp',
 ]}

@@ -6,14 +6,18 @@
 #include <functional>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "dataset/table_schema.h"
 #include "inspect/overlap.h"
 #include "inspect/schema.h"
 #include "inspect/sections.h"
+#include "inspect/table_times.h"
+#include "table/time_span.h"
 
 namespace gnntrain {
 namespace {
@@ -29,10 +33,102 @@ class NodeSchemaFinder {
     const auto is_related = [](const TableKeys& keys) { return !keys.references.empty(); };
     if (std::ranges::none_of(keys_, is_related)) refuse_without_edges();
     const LabelChoice& label = schema_.label.emplace(given.empty() ? guess_the_label() : take_label(given));
+    root_ = label.table;
+    add_tables();
+    if (const std::optional<std::size_t> time = time_column(tables_[root_]);
+        time && time != label.column && !keys_[root_].references.empty()) {
+      add_table_times(files_, root_, *time, std::vector<bool>(tables_.size()), schema_);
+      note(
+          fmt::format("Each row of {} is predicted as of {}, from earlier rows alone. If the label has "
+                      "nothing to do with time, remove each `time` and `split`.",
+                      tables_[root_].name, tables_[root_].describe(*time)));
+    } else if (!timed_.empty()) {
+      note(fmt::format(
+          "The times in {} do not limit what the model sees, so a later row may give a label away. To keep "
+          "only earlier rows, give their tables a condition such as `where: {{{}}}`.",
+          fmt::join(timed_, ", "), time_condition_));
+    }
+    return std::move(schema_);
+  }
+
+  Schema run_forecast(const StarterOptions& options) {
+    const std::size_t colon = options.forecast.find(':');
+    if (colon == std::string::npos || !span_spelled(options.window))
+      throw ConfigError("--forecast takes the nodes and their timed table, and --window a duration",
+                        "write them as --forecast customer:order --window 30d");
+    ForecastChoice& forecast = schema_.forecast.emplace(ForecastChoice{.window = options.window});
+    root_ = forecast.table = table_named(options.forecast.substr(colon + 1));
+    forecast.from = tables_[root_].name;
+    const std::vector<bool> lasting = find_subject(options.forecast.substr(0, colon), forecast);
+    add_tables();
+    if (forecast.column) schema_.nodes.push_back({forecast.subject});
+
+    // The table may take its times from one that it refers to.
+    std::size_t timed = root_;
+    for (const Reference& reference : keys_[root_].references) {
+      if (!time_column(tables_[timed]) && reference.holds() && !lasting[reference.target])
+        timed = reference.target;
+    }
+    const std::optional<std::size_t> time = time_column(tables_[timed]);
+    if (!time)
+      throw DataError({tables_[root_].file},
+                      fmt::format("no column of {} gives every row a time", forecast.from),
+                      "name a table of events that has a column of dates without gaps");
+    add_table_times(files_, timed, *time, lasting, schema_);
+    return std::move(schema_);
+  }
+
+ private:
+  static constexpr std::size_t kApart = SIZE_MAX;
+
+  std::size_t table_named(const std::string& name) const {
+    if (const std::optional<std::size_t> table = find_table(tables_, name)) return *table;
+    throw ConfigError(
+        fmt::format("--forecast names {}, which is no table", quote(name)),
+        fmt::format("choose from {}", fmt::join(tables_ | std::views::transform(&TableProfile::name), ", ")));
+  }
+
+  // By its table, or by the column that names it. Returns which tables are the subject's or describe it.
+  std::vector<bool> find_subject(const std::string& name, ForecastChoice& forecast) {
+    const TableProfile& events = tables_[root_];
+    std::optional<std::size_t> column = events.find(name);
+    for (std::size_t at = 0; !column && at < events.columns.size(); ++at) {
+      if (events.columns[at].naming.stem == table_stem(name)) column = at;
+    }
+    const std::optional<std::size_t> table = find_table(tables_, name);
+    std::vector<Reference>& references = keys_[root_].references;
+    auto key = std::ranges::find(references, column, &Reference::column);
+    if (key == references.end()) key = std::ranges::find(references, table, &Reference::target);
+    std::vector<bool> lasting(tables_.size());
+    if (key == references.end()) {
+      if (!column)
+        throw ConfigError(fmt::format("no column of {} names {}", events.name, quote(name)),
+                          "give --forecast that column, or a table that one refers to, before the colon");
+      forecast.column = column;
+      forecast.subject = foreign_key_name("", name).substr(1) + (table ? "_id" : "");
+      is_edges_[root_] = false;
+      return lasting;
+    }
+    key->certainty = Certainty::sure;
+    keys_[key->target].is_target = true;
+    forecast.subject = tables_[key->target].name;
+    if (std::ranges::count(references, key->target, &Reference::target) > 1 && !is_edges_[root_])
+      forecast.from = foreign_key_name(events.name, events.columns[key->column].name);
+    for (std::vector<std::size_t> open = {key->target}; !open.empty();) {
+      const std::size_t next = open.back();
+      open.pop_back();
+      if (lasting[next] || next == root_) continue;
+      lasting[next] = true;
+      for (const Reference& reference : keys_[next].references) open.push_back(reference.target);
+    }
+    return lasting;
+  }
+
+  void add_tables() {
     const std::vector<std::size_t> near = distances(false);
     const std::vector<std::size_t> perhaps_near = distances(true);
-    schema_.is_settled =
-        keys_[label.table].is_target || std::ranges::any_of(keys_[label.table].references, &Reference::holds);
+    schema_.is_settled = schema_.forecast || keys_[root_].is_target ||
+                         std::ranges::any_of(keys_[root_].references, &Reference::holds);
     if (!schema_.is_settled && std::ranges::count(perhaps_near, kApart) + 1 == std::ssize(tables_))
       refuse_without_edges();
     for (std::size_t table = 0; table < tables_.size(); ++table) {
@@ -45,18 +141,7 @@ class NodeSchemaFinder {
         if (near[table] != kApart) schema_.reach = std::max(schema_.reach, near[table]);
       }
     }
-    if (!timed_.empty()) {
-      note(
-          fmt::format("The times in {} do not limit what the model sees, so a later row may give a label "
-                      "away. To keep only earlier rows, "
-                      "give their tables a condition such as `where: {{{}}}`.",
-                      fmt::join(timed_, ", "), time_condition_));
-    }
-    return std::move(schema_);
   }
-
- private:
-  static constexpr std::size_t kApart = SIZE_MAX;
 
   void note(std::string sentence) { files_.notes.push_back(std::move(sentence)); }
 
@@ -207,7 +292,7 @@ class NodeSchemaFinder {
       }
     }
     std::vector<std::size_t> found(tables_.size(), kApart);
-    std::deque<std::size_t> open = {schema_.label.value().table};
+    std::deque<std::size_t> open = {root_};
     for (found[open[0]] = 0; !open.empty();) {
       const std::size_t table = open.front();
       open.pop_front();
@@ -230,7 +315,7 @@ class NodeSchemaFinder {
     std::string sentence = fmt::format(
         "{} is left out: no key leads from it to {}. If one does, list the table with `foreign_keys`, or in "
         "`join`.",
-        table.file, tables_[schema_.label.value().table].name);
+        table.file, tables_[root_].name);
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
       if (guess_label(table, column).value_or(LabelGuess()).is_named_so)
         sentence += fmt::format(" {} looks like a label.", table.describe(column));
@@ -275,7 +360,7 @@ class NodeSchemaFinder {
 
   void add_nodes(std::size_t index) {
     const TableProfile& table = tables_[index];
-    const LabelChoice& label = schema_.label.value();
+    const LabelChoice label = schema_.label.value_or(LabelChoice{kApart});
     NodeGuess& nodes = schema_.nodes.emplace_back(NodeGuess{table.name, index, keys_[index]});
     for (Reference& reference : nodes.keys.references) {
       if (reference.certainty == Certainty::guess) reference.certainty = Certainty::doubt;
@@ -284,6 +369,7 @@ class NodeSchemaFinder {
     const std::vector<std::size_t> originals = table.originals();
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
       if ((index == label.table && column == label.column) || is_key_column(index, column)) continue;
+      if (schema_.forecast && index == root_ && column == schema_.forecast->column) continue;
       const bool copies_label = index == label.table && originals[column] == originals[label.column];
       if (copies_label || originals[column] != column) {
         nodes.left_out[column] =
@@ -304,6 +390,7 @@ class NodeSchemaFinder {
   const std::vector<TableProfile>& tables_;
   std::vector<TableKeys> keys_;
   std::vector<bool> is_edges_;
+  std::size_t root_ = 0;            // The table of the labels, or of a forecast's rows.
   std::vector<std::string> timed_;  // A column of times for each table of events.
   std::string time_condition_;      // One that suits the first of those.
   Schema schema_;
@@ -313,6 +400,10 @@ class NodeSchemaFinder {
 
 Schema node_schema(UserFiles& files, Keys keys, const std::string& label) {
   return NodeSchemaFinder(files, std::move(keys)).run(label);
+}
+
+Schema forecast_schema(UserFiles& files, Keys keys, const StarterOptions& options) {
+  return NodeSchemaFinder(files, std::move(keys)).run_forecast(options);
 }
 
 }  // namespace gnntrain

@@ -12,6 +12,7 @@
 
 #include "inspect/column_roles.h"
 #include "inspect/keys.h"
+#include "inspect/starter_config.h"
 #include "inspect/user_files.h"
 
 namespace gnntrain {
@@ -22,6 +23,7 @@ struct NodeGuess {
   TableKeys keys;
   std::map<std::size_t, std::string> left_out;  // Columns that could be features, and why they are none.
   std::optional<std::filesystem::path> feature_file;
+  std::optional<std::size_t> time;  // A column of times, or a foreign key to rows that have them.
 };
 
 struct EdgeGuess {
@@ -42,12 +44,23 @@ struct LabelChoice {
   std::vector<std::string> others;  // The next best, each with its content.
 };
 
+struct ForecastChoice {
+  std::string subject;  // A node type.
+  std::string from;     // A node type or an edge type.
+  std::string window;
+  std::size_t table = 0;              // Of `from`.
+  std::optional<std::size_t> column;  // Of that table, if it names subjects that have no table.
+};
+
 struct Schema {
   std::vector<NodeGuess> nodes;
   std::vector<EdgeGuess> edges;
-  std::optional<LabelChoice> label;  // Empty: the links of the first edge type are predicted.
-  std::size_t reach = 1;             // The most edges between the labelled table and another.
-  bool is_settled = true;            // If not, only doubtful keys lead to the labelled table.
+  std::optional<LabelChoice>
+      label;  // Without either of these, the links of the first edge type are predicted.
+  std::optional<ForecastChoice> forecast;
+  bool has_times = false;  // The nodes, or the forecast's examples, are predicted as of a time.
+  std::size_t reach = 1;   // The most edges between the labelled table and another.
+  bool is_settled = true;  // If not, only doubtful keys lead to the labelled table.
 };
 
 // Both add to the files' notes what the user should check, and throw DataError if there is nothing to
@@ -55,6 +68,9 @@ struct Schema {
 
 // For the nodes of the table with the `label`, which is guessed if it is empty.
 Schema node_schema(UserFiles& files, Keys keys, const std::string& label);
+
+// For the nodes and the timed table that `options.forecast` names. Also throws ConfigError.
+Schema forecast_schema(UserFiles& files, Keys keys, const StarterOptions& options);
 
 // For the links of the largest table that can hold edges. Either end may lack a node table.
 Schema link_schema(UserFiles& files, const Keys& keys);

@@ -39,6 +39,7 @@ struct GraphOutline {
   bool has_types = false;  // Several of nodes or of edges.
   bool has_links = false;
   std::size_t reach = 1;
+  bool has_times = false;
 };
 
 // The sections `data` and `task`, after the files' notes.

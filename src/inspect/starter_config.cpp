@@ -19,6 +19,11 @@ namespace {
 namespace fs = std::filesystem;
 
 void write_training(const GraphOutline& graph, ConfigText& text) {
+  if (graph.has_times) {
+    text.add(0, "");
+    return text.comment(0,
+                        "With times, the defaults of `model`, `sampler` and `train` work well as they are.");
+  }
   constexpr std::size_t kFewNodes = 50'000;
   const bool is_small = graph.examples > 0 && graph.examples < kFewNodes;
   text.add(0, "\nmodel:");
@@ -75,6 +80,11 @@ void write_rows_instead(std::span<const fs::path> paths, const StarterOptions& o
 bool write_schema(UserFiles& files, std::span<const fs::path> paths, const StarterOptions& options,
                   ConfigText& text) {
   Keys keys = unite_tables(files);
+  if (!options.forecast.empty()) {
+    std::ranges::move(keys.notes, std::back_inserter(files.notes));
+    write_training(write_graph(files, forecast_schema(files, std::move(keys), options), text), text);
+    return true;
+  }
   const bool is_alone = files.tables.size() == 1;
   if (is_alone && files.tables[0].config.join.empty() &&
       is_table_of_rows(files.tables[0], keys.tables[0], options)) {
@@ -105,6 +115,7 @@ bool write_tables(std::span<const fs::path> paths, const StarterOptions& options
 // `given` is what the config is to name: the same paths, or the archive that they were unpacked from.
 bool write_sections(std::span<const fs::path> paths, const fs::path& given, const StarterOptions& options,
                     ConfigText& text) {
+  if (!options.forecast.empty()) return write_tables(paths, options, text);
   const StarterTask task = options.task;
   const char* layout = paths.size() == 1 && task != StarterTask::rows ? layout_name(paths[0]) : nullptr;
   const bool may_be_table = layout == nullptr || !is_folder(paths[0]);

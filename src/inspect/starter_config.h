@@ -12,6 +12,8 @@ struct StarterOptions {
   StarterTask task = StarterTask::guessed;
   std::string label;  // TABLE.COLUMN or COLUMN. Empty: guess.
   std::string encoding = "auto";
+  std::string forecast;  // NODES:TABLE, in place of a label.
+  std::string window;
 };
 
 struct StarterConfig {

@@ -22,6 +22,7 @@ units += {'nn/ops': [
   'join.cpp',
   'linear.cpp',
   'norm.cpp',
+  'pick.cpp',
   'scaled_sum.cpp',
   'sum.cpp',
 ]}

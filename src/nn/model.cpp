@@ -30,7 +30,7 @@ std::vector<std::vector<bool>> types_by_level(const ModelShape& shape, std::size
 // those.
 bool sums_come_first(const ModelConfig& config, const ModelShape& shape) {
   const LayerType& layer = layer_type(config);
-  return layer.pushes_down && (shape.inputs.size() == 1 || layer.folds_encoders) &&
+  return layer.pushes_down && !shape.encodes_rows && (shape.inputs.size() == 1 || layer.folds_encoders) &&
          config.reduction() != Reduction::max && !config.residual;
 }
 
@@ -62,6 +62,26 @@ LayerInput add_input(OpList& list, const ModelConfig& config, const InputShape& 
   return input;
 }
 
+ValueId add_row_encoder(OpList& list, const ModelConfig& config, const std::string& name, std::size_t level,
+                        const LayerInput& input, std::size_t age_width) {
+  // A row has few of its words, so their number says nothing of the input's size.
+  const double bound = linear_bound(input.dense_width + age_width + 1);
+  Parameters& parameters = *list.parameters;
+  const Weight weight = parameters.matrix(name + ".weight", input.width(), config.hidden, bound);
+  const EpilogueSpec epilogue = {.bias = parameters.bias(name + ".bias", config.hidden, bound),
+                                 .activation = config.activation};
+  std::vector<Factors> terms;
+  if (input.dense) terms.push_back({*input.dense, weight.slice(0, input.dense_width)});
+  if (age_width > 0)
+    terms.push_back({list.add_value(level, age_width, false, Value::Source::ages),
+                     parameters.matrix(name + ".age.weight", age_width, config.hidden, bound)});
+  if (input.sparse_width == 0) return add_linear(list, level, std::move(terms), epilogue);
+  std::optional<ValueId> dense;
+  if (!terms.empty()) dense = add_linear(list, level, std::move(terms), {});
+  return add_bag(list, level, weight.slice(input.dense_width, input.sparse_width), input.sparse_is_dropped,
+                 epilogue, dense);
+}
+
 // What the first layer is given, for the types that it needs.
 TypedInputs add_inputs(OpList& list, const ModelConfig& config, const ModelShape& shape, std::size_t level,
                        const std::vector<bool>& needed, const TrainingOptions& options) {
@@ -75,7 +95,7 @@ TypedInputs add_inputs(OpList& list, const ModelConfig& config, const ModelShape
     input.is_reduced = options.pushdown && is_reducible(config, shape, type);
     if (input.is_reduced && options.joins_inputs && shape.is_plain())
       input.joined = list.add_value(level - 1, 2 * input.dense_width, false, Value::Source::joined_features);
-    const bool is_encoded = inputs.size() > 1 || config.residual;
+    const bool is_encoded = inputs.size() > 1 || config.residual || shape.encodes_rows;
     const bool defers = is_encoded && sums_come_first(config, shape) && input.sparse_width == 0 &&
                         (input.is_reduced || input.dense_width <= config.hidden);
     if (!list.training && level > 0 && (defers || !is_encoded) && !input.is_reduced &&
@@ -90,7 +110,8 @@ TypedInputs add_inputs(OpList& list, const ModelConfig& config, const ModelShape
         defers ? add_deferred(
                      list, level,
                      {input.dense.value(), declare_affine(list, name, input.dense_width, config.hidden)})
-               : add_affine(list, name, level, input, config.hidden, {});
+        : shape.encodes_rows ? add_row_encoder(list, config, name, level, input, shape.inputs[type].age_width)
+                             : add_affine(list, name, level, input, config.hidden, {});
     input = {.dense = encoded, .is_reduced = input.is_reduced, .dense_width = config.hidden};
   }
   return inputs;

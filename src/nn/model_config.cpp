@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <functional>
+
 #include "config/section.h"
 #include "nn/layers/layer.h"
+#include "table/time_span.h"
 
 namespace gnntrain {
 
@@ -16,13 +20,28 @@ void ModelConfig::describe(config::Section& section) {
         fmt::format("{}`{}` is {}.", types.empty() ? "" : " ", name, layer_type({.type = value}).summary);
   }
   section.choice("type", type, kModelChoices)
-      .default_text("sage, or wide_deep for rows")
-      .help(types + " `wide_deep` is a linear model beside a perceptron, for streamed rows.");
+      .default_text("sage; rgcn with times, and wide_deep for streamed rows")
+      .help(types + " `wide_deep` is a linear model beside a perceptron, for rows.");
   section.field("deep", deep)
       .at_least(1)
       .at_most(1 << 20)
-      .needs(config::Need::wide_deep)
-      .help("The width of each hidden layer of the perceptron.");
+      .needs(config::Need::perceptron)
+      .help("The width of each hidden layer of the perceptron over rows, or over examples with times.");
+  section.field("time_encoding", time_encoding)
+      .default_text("true for examples with times")
+      .needs(config::Need::times)
+      .help("Gives each row of a table with a `time` its age, as the example sees it.");
+  const auto window_spelled = [](std::string_view text) {
+    return text == "auto" ? std::optional<std::string>(text) : span_spelled(text);
+  };
+  section.custom("history", history, "auto, none, or durations such as 7d", window_spelled, std::identity())
+      .none_is("none")
+      .default_text("auto for examples with times")
+      .needs(config::Need::times)
+      .help(
+          "Gives an example's nodes exact counts, sums and means of their earlier rows or edges, over these "
+          "windows and over all time, and the ages of the first and the last. `auto` takes the windows from "
+          "the data.");
   section.field("embedding", embedding)
       .at_least(1)
       .at_most(4096)
@@ -129,6 +148,14 @@ bool ModelConfig::allows_hidden(std::uint64_t width) const {
 }
 
 void validate(const ModelConfig& model) {
+  constexpr std::size_t kMostWindows = 16;
+  if (model.history && !model.chooses_windows() &&
+      (model.history->size() > kMostWindows || std::ranges::count(*model.history, "auto") > 0))
+    throw ConfigError(
+        model.origin.of("history"),
+        fmt::format("model.history is auto, none, or a list of up to {} durations", kMostWindows),
+        "write it as [7d, 30d, 365d]");
+
   if (model.deep.empty())
     throw ConfigError(model.origin.of("deep"), "model.deep lists no layer",
                       "give their widths, as in [256, 128]");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "compute/row_ops.h"
@@ -40,12 +41,18 @@ struct ModelConfig {
   ModelType encoder = ModelType::sage;
   bool has_graph = true;  // No key: it follows from the data.
 
+  // For examples with times.
+  bool time_encoding = false;
+  std::optional<std::vector<std::string>> history;  // Spans, or `auto` alone.
+
   void describe(config::Section& section);
 
   // Of the layers over the graph.
   ModelType layer() const {
     return !has_graph ? ModelType::mlp : type == ModelType::wide_deep ? encoder : type;
   }
+  bool chooses_windows() const { return history == std::vector<std::string>{"auto"}; }
+
   // How far from a target the model looks.
   std::size_t hops() const;
   Reduction reduction() const;

@@ -16,6 +16,10 @@ struct InputShape {
   std::size_t dense_width = 0;
   std::size_t sparse_width = 0;
   std::size_t embedding = 0;
+  // What a batch says of the time at which a node is seen. Only the encoder reads the first, and only a head
+  // the second.
+  std::size_t age_width = 0;
+  std::size_t history_width = 0;
 };
 
 // The examples' own columns, which only a head reads.
@@ -39,6 +43,7 @@ struct ModelShape {
   std::vector<std::size_t> vector_types;  // Of those nodes, for each of their roles.
   OwnShape own;
   bool allows_pushdown = true;
+  bool encodes_rows = false;  // Each node's input passes through a hidden layer of its own before any edge.
 
   bool is_plain() const { return inputs.size() == 1 && relations.size() == 1; }
   // The widest of the types' dense features.

@@ -31,6 +31,9 @@ ConstMixed Pass::read_mixed(ValueId id, std::size_t level) const {
 
 ConstMixed Pass::read_all_mixed(ValueId id) const {
   const Value& value = values[id];
+  const auto carried = [&](Slice<float> rows) {
+    return ConstMixed{batch.buffer.device(rows), rows.count / value.width, value.width};
+  };
   switch (value.source) {
     case Value::Source::features:
       return inputs.dense(value.type).as_matrix(value.width);
@@ -38,10 +41,12 @@ ConstMixed Pass::read_all_mixed(ValueId id) const {
       return inputs.reduced(value.relation).as_matrix(value.width);
     case Value::Source::joined_features:
       return inputs.joined().as_matrix(value.width);
-    case Value::Source::shares: {
-      const Slice<float> shares = batch.types[value.type].shares;
-      return {batch.buffer.device(shares), shares.count / value.width, value.width};
-    }
+    case Value::Source::shares:
+      return carried(batch.types[value.type].shares);
+    case Value::Source::ages:
+      return carried(batch.types[value.type].ages);
+    case Value::Source::history:
+      return carried(batch.types[value.type].history);
     case Value::Source::computed:
     case Value::Source::deferred:
       break;

@@ -25,7 +25,16 @@ struct DeferredEncoding {
 
 // A matrix with a row for each node of one type at one level.
 struct Value {
-  enum class Source { computed, features, reduced_features, joined_features, shares, deferred };
+  enum class Source {
+    computed,
+    features,
+    reduced_features,
+    joined_features,
+    shares,
+    ages,
+    history,
+    deferred
+  };
 
   Source source = Source::computed;
   std::size_t level = 0;

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "dataset/table_schema.h"
 #include "encode/encoding.h"
@@ -20,6 +21,18 @@ void reuse_choices(RuntimeConfig& given, const RuntimeConfig& saved) {
   given.features = saved.features;
   given.gpu_cache = saved.gpu_cache;
   given.pushdown = saved.pushdown;
+}
+
+// Those that Task::settle made.
+void reuse_settled(Experiment& given, const Experiment& saved) {
+  if (!given.task.candidates) given.task.candidates = saved.task.candidates;
+  if (given.model.chooses_windows() && saved.model.history) given.model.history = saved.model.history;
+  if (!std::exchange(given.sampler.follows_data, false)) return;
+  given.sampler.fanout = saved.sampler.fanout;
+  for (const auto& entry : saved.sampler.edge_types) {
+    if (std::ranges::count(std::views::keys(given.sampler.edge_types), entry.first) == 0)
+      given.sampler.edge_types.push_back(entry);
+  }
 }
 
 // One file may be both a node table and, by a foreign key, an edge table. Its new rows bring their edges.
@@ -84,6 +97,7 @@ bool continue_run(Experiment& given, const std::filesystem::path& saved_path, bo
     migrate(given, saved_path.parent_path());
   }
   reuse_choices(given.runtime, saved.runtime);
+  reuse_settled(given, saved);
   if (std::exchange(given.seed_is_random, false)) given.seed = saved.seed;
   if (!given.task.metric) given.task.metric = saved.task.metric;
   if (!given.task.positive_class) given.task.positive_class = saved.task.positive_class;

@@ -79,6 +79,9 @@ struct NodeRows {
   // For the nodes that the last hop leads to: a 1, and for each relation that reaches them the sum of their
   // edges' weights. That is how often an encoder's bias counts when its input is reduced first.
   Slice<float> shares;
+  // What a task makes of the times at which they are seen: for all of them, and for those of level 0.
+  Slice<float> ages;
+  Slice<float> history;
 };
 
 // The in-edges of one level in one relation.
@@ -90,6 +93,12 @@ struct Block {
   TransposedBags by_source;
   DenseRows reduced;
   std::optional<DeviceReduction> on_device;  // In place of `reduced`.
+};
+
+// How some rows of a table, or of the nodes' vectors, are added up, and the same transposed.
+struct Picks {
+  SparseSlices forward;
+  SparseSlices backward;
 };
 
 struct Batch {
@@ -107,8 +116,9 @@ struct Batch {
   BatchBuffer buffer;
   std::vector<NodeRows> types;
   std::vector<std::vector<Block>> blocks;  // [level][relation]
-  NodeRows own;          // The rows that a head works on, with the examples' own dense features.
-  std::any head_inputs;  // Whatever else the head reads, as its task lays that out.
+  NodeRows own;              // The rows that a head works on, with the examples' own dense features.
+  std::vector<Picks> roles;  // For each, the node that a row of `own` names, if the head asks for that.
+  std::any head_inputs;      // Whatever else the head reads, as its task lays that out.
   std::size_t examples = 0;
   std::size_t other_examples = 0;  // Of the same step, on other ranks.
   // What the loss takes, if there is to be one: a class for each example, or a row of numbers.

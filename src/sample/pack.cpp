@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/error.h"
 #include "sample/id_map.h"
 
 namespace gnntrain {
@@ -84,6 +85,17 @@ TransposedBags add_occurring_columns(BatchBuffer& buffer, const SparseSlices& ba
   TransposedBags result = add_transposed_bags(buffer, {bags.offsets, places}, rows, columns.nodes().size());
   result.columns = buffer.add_copy(columns.nodes().data(), columns.nodes().size());
   return result;
+}
+
+SparseSlices add_ones(BatchBuffer& buffer, std::span<const std::uint32_t> offsets,
+                      std::span<const std::uint32_t> columns) {
+  if (columns.size() > UINT32_MAX)
+    throw ResourceError("a batch has too many words", "lower train.batch_size");
+  const SparseSlices matrix = {buffer.add_copy(offsets.data(), offsets.size()),
+                               buffer.add_copy(columns.data(), columns.size()),
+                               buffer.add<float>(columns.size())};
+  std::ranges::fill(buffer.host(matrix.weights), 1.0F);
+  return matrix;
 }
 
 SparseSlices add_edges(BatchBuffer& buffer, const SampledEdges& edges) {

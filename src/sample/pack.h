@@ -26,6 +26,10 @@ TransposedBags add_occurring_columns(BatchBuffer& buffer, const SparseSlices& ba
 // For each of `width` values, the places in `values` that have it, with weights of 1.
 SparseSlices add_places_of(BatchBuffer& buffer, Slice<std::uint32_t> values, std::size_t width);
 
+// A matrix of ones. Throws ResourceError beyond 32 bits.
+SparseSlices add_ones(BatchBuffer& buffer, std::span<const std::uint32_t> offsets,
+                      std::span<const std::uint32_t> columns);
+
 SparseSlices add_edges(BatchBuffer& buffer, const SampledEdges& edges);
 
 // Empties `batch` and puts into it the nodes and the blocks that `plan` asks for, but no features.

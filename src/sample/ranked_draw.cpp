@@ -22,7 +22,7 @@ class RowDrawer {
     if (takes_all || type_ == SamplerType::uniform) {
       choose_positions(draw_, row, degree, ranks_.data());
       for (std::uint32_t& rank : ranks_) rank = visible.rank_of(rank);
-    } else if (type_ == SamplerType::topk) {
+    } else if (type_ == SamplerType::topk || type_ == SamplerType::latest) {
       for (std::uint32_t j = 0; j < draw_.fanout; ++j) ranks_[j] = visible.rank_of(degree - 1 - j);
     } else if (type_ == SamplerType::labor) {
       keep_lucky(visible);

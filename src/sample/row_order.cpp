@@ -14,10 +14,12 @@ namespace {
 
 constexpr std::size_t kRows = 1024;
 
-auto key_in_row(const Adjacency& adjacency, NodeId node) {
-  return [&adjacency, start = *adjacency.bounds(node)](std::uint32_t position) {
-    return std::tuple(adjacency.times == nullptr ? kAlways : adjacency.times[start + position],
-                      adjacency.weights == nullptr ? 1 : adjacency.weights[start + position], position);
+auto key_in_row(const Adjacency& adjacency, NodeId node, bool follows_table) {
+  return [&adjacency, follows_table, start = *adjacency.bounds(node)](std::uint32_t position) {
+    const EdgeOffset edge = start + position;
+    return std::tuple(adjacency.times == nullptr ? kAlways : adjacency.times[edge],
+                      adjacency.weights == nullptr || follows_table ? 1 : adjacency.weights[edge],
+                      adjacency.ids != nullptr && follows_table ? adjacency.ids[edge] : 0, position);
   };
 }
 
@@ -69,7 +71,8 @@ bool is_needed(const Graph& graph, SamplerType type, bool hides_edges, bool has_
 RowOrder::RowOrder(const Graph& graph, SamplerType type)
     : positions(graph.edge_count()),
       weight_sums(graph.weights().size()),
-      degree_sums(type == SamplerType::in_degree ? graph.edge_count() : 0) {
+      degree_sums(type == SamplerType::in_degree ? graph.edge_count() : 0),
+      follows_table(type == SamplerType::latest) {
   for (std::size_t index = 0; index < graph.relations().size(); ++index) {
     const Relation& relation = graph.relations()[index];
     const Adjacency adjacency = graph.adjacency(index);
@@ -81,8 +84,10 @@ RowOrder::RowOrder(const Graph& graph, SamplerType type)
         const EdgeOffset start = *adjacency.bounds(node);
         const std::span row(positions.data() + start, adjacency.degree(node));
         std::iota(row.begin(), row.end(), 0);
-        if (adjacency.times != nullptr || adjacency.weights != nullptr)
-          std::ranges::sort(row, {}, key_in_row(adjacency, node));
+        const auto key = key_in_row(adjacency, node, follows_table);
+        if ((adjacency.times != nullptr || adjacency.weights != nullptr) &&
+            !std::ranges::is_sorted(row, {}, key))
+          std::ranges::sort(row, {}, key);
         double weight = 0;
         double degree = 0;
         for (std::size_t rank = 0; rank < row.size(); ++rank) {
@@ -109,7 +114,7 @@ std::size_t RowOrder::bytes_for(const Graph& graph, SamplerType type, bool hides
 
 std::uint32_t RowOrder::rank_of(const Adjacency& adjacency, NodeId node, std::uint32_t position) const {
   const std::span row(positions.data() + *adjacency.bounds(node), adjacency.degree(node));
-  const auto key = key_in_row(adjacency, node);
+  const auto key = key_in_row(adjacency, node, follows_table);
   return static_cast<std::uint32_t>(std::ranges::lower_bound(row, key(position), {}, key) - row.begin());
 }
 

@@ -27,6 +27,7 @@ struct RowOrder {
   Array<std::uint32_t> positions;  // For each rank.
   Array<double> weight_sums;       // Up to and including each rank. Empty without weights.
   Array<double> degree_sums;       // The same of the sources' degrees, for the sampler `in_degree`.
+  bool follows_table;              // Among equal times, in place of the weights.
 };
 
 }  // namespace gnntrain

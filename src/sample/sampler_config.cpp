@@ -19,13 +19,15 @@ void SamplerConfig::describe(config::Section& section) {
                {"labor", SamplerType::labor},
                {"weighted", SamplerType::weighted},
                {"topk", SamplerType::topk},
-               {"in_degree", SamplerType::in_degree}})
+               {"in_degree", SamplerType::in_degree},
+               {"latest", SamplerType::latest}})
       .needs(config::Need::fanout)
       .help(
           "`uniform` draws each node's neighbours independently. `labor` keeps as many on average, but lets "
           "the nodes of a batch prefer the same neighbours, so that a batch has fewer nodes. `weighted` "
           "draws in proportion to the edges' weights, and `in_degree` to the number of nodes that have the "
-          "neighbour as theirs. `topk` takes the heaviest edges, or the latest if they have times.");
+          "neighbour as theirs. `topk` takes the heaviest edges, or the latest if they have times. `latest` "
+          "takes the most recent, and of equal times those that come last in their table.");
   section.field("fanout", fanout)
       .at_least(1)
       .at_most(1e9)
@@ -69,10 +71,13 @@ void validate(const SamplerConfig& sampler, std::size_t layers) {
   for (const auto& [name, own] : sampler.edge_types) {
     check_fanout(own.fanout, layers, fmt::format("sampler.edge_types.{}.fanout", name), own.origin);
   }
-  if (sampler.replace && (sampler.type == SamplerType::labor || sampler.type == SamplerType::topk)) {
+  if (sampler.replace && (sampler.type == SamplerType::labor || sampler.type == SamplerType::topk ||
+                          sampler.type == SamplerType::latest)) {
     throw ConfigError(sampler.origin.of("replace"),
                       fmt::format("the {} sampler cannot draw with replacement",
-                                  sampler.type == SamplerType::labor ? "labor" : "topk"),
+                                  sampler.type == SamplerType::labor  ? "labor"
+                                  : sampler.type == SamplerType::topk ? "topk"
+                                                                      : "latest"),
                       "remove sampler.replace, or set sampler.type to uniform");
   }
 }

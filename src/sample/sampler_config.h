@@ -12,7 +12,7 @@ namespace config {
 class Section;
 }
 
-enum class SamplerType { uniform, labor, weighted, topk, in_degree };
+enum class SamplerType { uniform, labor, weighted, topk, in_degree, latest };
 
 // The most neighbours kept for a node in one relation. None stands for all of them.
 using Fanout = std::optional<std::uint64_t>;
@@ -30,6 +30,7 @@ struct SamplerConfig {
   bool replace = false;
   std::vector<std::pair<std::string, RelationSampling>> edge_types;
   config::Origin origin;
+  bool follows_data = false;  // No key: the data are yet to give the edge types their fan-outs.
 
   void describe(config::Section& section);
 

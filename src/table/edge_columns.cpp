@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/parallel.h"
 #include "table/column_types.h"
 
 namespace gnntrain {
@@ -181,14 +182,27 @@ void TimeReader::read(const RowBlock& block, std::span<Time> times) const {
       throw DataError(table_.place(block.first_row() + i),
                       fmt::format("{} has {}, which is no {}", table_.describe(column_), quote(texts[i]),
                                   unit_.is_date ? "date, as its first cell is" : "time"),
-                      "give every edge a number, or every edge a date such as 2024-03-05 14:30");
+                      "give every row a number, or every row a date such as 2024-03-05 14:30; `where` can "
+                      "leave out the others");
     }
     times[i] = *time;
   }
 }
 
-TimeUnit to_one_unit(std::span<TimeColumn> columns) {
-  if (columns.size() < 2) return columns.empty() ? TimeUnit() : columns[0].unit;
+Array<Time> TimeReader::read_all() const {
+  Array<Time> times;
+  table_.scan_waves([&](Wave wave) {
+    times.resize(end_row(wave));
+    parallel_for(wave.size(), [&](std::size_t at) {
+      read(*wave[at], {&times[wave[at]->first_row()], wave[at]->size()});
+    });
+  });
+  return times;
+}
+
+TimeUnit to_one_unit(std::span<TimeColumn> columns, bool prefers_dates) {
+  if (columns.empty()) return {};
+  if (columns.size() == 1 && !prefers_dates) return columns[0].unit;
   std::vector<TimeRange> ranges;
   for (const TimeColumn& column : columns) ranges.push_back(range_of(column));
   const auto unlike = [&](const TimeRange& one) {
@@ -202,7 +216,9 @@ TimeUnit to_one_unit(std::span<TimeColumn> columns) {
         std::ranges::find_if(ranges, [](const TimeRange& range) { return range.form != TimeForm::plain; });
     refuse_times(columns[at], columns[static_cast<std::size_t>(other - ranges.begin())]);
   }
-  for (std::size_t at = 0; are_mixed && at < columns.size(); ++at)
+  const bool are_dates =
+      are_mixed || (prefers_dates && std::ranges::count(ranges, TimeForm::plain, &TimeRange::form) == 0);
+  for (std::size_t at = 0; are_dates && at < columns.size(); ++at)
     read_as_dates(columns[at], ranges[at].form);
 
   const TimeColumn& finest =
@@ -217,7 +233,41 @@ TimeUnit to_one_unit(std::span<TimeColumn> columns) {
   return finest.unit;
 }
 
+TimeUnit to_fine_unit(std::span<TimeColumn> columns, TimeUnit unit) {
+  constexpr std::uint8_t kFineDigits = 6;
+  if (unit.digits >= kFineDigits) return unit;
+  const Time steps = power_of_ten(kFineDigits - unit.digits);
+  const auto is_too_large = [&](Time time) { return std::abs(time) > INT64_MAX / 4 / steps; };
+  for (const TimeColumn& column : columns) {
+    if (std::ranges::any_of(column.times, is_too_large)) return unit;
+  }
+  for (const TimeColumn& column : columns) {
+    for (Time& time : column.times) time *= steps;
+  }
+  return {unit.is_date, kFineDigits};
+}
+
+Time steps_in_one(TimeUnit unit) { return power_of_ten(unit.digits); }
+
+std::optional<Time> time_from_text(std::string_view text, TimeUnit unit) {
+  if (!unit.is_date) return number_time(text, unit.digits);
+  std::optional<Time> time = number_time(text, 0);
+  if (!time) {
+    const std::optional<Time> one = date_time(text, DateOrder::day_first, unit.digits);
+    const std::optional<Time> other = date_time(text, DateOrder::month_first, unit.digits);
+    return one && other && one != other ? std::nullopt : one ? one : other;
+  }
+  TimeColumn column = {{&*time, 1}};
+  const TimeForm form = range_of(column).form;
+  if (form == TimeForm::plain) return std::nullopt;
+  read_as_dates(column, form);
+  const Time steps = power_of_ten(column.unit.digits);
+  return in_steps(*time / steps, static_cast<long double>(*time % steps) / static_cast<long double>(steps),
+                  unit.digits);
+}
+
 std::string time_text(Time time, TimeUnit unit) {
+  for (; unit.digits > 0 && time % 10 == 0; time /= 10) --unit.digits;
   const Time steps = power_of_ten(unit.digits);
   const bool borrows = unit.is_date && time % steps < 0;
   const Time whole = time / steps - (borrows ? 1 : 0);

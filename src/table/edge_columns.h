@@ -1,4 +1,4 @@
-// The columns of an edge table's times and weights.
+// A table's columns of times and of weights.
 #pragma once
 
 #include <span>
@@ -12,7 +12,7 @@
 
 namespace gnntrain {
 
-// The column of an edge table's times: numbers or dates, in the coarsest unit that keeps their fractions. The
+// A column of times: numbers or dates, in the coarsest unit that keeps their fractions. The
 // table must outlive it. Every fault is a DataError.
 class TimeReader {
  public:
@@ -20,6 +20,7 @@ class TimeReader {
              Readings* readings);
 
   void read(const RowBlock& block, std::span<Time> times) const;
+  Array<Time> read_all() const;
   TimeUnit unit() const { return unit_; }
 
  private:
@@ -38,9 +39,20 @@ struct TimeColumn {
 
 // Brings them all to the unit that it returns. Where their forms differ, numbers may stand for dates, as
 // 20240305 and the seconds or milliseconds since 1970 do. Throws DataError if they cannot be compared.
-TimeUnit to_one_unit(std::span<TimeColumn> columns);
+// With `prefers_dates`, they do wherever they can.
+TimeUnit to_one_unit(std::span<TimeColumn> columns, bool prefers_dates = false);
 
-// As a date or a number.
+// Makes the unit a millionth, unless it is finer or the times are too large. So their numbers do not depend
+// on whether some other row has a fraction.
+TimeUnit to_fine_unit(std::span<TimeColumn> columns, TimeUnit unit);
+
+// How many steps make a second, or one of the user's own unit.
+Time steps_in_one(TimeUnit unit);
+
+// A date that can be read in one way only, or a number; none if it cannot be compared with times in `unit`.
+std::optional<Time> time_from_text(std::string_view text, TimeUnit unit);
+
+// As a date or a number, with no more decimals than it needs.
 std::string time_text(Time time, TimeUnit unit);
 
 // The column of an edge table's weights. The table must outlive it. Every fault is a DataError.

@@ -18,6 +18,7 @@ units += {'table': [
   'table_join.cpp',
   'table_views.cpp',
   'table_writer.cpp',
+  'time_span.cpp',
   'values.cpp',
 ]}
 

@@ -62,30 +62,25 @@ class PickedBlock final : public RowBlock {
   mutable std::vector<std::vector<std::string_view>> texts_;
 };
 
-class FilteredTable final : public TableView {
+// Some rows of another table.
+class PickedTable : public TableView {
  public:
-  FilteredTable(SharedTable table, const TableConfig& config, const std::string& section)
-      : TableView(std::move(table)), filter_(whole(), config, section), section_(section) {}
+  using TableView::TableView;
 
-  void scan_waves(FunctionRef<void(Wave)> visit) const override {
+  void scan_waves(FunctionRef<void(Wave)> visit) const final {
     std::size_t seen = 0;
     std::size_t kept = 0;
     scan_changed(
         whole(),
         [&](const RowBlock& block) -> std::unique_ptr<RowBlock> {
-          std::vector<std::size_t> rows = filter_.kept_rows(whole(), block);
+          std::vector<std::size_t> rows = pick(block);
           seen += block.size();
           if (rows.empty()) return nullptr;
           const std::size_t first = std::exchange(kept, kept + rows.size());
           return std::make_unique<PickedBlock>(block, std::move(rows), first, names().size());
         },
         visit);
-    if (kept == 0 && seen > 0) {
-      throw DataError({file()}, fmt::format("none of the {} rows meets {}.where", seen, section_),
-                      "check its values, which are compared as they are spelled, and its bounds");
-    }
-    if (!std::exchange(has_logged_, true))
-      spdlog::info("{}: {}.where keeps {} of {} rows", file(), section_, kept, seen);
+    finish_scan(kept, seen);
   }
 
   Place place(std::size_t row) const override {
@@ -103,9 +98,49 @@ class FilteredTable final : public TableView {
   }
 
  private:
+  virtual std::vector<std::size_t> pick(const RowBlock& block) const = 0;
+  virtual void finish_scan(std::size_t /*kept*/, std::size_t /*seen*/) const {}
+};
+
+class FilteredTable final : public PickedTable {
+ public:
+  FilteredTable(SharedTable table, const TableConfig& config, const std::string& section)
+      : PickedTable(std::move(table)), filter_(whole(), config, section), section_(section) {}
+
+ private:
+  std::vector<std::size_t> pick(const RowBlock& block) const override {
+    return filter_.kept_rows(whole(), block);
+  }
+
+  void finish_scan(std::size_t kept, std::size_t seen) const override {
+    if (kept == 0 && seen > 0) {
+      throw DataError({file()}, fmt::format("none of the {} rows meets {}.where", seen, section_),
+                      "check its values, which are compared as they are spelled, and its bounds");
+    }
+    if (!std::exchange(has_logged_, true))
+      spdlog::info("{}: {}.where keeps {} of {} rows", file(), section_, kept, seen);
+  }
+
   RowFilter filter_;
   std::string section_;
   mutable bool has_logged_ = false;
+};
+
+class MarkedTable final : public PickedTable {
+ public:
+  MarkedTable(SharedTable table, std::span<const std::uint8_t> marks)
+      : PickedTable(std::move(table)), marks_(marks) {}
+
+ private:
+  std::vector<std::size_t> pick(const RowBlock& block) const override {
+    std::vector<std::size_t> rows;
+    for (std::size_t row = 0; row < block.size(); ++row) {
+      if (marks_[block.first_row() + row] != 0) rows.push_back(row);
+    }
+    return rows;
+  }
+
+  std::span<const std::uint8_t> marks_;
 };
 
 }  // namespace
@@ -179,6 +214,10 @@ std::unique_ptr<RowBlock> RowFilter::blanked(const Table& table, const RowBlock&
 SharedTable filter_rows(SharedTable table, const TableConfig& config, const std::string& section) {
   if (config.where.empty() || table->names().empty()) return table;
   return std::make_shared<FilteredTable>(std::move(table), config, section);
+}
+
+SharedTable marked_rows(SharedTable table, std::span<const std::uint8_t> marks) {
+  return std::make_shared<MarkedTable>(std::move(table), marks);
 }
 
 }  // namespace gnntrain

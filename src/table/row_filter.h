@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -50,5 +51,8 @@ class RowFilter {
 
 // The rows that meet the config's conditions. Throws DataError if there are rows and none does.
 SharedTable filter_rows(SharedTable table, const TableConfig& config, const std::string& section);
+
+// The rows that have a mark, which must outlive the result.
+SharedTable marked_rows(SharedTable table, std::span<const std::uint8_t> marks);
 
 }  // namespace gnntrain

@@ -183,6 +183,11 @@ void NodeTableConfig::describe(config::Section& section) {
           "classification. An empty cell means unlabelled.");
   section.field("split", split)
       .help("A column that says train, val or test; an empty cell means none of them.");
+  section.field("time", time)
+      .help(
+          "A column of numbers or of dates: only examples later than that see the row. A labelled row is "
+          "predicted as of its own time. If the column is one of `foreign_keys`, the row has the time of the "
+          "row that it names.");
   describe_features(section);
   section.field("feature_file", feature_file)
       .help(
@@ -208,7 +213,7 @@ void EdgeTableConfig::describe(config::Section& section) {
   section.field("weight", weight)
       .help("A column of weights, none below 0, for `gcn` and for the samplers `weighted` and `topk`.");
   section.field("time", time)
-      .help("A column of numbers or of dates. A link is then predicted from the edges before it alone.");
+      .help("A column of numbers or of dates. An example then sees only the edges before its own time.");
   describe_unknown_nodes(section, unknown_nodes)
       .help(
           "What an id that the node table lacks does: stop the run, drop its edge, or add a node without "
@@ -269,8 +274,9 @@ void validate_features(const FeatureTableConfig& table, std::string_view section
 
 void validate(const NodeTableConfig& nodes, std::string_view section) {
   const bool lists_columns = nodes.features && !nodes.features->empty();
-  const bool needs_table = !nodes.label.empty() || nodes.split || lists_columns || nodes.feature_file ||
-                           !nodes.join.empty() || !nodes.foreign_keys.empty() || !nodes.where.empty();
+  const bool needs_table = !nodes.label.empty() || nodes.split || nodes.time || lists_columns ||
+                           nodes.feature_file || !nodes.join.empty() || !nodes.foreign_keys.empty() ||
+                           !nodes.where.empty();
   if (needs_table || !nodes.path.empty()) validate_files(nodes, section);
   const auto refuse_if = [&](bool is_wrong, const char* key, const char* cause, const char* fix) {
     if (is_wrong) throw ConfigError(nodes.origin.of(key), fmt::format("{}.{} {}", section, key, cause), fix);

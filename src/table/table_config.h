@@ -85,6 +85,7 @@ struct NodeTableConfig : FeatureTableConfig {
   IdType id_type = IdType::automatic;
   std::vector<config::NameOrIndex> label;  // Several for multi-label.
   std::optional<config::NameOrIndex> split;
+  std::optional<config::NameOrIndex> time;
   std::optional<std::filesystem::path> feature_file;
   std::optional<std::uint64_t> embedding;  // Empty: kDefaultEmbedding if there are no features.
 

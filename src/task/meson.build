@@ -1,7 +1,9 @@
 units += {'task': [
   'example_file.cpp',
+  'held_labels.cpp',
   'label_scores.cpp',
   'leaks.cpp',
+  'pair_file.cpp',
   'prediction_file.cpp',
   'schedule.cpp',
   'survey.cpp',
@@ -16,8 +18,8 @@ units += {'task/metrics': [
   'scores.cpp',
 ]}
 
-# The kinds of task. The folder NAME defines the TaskKind NAME_task.
-task_names = ['nodes', 'links', 'rows']
+# The kinds of task. The folder NAME defines the TaskKind NAME_task, and may add others to `task_kinds`.
+task_names = ['nodes', 'links', 'rows', 'timed']
 
 task_kinds = []
 foreach name : task_names
@@ -30,5 +32,3 @@ configure_file(
   output: 'kinds.h',
   configuration: {'KINDS': ', '.join(task_kinds), 'ADDRESSES': '&' + ', &'.join(task_kinds)},
 )
-#include "task/task.h"
-

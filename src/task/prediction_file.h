@@ -25,6 +25,7 @@ struct PredictionOptions {
 
   bool embeddings = false;
   Formulas formulas = Formulas::defused;
+  std::optional<std::string> at;  // The time of a forecast.
 };
 
 // Throws ConfigError for a name of no known format.

@@ -97,6 +97,7 @@ std::vector<float> loss_weights(const Task& examples) {
 Metric Task::usual_metric() const {
   // Beyond this share for one class, or for a label's zeros, counting right answers hardly sees the rest.
   constexpr double kCommonShare = 0.7;
+  if (config_.loss == Loss::mae) return Metric::mae;
   const Metric first = metrics_of(problem()).front();
   const std::vector<double> counts = class_counts();
   if (counts.empty() || count(Split::train) == 0) return first;
@@ -116,7 +117,10 @@ Problem Task::problem() const {
 
 std::optional<PointwiseError> Task::loss_error() const {
   if (problem() == Problem::multi_label) return PointwiseError::sigmoid;
-  return problem() == Problem::regression ? std::optional(PointwiseError::squared) : std::nullopt;
+  if (problem() != Problem::regression) return std::nullopt;
+  return config_.loss == Loss::mae     ? PointwiseError::absolute
+         : config_.loss == Loss::huber ? PointwiseError::huber
+                                       : PointwiseError::squared;
 }
 
 DataCounts Task::counts() const {

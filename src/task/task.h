@@ -76,6 +76,7 @@ struct ExampleTraits {
   bool hide_edges = false;       // Some edges are hidden from their batch.
   bool have_times = false;       // Each sees only the edges before it.
   bool have_own_graphs = false;  // So even those that are held out are scored on sampled neighbours.
+  bool read_times = false;       // The model is told of those times, even if it reads no edges.
 };
 
 struct TrainingBatches {
@@ -139,6 +140,7 @@ struct TaskRequest {
   bool predicts = false;                  // There are then neither labels nor a split to go by.
   bool examples_are_new = false;          // As `TaskKind::before_predicting` has found.
   CacheCheck check = CacheCheck::header;
+  ModelConfig model;
 };
 
 // The examples, and the data that a model may see of them. It must outlive what it makes.
@@ -168,6 +170,9 @@ class Task {
   virtual std::vector<Metric> ranking_metrics() const { return {}; }
   // The one that picks the epoch, unless the config says.
   virtual Metric usual_metric() const;
+
+  // Fills in the settings that were left to the data.
+  virtual void settle(TaskConfig& /*task*/, ModelConfig& /*model*/, SamplerConfig& /*sampler*/) const {}
 
   // Training. The error is none for cross-entropy over a batch's `labels`.
   virtual ModelShape shape() const;
@@ -227,6 +232,14 @@ struct TaskKind {
   bool streams = false;       // Its examples are never held whole.
   // The key of `data` that is set and is for this kind alone, if there is one.
   const char* (*own_key)(const DataConfig& data) = [](const DataConfig&) -> const char* { return nullptr; };
+  // The type that goes with that key, unless the config gives one.
+  std::string_view (*implied_type)(const DataConfig& data) = nullptr;
+
+  // Of the kinds that have the config's type, the last that serves it is taken.
+  bool (*serves)(const DataConfig& data, const TaskConfig& task) = [](const DataConfig&, const TaskConfig&) {
+    return true;
+  };
+
   // Before any data are read: fills in defaults, and throws ConfigError for settings that do not fit.
   void (*configure)(TaskConfig& task, DataConfig& data, ModelConfig& model) = [](TaskConfig&, DataConfig&,
                                                                                  ModelConfig&) {};

@@ -31,11 +31,6 @@ void describe_links(config::Section& section, LinkSettings& links) {
       .help(
           "Whether those are drawn from all targets alike, in proportion to their training links, or from "
           "the batch's other links, which costs the least.");
-  section.choice("loss", links.loss, {{"bce", LinkLoss::bce}, {"softmax", LinkLoss::softmax}})
-      .needs(config::Need::links)
-      .help(
-          "For links: cross-entropy of each pair by itself, or of the choice of a link's target from among "
-          "its negatives.");
   section.field("eval_negatives", links.eval_negatives)
       .at_least(1)
       .at_most(kMostNegatives)
@@ -58,15 +53,67 @@ void describe_links(config::Section& section, LinkSettings& links) {
           "picks.");
 }
 
+bool has_type(const TaskKind& kind, std::string_view type) {
+  return std::ranges::any_of(kind.types, [&](const auto& each) { return each.first == type; });
+}
+
+void choose_kind(TaskConfig& task, const DataConfig& data) {
+  for (const TaskKind* kind : kTaskKinds) {
+    if (!task.origin.has("type") && kind->own_key(data) != nullptr && kind->implied_type != nullptr)
+      task.type = kind->implied_type(data);
+  }
+  for (const TaskKind* kind : kTaskKinds) {
+    if (has_type(*kind, task.type) && kind->serves(data, task)) task.kind = kind;
+  }
+  for (const TaskKind* kind : kTaskKinds) {
+    const char* key = kind->own_key(data);
+    if (key == nullptr || kind == &kind_of(task)) continue;
+    throw ConfigError(data.origin.of(key),
+                      fmt::format("data.{} is set, but does not apply to {}", key, task.type),
+                      fmt::format("remove it, or train with task.type {}",
+                                  fmt::join(std::views::keys(kind->types), " or ")));
+  }
+}
+
+// A saved config has `bce` whatever its task, if that had no other loss.
+void check_loss(TaskConfig& task) {
+  const bool regresses = task.meets(config::Need::regression);
+  if (regresses && task.loss == Loss::bce) task.loss = Loss::mse;
+  if (task.loss == Loss::softmax && !task.meets(config::Need::links))
+    throw ConfigError(task.origin.of("loss"), "task.loss softmax applies to links only",
+                      "remove it, or set task.type to link_prediction");
+  if (task.loss >= Loss::mse && !regresses)
+    throw ConfigError(task.origin.of("loss"), "task.loss mse, mae and huber apply to regression only",
+                      "remove it, or set task.type to node_regression or row_regression");
+}
+
+void refuse_unused_node_times(const TaskConfig& task, const DataConfig& data) {
+  if (task.meets(config::Need::times) || data.path || !data.has_graph()) return;
+  for (const auto& [name, section, config] : schema_of(data).nodes) {
+    if (!config->time) continue;
+    throw ConfigError(
+        config->origin.of("time"),
+        fmt::format("{}.time is set, but {}", section,
+                    task.meets(config::Need::links) ? "link prediction goes by the times of edges alone"
+                                                    : "the examples have no times, and would see all rows"),
+        task.meets(config::Need::links)
+            ? "give the `time` to the edge type instead, or rank with data.forecast"
+            : "give the labelled table or data.rows a `time`, or make the labels with data.forecast");
+  }
+}
+
 }  // namespace
 
 void TaskConfig::describe(config::Section& section) {
   section.help("What is learned.").origin(origin);
   std::vector<std::pair<std::string_view, std::string>> types;
   std::string summaries;
-  for (const TaskKind* kind : kTaskKinds) {
-    for (const auto& [name, needs] : kind->types) types.emplace_back(name, name);
-    summaries += fmt::format("{}{}", summaries.empty() ? "" : " ", kind->summary);
+  for (const TaskKind* each : kTaskKinds) {
+    for (const auto& [name, needs] : each->types) {
+      if (std::ranges::count(std::views::keys(types), name) == 0) types.emplace_back(name, name);
+    }
+    if (*each->summary == 0) continue;
+    summaries += fmt::format("{}{}", summaries.empty() ? "" : " ", each->summary);
   }
   section.choice("type", type, types).help(summaries);
   section.field("target", target)
@@ -80,7 +127,8 @@ void TaskConfig::describe(config::Section& section) {
       .none_is("auto")
       .help(
           "The validation figure that picks the best epoch. The earliest wins a tie. `auto` is `accuracy` "
-          "for classes, `f1_micro` for multi-label, `rmse` for regression and `auc` for links and for rows "
+          "for classes, `f1_micro` for multi-label, `rmse` for regression (`mae` with that loss), `map@10` "
+          "for a ranking, and `auc` for links and for rows "
           "of two classes. Where over 70% of training has one class, it is `auc` for two classes, and for "
           "more `loss`, or `f1_macro` with class weights. Where no label of several is on 30% of the nodes, "
           "it is `auc`.");
@@ -105,13 +153,32 @@ void TaskConfig::describe(config::Section& section) {
           "`balanced` "
           "makes the classes weigh the same in all. For multi-label, a weight is that of a label's ones "
           "against its zeros.");
+  section
+      .choice("loss", loss,
+              {{"bce", Loss::bce},
+               {"softmax", Loss::softmax},
+               {"mse", Loss::mse},
+               {"mae", Loss::mae},
+               {"huber", Loss::huber}})
+      .default_text("bce, or mse for regression")
+      .help(
+          "For links: cross-entropy of each pair by itself, or of the choice of a link's target from among "
+          "its negatives. For regression: the squared error, which learns the mean; the absolute error, "
+          "which learns the median; or `huber`, which is squared up to one deviation of the labels and "
+          "absolute beyond.");
+  section.field("candidates", candidates)
+      .at_most(kMostCutoff)
+      .none_is("auto")
+      .needs(config::Need::ranking)
+      .help(
+          "How many of the lately most popular nodes a forecast ranks for everyone, beside a node's own. "
+          "`auto` is 64 where a fifth of the true items are repeats, and otherwise 1024.");
   describe_links(section, links);
 }
 
 const TaskKind& kind_of(const TaskConfig& task) {
-  return **std::ranges::find_if(kTaskKinds, [&](const TaskKind* kind) {
-    return std::ranges::any_of(kind->types, [&](const auto& type) { return type.first == task.type; });
-  });
+  if (task.kind != nullptr) return *task.kind;
+  return **std::ranges::find_if(kTaskKinds, [&](const TaskKind* kind) { return has_type(*kind, task.type); });
 }
 
 bool TaskConfig::meets(config::Need need) const {
@@ -122,23 +189,16 @@ bool TaskConfig::meets(config::Need need) const {
 
 void configure_task(TaskConfig& task, DataConfig& data, ModelConfig& model) {
   add_foreign_keys(data);
-  for (const TaskKind* kind : kTaskKinds) {
-    const char* key = kind->own_key(data);
-    if (key == nullptr) continue;
-    if (!task.origin.has("type") && kind->streams) task.type = kind->types[0].first;
-    if (kind == &kind_of(task)) continue;
-    throw ConfigError(data.origin.of(key),
-                      fmt::format("data.{} is set, but does not apply to {}", key, task.type),
-                      fmt::format("remove it, or train with task.type {}",
-                                  fmt::join(std::views::keys(kind->types), " or ")));
-  }
+  choose_kind(task, data);
+  check_loss(task);
   if (model.type == ModelType::wide_deep && !task.meets(config::Need::wide_deep))
-    throw ConfigError(model.origin.of("type"), "wide_deep is for streamed rows",
+    throw ConfigError(model.origin.of("type"), "wide_deep is for rows",
                       "set data.rows, or choose another model");
   // `null` must not be read as `balanced`.
   if (!task.origin.has("class_weights")) task.class_weights.emplace();
   kind_of(task).configure(task, data, model);
   validate(data, kind_of(task).labels_nodes);
+  refuse_unused_node_times(task, data);
   const bool regresses = task.meets(config::Need::regression);
   if (!regresses && !task.meets(config::Need::classification)) return;
   if (task.metric && !applies(*task.metric, Problem::two_classes) && applies(*task.metric, Problem::links)) {

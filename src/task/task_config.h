@@ -17,16 +17,19 @@ class Section;
 
 enum class NegativeSampling { uniform, degree, batch };
 enum class LinkLoss { bce, softmax };
+enum class Loss { bce, softmax, mse, mae, huber };
 
 // The keys that only link prediction has.
 struct LinkSettings {
   std::uint64_t negatives = 1;
   NegativeSampling negative_sampling = NegativeSampling::uniform;
-  LinkLoss loss = LinkLoss::bce;
+  LinkLoss loss = LinkLoss::bce;  // No key: it follows from TaskConfig::loss.
   std::uint64_t eval_negatives = 100;
   std::vector<std::uint64_t> cutoffs = {10, 20};
   std::optional<std::uint64_t> recall_sources = 5000;
 };
+
+struct TaskKind;
 
 struct TaskConfig {
   using Weights = std::vector<std::pair<std::string, double>>;
@@ -39,6 +42,9 @@ struct TaskConfig {
   bool log_labels = false;
   LinkSettings links;
   config::Origin origin;
+  Loss loss = Loss::bce;
+  std::optional<std::uint64_t> candidates;  // Chosen once the data are known.
+  const TaskKind* kind = nullptr;  // No key: where several have this type, the one that serves the data.
 
   void describe(config::Section& section);
   // Whether `type` meets a need that depends on the task alone.

@@ -4,6 +4,8 @@ test_sources += files(
   'defaults_test.cpp',
   'docs_test.cpp',
   'footprint_test.cpp',
+  'forecast_test.cpp',
+  'future_test.cpp',
   'jobs_test.cpp',
   'leaks_test.cpp',
   'limits_test.cpp',

@@ -90,7 +90,8 @@ TEST_CASE("the loss notes the first step at which a logit is not finite" * uses_
 TEST_CASE("a pointwise loss notes an output that is not finite, even one on its target's side" * uses_gpu()) {
   for_each_backend([](Backend& backend) {
     constexpr float kInfinity = std::numeric_limits<float>::infinity();
-    for (const PointwiseError error : {PointwiseError::sigmoid, PointwiseError::squared}) {
+    for (const PointwiseError error : {PointwiseError::sigmoid, PointwiseError::squared,
+                                       PointwiseError::absolute, PointwiseError::huber}) {
       for (const float bad : {kInfinity, -kInfinity, std::numeric_limits<float>::quiet_NaN()}) {
         Trial trial(backend, {});
         const DevicePtr<LossTotals> totals = trial.upload(std::vector<LossTotals>(1));

@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(Findings, "dirty rows and lopsided classes are counted") {
   const Dataset dataset = load({"split=auto", "nodes.split=side"});
   Survey survey;
   survey_graph(dataset, survey);
-  survey_labels(dataset, survey);
+  survey_labels(dataset, "node", survey);
   const std::string all = fmt::format("{}{}", survey.text, fmt::join(survey.warnings, "\n"));
   for (const char* part :
        {"no edge joins 1 node", "edges leave 1 node", "every row: column 'unit'\n", "1 repeated edge",

@@ -1,5 +1,6 @@
 test_sources += files(
   'findings_test.cpp',
+  'history_test.cpp',
   'link_split_test.cpp',
   'link_training_test.cpp',
   'links_test.cpp',

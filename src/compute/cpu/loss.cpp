@@ -92,6 +92,12 @@ LossTotals pointwise_rows(const PointwiseLoss& op, cpu::RowRange rows) {
         const Floats weights =
             op.positive_weights ? load(op.positive_weights.address() + col, left) : splat(1);
         errors = sigmoid_errors(outputs, targets, weights, slopes);
+      } else if (op.error == PointwiseError::absolute) {
+        errors = hn::Abs(difference);
+        slopes = hn::IfThenElseZero(hn::Gt(errors, splat(0)), hn::CopySign(splat(1), difference));
+      } else if (op.error == PointwiseError::huber) {
+        slopes = hn::Min(hn::Max(difference, splat(-1)), splat(1));
+        errors = hn::Mul(slopes, hn::NegMulAdd(splat(0.5F), slopes, difference));
       }
       sums = hn::Add(sums, hn::IfThenElseZero(hn::FirstN(kFloats, std::min(kLanes, left)), errors));
       if (op.gradient) store(hn::Mul(slopes, share), op.gradient.address() + at, left);

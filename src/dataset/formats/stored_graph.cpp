@@ -47,8 +47,7 @@ void RelationLists::add(const Relation& relation, EdgeList edges, const std::opt
   const bool adds_relation = reverse || (undirected && relation.source_type != relation.target_type);
   edges.undirected = undirected && !adds_relation;
   edges.merges_repeats = undirected;
-  relations_.push_back(relation);
-  lists_.push_back(std::move(edges));
+  add_as_is(relation, std::move(edges));
   if (!adds_relation) return;
 
   const EdgeList& forward = lists_.back();

@@ -23,6 +23,7 @@ struct StoredNodes {
   StringIndex ids;                       // Empty where a node's id is its number.
   std::vector<FeaturePart> features;     // Normalised as the request asks.
   std::optional<std::size_t> embedding;  // As the config gives it.
+  std::vector<NodeId> order;             // If it is set, the row of `ids` and `features` that each node has.
 };
 
 // Whatever the files lack is left empty.
@@ -37,6 +38,8 @@ struct StoredGraph {
   Targets targets;
   Readings readings;
   TimeUnit time_unit;
+  TimedData timed;
+  std::optional<TypeEncoding> own;  // Of the timed examples' features.
 
   StoredNodes& nodes() { return types[labelled_type]; }
   std::string id(NodeId node) const {
@@ -59,6 +62,10 @@ class RelationLists {
   explicit RelationLists(std::optional<bool> undirected) : undirected_(undirected) {}
 
   void add(const Relation& relation, EdgeList edges, const std::optional<std::string>& reverse = {});
+  void add_as_is(const Relation& relation, EdgeList edges) {
+    relations_.push_back(relation);
+    lists_.push_back(std::move(edges));
+  }
   Graph build(std::vector<NodeType> types) const { return build_graph(std::move(types), relations_, lists_); }
 
  private:

@@ -1,10 +1,14 @@
 #include "dataset/stream/rows_config.h"
 
+#include <fmt/core.h>
+
+#include <functional>
 #include <string_view>
 
 #include "config/section.h"
 #include "config/spelled.h"
 #include "config/whole_number.h"
+#include "table/time_span.h"
 
 namespace gnntrain {
 namespace {
@@ -34,8 +38,8 @@ void check_files(const RowsConfig& rows) {
 void RowsConfig::describe(config::Section& section) {
   section
       .help(
-          "Labelled rows, such as a click log, which are streamed and never held whole. A gap in a number is "
-          "filled with the mean, unless its column says otherwise.")
+          "Labelled rows, such as a click log, which are streamed and never held whole unless they have "
+          "times. A gap in a number is filled with the mean, unless its column says otherwise.")
       .origin(origin);
   section.field("path", path)
       .help(
@@ -56,6 +60,15 @@ void RowsConfig::describe(config::Section& section) {
           "keeps a group together.");
   section.field("id", id).help(
       "The column that names a row in predictions. Without one, rows are numbered from 0.");
+  section.field("time", time)
+      .help(
+          "A column of numbers or of dates. Each row is predicted as of its time, from what is earlier. Such "
+          "rows are held in memory.");
+  section.custom("window", window, kSpanSpelling, span_spelled, std::identity())
+      .help(
+          "With `time`: how much later a row's label is known. A row whose window reaches into the next part "
+          "of the split is left out.");
+  section.field("split", split).help("With `time` and `path`: a column that says train, val or test.");
   describe_features(section);
   section.entries("nodes", nodes)
       .help(
@@ -75,6 +88,16 @@ void fill_defaults(RowsConfig& rows) {
   check_files(rows);
   if (!rows.label)
     throw ConfigError(rows.origin.of("label"), "data.rows.label is not set", "name the column to predict");
+  for (const auto& [key, is_set] :
+       {std::pair{"window", rows.window.has_value()}, {"split", rows.split.has_value()}}) {
+    if (is_set && !rows.time)
+      throw ConfigError(rows.origin.of(key), fmt::format("data.rows.{} applies to rows with times only", key),
+                        "set data.rows.time, or remove it; streamed rows can have files for each side, as "
+                        "data.rows.train, val and test");
+  }
+  if (rows.split && rows.path.empty())
+    throw ConfigError(rows.origin.of("split"), "data.rows has both a split column and files for each side",
+                      "keep one of the two");
   validate_reading(rows, "data.rows");
   validate_features(rows, "data.rows");
   if (!rows.features) return;

@@ -27,6 +27,9 @@ struct RowsConfig : FeatureTableConfig {
   std::optional<double> threshold;
   std::optional<config::NameOrIndex> group;
   std::optional<config::NameOrIndex> id;
+  std::optional<config::NameOrIndex> time;
+  std::optional<std::string> window;
+  std::optional<config::NameOrIndex> split;
   std::vector<std::pair<std::string, std::string>> nodes;  // A column, and its type of node.
   BufferSize shuffle_buffer;
   std::uint64_t parts_per_chunk = 4;

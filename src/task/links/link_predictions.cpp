@@ -17,55 +17,12 @@
 #include "dataset/table_schema.h"
 #include "io/mappings.h"
 #include "table/open_table.h"
+#include "task/pair_file.h"
 
 namespace gnntrain {
 namespace {
 
-constexpr std::size_t kRowsAtOnce = 8192;
-
-// Rows that start with a source, a target and their score.
-class PairFile {
- public:
-  PairFile(const Dataset& dataset, const Links& links, LinkLoss loss, const PredictionOptions& options,
-           std::vector<OutputColumn> columns)
-      : sources_(dataset.ids[links.source_type]),
-        targets_(dataset.ids[links.target_type]),
-        loss_(loss),
-        table_(open_prediction_table(options)),
-        columns_(std::move(columns)) {}
-
-  void add(Link link, float score, std::optional<std::size_t> rank = {}) {
-    if (!std::isfinite(score)) {
-      throw DataError(
-          fmt::format("the model's score for '{}' and '{}' is not finite", sources_[link.source],
-                      targets_[link.target]),
-          "look for a feature of them or their neighbours that is far larger than any in training");
-    }
-    if (columns_[0].rows() == kRowsAtOnce) flush();
-    columns_[0].texts.push_back(sources_[link.source]);
-    columns_[1].texts.push_back(targets_[link.target]);
-    columns_[2].numbers.push_back(loss_ == LinkLoss::bce ? 1 / (1 + std::exp(-score)) : score);
-    if (rank) columns_[3].numbers.push_back(static_cast<float>(*rank));
-  }
-
-  void commit() {
-    flush();
-    check_mapped_files();
-    table_->commit();
-  }
-
- private:
-  void flush() {
-    table_->add(columns_);
-    for (OutputColumn& column : columns_) column = {column.name, column.kind};
-  }
-
-  const NodeIds& sources_;
-  const NodeIds& targets_;
-  LinkLoss loss_;
-  std::unique_ptr<TableWriter> table_;
-  std::vector<OutputColumn> columns_;
-};
+constexpr std::size_t kPairsAtOnce = 8192;
 
 StringIndex index_of(const Dataset& dataset, std::size_t type) {
   StringIndex ids;
@@ -93,16 +50,15 @@ void prefer_edge_columns(EdgeTableConfig& pairs, const DataConfig& data, const s
 
 std::string write_recommendations(LinkRanker& ranker, const Dataset& dataset, const Links& links,
                                   LinkLoss loss, const PredictionOptions& options) {
-  PairFile file(
-      dataset, links, loss, options,
-      {{"id"}, {"prediction"}, {"score", OutputColumn::Kind::number}, {"rank", OutputColumn::Kind::count}});
+  PairFile file(options, dataset.ids[links.source_type], dataset.ids[links.target_type],
+                {.has_ranks = true, .has_chances = loss == LinkLoss::bce});
   const std::size_t count = options.top_k.value_or(10);
   std::vector<NodeId> sources(links.sources.count);
   std::iota(sources.begin(), sources.end(), 0);
   const auto is_new = [&](Link link) { return !links.is_loop(link) && !links.known.has(link); };
   ranker.recommend(sources, count, is_new, [&](NodeId source, std::span<const Recommendation> best) {
     for (std::size_t at = 0; at < best.size(); ++at)
-      file.add({source, best[at].target}, best[at].score, at + 1);
+      file.add(source, best[at].target, best[at].score, at + 1);
   });
   file.commit();
   return fmt::format("up to {} for each of {}", counted(count, "recommendation"),
@@ -111,15 +67,16 @@ std::string write_recommendations(LinkRanker& ranker, const Dataset& dataset, co
 
 std::string write_pair_scores(LinkRanker& ranker, const Dataset& dataset, const Links& links, LinkLoss loss,
                               const EdgeList& pairs, const PredictionOptions& options) {
-  PairFile file(dataset, links, loss, options,
-                {{"source"}, {"target"}, {"score", OutputColumn::Kind::number}});
-  for (std::size_t first = 0; first < pairs.sources.size(); first += kRowsAtOnce) {
-    const std::size_t end = std::min(first + kRowsAtOnce, pairs.sources.size());
+  PairFile file(options, dataset.ids[links.source_type], dataset.ids[links.target_type],
+                {.has_chances = loss == LinkLoss::bce});
+  for (std::size_t first = 0; first < pairs.sources.size(); first += kPairsAtOnce) {
+    const std::size_t end = std::min(first + kPairsAtOnce, pairs.sources.size());
     const LinkExamples examples = {1,
                                    {pairs.sources.data() + first, pairs.sources.data() + end},
                                    {pairs.targets.data() + first, pairs.targets.data() + end}};
     const std::span<const float> scores = ranker.score(examples);
-    for (std::size_t at = 0; at < scores.size(); ++at) file.add(examples.link(at), scores[at]);
+    for (std::size_t at = 0; at < scores.size(); ++at)
+      file.add(examples.link(at).source, examples.link(at).target, scores[at]);
   }
   file.commit();
   return "the scores of " + counted(pairs.sources.size(), "pair");

@@ -18,6 +18,7 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "dataset/table_schema.h"
+#include "dataset/timed/time_split.h"
 #include "graph/subgraph.h"
 #include "io/cell_text.h"
 #include "task/trained_on.h"
@@ -131,7 +132,7 @@ class LinkSplitter {
     links_.sources_by_id = NodesById(id_hashes(dataset, links_.source_type));
     links_.targets_by_id =
         links_.is_within_type() ? links_.sources_by_id : NodesById(id_hashes(dataset, links_.target_type));
-    if (links_.split_by_time) find_cuts(data);
+    if (links_.split_by_time) find_cuts(data, dataset.time_unit);
   }
 
   Links run(Dataset& dataset, const TrainedOn* trained_on) {
@@ -178,7 +179,7 @@ class LinkSplitter {
     return links_.undirected ? std::min(time, adjacency_.times[adjacency_.find(target, source).first]) : time;
   }
 
-  void find_cuts(const DataRequest& data) {
+  void find_cuts(const DataRequest& data, TimeUnit unit) {
     if (!has_times_) {
       throw ConfigError(data.origin.of("split.by"), "data.split.by is time, but the links have no times",
                         "name their column in the `time` of the edge table");
@@ -187,22 +188,13 @@ class LinkSplitter {
     for_each_link([&](std::size_t piece, Link, Time time) { pieces[piece].push_back(time); });
     std::vector<Time> times;
     for (const std::vector<Time>& piece : pieces) times.insert(times.end(), piece.begin(), piece.end());
-    const auto cut = [&](double share) -> std::optional<Time> {
-      const auto place =
-          times.begin() + std::min<std::ptrdiff_t>(std::llround(share * static_cast<double>(times.size())),
-                                                   std::ssize(times));
-      std::ranges::nth_element(times, place);
-      return place == times.end() ? std::nullopt : std::optional(*place);
-    };
-    val_start_ = cut(shares_.train);
-    test_start_ = cut(shares_.train + shares_.val);
+    cuts_ = find_time_cuts(std::move(times), shares_, unit, data.origin);
   }
 
-  bool is_late(Time time) const { return val_start_ && time >= *val_start_; }
+  bool is_late(Time time) const { return cuts_.side_of(time) != Split::train; }
 
   Split side_of(Link link, Time time) const {
-    if (links_.split_by_time)
-      return !is_late(time) ? Split::train : test_start_ && time >= *test_start_ ? Split::test : Split::val;
+    if (links_.split_by_time) return cuts_.side_of(time);
     std::uint64_t first = links_.sources_by_id.hashes[link.source];
     std::uint64_t second = links_.targets_by_id.hashes[link.target];
     if (links_.is_within_type() && first > second) std::swap(first, second);
@@ -287,8 +279,7 @@ class LinkSplitter {
   Adjacency adjacency_;
   bool has_times_ = false;
   std::atomic<bool> has_repeats_ = false;
-  std::optional<Time> val_start_;
-  std::optional<Time> test_start_;
+  TimeCuts cuts_;
 };
 
 }  // namespace

@@ -29,6 +29,7 @@ void configure_links(TaskConfig& task, DataConfig& data, ModelConfig& /*model*/)
         (data.edge_types->size() > 1 || own->second.reverse))
       task.target = own->first;
   }
+  task.links.loss = task.loss == Loss::softmax ? LinkLoss::softmax : LinkLoss::bce;
   const Metric metric = *(task.metric = task.metric.value_or(Metric::auc));
   check_metric(metric, Problem::links, "task.metric", task.origin.of("metric"));
   std::vector<std::uint64_t>& cutoffs = task.links.cutoffs;

@@ -57,6 +57,8 @@ std::span<const Metric> metrics_of(Problem problem) {
       return kRegression;
     case Problem::links:
       return kLinks;
+    case Problem::ranking:
+      return {};
     case Problem::many_classes:
       break;
   }
@@ -64,15 +66,20 @@ std::span<const Metric> metrics_of(Problem problem) {
 }
 
 bool applies(Metric metric, Problem problem) {
+  if (problem == Problem::ranking && (metric.kind == Metric::map || metric.kind == Metric::recall))
+    return true;
   if (metric.kind == Metric::map) return problem == Problem::two_classes;
   if (metric.cutoff > 0) return problem == Problem::links;
   return metric == Metric::loss || std::ranges::count(metrics_of(problem), metric) > 0;
 }
 
 std::string_view name_of(Problem problem) {
-  constexpr std::array<std::string_view, 5> kProblems = {"labels that do not have exactly two classes",
-                                                         "two classes", "multi-label classification",
-                                                         "regression", "link prediction"};
+  constexpr std::array<std::string_view, 6> kProblems = {"labels that do not have exactly two classes",
+                                                         "two classes",
+                                                         "multi-label classification",
+                                                         "regression",
+                                                         "link prediction",
+                                                         "a ranking"};
   return kProblems[static_cast<std::size_t>(problem)];
 }
 
@@ -86,6 +93,7 @@ void check_metric(Metric metric, Problem problem, std::string_view key, const Pl
   std::string names;
   for (const Metric each : metrics_of(problem)) names += fmt::format("{}, ", name_of(each));
   if (problem == Problem::links) names += "hits@K, recall@K, ";
+  if (problem == Problem::ranking) names += "map@K, recall@K, ";
   throw ConfigError(
       place, fmt::format("{} names {}, which does not apply to {}", key, name_of(metric), name_of(problem)),
       fmt::format("use one of {}loss", names));

@@ -46,7 +46,7 @@ std::string metric_names();
 bool more_is_better(Metric metric);
 
 // What a task's labels turn out to be.
-enum class Problem { many_classes, two_classes, multi_label, regression, links };
+enum class Problem { many_classes, two_classes, multi_label, regression, links, ranking };
 
 // Those that are reported beside the loss, in order. Those with a cutoff follow them.
 std::span<const Metric> metrics_of(Problem problem);

@@ -100,15 +100,6 @@ void survey_numbers(const Dataset& dataset, const Sides& sides, TextRows& rows) 
   rows.insert(rows.end(), figures.begin(), figures.end());
 }
 
-// Each set of several labels counts as a class.
-double label_of(const Dataset& dataset, NodeId node) {
-  const Targets& targets = dataset.targets;
-  if (targets.kind != LabelKind::flags)
-    return targets.kind == LabelKind::number ? targets.numbers[node] : dataset.labels[node];
-  return static_cast<double>(
-      XXH3_64bits(&targets.flags[node * dataset.classes.size()], dataset.classes.size()));
-}
-
 std::vector<std::uint64_t> row_hashes(const Dataset& dataset, const std::vector<NodeId>& nodes) {
   constexpr std::size_t kGrain = 4096;
   const Graph& graph = dataset.graph;
@@ -189,7 +180,7 @@ bool spells_out_labels(const Dataset& dataset, const Adjacency& adjacency) {
 
 }  // namespace
 
-void survey_labels(const Dataset& dataset, Survey& survey) {
+void survey_labels(const Dataset& dataset, const char* noun, Survey& survey) {
   const auto& [train, val, test] = dataset.split;
   const std::size_t nodes = train.size() + val.size() + test.size();
   const NodeType& type = dataset.graph.types()[dataset.labelled_type];
@@ -201,10 +192,12 @@ void survey_labels(const Dataset& dataset, Survey& survey) {
   if (dataset.targets.kind == LabelKind::flags) survey_flags(dataset, sides, nodes, rows, survey);
   if (dataset.targets.kind == LabelKind::number) survey_numbers(dataset, sides, rows);
   survey.text += text_table(rows);
-  if (nodes < type.count)
-    survey.text += fmt::format("On no side of the split: {}.\n\n", counted(type.count - nodes, "node"));
-  if (val.empty()) survey.warnings.emplace_back("there are no validation nodes, so the last epoch is kept");
-  if (test.empty()) survey.warnings.emplace_back("there are no test nodes");
+  if (nodes < dataset.labels.size())
+    survey.text +=
+        fmt::format("On no side of the split: {}.\n\n", counted(dataset.labels.size() - nodes, noun));
+  if (val.empty())
+    survey.warnings.push_back(fmt::format("there are no validation {}s, so the last epoch is kept", noun));
+  if (test.empty()) survey.warnings.push_back(fmt::format("there are no test {}s", noun));
 }
 
 Leaks find_node_leaks(const Dataset& dataset) {

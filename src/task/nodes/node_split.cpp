@@ -6,19 +6,20 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "dataset/import.h"
 #include "io/cell_text.h"
 #include "task/nodes/node_task.h"
 
 namespace gnntrain {
 namespace {
 
-void check_positive(const Dataset& dataset, const DataRequest& data) {
+void check_positive(const Dataset& dataset, const DataRequest& data, FunctionRef<std::string(NodeId)> id_of) {
   for (NodeId node = 0; node < dataset.labels.size(); ++node) {
     if (dataset.labels[node] == kUnlabelled || dataset.targets.numbers[node] > 0) continue;
     throw DataError(
         data.use.log_place,
-        fmt::format("task.label_transform is log, but the node {} has the label {}",
-                    quote(dataset.ids[dataset.labelled_type][node]), dataset.targets.numbers[node]),
+        fmt::format("task.label_transform is log, but the node {} has the label {}", quote(id_of(node)),
+                    dataset.targets.numbers[node]),
         "make every label positive, as by adding 1 to counts, or set task.label_transform to none");
   }
 }
@@ -64,10 +65,20 @@ SplitIds random_split(std::span<const std::int32_t> labels, const SplitConfig& s
   return split;
 }
 
-void scale_targets(Dataset& dataset, const DataRequest& data) {
+void complete_labels(Dataset& dataset, const TaskRequest& request, FunctionRef<std::string(NodeId)> id_of) {
+  const DataRequest& data = request.data;
+  if (data.use.saved == nullptr) warn_of_look_alikes(dataset.classes);
+  SplitIds& split = dataset.split;
+  if (!dataset.labels.empty() && split.train.empty() && split.val.empty() && split.test.empty())
+    split = random_split(dataset.labels, data.split.value_or(SplitConfig()), request.seed, id_of);
+  if (data.use.saved != nullptr)
+    std::erase_if(split.train,
+                  [&](NodeId node) { return dataset.labels[node] >= std::ssize(dataset.classes); });
+  if (dataset.targets.kind != LabelKind::number) return;
+
   Targets& targets = dataset.targets;
   const Encoding* saved = data.use.saved;
-  if (saved != nullptr ? saved->scale.log : data.use.log_labels) check_positive(dataset, data);
+  if (saved != nullptr ? saved->scale.log : data.use.log_labels) check_positive(dataset, data, id_of);
   targets.scale =
       saved != nullptr ? saved->scale : fit_scale(targets.numbers, dataset.split.train, data.use.log_labels);
   dataset.encoding.scale = targets.scale;

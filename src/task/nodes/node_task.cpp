@@ -47,18 +47,7 @@ class NodeBatchMaker final : public BatchMaker {
   }
 
  private:
-  void add_examples(Batch& batch) override {
-    if (dataset_.targets.kind == LabelKind::one_class) {
-      batch.labels = batch.buffer.add<std::int32_t>(targets_.size());
-      std::ranges::transform(targets_, batch.buffer.host(batch.labels).begin(),
-                             [&](NodeId node) { return dataset_.labels[node]; });
-      return;
-    }
-    const std::size_t width = dataset_.classes.size();
-    batch.targets = batch.buffer.add<float>(targets_.size() * width);
-    for (std::size_t row = 0; row < targets_.size(); ++row)
-      dataset_.targets.write(targets_[row], batch.buffer.host(batch.targets).subspan(row * width, width));
-  }
+  void add_examples(Batch& batch) override { add_labels(dataset_, targets_, batch); }
 
   const Dataset& dataset_;
   const Ranks& ranks_;
@@ -108,20 +97,7 @@ class NodeTask final : public Task {
 
   std::size_t count(Split split) const override { return dataset().split.on(split).size(); }
 
-  std::vector<double> class_counts() const override {
-    const Dataset& data = dataset();
-    if (data.labels.empty() || data.targets.kind == LabelKind::number) return {};
-    std::vector<double> counts(data.classes.size());
-    for (const NodeId node : data.split.train) {
-      if (data.targets.kind == LabelKind::flags) {
-        for (std::size_t at = 0; at < counts.size(); ++at)
-          counts[at] += data.targets.flags[node * counts.size() + at];
-      } else {
-        ++counts[static_cast<std::size_t>(data.labels[node])];
-      }
-    }
-    return counts;
-  }
+  std::vector<double> class_counts() const override { return count_classes(dataset()); }
 
   TrainingBatches training_batches(const Schedule& schedule, std::uint64_t /*first*/,
                                    std::uint64_t /*end*/) const override {
@@ -146,23 +122,9 @@ class NodeTask final : public Task {
   }
 
   void write_examples(ExampleFile& file) const override {
-    const Dataset& data = dataset();
-    const LabelKind kind = data.targets.kind;
-    std::vector<std::string> names = {"id"};
-    for (const std::string& name : kind == LabelKind::flags ? data.classes : std::vector<std::string>(1))
-      names.push_back(kind == LabelKind::flags ? "label:" + name : "label");
-    file.start(names);
-    for (const Split side : {Split::train, Split::val, Split::test}) {
-      for (const NodeId node : data.split.on(side)) {
-        std::vector cells = {data.ids[data.labelled_type][node]};
-        if (kind == LabelKind::one_class)
-          cells.push_back(data.classes[static_cast<std::size_t>(data.labels[node])]);
-        if (kind == LabelKind::number) cells.push_back(fmt::format("{}", data.targets.numbers[node]));
-        for (std::size_t at = 0; kind == LabelKind::flags && at < data.classes.size(); ++at)
-          cells.push_back(std::to_string(data.targets.flags[node * data.classes.size() + at]));
-        file.add(std::move(cells), side);
-      }
-    }
+    write_labelled(
+        dataset(), {"id"},
+        [&](NodeId node) { return std::vector{dataset().ids[dataset().labelled_type][node]}; }, file);
   }
 
   void add_training_examples(TrainedOn& trained_on) const override {
@@ -182,7 +144,7 @@ class NodeTask final : public Task {
                  kDirectionOfMessages);
   }
 
-  void survey(Survey& survey) const override { survey_labels(dataset(), survey); }
+  void survey(Survey& survey) const override { survey_labels(dataset(), "node", survey); }
   Leaks find_leaks() const override { return find_node_leaks(dataset()); }
 
   std::vector<MemoryPart> memory(const MemoryOutline& outline) const override {
@@ -201,24 +163,11 @@ class NodeTask final : public Task {
 
 void configure_nodes(TaskConfig& /*task*/, DataConfig& data, ModelConfig& /*model*/) {
   if (!data.split || data.split->by != SplitBy::time) return;
-  throw ConfigError(data.origin.of("split.by"), "only links can be split by time, as nodes have none",
-                    "give the node table a column that says train, val or test, and name it in its `split`");
+  throw ConfigError(data.origin.of("split.by"), "data.split.by is time, but the labelled nodes have no times",
+                    "name their column in the `time` of the node table");
 }
 
 }  // namespace
-
-Answers answers_of(const Task& task, std::span<const NodeId> nodes) {
-  const Dataset& dataset = task.dataset();
-  Answers answers(task);
-  if (dataset.targets.kind == LabelKind::one_class) {
-    for (const NodeId node : nodes) answers.labels.push_back(dataset.labels[node]);
-    return answers;
-  }
-  answers.targets.resize(nodes.size() * answers.width);
-  for (std::size_t row = 0; row < nodes.size(); ++row)
-    dataset.targets.write(nodes[row], {&answers.targets[row * answers.width], answers.width});
-  return answers;
-}
 
 std::unique_ptr<Task> make_node_task(const TaskRequest& request, Dataset dataset) {
   if (request.trained_on != nullptr) leave_out_nodes(dataset, *request.trained_on);
@@ -228,17 +177,8 @@ std::unique_ptr<Task> make_node_task(const TaskRequest& request, Dataset dataset
 std::unique_ptr<Task> load_node_task(const TaskRequest& request) {
   const DataRequest& data = request.data;
   Dataset dataset = import_cached(data, request.check).dataset;
-  if (data.use.saved == nullptr) warn_of_look_alikes(dataset.classes);
-  SplitIds& split = dataset.split;
-  if (data.use.needs_labels && split.train.empty() && split.val.empty() && split.test.empty()) {
-    const NodeIds& ids = dataset.ids[dataset.labelled_type];
-    split = random_split(dataset.labels, data.split.value_or(SplitConfig()), request.seed,
-                         [&](NodeId node) { return ids[node]; });
-  }
-  if (data.use.saved != nullptr)
-    std::erase_if(split.train,
-                  [&](NodeId node) { return dataset.labels[node] >= std::ssize(dataset.classes); });
-  if (dataset.targets.kind == LabelKind::number) scale_targets(dataset, data);
+  const NodeIds& ids = dataset.ids[dataset.labelled_type];
+  complete_labels(dataset, request, [&](NodeId node) { return ids[node]; });
   return make_node_task(request, std::move(dataset));
 }
 
@@ -247,7 +187,7 @@ extern const TaskKind nodes_task = {
               {"node_regression", {config::Need::regression, config::Need::nodes_or_links}}},
     .summary =
         "`node_classification` learns one class or several 0/1 labels for each node, by cross-entropy. "
-        "`node_regression` learns a number, standardised on the training nodes, by squared error.",
+        "`node_regression` learns a number, standardised on the training nodes, by task.loss.",
     .labels_nodes = true,
     .configure = configure_nodes,
     .load = load_node_task};

@@ -11,6 +11,7 @@
 #include "compute/backend.h"
 #include "dataset/data_config.h"
 #include "dataset/dataset.h"
+#include "task/held_labels.h"
 #include "task/label_scores.h"
 #include "task/leaks.h"
 #include "task/survey.h"
@@ -25,21 +26,19 @@ std::unique_ptr<Task> make_node_task(const TaskRequest& request, Dataset dataset
 // predicting, at least one node is for training.
 std::unique_ptr<Task> load_node_task(const TaskRequest& request);
 
-// The labels of these nodes.
-Answers answers_of(const Task& task, std::span<const NodeId> nodes);
-
 // Gives each labelled node a side by one draw that is keyed by the seed and the text of its id. Adding or
 // reordering rows therefore moves no node, and a graph splits alike in every file format.
 // Throws DataError if no node falls to training.
 SplitIds random_split(std::span<const std::int32_t> labels, const SplitConfig& shares, std::uint64_t seed,
                       FunctionRef<std::string(NodeId)> id_of);
 
-// For numeric labels, once the split is known. Standardises them on the training nodes, or as the request's
-// saved encoding says, and notes that in the data set's. Throws DataError for a number that has no logarithm.
-void scale_targets(Dataset& dataset, const DataRequest& data);
+// Gives imported labels a random split if they have none. Standardises numbers on the training examples, or
+// as the request's saved encoding says, and notes that in the data set's. Throws DataError for one that has
+// no logarithm.
+void complete_labels(Dataset& dataset, const TaskRequest& request, FunctionRef<std::string(NodeId)> id_of);
 
 // What `check` says of labelled nodes, and what stops a run on them.
-void survey_labels(const Dataset& dataset, Survey& survey);
+void survey_labels(const Dataset& dataset, const char* noun, Survey& survey);
 Leaks find_node_leaks(const Dataset& dataset);
 
 // Throws ConfigError if a relation says no more and no less than the labels of the held-out nodes.

@@ -17,20 +17,6 @@ void prefetch(const void* start, std::size_t bytes) {
     __builtin_prefetch(static_cast<const char*>(start) + std::min(at, bytes));
 }
 
-Slice<float> add_ones(BatchBuffer& buffer, std::size_t count) {
-  const Slice<float> ones = buffer.add<float>(count);
-  std::ranges::fill(buffer.host(ones), 1.0F);
-  return ones;
-}
-
-SparseSlices add_matrix(BatchBuffer& buffer, std::span<const std::uint32_t> offsets,
-                        std::span<const std::uint32_t> columns) {
-  if (columns.size() > UINT32_MAX)
-    throw ResourceError("a batch has too many words", "lower train.batch_size");
-  return {buffer.add_copy(offsets.data(), offsets.size()), buffer.add_copy(columns.data(), columns.size()),
-          add_ones(buffer, columns.size())};
-}
-
 }  // namespace
 
 void RowBatchMaker::read(std::uint64_t step) {
@@ -101,7 +87,7 @@ void RowBatchMaker::add_words(Batch& batch, RowInputs& inputs) {
     }
   }
   BatchBuffer& buffer = batch.buffer;
-  SparseSlices& by_row = inputs.wide.forward = inputs.fields.forward = add_matrix(buffer, offsets, columns);
+  SparseSlices& by_row = inputs.wide.forward = inputs.fields.forward = add_ones(buffer, offsets, columns);
   const bool has_text = std::ranges::count(rows_->is_text, true) > 0;
   for (std::size_t sum = 0; has_text && sum < rows.size() * fields; ++sum) {
     const std::span<float> own =
@@ -146,9 +132,10 @@ void RowBatchMaker::add_examples(Batch& batch) {
   RowInputs inputs;
   add_numbers(batch);
   if (!rows_->is_set.empty()) add_words(batch, inputs);
+  batch.roles.clear();
   for (std::size_t column = 0; column < nodes_.size(); ++column) {
-    RowInputs::Picks& picks = inputs.nodes.emplace_back(
-        RowInputs::Picks{add_matrix(batch.buffer, nodes_[column].offsets, nodes_[column].columns)});
+    Picks& picks = batch.roles.emplace_back(
+        Picks{add_ones(batch.buffer, nodes_[column].offsets, nodes_[column].columns)});
     if (!take_notes_)
       picks.backward =
           add_transposed(batch.buffer, picks.forward, batch.types[rows_->node_types[column]].counts[0]);

@@ -19,11 +19,30 @@ void configure_rows(TaskConfig& task, DataConfig& data, ModelConfig& model) {
     throw ConfigError(task.origin.of("type"), "this task needs data.rows",
                       "name the rows' files and label there");
   if (model.origin.has("type") && model.type != ModelType::wide_deep) {
-    throw ConfigError(model.origin.of("type"), "the model for streamed rows is wide_deep",
-                      "set model.type to that, and model.encoder to the layers for the graph");
+    if (data.rows->nodes.empty() || model.origin.has("encoder"))
+      throw ConfigError(model.origin.of("type"), "the model for streamed rows is wide_deep",
+                        "set model.type to that, and model.encoder to the layers for the graph");
+    model.encoder = model.type;
   }
   fill_defaults(*data.rows);
   model.type = ModelType::wide_deep;
+  check_rows_config(task, data, model);
+  if (data.split && (data.split->index || data.split->by == SplitBy::time))
+    throw ConfigError(data.origin.of("split"), "rows without times can be split only at random",
+                      "name their times in data.rows.time, or put the later rows in files of their own, as "
+                      "data.rows.val and data.rows.test");
+}
+
+std::string prepare_rows(const TaskRequest& request) {
+  const RowTask task(request);
+  if (task.rows().cache_entry.empty()) return {};
+  return fmt::format("The statistics of {} are in {}.\n", counted(task.count(Split::train), "training row"),
+                     task.rows().cache_entry.string());
+}
+
+}  // namespace
+
+void check_rows_config(const TaskConfig& task, const DataConfig& data, ModelConfig& model) {
   model.has_graph = !data.rows->nodes.empty();
   const auto refuse_if = [&](bool is_wrong, const char* key, const char* cause, const char* fix) {
     if (is_wrong) throw ConfigError(data.origin.of(key), cause, fix);
@@ -40,14 +59,10 @@ void configure_rows(TaskConfig& task, DataConfig& data, ModelConfig& model) {
   refuse_if(data.split && rows.path.empty(), "split",
             "data.split is set, but the rows have files for each side",
             "remove it, or put all files in data.rows.path");
-  refuse_if(data.split && (data.split->index || data.split->by == SplitBy::time), "split",
-            "rows can be split only at random",
-            "put the later rows in files of their own, as data.rows.val and data.rows.test");
   refuse_if(data.pca && !data.has_graph(), "pca",
             "data.pca applies to the features of nodes, and there are none", "remove it");
 }
 
-// Rows that the command line names replace all of the run's own. Returns whether there are any.
 bool isolate_new_rows(const PredictionOptions& /*options*/, std::vector<std::string>& overrides) {
   for (std::string& given : overrides) {
     if (!given.starts_with("data.rows.path=") && !given.starts_with("data.rows.test=")) continue;
@@ -60,15 +75,6 @@ bool isolate_new_rows(const PredictionOptions& /*options*/, std::vector<std::str
   }
   return false;
 }
-
-std::string prepare_rows(const TaskRequest& request) {
-  const RowTask task(request);
-  if (task.rows().cache_entry.empty()) return {};
-  return fmt::format("The statistics of {} are in {}.\n", counted(task.count(Split::train), "training row"),
-                     task.rows().cache_entry.string());
-}
-
-}  // namespace
 
 ExampleTraits RowTask::traits() const {
   // A row's words are listed for the deep part and the wide, forwards and backwards.
@@ -259,11 +265,17 @@ std::vector<MemoryPart> RowTask::memory(const MemoryOutline& outline) const {
 }
 
 extern const TaskKind rows_task = {
-    .types = {{"row_classification", {config::Need::classification, config::Need::wide_deep}},
-              {"row_regression", {config::Need::regression, config::Need::wide_deep}}},
+    .types = {{"row_classification",
+               {config::Need::classification, config::Need::perceptron, config::Need::wide_deep}},
+              {"row_regression",
+               {config::Need::regression, config::Need::perceptron, config::Need::wide_deep}}},
     .summary = "`row_classification` and `row_regression` learn a class or a number for each of data.rows.",
     .streams = true,
-    .own_key = [](const DataConfig& data) { return data.rows ? "rows" : nullptr; },
+    .own_key =
+        [](const DataConfig& data) {
+          return data.rows && !data.rows->time && !data.forecast ? "rows" : nullptr;
+        },
+    .implied_type = [](const DataConfig&) -> std::string_view { return "row_classification"; },
     .configure = configure_rows,
     .before_predicting = isolate_new_rows,
     .load = [](const TaskRequest& request) -> std::unique_ptr<Task> {

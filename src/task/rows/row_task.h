@@ -20,6 +20,12 @@
 
 namespace gnntrain {
 
+// For any rows, streamed or not. Notes whether the model has a graph. Throws ConfigError.
+void check_rows_config(const TaskConfig& task, const DataConfig& data, ModelConfig& model);
+
+// Rows that the command line names replace all of the run's own. Returns whether there are any.
+bool isolate_new_rows(const PredictionOptions& options, std::vector<std::string>& overrides);
+
 // The graph that the rows name nodes of. If they name none, it is one without any.
 Dataset load_row_graph(const TaskRequest& request);
 

@@ -43,7 +43,7 @@ class WordSumsOp final : public Op {
   }
 
  private:
-  const RowInputs::Picks& picks(const Pass& pass) const {
+  const Picks& picks(const Pass& pass) const {
     return is_wide_ ? inputs_of(pass).wide : inputs_of(pass).fields;
   }
   DeviceMatrix by_sum(DeviceMatrix matrix) const {
@@ -56,32 +56,6 @@ class WordSumsOp final : public Op {
   DeviceArray<float> touched_;
 };
 
-class NodeVectorsOp final : public Op {
- public:
-  NodeVectorsOp(std::size_t column, ValueId vectors, ValueId output)
-      : Op(0), column_(column), vectors_(vectors), output_(output) {}
-
-  void forward(const Pass& pass) override {
-    pass.backend.run(Aggregate{
-        pass.batch.on_device(picks(pass).forward), pass.read_all(vectors_), {}, pass.write(output_)});
-  }
-
-  void backward(const Pass& pass) override {
-    const auto [total, rows_to_add] = pass.claim_gradient(vectors_);
-    pass.backend.run(Aggregate{pass.batch.on_device(picks(pass).backward),
-                               pass.whole_gradient(output_),
-                               {.addend = total.slice(0, rows_to_add)},
-                               total});
-  }
-
- private:
-  const RowInputs::Picks& picks(const Pass& pass) const { return inputs_of(pass).nodes[column_]; }
-
-  std::size_t column_;
-  ValueId vectors_;
-  ValueId output_;
-};
-
 void add_sums(OpList& list, Weight table, bool is_wide, ValueId output) {
   if (table.rows > list.sparse_rows) list.parameters->learn_by_row(table);
   list.add(std::make_unique<WordSumsOp>(*list.backend, table, is_wide, output),
@@ -92,15 +66,6 @@ void add_sums(OpList& list, Weight table, bool is_wide, ValueId output) {
 ValueId add_field_vectors(OpList& list, Weight table, std::size_t fields) {
   const ValueId output = list.add_value(0, fields * table.cols, true);
   add_sums(list, table, false, output);
-  return output;
-}
-
-// The vector of the node that a row has in this one of its columns of nodes.
-ValueId add_node_vectors(OpList& list, std::size_t column, ValueId vectors) {
-  const std::size_t width = list.values[vectors].width;
-  const ValueId output = list.add_value(0, width, true);
-  list.add(std::make_unique<NodeVectorsOp>(column, vectors, output),
-           {.kind = OpLabel::Kind::embedding, .out = width});
   return output;
 }
 
@@ -122,8 +87,7 @@ std::vector<Factors> first_terms(OpList& list, const ModelConfig& config, const 
                                    rows.fields));
   }
   for (std::size_t column = 0; column < shape.vector_types.size(); ++column)
-    add(fmt::format("nodes.{}", column),
-        add_node_vectors(list, column, list.outputs[shape.vector_types[column]]));
+    add(fmt::format("nodes.{}", column), add_pick(list, column, list.outputs[shape.vector_types[column]]));
   return terms;
 }
 

@@ -8,16 +8,9 @@ namespace gnntrain {
 
 // What a batch has of its rows, beside their numbers.
 struct RowInputs {
-  // How some rows of a table, or of the nodes' vectors, are added up, and the same transposed.
-  struct Picks {
-    SparseSlices forward;
-    SparseSlices backward;
-  };
-
   Picks fields;                     // A sum for each row and column.
   Picks wide;                       // A sum for each row.
   Slice<std::uint32_t> categories;  // Those that occur. The two above have a backward row for each.
-  std::vector<Picks> nodes;         // For each column of them.
 };
 
 // Wide & Deep (Cheng et al., 2016): the sum of a linear model of the rows' columns, which starts at zero, and

@@ -1,0 +1,138 @@
+#include "dataset/timed/example_rows.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "dataset/first_row.h"
+#include "table/column_claims.h"
+#include "table/id_finder.h"
+#include "table/open_table.h"
+#include "table/values.h"
+
+namespace gnntrain {
+
+namespace {
+
+constexpr const char* kRowsSection = "data.rows";
+
+NodeTableConfig as_node_table(const RowsConfig& rows) {
+  NodeTableConfig config;
+  static_cast<FeatureTableConfig&>(config) = static_cast<const FeatureTableConfig&>(rows);
+  for (const auto* files : {&rows.train, &rows.val, &rows.test})
+    config.path.insert(config.path.end(), files->begin(), files->end());
+  config.id.reset();
+  config.label = {rows.label.value()};
+  config.split = rows.split;
+  config.time = rows.time;
+  return config;
+}
+
+NodeReading reading_of_rows(const DataRequest& data, Readings& readings) {
+  const RowsConfig& rows = data.rows.value();
+  const Encoding* saved = data.use.saved;
+  if (saved != nullptr && !saved->own)
+    throw DataError({saved->file}, "this model was not trained on rows", "remove data.rows");
+  NodeReading reading = {.with_labels = data.use.needs_labels,
+                         .saved = saved != nullptr ? saved->own.get() : nullptr,
+                         .numeric_labels = data.use.numeric_labels || rows.threshold,
+                         .readings = &readings,
+                         .trained_classes = data.trained_classes()};
+  for (const auto& [column, type] : rows.nodes) reading.other_columns.emplace_back(column, "nodes." + column);
+  if (rows.id) reading.other_columns.emplace_back(*rows.id, "id");
+  return reading;
+}
+
+}  // namespace
+
+ExampleRows::ExampleRows(const DataRequest& data, Readings& readings)
+    : rows_(data.rows.value()),
+      config_(as_node_table(rows_)),
+      reading_(reading_of_rows(data, readings)),
+      table_(read_node_table(config_, reading_, kRowsSection)) {
+  if (!reading_.with_labels) return;
+  if (rows_.threshold) apply_threshold(*rows_.threshold);
+  if (rows_.path.empty()) split_by_files();
+  if (const auto count = std::ranges::count(table_.labels, kUnlabelled); count > 0)
+    spdlog::warn("{} rows are left out for having no label", count);
+}
+
+void ExampleRows::apply_threshold(double threshold) {
+  for (std::size_t row = 0; row < table_.rows; ++row) {
+    if (table_.labels[row] != kUnlabelled)
+      table_.labels[row] = table_.targets.numbers[row] >= threshold ? 1 : 0;
+  }
+  table_.classes = {"0", "1"};
+  table_.targets = {};
+}
+
+void ExampleRows::split_by_files() {
+  NodeId row = 0;
+  for (const auto& [files, side] : {std::pair{&rows_.train, &table_.split.train},
+                                    {&rows_.val, &table_.split.val},
+                                    {&rows_.test, &table_.split.test}}) {
+    if (files->empty()) continue;
+    TableConfig own = static_cast<const TableConfig&>(config_);
+    own.path = *files;
+    TableHints hints = {kRowsSection, {}, judge_node_row};
+    expect_column(hints, config_.time.value());
+    expect_column(hints, config_.label[0]);
+    std::size_t count = 0;
+    open_table(own, hints)->scan([&](const RowBlock& block) { count += block.size(); });
+    for (; count > 0 && row < table_.rows; --count, ++row) {
+      if (table_.labels[row] != kUnlabelled) side->push_back(row);
+    }
+  }
+}
+
+void ExampleRows::find_nodes(const TableSchema& schema, const StoredGraph& stored,
+                             TimedExamples& examples) const {
+  const Table& table = *table_.table;
+  for (const auto& [name, type_name] : rows_.nodes) {
+    const std::size_t type = find_node_type(schema, type_name, "data.rows.nodes", rows_.origin.of("nodes"));
+    const std::size_t column = find_column(table, column_for_key(table, name), kRowsSection, "nodes");
+    const StringIndex& ids = stored.types[type].ids;
+    Array<NodeId> nodes;
+    std::size_t unknown = 0;
+    table.scan([&](const RowBlock& block) {
+      for (const std::string_view id : block.texts(column)) {
+        nodes.push_back(find_id(ids, id));
+        unknown += nodes[nodes.size() - 1] == kNoNode && !means_missing(id) ? 1 : 0;
+      }
+    });
+    if (unknown > 0)
+      spdlog::warn("{}: in {} of the {} rows, {} names no node of the graph, which gives a vector of zeros",
+                   table.file(), unknown, nodes.size(), quote(name));
+    examples.types.push_back(type);
+    examples.nodes.emplace_back(std::move(nodes));
+  }
+  examples.ids = NodeIds::of(table_.ids);
+  if (!rows_.id) return;
+  const std::size_t column = find_column(table, *rows_.id, kRowsSection, "id");
+  std::vector<std::string> ids;
+  table.scan([&](const RowBlock& block) {
+    for (const std::string_view id : block.texts(column)) ids.emplace_back(id);
+  });
+  examples.ids = NodeIds::of(ids);
+}
+
+// As in streamed rows, each column is a part of its own, and only words are sparse.
+TypeEncoding ExampleRows::encode(Time cut, TimedExamples& examples) {
+  for (FeatureColumn& column : table_.columns) {
+    if (!rows_.features) column.config.missing = Missing::mean;
+    if (std::exchange(column.is_flag, false)) column.config.type = FeatureType::number;
+  }
+  finish_timed_table(table_, config_, reading_, kRowsSection, table_.times, cut);
+  std::vector<FeaturePart> parts = std::move(table_.features);
+  std::erase_if(parts, [](const FeaturePart& part) { return part.recipe.kind == PartKind::constant; });
+  for (auto& [values, recipe] : parts) {
+    if (!has_words(recipe.kind) && values.sparse.width > 0) values = {to_dense(values.sparse)};
+  }
+  TypeEncoding encoding = {.parts = lay_out_parts(parts, 0)};
+  examples.features = join_features(std::move(parts), table_.rows);
+  return encoding;
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,12 @@
+// The defaults for examples with times.
+#pragma once
+
+#include "experiment/experiment.h"
+
+namespace gnntrain {
+
+// Gives each key that the config leaves open its value. Throws ConfigError for a setting that would see the
+// future.
+void use_timed_recipe(Experiment& experiment);
+
+}  // namespace gnntrain

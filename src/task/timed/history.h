@@ -1,0 +1,63 @@
+// Exact figures of a node's earlier rows or edges, as differences of running sums. Those of one node and one
+// time are one occasion.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dataset/dataset.h"
+
+namespace gnntrain {
+
+// About the signed log2(1 + |x|): it is exact at the powers of two, and straight between them.
+inline double squashed(double value) {
+  const auto steps = std::bit_cast<std::int64_t>(1 + std::abs(value)) - std::bit_cast<std::int64_t>(1.0);
+  return std::copysign(static_cast<double>(steps) * 0x1p-52, value);
+}
+
+// How the edges of a relation come, before the time that examples are held out from.
+struct Rhythm {
+  double rows = 1;      // Of an occasion, on average.
+  double gap = 0;       // The median time between a node's occasions; 0 if no node has two.
+  double lifetime = 0;  // From a node's first occasion to its last, for the median occasion.
+};
+
+// None unless some node has several timed edges before then.
+std::optional<Rhythm> rhythm_of(const Dataset& dataset, std::size_t relation);
+
+// Which of the sources' features to add up: their numbers and flags, and the commonest values of categories.
+// The number after the last feature stands for the edges' weights.
+std::vector<std::size_t> choose_measures(const Dataset& dataset, std::size_t relation);
+
+struct HistoryWindow {
+  std::string name;
+  Time span = 0;
+};
+
+// Any number of threads may read one at once.
+class RunningSums {
+ public:
+  RunningSums(const Dataset& dataset, std::size_t relation, std::span<const std::size_t> measures);
+
+  std::vector<std::string> names(std::span<const HistoryWindow> windows) const;
+
+  // Writes a figure for each name, NaN where there is none, and returns their end. Ages count `unit`s.
+  double* read(NodeId node, Time time, std::span<const HistoryWindow> windows, double unit,
+               double* out) const;
+
+  std::size_t bytes() const { return (offsets_.size() + times_.size() + sums_.size()) * sizeof(double); }
+
+ private:
+  std::string name_;
+  std::vector<std::string> measures_;  // The first is the number of rows.
+  Array<std::uint64_t> offsets_;       // Of each node's occasions.
+  Array<Time> times_;
+  Array<double> sums_;  // [occasion][measure], from the node's first occasion up to and including each.
+};
+
+}  // namespace gnntrain

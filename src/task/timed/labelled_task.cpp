@@ -1,0 +1,115 @@
+// A class, several labels or a number for each example with a time.
+#include <numeric>
+#include <utility>
+
+#include "base/number_text.h"
+#include "task/held_labels.h"
+#include "task/nodes/node_task.h"
+#include "task/timed/timed_task.h"
+
+namespace gnntrain {
+
+namespace {
+
+constexpr std::size_t kScoredAtOnce = 512;
+
+void list_named_nodes(const TimedExamples& examples, std::span<const NodeId> listed, HeadRows& rows) {
+  rows.nodes.resize(examples.nodes.size());
+  for (const NodeId example : listed) {
+    rows.times.push_back(examples.times[example]);
+    for (std::size_t role = 0; role < examples.nodes.size(); ++role)
+      rows.nodes[role].push_back(examples.nodes[role][example]);
+  }
+}
+
+class LabelledBatchMaker final : public TimedBatchMaker {
+ public:
+  using TimedBatchMaker::TimedBatchMaker;
+
+ private:
+  void list_rows(std::uint64_t /*step*/, HeadRows& rows) override {
+    list_named_nodes(*steps().examples, examples(), rows);
+  }
+
+  void add_own(Batch& batch) override {
+    batch.own.nodes = batch.buffer.add_copy(examples().data(), examples().size());
+    features_.gather({sampler().sampling().plan[0]}, examples(), false, batch.own, batch.buffer);
+    if (steps().have_labels) add_labels(dataset(), examples(), batch);
+  }
+
+  FeatureStore features_{steps().examples->features};
+};
+
+class LabelledTask final : public TimedTask {
+ public:
+  LabelledTask(const TaskRequest& request, Dataset imported) : TimedTask(request, std::move(imported), {}) {
+    constexpr std::size_t kFittedExamples = 4096;
+    HeadRows rows;
+    list_named_nodes(examples(), training_sample(kFittedExamples), rows);
+    fit_inputs(rows);
+  }
+
+  std::vector<double> class_counts() const override { return count_classes(dataset()); }
+  Metric usual_metric() const override {
+    return problem() == Problem::two_classes ? Metric::auc : Task::usual_metric();
+  }
+
+  Evaluator evaluator(Predictor& predictor, Split split, std::size_t /*kept_bytes*/) const override {
+    return [this, &predictor, split] {
+      const ExampleSteps steps = held_out(split, kScoredAtOnce);
+      LabelTally tally(predictor.backend(), *this, steps.listed.size());
+      predictor.score_batches(ModelOutput::scores, steps.count(), new_maker(steps),
+                              [&](std::uint64_t, const Batch& batch, ConstMatrix outputs) {
+                                tally.add(outputs, batch.buffer.device(batch.labels),
+                                          batch.buffer.device(batch.targets));
+                              });
+      std::vector<float> outputs;
+      return tally.finish(answers_of(*this, dataset().split.on(split)), outputs);
+    };
+  }
+
+  std::string predict(Predictor& predictor, const DataConfig& /*data*/,
+                      const PredictionOptions& options) const override {
+    const TimedExamples asked = examples_to_predict(options);
+    std::vector<NodeId> listed(asked.times.size());
+    std::iota(listed.begin(), listed.end(), 0);
+    std::erase_if(listed, [&](NodeId example) { return asked.times[example] == kNever; });
+    const ExampleSteps steps = {
+        .examples = &asked, .listed = listed, .have_labels = false, .batch_size = kScoredAtOnce};
+    PredictionFile file(options, *this, listed.size());
+    predictor.score_batches(ModelOutput::scores, steps.count(), new_maker(steps),
+                            [&](std::uint64_t step, const Batch&, ConstMatrix outputs) {
+                              std::vector<std::string> ids;
+                              for (const NodeId example : steps.of(step))
+                                ids.push_back(example_id(dataset(), asked, example));
+                              file.add(std::move(ids), predictor.backend(), outputs);
+                            });
+    file.commit();
+    return "the predictions of " + counted(listed.size(), "example");
+  }
+
+  void write_examples(ExampleFile& file) const override {
+    write_labelled(
+        dataset(), cell_names(), [&](NodeId example) { return cells_of(example); }, file);
+  }
+
+  void survey(Survey& survey) const override {
+    survey_labels(dataset(), "example", survey);
+    TimedTask::survey(survey);
+  }
+
+ private:
+  NewBatchMaker new_maker(const ExampleSteps& steps) const override {
+    return [this, steps](const Sampling& sampling, const FeatureGatherer& gatherer) {
+      return std::make_unique<LabelledBatchMaker>(*this, inputs(), steps, sampling, gatherer);
+    };
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Task> make_labelled_task(const TaskRequest& request, Dataset dataset) {
+  return std::make_unique<LabelledTask>(request, std::move(dataset));
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,14 @@
+units += {'task/timed': [
+  'candidates.cpp',
+  'history.cpp',
+  'labelled_task.cpp',
+  'ranking_task.cpp',
+  'timed_batches.cpp',
+  'timed_checks.cpp',
+  'timed_head.cpp',
+  'timed_inputs.cpp',
+  'timed_kinds.cpp',
+  'timed_task.cpp',
+]}
+
+task_kinds += 'timed_nodes_task'

@@ -1,0 +1,358 @@
+// Ranks the items that each node's rows will name next. A head's row is a node and one of its candidates.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <any>
+#include <cmath>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "base/number_text.h"
+#include "task/example_file.h"
+#include "task/pair_file.h"
+#include "task/timed/candidates.h"
+#include "task/timed/timed_task.h"
+
+namespace gnntrain {
+
+namespace {
+
+constexpr std::size_t kTrainedPairs = 48;  // Of each example, in each epoch.
+constexpr std::size_t kFewPopular = 64;
+constexpr std::size_t kManyPopular = 1024;
+constexpr std::uint64_t kUsualCutoff = 10;
+
+// What the makers of one stream of batches share.
+struct Shortlists {
+  const Forecast* forecast = nullptr;
+  PopularItems popular;
+  std::size_t figures = 0;
+  std::size_t boost = 1;  // Training draws a true item this many times as often as another.
+  std::uint64_t seed = 0;
+};
+
+// For the host: the candidates of each of a batch's examples.
+struct ListedItems {
+  std::vector<std::size_t> offsets;
+  std::vector<NodeId> items;
+};
+
+class PairBatchMaker final : public TimedBatchMaker {
+ public:
+  PairBatchMaker(const Task& task, const TimedInputs& inputs, const ExampleSteps& steps,
+                 const Shortlists& lists, const Sampling& sampling, const FeatureGatherer& gatherer)
+      : TimedBatchMaker(task, inputs, steps, sampling, gatherer),
+        lists_(lists),
+        candidates_(task.dataset(), lists.forecast->window()) {}
+
+ private:
+  void list_rows(std::uint64_t step, HeadRows& rows) override {
+    figures_.clear();
+    targets_.clear();
+    keys_.clear();
+    listed_.offsets = {0};
+    for (const NodeId example : examples()) {
+      const NodeId owner = steps().examples->nodes[0][example];
+      const Time time = steps().examples->times[example];
+      const std::span<const NodeId> items = candidates_.list(owner, time, lists_.popular.at(time));
+      chosen_.resize(items.size());
+      std::iota(chosen_.begin(), chosen_.end(), 0);
+      if (steps().schedule) draw_pairs(example, step, items);
+      for (std::size_t at = 0; at < chosen_.size(); ++at) {
+        rows.times.push_back(time);
+        rows.nodes[0].push_back(owner);
+        rows.nodes[1].push_back(items.empty() ? kNoNode : items[chosen_[at]]);
+        keys_.push_back(low_word(example * kTrainedPairs + at));
+        figures_.resize(figures_.size() + lists_.figures);
+        if (!items.empty()) candidates_.describe(chosen_[at], std::span(figures_).last(lists_.figures));
+      }
+      listed_.offsets.push_back(rows.times.size());
+    }
+    listed_.items = rows.nodes[1];
+  }
+
+  // Without replacement, unless there are too few.
+  void draw_pairs(NodeId example, std::uint64_t step, std::span<const NodeId> items) {
+    lists_.forecast->list_items(steps().examples->nodes[0][example], steps().examples->times[example],
+                                truth_);
+    const auto is_true = [&](std::uint32_t at) {
+      return !items.empty() && std::ranges::binary_search(truth_, items[at]);
+    };
+    for (std::uint32_t at = 0; lists_.boost > 1 && at < items.size(); ++at) {
+      if (is_true(at)) chosen_.insert(chosen_.end(), lists_.boost - 1, at);
+    }
+    const RandomKey stream = random_stream(lists_.seed, Purpose::negatives, step);
+    const std::uint32_t pool = low_word(chosen_.size());
+    RandomWords words = {};
+    for (std::uint32_t at = 0; at < kTrainedPairs; ++at) {
+      if (at % words.size() == 0) words = random_words(stream, example, at);
+      if (at < pool) {
+        std::swap(chosen_[at], chosen_[at + below(words[at % words.size()], pool - at)]);
+      } else {
+        chosen_.push_back(pool == 0 ? 0 : chosen_[at % pool]);
+      }
+      targets_.push_back(is_true(chosen_[at]) ? 1 : 0);
+    }
+    chosen_.resize(kTrainedPairs);
+  }
+
+  void add_own(Batch& batch) override {
+    batch.own.nodes = batch.buffer.add_copy(keys_.data(), keys_.size());
+    batch.own.dense = {batch.buffer.add_copy(figures_.data(), figures_.size())};
+    batch.targets = batch.buffer.add_copy(targets_.data(), targets_.size());
+    if (!steps().schedule) batch.head_inputs = listed_;
+  }
+
+  const Shortlists& lists_;
+  Candidates candidates_;
+  std::vector<std::uint32_t> chosen_;
+  std::vector<NodeId> truth_;
+  std::vector<NodeId> keys_;
+  std::vector<float> figures_;
+  std::vector<float> targets_;
+  ListedItems listed_;
+};
+
+struct RankedItem {
+  NodeId item = 0;
+  float logit = 0;
+};
+
+// Of a ranked list, at one cutoff.
+double score_list(std::span<const RankedItem> ranked, std::span<const NodeId> truth, Metric metric) {
+  double hits = 0;
+  double precisions = 0;
+  for (std::size_t at = 0; at < std::min<std::size_t>(ranked.size(), metric.cutoff); ++at) {
+    if (std::ranges::binary_search(truth, ranked[at].item))
+      precisions += ++hits / static_cast<double>(at + 1);
+  }
+  return metric.kind == Metric::map
+             ? precisions / static_cast<double>(std::min<std::size_t>(metric.cutoff, truth.size()))
+             : hits / static_cast<double>(truth.size());
+}
+
+// The mean cross-entropy of the candidates.
+double loss_of_list(std::span<const RankedItem> ranked, std::span<const NodeId> truth) {
+  double loss = 0;
+  for (const auto& [item, logit] : ranked) {
+    const double against = std::ranges::binary_search(truth, item) ? -logit : logit;
+    loss += (std::max(against, 0.0) + std::log1p(std::exp(-std::abs(against)))) /
+            static_cast<double>(ranked.size());
+  }
+  return loss;
+}
+
+class RankingTask final : public TimedTask {
+ public:
+  RankingTask(const TaskRequest& request, Dataset imported, std::size_t item_type)
+      : TimedTask(request, std::move(imported), {item_type}),
+        popular_count_(
+            request.config.candidates.value_or(share_reached({}) >= 0.2 ? kFewPopular : kManyPopular)),
+        lists_{&forecast(), popular_at(examples().times),
+               request.model.history ? Candidates::kFigures : Candidates::kFiguresWithoutHistory,
+               std::max<std::size_t>(popular_count_ / kFewPopular, 1), seed()} {
+    constexpr std::size_t kStride = 16;
+    HeadRows rows = {.nodes = {{}, {}}};
+    Candidates candidates(dataset(), forecast().window());
+    for (const NodeId example : training_sample(kSampledExamples)) {
+      const NodeId owner = examples().nodes[0][example];
+      const Time time = examples().times[example];
+      const std::span<const NodeId> items = candidates.list(owner, time, lists_.popular.at(time));
+      for (std::size_t at = 0; at < items.size() && at < kStride; ++at) {
+        rows.times.push_back(time);
+        rows.nodes[0].push_back(owner);
+        rows.nodes[1].push_back(items[(example + at * items.size() / kStride) % items.size()]);
+      }
+    }
+    fit_inputs(rows);
+  }
+
+  Problem problem() const override { return Problem::ranking; }
+  Metric usual_metric() const override { return {Metric::map, kUsualCutoff}; }
+  std::optional<PointwiseError> loss_error() const override { return PointwiseError::sigmoid; }
+
+  std::vector<Metric> ranking_metrics() const override {
+    const std::uint64_t given = config().metric ? config().metric->cutoff : 0;
+    std::vector<Metric> metrics;
+    for (const std::uint64_t cutoff : std::set{kUsualCutoff, given > 0 ? given : kUsualCutoff})
+      metrics.insert(metrics.end(), {{Metric::map, cutoff}, {Metric::recall, cutoff}});
+    return metrics;
+  }
+
+  ExampleTraits traits() const override {
+    ExampleTraits traits = TimedTask::traits();
+    traits.nodes = 1 + kTrainedPairs;
+    traits.own_bytes = kTrainedPairs * (lists_.figures + 12) * sizeof(float);
+    return traits;
+  }
+
+  DataCounts counts() const override {
+    DataCounts data = TimedTask::counts();
+    data.classes.reset();
+    data.labels = counted(dataset().graph.types()[item_type()].count, "item") + " to rank";
+    return data;
+  }
+
+  void settle(TaskConfig& task, ModelConfig& model, SamplerConfig& sampler) const override {
+    TimedTask::settle(task, model, sampler);
+    task.candidates = popular_count_;
+  }
+
+  ModelShape shape() const override {
+    ModelShape shape = TimedTask::shape();
+    shape.own.dense_width = lists_.figures;
+    return shape;
+  }
+
+  Evaluator evaluator(Predictor& predictor, Split split, std::size_t /*kept_bytes*/) const override {
+    return [this, &predictor, split] { return score(predictor, split); };
+  }
+
+  std::string predict(Predictor& predictor, const DataConfig& data,
+                      const PredictionOptions& options) const override;
+
+  void write_examples(ExampleFile& file) const override {
+    std::vector<std::string> names = cell_names();
+    names.emplace_back("label");
+    file.start(names);
+    std::vector<NodeId> truth;
+    for (const Split side : {Split::train, Split::val, Split::test}) {
+      for (const NodeId example : dataset().split.on(side)) {
+        for (const NodeId item : truth_of(example, truth)) {
+          std::vector<std::string> cells = cells_of(example);
+          cells.push_back(dataset().ids[item_type()][item]);
+          file.add(std::move(cells), side);
+        }
+      }
+    }
+  }
+
+  void survey(Survey& survey) const override {
+    TimedTask::survey(survey);
+    survey.text += fmt::format(
+        "In training, {:.0f}% of the true items are repeats, and {:.0f}% are among the candidates; see "
+        "task.candidates.\n\n",
+        100 * share_reached({}), 100 * share_reached(lists_.popular));
+  }
+
+ private:
+  static constexpr std::size_t kSampledExamples = 512;
+
+  std::size_t item_type() const { return dataset().timed.events.item_type; }
+  std::size_t scored_at_once() const {
+    return std::clamp<std::size_t>(32'768 / (popular_count_ + 1), 1, 256);
+  }
+
+  PopularItems popular_at(std::span<const Time> times) const {
+    return find_popular_items(dataset(), times, forecast().window(), popular_count_);
+  }
+
+  std::span<const NodeId> truth_of(NodeId example, std::vector<NodeId>& items) const {
+    forecast().list_items(examples().nodes[0][example], examples().times[example], items);
+    return items;
+  }
+
+  // Of the true items of some training examples, by their nodes' own and by these.
+  double share_reached(const PopularItems& popular) const {
+    Candidates candidates(dataset(), forecast().window());
+    std::vector<NodeId> truth;
+    double reached = 0;
+    double all = 0;
+    for (const NodeId example : training_sample(kSampledExamples)) {
+      const Time time = examples().times[example];
+      all += static_cast<double>(truth_of(example, truth).size());
+      for (const NodeId item :
+           candidates.list(examples().nodes[0][example], time,
+                           popular.empty() ? std::span<const NodeId>() : popular.at(time)))
+        reached += std::ranges::binary_search(truth, item) ? 1 : 0;
+    }
+    return reached / std::max(all, 1.0);
+  }
+
+  NewBatchMaker new_maker(const ExampleSteps& steps) const override { return maker_with(steps, lists_); }
+
+  NewBatchMaker maker_with(const ExampleSteps& steps, const Shortlists& lists) const {
+    return [this, steps, &lists](const Sampling& sampling, const FeatureGatherer& gatherer) {
+      return std::make_unique<PairBatchMaker>(*this, inputs(), steps, lists, sampling, gatherer);
+    };
+  }
+
+  // Calls `consume(example, candidates)` for each, with the best first.
+  void rank(Predictor& predictor, const ExampleSteps& steps, const Shortlists& lists,
+            FunctionRef<void(NodeId, std::span<const RankedItem>)> consume) const {
+    const auto offset = static_cast<float>(std::log(static_cast<double>(lists.boost)));
+    std::vector<RankedItem> ranked;
+    predictor.score_batches(
+        ModelOutput::scores, steps.count(), maker_with(steps, lists),
+        [&](std::uint64_t step, const Batch& batch, ConstMatrix outputs) {
+          const std::vector<float> logits = predictor.backend().download_all(outputs.data, outputs.size());
+          if (!std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); }))
+            throw TrainingError(
+                "the model's score for an item is not finite",
+                "look for a feature that is far larger than any in training, or lower train.lr");
+          const auto& [offsets, items] = std::any_cast<const ListedItems&>(batch.head_inputs);
+          for (std::size_t at = 0; at < batch.examples; ++at) {
+            ranked.clear();
+            for (std::size_t row = offsets[at]; row < offsets[at + 1]; ++row)
+              ranked.push_back({items[row], logits[row] - offset});
+            std::ranges::stable_sort(ranked, std::greater(), &RankedItem::logit);
+            consume(steps.of(step)[at], ranked);
+          }
+        });
+  }
+
+  Scores score(Predictor& predictor, Split split) const {
+    const std::vector<Metric> metrics = ranking_metrics();
+    std::vector<double> own;  // For each example, its loss and then its metrics.
+    std::vector<NodeId> truth;
+    rank(predictor, held_out(split, scored_at_once()), lists_,
+         [&](NodeId example, std::span<const RankedItem> ranked) {
+           own.push_back(loss_of_list(ranked, truth_of(example, truth)));
+           for (const Metric metric : metrics) own.push_back(score_list(ranked, truth, metric));
+         });
+    std::vector<double> means(1 + metrics.size());
+    const std::vector<double> all = ranks().concatenate<double>(own);
+    for (std::size_t at = 0; at < all.size(); ++at)
+      means[at % means.size()] += all[at] / static_cast<double>(count(split));
+    Scores scores = {means[0]};
+    for (std::size_t at = 0; at < metrics.size(); ++at)
+      scores.metrics.push_back({metrics[at], means[at + 1]});
+    return scores;
+  }
+
+  std::size_t popular_count_;
+  Shortlists lists_;
+};
+
+std::string RankingTask::predict(Predictor& predictor, const DataConfig& /*data*/,
+                                 const PredictionOptions& options) const {
+  if (options.all_scores || is_matrix_file(options))
+    throw ConfigError("--scores and .npy files are for classes, and this model ranks items",
+                      "use --top-k, and end --out in .csv, .tsv or .parquet");
+  const TimedExamples asked = examples_to_predict(options);
+  std::vector<NodeId> listed(asked.times.size());
+  std::iota(listed.begin(), listed.end(), 0);
+  Shortlists lists = lists_;
+  lists.popular = popular_at(asked.times);
+  const std::size_t count = options.top_k.value_or(ranking_metrics().back().cutoff);
+  PairFile file(options, dataset().ids[asked.types[0]], dataset().ids[item_type()],
+                {.has_ranks = true, .has_chances = true});
+  rank(predictor,
+       {.examples = &asked, .listed = listed, .have_labels = false, .batch_size = scored_at_once()}, lists,
+       [&](NodeId example, std::span<const RankedItem> ranked) {
+         for (std::size_t at = 0; at < std::min(count, ranked.size()); ++at)
+           file.add(asked.nodes[0][example], ranked[at].item, ranked[at].logit, at + 1);
+       });
+  file.commit();
+  return fmt::format("up to {} for each of {}", counted(count, "item"), counted(listed.size(), "node"));
+}
+
+}  // namespace
+
+std::unique_ptr<Task> make_ranking_task(const TaskRequest& request, Dataset dataset) {
+  const std::size_t item_type = dataset.timed.events.item_type;
+  return std::make_unique<RankingTask>(request, std::move(dataset), item_type);
+}
+
+}  // namespace gnntrain

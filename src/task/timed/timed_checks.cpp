@@ -1,0 +1,143 @@
+// What `check` says of examples with times.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/number_text.h"
+#include "table/edge_columns.h"
+#include "task/held_labels.h"
+#include "task/timed/timed_task.h"
+
+namespace gnntrain {
+
+namespace {
+
+// A row that each example of a sample sees: its own, that of a node that it names, or one hop from there.
+struct SeenRows {
+  std::string whose;  // Completes "column 'x'".
+  const NodeFeatures* features = nullptr;
+  const TypeEncoding* encoding = nullptr;
+  std::vector<NodeId> rows;  // kNoNode where there is none.
+};
+
+NodeId latest_neighbor(const Adjacency& adjacency, NodeId node, Time time) {
+  NodeId latest = kNoNode;
+  Time when = kAlways;
+  if (node == kNoNode) return latest;
+  for (EdgeOffset edge = adjacency.bounds(node)[0]; edge < adjacency.bounds(node)[1]; ++edge) {
+    const Time own = adjacency.times == nullptr ? kAlways : adjacency.times[edge];
+    if (own >= time || own < when) continue;
+    latest = adjacency.sources[edge];
+    when = own;
+  }
+  return latest;
+}
+
+std::vector<SeenRows> rows_seen_by(const Dataset& dataset, const std::vector<NodeId>& sample) {
+  const TimedExamples& examples = dataset.timed.examples;
+  const Graph& graph = dataset.graph;
+  std::vector<SeenRows> seen;
+  const auto add = [&](std::size_t type, auto row_of) {
+    SeenRows& own = seen.emplace_back(
+        SeenRows{" of " + graph.types()[type].name, &dataset.features[type], &dataset.encoding.types[type]});
+    for (const NodeId example : sample) own.rows.push_back(row_of(example));
+  };
+  if (dataset.encoding.own) seen.push_back({"", &examples.features, dataset.encoding.own.get(), sample});
+  for (std::size_t role = 0; role < examples.types.size(); ++role) {
+    const std::span<const NodeId> nodes = examples.nodes[role];
+    add(examples.types[role], [&](NodeId example) { return nodes[example]; });
+    for (std::size_t relation = 0; relation < graph.relations().size(); ++relation) {
+      if (graph.relations()[relation].target_type != examples.types[role]) continue;
+      const Adjacency adjacency = graph.adjacency(relation);
+      add(graph.relations()[relation].source_type, [&](NodeId example) {
+        return latest_neighbor(adjacency, nodes[example], examples.times[example]);
+      });
+    }
+  }
+  return seen;
+}
+
+std::vector<std::string> find_telling_columns(const Dataset& dataset, const std::vector<NodeId>& sample,
+                                              const SeenRows& seen) {
+  constexpr std::size_t kFewestExamples = 30;
+  LabelledSample labelled = {.are_numbers = dataset.targets.kind == LabelKind::number};
+  for (std::size_t at = 0; at < sample.size(); ++at) {
+    if (seen.rows[at] == kNoNode) continue;
+    read_row(*seen.features, seen.rows[at], labelled.rows.emplace_back());
+    labelled.labels.push_back(label_of(dataset, sample[at]));
+  }
+  return labelled.rows.size() < kFewestExamples ? std::vector<std::string>()
+                                                : find_giveaways(labelled, feature_groups(*seen.encoding));
+}
+
+// The columns of dates in which some rows have one that is later than the example which sees them.
+std::vector<std::string> find_later_dates(const Dataset& dataset, const std::vector<NodeId>& sample,
+                                          const SeenRows& seen) {
+  constexpr double kSecondsInADay = 86'400;
+  std::vector<std::string> names;
+  const DenseFeatures& dense = seen.features->dense;
+  const double day = kSecondsInADay * static_cast<double>(steps_in_one(dataset.time_unit));
+  for (const auto& [recipe, first, width, sparse] : seen.encoding->parts) {
+    if (recipe.kind != PartKind::date || !dataset.time_unit.is_date || dense.floats.empty() || recipe.log)
+      continue;
+    std::size_t later = 0;
+    for (std::size_t at = 0; at < sample.size(); ++at) {
+      if (seen.rows[at] == kNoNode) continue;
+      const double days =
+          dense.floats[seen.rows[at] * dense.width + first] * recipe.deviation[0] + recipe.mean[0];
+      const bool is_filled_in = !recipe.fill.empty() && std::abs(days - recipe.fill[0]) < 1e-3;
+      later +=
+          !is_filled_in && days - 1e-3 > static_cast<double>(dataset.timed.examples.times[sample[at]]) / day
+              ? 1
+              : 0;
+    }
+    if (100 * later > sample.size()) names.push_back("column " + quote(recipe.columns[0]));
+  }
+  return names;
+}
+
+}  // namespace
+
+void survey_times(const Dataset& dataset, Survey& survey) {
+  std::vector<std::vector<std::string>> rows = {
+      {"times", "train", "val", "test"}, {"examples"}, {"distinct"}, {"earliest"}, {"latest"}};
+  for (const Split side : {Split::train, Split::val, Split::test}) {
+    std::set<Time> times;
+    for (const NodeId example : dataset.split.on(side)) times.insert(dataset.timed.examples.times[example]);
+    rows[1].push_back(grouped(dataset.split.on(side).size()));
+    rows[2].push_back(grouped(times.size()));
+    rows[3].push_back(times.empty() ? "" : time_text(*times.begin(), dataset.time_unit));
+    rows[4].push_back(times.empty() ? "" : time_text(*times.rbegin(), dataset.time_unit));
+  }
+  survey.text += text_table(rows);
+}
+
+// A column that was filled in when the tables were exported may tell only of the latest examples, so each
+// side is judged alone.
+Leaks find_timed_leaks(const Dataset& dataset, bool has_labels) {
+  std::set<std::string> telling;
+  std::set<std::string> later;
+  for (const Split side : {Split::train, Split::val, Split::test}) {
+    const std::vector<NodeId>& examples = dataset.split.on(side);
+    std::vector<NodeId> sample;
+    for (const std::size_t place : shuffled_places(examples.size(), shape_of(dataset).dense_width()))
+      sample.push_back(examples[place]);
+    for (const SeenRows& seen : rows_seen_by(dataset, sample)) {
+      for (const std::string& name :
+           has_labels ? find_telling_columns(dataset, sample, seen) : std::vector<std::string>())
+        telling.insert(name + seen.whose);
+      for (const std::string& name : find_later_dates(dataset, sample, seen)) later.insert(name + seen.whose);
+    }
+  }
+  Leaks leaks = {
+      "single columns that give the label away or hold later dates, up to one hop from an example"};
+  report_giveaways({telling.begin(), telling.end()}, "label", leaks.found);
+  for (const std::string& name : later)
+    leaks.found.push_back(name +
+                          " holds dates that are later than the examples which see them, and so may give the "
+                          "label away; leave it out, unless they are planned beforehand");
+  return leaks;
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,216 @@
+#include "task/timed/timed_task.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <ranges>
+#include <utility>
+
+#include "base/number_text.h"
+#include "table/edge_columns.h"
+#include "table/time_span.h"
+#include "task/nodes/node_task.h"
+#include "task/timed/timed_head.h"
+
+namespace gnntrain {
+
+namespace {
+
+Time label_window(const DataConfig& data, TimeUnit unit) {
+  if (data.forecast)
+    return span_in(unit, data.forecast->window.value(), "data.forecast.window",
+                   data.origin.of("forecast.window"));
+  return data.rows && data.rows->window
+             ? span_in(unit, *data.rows->window, "data.rows.window", data.origin.of("rows.window"))
+             : 0;
+}
+
+std::vector<std::size_t> all_roles(std::vector<std::size_t> roles, const std::vector<std::size_t>& more) {
+  roles.insert(roles.end(), more.begin(), more.end());
+  return roles;
+}
+
+// The time by which all labels of training were known, or kAlways.
+Time trained_until(const Dataset& dataset) {
+  return time_from_text(dataset.encoding.time.value().trained_until, dataset.time_unit).value_or(kAlways);
+}
+
+}  // namespace
+
+std::string example_id(const Dataset& dataset, const TimedExamples& examples, NodeId example) {
+  return examples.ids.ends.empty() ? dataset.ids[examples.types[0]][examples.nodes[0][example]]
+                                   : examples.ids[example];
+}
+
+TimedTask::TimedTask(const TaskRequest& request, Dataset imported, const std::vector<std::size_t>& more_roles)
+    : Task(request, std::move(imported)),
+      forecast_config_(request.data.forecast),
+      window_(label_window(request.data, dataset().time_unit)),
+      inputs_(dataset(), request, all_roles(examples().types, more_roles), window_) {
+  Dataset& data = dataset();
+  if (forecast_config_) forecast_.emplace(*forecast_config_, data.timed, data.time_unit);
+  if (request.data.rows)
+    std::ranges::copy(std::views::keys(request.data.rows->nodes), std::back_inserter(node_columns_));
+  if (inputs_.roles().empty() && examples().features.width() == 0)
+    throw DataError("the rows have no features, and name no nodes",
+                    "list some columns in data.rows.features");
+  complete_labels(data, request, [&](NodeId example) { return example_id(data, examples(), example); });
+  data.encoding.time = inputs_.encoding();
+  if (request.data.use.saved == nullptr && data.timed.held_out_from != kNever) {
+    Time latest = kAlways;
+    for (const NodeId example : data.split.train) latest = std::max(latest, examples().times[example]);
+    data.encoding.time->trained_until = time_text(later_by(latest, window_), data.time_unit);
+  }
+  leave_out_seen(request);
+}
+
+void TimedTask::leave_out_seen(const TaskRequest& request) {
+  const Time until = trained_until(dataset());
+  const auto was_seen = [&](NodeId example) {
+    return examples().times[example] < until ||
+           (request.trained_on != nullptr && request.trained_on->has(key_of(example)));
+  };
+  auto& [train, val, test] = dataset().split;
+  const std::size_t held_out = val.size() + test.size();
+  warn_of_left_out(std::erase_if(val, was_seen) + std::erase_if(test, was_seen), held_out, "examples");
+}
+
+std::int64_t TimedTask::key_of(NodeId example) const {
+  std::string text;
+  for (const std::string& cell : cells_of(example)) text += cell + '\n';
+  return std::bit_cast<std::int64_t>(XXH3_64bits(text.data(), text.size()));
+}
+
+void TimedTask::add_training_examples(TrainedOn& trained_on) const {
+  for (const NodeId example : dataset().split.train) trained_on.keys.push_back(key_of(example));
+}
+
+std::vector<std::string> TimedTask::cell_names() const {
+  std::vector<std::string> names = {"id"};
+  names.insert(names.end(), node_columns_.begin(), node_columns_.end());
+  names.emplace_back("time");
+  return names;
+}
+
+std::vector<std::string> TimedTask::cells_of(NodeId example) const {
+  std::vector cells = {example_id(dataset(), examples(), example)};
+  for (std::size_t role = 0; role < node_columns_.size(); ++role) {
+    const NodeId node = examples().nodes[role][example];
+    cells.push_back(node == kNoNode ? "" : dataset().ids[examples().types[role]][node]);
+  }
+  cells.push_back(time_text(examples().times[example], dataset().time_unit));
+  return cells;
+}
+
+std::vector<NodeId> TimedTask::training_sample(std::size_t most) const {
+  const std::vector<NodeId>& train = dataset().split.train;
+  std::vector<NodeId> sample(std::min(most, train.size()));
+  for (std::size_t at = 0; at < sample.size(); ++at) sample[at] = train[at * train.size() / sample.size()];
+  return sample;
+}
+
+void TimedTask::fit_inputs(const HeadRows& rows) {
+  inputs_.fit(rows);
+  dataset().encoding.time.value().histories = inputs_.encoding().histories;
+}
+
+ExampleTraits TimedTask::traits() const {
+  return {.nodes = inputs_.roles().size(),
+          .own_bytes = examples().features.dense.width * sizeof(float),
+          .repeat = false,
+          .have_times = true,
+          .have_own_graphs = true,
+          .read_times = true};
+}
+
+DataCounts TimedTask::counts() const {
+  DataCounts data = Task::counts();
+  data.features += examples().features.width();
+  data.examples = counted(data.train + data.val + data.test, "example");
+  return data;
+}
+
+// The first hop covers some occasions, however many rows make one. A node that is only a candidate gets less.
+void TimedTask::settle(TaskConfig& /*task*/, ModelConfig& model, SamplerConfig& sampler) const {
+  if (model.history) model.history = inputs_.window_names();
+  if (!std::exchange(sampler.follows_data, false) || model.hops() == 0) return;
+  constexpr double kMostRows = 32;
+  const Graph& graph = dataset().graph;
+  const std::vector<Fanout> usual = sampler.fanout;
+  for (std::size_t index = 0; index < graph.relations().size(); ++index) {
+    const Relation& relation = graph.relations()[index];
+    const std::optional<Rhythm> rhythm = inputs_.rhythm(index);
+    if (!rhythm || std::ranges::count(std::views::keys(sampler.edge_types), relation.name) > 0) continue;
+    std::vector<Fanout> fanout = usual;
+    fanout[0] = std::ranges::count(examples().types, relation.target_type) == 0
+                    ? 2
+                    : std::llround(std::min(static_cast<double>(usual[0].value()) * rhythm->rows, kMostRows));
+    if (graph.is_plain()) {
+      sampler.fanout = fanout;
+    } else if (fanout != usual) {
+      sampler.edge_types.emplace_back(relation.name, RelationSampling{fanout});
+    }
+  }
+}
+
+ModelShape TimedTask::shape() const {
+  ModelShape shape = Task::shape();
+  shape.add_head = add_timed_head;
+  shape.vector_types = inputs_.roles();
+  shape.own = {.dense_width = examples().features.dense.width,
+               .sparse_width = examples().features.sparse.width};
+  shape.allows_pushdown = false;
+  shape.encodes_rows = true;
+  inputs_.add_widths(shape);
+  return shape;
+}
+
+TrainingBatches TimedTask::training_batches(const Schedule& schedule, std::uint64_t /*first*/,
+                                            std::uint64_t /*end*/) const {
+  return {new_maker({.examples = &examples(), .listed = dataset().split.train, .schedule = schedule})};
+}
+
+ExampleSteps TimedTask::held_out(Split split, std::size_t batch_size) const {
+  return {.examples = &examples(),
+          .listed = ranks().share(count(split)).of(std::span(dataset().split.on(split))),
+          .batch_size = batch_size};
+}
+
+TimedExamples TimedTask::examples_to_predict(const PredictionOptions& options) const {
+  if (!forecast_) return examples();
+  const Dataset& data = dataset();
+  const Events& events = data.timed.events;
+  const Time time =
+      options.at ? instant_in(data.time_unit, *options.at, "--at", {}) : later_by(events.last, events.grain);
+  const std::string when = time_text(time, data.time_unit);
+  TimedExamples eligible = forecast_->examples_at(time);
+  if (eligible.times.empty()) {
+    throw DataError(
+        fmt::format("no node is eligible at {}", when),
+        fmt::format("give --at a time that follows some rows; they run from {} to {}",
+                    time_text(events.first, data.time_unit), time_text(events.last, data.time_unit)));
+  }
+  spdlog::info("the forecast is for the window that starts at {}", when);
+  if (time < trained_until(data))
+    spdlog::warn("the model has learned from labels up to {}, so it knows more than was known at {}",
+                 data.encoding.time.value().trained_until, when);
+  if (time > later_by(later_by(events.last, events.grain), window_ / 2))
+    spdlog::warn("the last row is at {}, so the model takes all nodes to have been idle from then to {}",
+                 time_text(events.last, data.time_unit), when);
+  return eligible;
+}
+
+void TimedTask::survey(Survey& survey) const { survey_times(dataset(), survey); }
+
+Leaks TimedTask::find_leaks() const { return find_timed_leaks(dataset(), problem() != Problem::ranking); }
+
+std::vector<MemoryPart> TimedTask::memory(const MemoryOutline& /*outline*/) const {
+  return {{"histories", inputs_.bytes(),
+           "list fewer features in the timed tables, or set model.history to none"}};
+}
+
+}  // namespace gnntrain

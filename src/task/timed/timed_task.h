@@ -1,0 +1,76 @@
+// Examples that are predicted as of a time: nodes, rows, or those that a forecast makes.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dataset/timed/forecast.h"
+#include "task/task.h"
+#include "task/timed/timed_batches.h"
+#include "task/timed/timed_inputs.h"
+
+namespace gnntrain {
+
+// As `id` has it in a file of predictions.
+std::string example_id(const Dataset& dataset, const TimedExamples& examples, NodeId example);
+
+// What labels and rankings share.
+class TimedTask : public Task {
+ public:
+  std::size_t count(Split split) const override { return dataset().split.on(split).size(); }
+  ExampleTraits traits() const override;
+  DataCounts counts() const override;
+  void settle(TaskConfig& task, ModelConfig& model, SamplerConfig& sampler) const override;
+  ModelShape shape() const override;
+  TrainingBatches training_batches(const Schedule& schedule, std::uint64_t first,
+                                   std::uint64_t end) const override;
+  void add_training_examples(TrainedOn& trained_on) const override;
+  void survey(Survey& survey) const override;
+  Leaks find_leaks() const override;
+  std::vector<MemoryPart> memory(const MemoryOutline& outline) const override;
+
+ protected:
+  // `dataset` is as it was imported. A head's rows name the examples' nodes, and then those of `more_roles`.
+  TimedTask(const TaskRequest& request, Dataset dataset, const std::vector<std::size_t>& more_roles);
+
+  // For the derived constructor, with the rows of some of `training_sample()`.
+  void fit_inputs(const HeadRows& rows);
+  std::vector<NodeId> training_sample(std::size_t most) const;
+
+  const TimedExamples& examples() const { return dataset().timed.examples; }
+  const TimedInputs& inputs() const { return inputs_; }
+  const Forecast& forecast() const { return forecast_.value(); }
+  virtual NewBatchMaker new_maker(const ExampleSteps& steps) const = 0;
+
+  // This rank's share of a side.
+  ExampleSteps held_out(Split split, std::size_t batch_size) const;
+
+  // All examples; for a forecast, those at the time that is asked for. Throws ConfigError or DataError.
+  TimedExamples examples_to_predict(const PredictionOptions& options) const;
+
+  // For Task::write_examples: the id, the nodes that a row names, and the time.
+  std::vector<std::string> cell_names() const;
+  std::vector<std::string> cells_of(NodeId example) const;
+
+ private:
+  std::int64_t key_of(NodeId example) const;
+  void leave_out_seen(const TaskRequest& request);
+
+  std::optional<ForecastConfig> forecast_config_;
+  std::optional<Forecast> forecast_;
+  std::vector<std::string> node_columns_;  // Of data.rows.
+  Time window_;
+  TimedInputs inputs_;
+};
+
+// Both take a data set that was imported for the request.
+std::unique_ptr<Task> make_labelled_task(const TaskRequest& request, Dataset dataset);
+std::unique_ptr<Task> make_ranking_task(const TaskRequest& request, Dataset dataset);
+
+// What `check` says of examples with times.
+void survey_times(const Dataset& dataset, Survey& survey);
+Leaks find_timed_leaks(const Dataset& dataset, bool has_labels);
+
+}  // namespace gnntrain
