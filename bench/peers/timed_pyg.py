@@ -209,7 +209,7 @@ def run(task: Task, args: argparse.Namespace) -> None:
     torch.set_num_threads(1)
     graph, args.fanout = build_graph(task), args.fanout or default_fanout(task)
     loaders = {split: make_loader(task, graph, split, args) for split in SPLITS}
-    report(task, "pyg", range(args.seeds), lambda seed: fit(task, loaders, args, seed), settings=vars(args))
+    report(task, "pyg", range(args.seeds), lambda seed: fit(task, loaders, args, seed), fanout=args.fanout)
 
 
 def arguments() -> argparse.ArgumentParser:

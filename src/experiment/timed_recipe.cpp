@@ -33,8 +33,8 @@ void choose_sampler(SamplerConfig& sampler, std::size_t layers) {
 
 void choose_training(TrainConfig& train, bool ranks) {
   const config::Origin& given = train.origin;
-  unless_set(given, "epochs", train.epochs, ranks ? 3U : 8U);
-  // The word `all` counts as set.
+  unless_set(given, "epochs", train.epochs, ranks ? 2U : 6U);
+
   unless_set(given, "batch_size", train.batch_size, ranks ? 32U : 128U);
   unless_set(given, "optimizer", train.optimizer, OptimizerType::adamw);
   unless_set(given, "lr", train.lr, 0.002);

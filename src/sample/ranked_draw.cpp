@@ -19,7 +19,9 @@ class RowDrawer {
     const std::uint32_t degree = visible.size();
     const bool takes_all = draw_.fanout == Draw::kAll || degree <= (draw_.replace ? 0 : draw_.fanout);
     ranks_.resize(draw_.kept(degree));
-    if (takes_all || type_ == SamplerType::uniform) {
+    if (takes_all) {
+      for (std::uint32_t j = 0; j < degree; ++j) ranks_[j] = visible.rank_of(j);
+    } else if (type_ == SamplerType::uniform) {
       choose_positions(draw_, row, degree, ranks_.data());
       for (std::uint32_t& rank : ranks_) rank = visible.rank_of(rank);
     } else if (type_ == SamplerType::topk || type_ == SamplerType::latest) {
@@ -96,7 +98,11 @@ void draw_ranked(const Draw& draw, SamplerType type, SampledEdges& edges, Ranked
     chosen.resize(0);
     RowDrawer drawer(draw, type);
     for (std::size_t row = begin; row < end; ++row) {
-      __builtin_prefetch(draw.adjacency.bounds(draw.nodes[std::min(row + kAhead, end - 1)]));
+      __builtin_prefetch(draw.adjacency.bounds(draw.nodes[std::min(row + 2 * kAhead, end - 1)]));
+      const EdgeOffset* later = draw.adjacency.bounds(draw.nodes[std::min(row + kAhead, end - 1)]);
+      const EdgeOffset middle = later[0] + (later[1] - later[0]) / 2;
+      __builtin_prefetch(draw.adjacency.sources + middle);
+      if (!draw.times.empty()) __builtin_prefetch(draw.adjacency.times + middle);
       const VisibleRow visible(draw, row, draw.nodes[row]);
       const std::span<const std::uint32_t> ranks = drawer.ranks(row, visible);
       edges.degrees[row] = visible.size();

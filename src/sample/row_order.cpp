@@ -1,6 +1,7 @@
 #include "sample/row_order.h"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -73,6 +74,7 @@ RowOrder::RowOrder(const Graph& graph, SamplerType type)
       weight_sums(graph.weights().size()),
       degree_sums(type == SamplerType::in_degree ? graph.edge_count() : 0),
       follows_table(type == SamplerType::latest) {
+  std::atomic<bool> has_moved = false;
   for (std::size_t index = 0; index < graph.relations().size(); ++index) {
     const Relation& relation = graph.relations()[index];
     const Adjacency adjacency = graph.adjacency(index);
@@ -86,8 +88,10 @@ RowOrder::RowOrder(const Graph& graph, SamplerType type)
         std::iota(row.begin(), row.end(), 0);
         const auto key = key_in_row(adjacency, node, follows_table);
         if ((adjacency.times != nullptr || adjacency.weights != nullptr) &&
-            !std::ranges::is_sorted(row, {}, key))
+            !std::ranges::is_sorted(row, {}, key)) {
           std::ranges::sort(row, {}, key);
+          has_moved.store(true, std::memory_order_relaxed);
+        }
         double weight = 0;
         double degree = 0;
         for (std::size_t rank = 0; rank < row.size(); ++rank) {
@@ -98,6 +102,7 @@ RowOrder::RowOrder(const Graph& graph, SamplerType type)
       }
     });
   }
+  is_as_stored = !has_moved;
 }
 
 std::shared_ptr<const RowOrder> RowOrder::for_sampler(const Graph& graph, SamplerType type, bool hides_edges,

@@ -28,6 +28,7 @@ struct RowOrder {
   Array<double> weight_sums;       // Up to and including each rank. Empty without weights.
   Array<double> degree_sums;       // The same of the sources' degrees, for the sampler `in_degree`.
   bool follows_table;              // Among equal times, in place of the weights.
+  bool is_as_stored = false;       // Every rank is its position, so `positions` need not be read.
 };
 
 }  // namespace gnntrain

@@ -16,12 +16,13 @@ struct VisibleRow {
   // As the draw's `row` sees `node`, which need not be that row's own.
   VisibleRow(const Draw& draw, std::size_t row, NodeId node)
       : start(*draw.adjacency.bounds(node)), end(low_word(draw.adjacency.degree(node))) {
-    if (draw.order != nullptr) positions = draw.order->positions.data() + start;
+    if (draw.order != nullptr && !draw.order->is_as_stored) positions = draw.order->positions.data() + start;
     if (!draw.times.empty()) {
-      const auto is_past = [&](std::uint32_t position) {
-        return draw.adjacency.times[start + position] < draw.times[row];
-      };
-      end = static_cast<std::uint32_t>(std::partition_point(positions, positions + end, is_past) - positions);
+      const Time* times = draw.adjacency.times + start;
+      const auto is_past = [&](std::uint32_t position) { return times[position] < draw.times[row]; };
+      end = static_cast<std::uint32_t>(
+          positions == nullptr ? std::lower_bound(times, times + end, draw.times[row]) - times
+                               : std::partition_point(positions, positions + end, is_past) - positions);
     }
     if (draw.hidden == nullptr) return;
     hidden = draw.hidden->at(node);

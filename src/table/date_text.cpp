@@ -47,7 +47,8 @@ std::optional<Instant> parse_time(const char* text) {
   while (*text == ' ') ++text;
   const bool is_afternoon = std::toupper(static_cast<unsigned char>(*text)) == 'P';
   std::tm zone{};
-  if (consume(text, "%p", zone)) fields.tm_hour = fields.tm_hour % 12 + (is_afternoon ? 12 : 0);
+  if (*text != '\0' && consume(text, "%p", zone))
+    fields.tm_hour = fields.tm_hour % 12 + (is_afternoon ? 12 : 0);
   if (!consume(text, " UTC", zone)) consume(text, " GMT", zone);
   consume(text, "%z", zone);
   if (*text != '\0') return std::nullopt;
@@ -84,7 +85,7 @@ std::optional<Instant> parse_instant(std::string_view text, DateOrder order) {
   const std::string whole(trim(text));
   const char* start = whole.c_str();
   std::tm weekday{};
-  if (!consume(start, "%a, ", weekday)) consume(start, "%a ", weekday);
+  if (!is_digit(*start) && !consume(start, "%a, ", weekday)) consume(start, "%a ", weekday);
   if (const auto instant = parse_as(start, kPlainDates)) return instant;
   // Without their zeros, three numbers between dots are more likely a version.
   if (whole.substr(0, whole.find(' ')).size() == 8) {

@@ -176,8 +176,9 @@ TimeReader::TimeReader(const Table& table, std::size_t column, const TableConfig
 void TimeReader::read(const RowBlock& block, std::span<Time> times) const {
   const std::span<const std::string_view> texts = block.texts(column_);
   for (std::size_t i = 0; i < block.size(); ++i) {
-    const std::optional<Time> time =
-        unit_.is_date ? date_time(texts[i], order_, unit_.digits) : number_time(texts[i], unit_.digits);
+    const std::optional<Time> time = i > 0 && texts[i] == texts[i - 1] ? times[i - 1]
+                                     : unit_.is_date ? date_time(texts[i], order_, unit_.digits)
+                                                     : number_time(texts[i], unit_.digits);
     if (!time) {
       throw DataError(table_.place(block.first_row() + i),
                       fmt::format("{} has {}, which is no {}", table_.describe(column_), quote(texts[i]),

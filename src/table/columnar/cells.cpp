@@ -11,8 +11,10 @@
 #include <charconv>
 #include <cstdlib>
 #include <limits>
+#include <optional>
 #include <stdexcept>
 #include <type_traits>
+#include <utility>
 
 #include "base/array.h"
 #include "base/half.h"
@@ -193,6 +195,21 @@ PackedCells<std::string> pack_integers(const arrow::ChunkedArray& rows) {
   return cells;
 }
 
+// Arrow is slow to spell one, and the rows of a log often share theirs.
+PackedCells<std::string> pack_timestamps(const arrow::ChunkedArray& rows) {
+  std::optional<std::int64_t> last;
+  std::string text;
+  return pack<std::string>(rows, [&](Cell cell, std::string& out) {
+    if (cell.is_null()) return;
+    if (const std::int64_t value = cell.as<arrow::TimestampArray>().Value(cell.row);
+        std::exchange(last, value) != value) {
+      text.clear();
+      write_text(cell, text);
+    }
+    out += text;
+  });
+}
+
 }  // namespace
 
 StoredKind kind_of(const arrow::DataType& type) {
@@ -218,6 +235,7 @@ double ticks_per_second(const arrow::DataType& type) {
 PackedCells<std::string> texts_of(const arrow::ChunkedArray& rows) {
   if (rows.type()->id() == Type::INT32) return pack_integers<arrow::Int32Array>(rows);
   if (rows.type()->id() == Type::INT64) return pack_integers<arrow::Int64Array>(rows);
+  if (rows.type()->id() == Type::TIMESTAMP) return pack_timestamps(rows);
   if (rows.type()->id() != Type::STRING || rows.null_count() > 0) return pack<std::string>(rows, write_text);
   // The usual column of text is packed already.
   PackedCells<std::string> cells;
