@@ -51,13 +51,14 @@ void pack_features(Pack& pack, Features& features) {
 template <class Pack, class AnyTimedData>
 void pack_timed(Pack& pack, AnyTimedData& timed) {
   auto& [node_times, examples, events, held_out_from] = timed;
-  auto& [types, nodes, times, ids, features] = examples;
+  auto& [types, nodes, times, ids, names, features] = examples;
   auto& [id_bytes, id_ends] = ids;
   auto& [owner_type, item_type, offsets, event_times, counts, numbers, items, first, last, grain] = events;
   const auto pack_one = [&](auto& value) { pack.value(value); };
   pack.each(node_times, pack_one);
   pack.each(types, pack_one);
   pack.each(nodes, pack_one);
+  pack.each(names, [&](auto& own) { pack_values(pack, own.bytes, own.ends); });
   pack_features(pack, features);
   pack_values(pack, held_out_from, times, id_bytes, id_ends, owner_type, item_type, offsets, event_times,
               counts, numbers, items, first, last, grain);

@@ -126,6 +126,7 @@ std::unique_ptr<Task> load_task(const Experiment& experiment, const TaskRequest&
 
 Experiment resolved(Experiment experiment, const Task& task, const Backend& backend) {
   experiment.task = resolved_config(task);
+  settle_epochs(experiment.train, task.count(Split::train));
   validate(experiment.output, task.problem(), task.ranking_metrics());
   return resolved_to_predict(std::move(experiment), task, backend);
 }

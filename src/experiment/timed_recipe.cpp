@@ -1,5 +1,6 @@
 #include "experiment/timed_recipe.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "dataset/table_schema.h"
@@ -34,6 +35,7 @@ void choose_sampler(SamplerConfig& sampler, std::size_t layers) {
 void choose_training(TrainConfig& train, bool ranks) {
   const config::Origin& given = train.origin;
   unless_set(given, "epochs", train.epochs, ranks ? 2U : 6U);
+  train.follows_data = !given.has("epochs");
 
   unless_set(given, "batch_size", train.batch_size, ranks ? 32U : 128U);
   unless_set(given, "optimizer", train.optimizer, OptimizerType::adamw);
@@ -60,6 +62,14 @@ void use_timed_recipe(Experiment& experiment) {
   choose_sampler(experiment.sampler, experiment.model.layers);
   choose_training(experiment.train, experiment.task.meets(config::Need::ranking));
   check_sampler_sees_no_future(experiment);
+}
+
+void settle_epochs(TrainConfig& train, std::size_t examples) {
+  constexpr std::uint64_t kFewestSteps = 300;
+  constexpr std::uint64_t kMostEpochs = 100;
+  if (!std::exchange(train.follows_data, false) || examples == 0) return;
+  const std::uint64_t steps = divide_up(examples, train.batch_size.value_or(examples));
+  train.epochs = std::clamp(divide_up(kFewestSteps, steps), train.epochs, kMostEpochs);
 }
 
 }  // namespace gnntrain

@@ -9,4 +9,7 @@ namespace gnntrain {
 // future.
 void use_timed_recipe(Experiment& experiment);
 
+// Few examples get more epochs than the recipe's, so that they too make some hundreds of steps.
+void settle_epochs(TrainConfig& train, std::size_t examples);
+
 }  // namespace gnntrain

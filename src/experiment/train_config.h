@@ -27,6 +27,7 @@ struct EvalEvery {
 
 struct TrainConfig {
   std::uint64_t epochs = 20;
+  bool follows_data = false;  // No key: few examples are yet to raise the epochs.
   std::optional<std::uint64_t> max_steps;
   std::optional<Interval> max_time;
   std::optional<std::uint64_t> batch_size = 1024;

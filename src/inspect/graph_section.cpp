@@ -101,9 +101,12 @@ class GraphWriter {
     }
   }
 
+  bool is_forecast_from(std::optional<std::size_t> table) const {
+    return schema_.forecast && table == schema_.forecast->table;
+  }
+
   std::optional<std::size_t> subject_column(const NodeGuess& nodes) const {
-    return schema_.forecast && nodes.table == schema_.forecast->table ? schema_.forecast->column
-                                                                      : std::nullopt;
+    return is_forecast_from(nodes.table) ? schema_.forecast.value().column : std::nullopt;
   }
 
   void write_foreign_keys(const NodeGuess& nodes, std::size_t depth) {
@@ -115,6 +118,7 @@ class GraphWriter {
       text_.add(depth + 1, fmt::format("{}: {}", column_key_yaml(table, *subject),
                                        config::text_yaml(schema_.forecast.value().subject)));
     std::size_t unknown = 0;
+    bool lacks_subjects = false;
     for (const Reference& reference : nodes.keys.references) {
       const TableProfile& target = files_.tables[reference.target];
       const ColumnProfile& column = table.columns[reference.column];
@@ -125,7 +129,10 @@ class GraphWriter {
       edge_names_.insert({name, reverse_name(name)});
       if (reference.holds()) {
         text_.add(depth + 1, line, reference.evidence);
-        unknown += count_unknown(column, target.columns[reference.key]);
+        const std::size_t own = count_unknown(column, target.columns[reference.key]);
+        unknown += own;
+        lacks_subjects |=
+            own > 0 && is_forecast_from(nodes.table) && target.name == schema_.forecast.value().subject;
         continue;
       }
       text_.add(depth + 1, "# " + line, reference.evidence);
@@ -133,9 +140,13 @@ class GraphWriter {
           "{} may name the rows of {}: {}. If it does, take the # from its line in `foreign_keys`.",
           table.describe(reference.column), target.name, reference.evidence));
     }
-    if (unknown > 0)
+    if (lacks_subjects) {
+      text_.add(depth, "unknown_nodes: add",
+                fmt::format("{} keys name no row, and are to be forecast too", unknown));
+    } else if (unknown > 0) {
       text_.add(depth, "unknown_nodes: drop",
                 fmt::format("{} keys name no row; `add` makes nodes of them", unknown));
+    }
   }
 
   // Returns the columns of the label and the split.

@@ -38,10 +38,11 @@ class NodeSchemaFinder {
     if (const std::optional<std::size_t> time = time_column(tables_[root_]);
         time && time != label.column && !keys_[root_].references.empty()) {
       add_table_times(files_, root_, *time, std::vector<bool>(tables_.size()), schema_);
-      note(
-          fmt::format("Each row of {} is predicted as of {}, from earlier rows alone. If the label has "
-                      "nothing to do with time, remove each `time` and `split`.",
-                      tables_[root_].name, tables_[root_].describe(*time)));
+      note(fmt::format(
+          "Each row of {} is predicted as of {}, from earlier rows alone, and without their labels. If those "
+          "are known at once, they often say the most: see \"Nodes with times\" in docs/times.md. If the "
+          "label has nothing to do with time, remove each `time` and `split`.",
+          tables_[root_].name, tables_[root_].describe(*time)));
     } else if (!timed_.empty()) {
       note(fmt::format(
           "The times in {} do not limit what the model sees, so a later row may give a label away. To keep "
@@ -69,11 +70,13 @@ class NodeSchemaFinder {
       if (!time_column(tables_[timed]) && reference.holds() && !lasting[reference.target])
         timed = reference.target;
     }
-    const std::optional<std::size_t> time = time_column(tables_[timed]);
+    std::optional<std::size_t> time = time_column(tables_[timed]);
+    if (!time && is_plain_span(options.window)) time = year_column(tables_[timed = root_]);
     if (!time)
       throw DataError({tables_[root_].file},
                       fmt::format("no column of {} gives every row a time", forecast.from),
-                      "name a table of events that has a column of dates without gaps");
+                      "name a table of events that has a column of dates without gaps; with a column of "
+                      "years, give --window a plain number");
     add_table_times(files_, timed, *time, lasting, schema_);
     return std::move(schema_);
   }
@@ -330,12 +333,13 @@ class NodeSchemaFinder {
       return column.holds_times() && column.values.size() > 2 &&
              (column.survey.dates > 0 || column.most > kDaysInAMonth);
     });
-    if (time == columns.end()) return;
-    const auto column = static_cast<std::size_t>(time - columns.begin());
+    const std::optional<std::size_t> year = year_column(tables_[index]);
+    if (time == columns.end() && !year) return;
+    const auto column = time == columns.end() ? *year : static_cast<std::size_t>(time - columns.begin());
     if (timed_.empty())
-      time_condition_ =
-          fmt::format("{}: \"< {}\"", column_key_yaml(tables_[index], column),
-                      time->survey.dates > 0 ? "2024-01-01" : fmt::format("{:.0f}", time->most));
+      time_condition_ = fmt::format(
+          "{}: \"< {}\"", column_key_yaml(tables_[index], column),
+          columns[column].survey.dates > 0 ? "2024-01-01" : fmt::format("{:.0f}", columns[column].most));
     timed_.push_back(tables_[index].describe(column));
   }
 

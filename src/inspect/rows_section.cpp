@@ -11,6 +11,7 @@
 
 #include "inspect/column_roles.h"
 #include "inspect/sections.h"
+#include "inspect/table_times.h"
 #include "inspect/user_files.h"
 #include "io/table_files.h"
 
@@ -158,7 +159,7 @@ FeatureGuess guess_row_feature(const TableProfile& table, std::size_t index) {
   return guess;
 }
 
-void write_columns(const TableProfile& table, std::size_t label, ConfigText& text) {
+std::optional<std::size_t> group_column(const TableProfile& table) {
   std::optional<std::size_t> group;
   for (std::size_t index = 0; index < table.columns.size() && !group; ++index) {
     const std::string& name = table.columns[index].name;
@@ -166,6 +167,29 @@ void write_columns(const TableProfile& table, std::size_t label, ConfigText& tex
         !table.columns[index].is_key())
       group = index;
   }
+  return group;
+}
+
+// Rows with times are held in memory, and cannot be in groups. Others are split at random.
+std::optional<std::size_t> choose_time(const TableProfile& table, std::size_t label, ConfigText& text) {
+  constexpr std::size_t kMostHeldCells = 50'000'000;
+  const std::optional<std::size_t> time = time_column(table);
+  if (!time || time == label) return std::nullopt;
+  const bool is_used = !group_column(table) && table.rows * table.columns.size() <= kMostHeldCells;
+  text.warn(0, is_used ? fmt::format("The latest rows by {} are held out. If the label has nothing to do "
+                                     "with time, remove `time`.",
+                                     table.describe(*time))
+                       : fmt::format("The rows are split at random, although {} has times. If the model is "
+                                     "to predict later rows, those scores flatter: give it files for "
+                                     "`train`, `val` and `test`, or name the column as `time`.",
+                                     table.describe(*time)));
+  return is_used ? time : std::nullopt;
+}
+
+void write_columns(const TableProfile& table, std::size_t label, std::optional<std::size_t> time,
+                   ConfigText& text) {
+  if (time) text.add(2, "time: " + column_yaml(table, *time));
+  const std::optional<std::size_t> group = group_column(table);
   if (group) text.add(2, "group: " + column_yaml(table, *group), "its rows are ranked against each other");
   std::optional<std::size_t> id;
   for (std::size_t index = 0; index < table.columns.size() && !id; ++index) {
@@ -175,8 +199,9 @@ void write_columns(const TableProfile& table, std::size_t label, ConfigText& tex
   if (id) text.add(2, "id: " + column_yaml(table, *id), "it names a row in predictions, and from run to run");
   std::map<std::size_t, FeatureGuess> guesses;
   std::vector<std::size_t> used = {label};
+  if (time) used.push_back(*time);
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
-    if (index != label && index != group && index != id &&
+    if (index != label && index != group && index != id && index != time &&
         (guesses[index] = guess_row_feature(table, index)).config)
       used.push_back(index);
   }
@@ -236,6 +261,8 @@ void write_rows_config(std::span<const fs::path> paths, const StarterOptions& op
               fmt::format("The label {} is a guess; --label names another.", table.describe(label->first)));
   for (const fs::path& file : files.others)
     text.warn(0, fmt::format("{} is left out, as it has another format or other columns.", file.string()));
+  const std::optional<std::size_t> time =
+      files.sides.contains("path") ? choose_time(table, label->first, text) : std::nullopt;
   text.add(0, "data:");
   text.add(1, "rows:");
   for (const char* key : {"path", "train", "val", "test"}) {
@@ -244,10 +271,12 @@ void write_rows_config(std::span<const fs::path> paths, const StarterOptions& op
   write_format(table.config.format, 2, text);
   text.add(2, "label: " + column_yaml(table, label->first),
            (options.label.empty() ? "a guess: " : "") + label->second.content);
-  write_columns(table, label->first, text);
-  if (files.sides.contains("path")) text.add(1, "split: {train: 0.8, val: 0.1}", "the rest is for testing");
+  write_columns(table, label->first, time, text);
+  if (files.sides.contains("path") && !time)
+    text.add(1, "split: {train: 0.8, val: 0.1}", "the rest is for testing");
   text.add(0, "\ntask:");
   text.add(1, label->second.is_regression ? "type: row_regression" : "type: row_classification");
+  if (time) return;
   text.add(0, "\nmodel:");
   text.add(1, "type: wide_deep");
   text.add(1, "deep: [256, 128]");

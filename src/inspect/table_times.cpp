@@ -35,6 +35,30 @@ void leave_out_other_dates(UserFiles& files, NodeGuess& nodes) {
   }
 }
 
+// An export has each customer as of its own day.
+void leave_out_latest_state(UserFiles& files, NodeGuess& nodes) {
+  const TableProfile& table = files.tables[nodes.table.value()];
+  for (std::size_t at = 0; at < table.columns.size(); ++at) {
+    const ColumnProfile& column = table.columns[at];
+    const bool is_late_date =
+        column.survey.dates > 0 && column.holds_times() &&
+        !has_word(column.name,
+                  {"birth",  "birthday", "birthdate", "born",  "dob",        "created",      "creation",
+                   "signup", "sign",     "joined",    "join",  "registered", "registration", "first",
+                   "start",  "since",    "opened",    "debut", "release",    "released"});
+    const bool is_total =
+        column.is_numeric() &&
+        has_word(column.name, {"total", "lifetime", "ltv", "clv", "last", "latest", "recency", "balance"});
+    if ((!is_late_date && !is_total) || at == nodes.keys.id || nodes.keys.of(at) != nullptr ||
+        !nodes.left_out.emplace(at, "it may tell of later rows").second)
+      continue;
+    files.notes.push_back(
+        fmt::format("{} is left out, as it may tell of rows after an example's time. List it in `features` "
+                    "if it was known from the start.",
+                    table.describe(at)));
+  }
+}
+
 }  // namespace
 
 std::optional<std::size_t> time_column(const TableProfile& table) {
@@ -47,12 +71,24 @@ std::optional<std::size_t> time_column(const TableProfile& table) {
   return found;
 }
 
+std::optional<std::size_t> year_column(const TableProfile& table) {
+  const auto found = std::ranges::find_if(table.columns, [&](const ColumnProfile& column) {
+    return column.is_whole() && column.filled() == table.rows && column.values.size() > 2 &&
+           column.least >= 1500 && column.most < 2200 && has_word(column.name, {"year", "yr", "season"}) &&
+           !has_word(column.name, {"birth", "born"});
+  });
+  return found == table.columns.end()
+             ? std::nullopt
+             : std::optional(static_cast<std::size_t>(found - table.columns.begin()));
+}
+
 void add_table_times(UserFiles& files, std::size_t root, std::size_t time, const std::vector<bool>& lasting,
                      Schema& schema) {
   const ColumnProfile& model = files.tables[root].columns[time];
+  const bool in_years = time == year_column(files.tables[root]);
   const auto time_of = [&](std::size_t table) -> std::optional<std::size_t> {
-    const std::optional<std::size_t> column = time_column(files.tables[table]);
-    if (!column) return column;
+    const std::optional<std::size_t> column = (in_years ? year_column : time_column)(files.tables[table]);
+    if (!column || in_years) return column;
     const ColumnProfile& own = files.tables[table].columns[*column];
     return (is_on_calendar(model) ? is_on_calendar(own) : own.name == model.name) ? column : std::nullopt;
   };
@@ -70,6 +106,9 @@ void add_table_times(UserFiles& files, std::size_t root, std::size_t time, const
       is_timed[*nodes.table] = nodes.time.has_value();
       if (nodes.time) leave_out_other_dates(files, nodes);
     }
+  }
+  for (NodeGuess& nodes : schema.nodes) {
+    if (nodes.table && !nodes.time) leave_out_latest_state(files, nodes);
   }
   schema.has_times = true;
 }

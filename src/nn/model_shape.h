@@ -25,8 +25,9 @@ struct InputShape {
 // The examples' own columns, which only a head reads.
 struct OwnShape {
   std::size_t dense_width = 0;
-  std::size_t fields = 0;        // Columns of categories or sets.
-  std::size_t sparse_width = 0;  // The values and buckets of them all.
+  std::size_t fields = 0;          // Columns of categories or sets.
+  std::size_t sparse_width = 0;    // The values and buckets of them all.
+  std::size_t words_in_a_row = 0;  // On average, where they all make one bag.
 };
 
 struct ModelConfig;

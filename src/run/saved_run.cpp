@@ -23,9 +23,10 @@ void reuse_choices(RuntimeConfig& given, const RuntimeConfig& saved) {
   given.pushdown = saved.pushdown;
 }
 
-// Those that Task::settle made.
+// Those that followed from the data.
 void reuse_settled(Experiment& given, const Experiment& saved) {
   if (!given.task.candidates) given.task.candidates = saved.task.candidates;
+  if (std::exchange(given.train.follows_data, false)) given.train.epochs = saved.train.epochs;
   if (given.model.chooses_windows() && saved.model.history) given.model.history = saved.model.history;
   if (!std::exchange(given.sampler.follows_data, false)) return;
   given.sampler.fanout = saved.sampler.fanout;

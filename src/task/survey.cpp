@@ -60,7 +60,7 @@ FeatureFaults find_feature_faults(const NodeFeatures& features, std::size_t node
   FeatureFaults faults{zero_rows};
   for (std::size_t group = 0; group < groups.size(); ++group) {
     for (std::size_t at = 0; at < varies[group].size(); ++at) {
-      if (varies[group][at] == 0)
+      if (varies[group][at] == 0 && groups[group].kind != PartKind::constant)
         faults.constants.push_back(groups[group].describe(groups[group].first + at));
     }
   }

@@ -1,5 +1,7 @@
 #include "train/step_plan.h"
 
+#include <algorithm>
+
 #include "compute/cpu/cpu_backend.h"
 #include "experiment/batch_estimate.h"
 #include "experiment/placement.h"
@@ -48,8 +50,11 @@ std::vector<OpLabel> step_ops(const Experiment& experiment, const Task& task) {
   for (const std::unique_ptr<Op>& op : list.ops) {
     OpLabel& label = ops.emplace_back(op->label());
     if (label.kind != OpLabel::Kind::bag) continue;
-    label.in = divide_up(task.dataset().features[label.type].sparse.values.size(),
-                         task.dataset().graph.types()[label.type].count);
+    const Dataset& dataset = task.dataset();
+    label.in = label.type == shape.inputs.size()
+                   ? shape.own.words_in_a_row
+                   : divide_up(dataset.features[label.type].sparse.values.size(),
+                               std::max<std::size_t>(dataset.graph.types()[label.type].count, 1));
   }
   ops.push_back({.kind = OpLabel::Kind::features, .level = list.plan.size() - 1, .out = shape.dense_width()});
   ops.push_back({.kind = OpLabel::Kind::loss, .out = shape.outputs});

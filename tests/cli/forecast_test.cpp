@@ -238,6 +238,27 @@ TEST_CASE_FIXTURE(
   expect_failure("init shop --forecast customer:order --window soon", 2, "a duration");
 }
 
+TEST_CASE_FIXTURE(Shop, "init holds out the latest rows of a lone table, and its few rows get more epochs") {
+  write("loans.csv", table("day,size,label", 1000, [&](std::size_t at) {
+          const std::size_t size = numbers.below(100);
+          return fmt::format("2024-{:02}-{:02},{},{:d}", 1 + at / 100, 1 + at % 28, size, size < 10);
+        }));
+  write("loans.yaml", succeed("init loans.csv --label label").out);
+  CHECK(contains(read("loans.yaml"), "time: day"));
+  const json result = train(1, "loans.yaml", "run");
+  CHECK(result["steps"] == 300);
+  CHECK(result["test"]["auc"] > 0.99);
+  CHECK(contains(succeed("loans.yaml output.dir=run --resume").err, "already complete"));
+  CHECK(train(1, "loans.yaml train.epochs=2", "run")["steps"] == 12);
+}
+
+TEST_CASE_FIXTURE(Shop, "a side whose examples all have one label is warned of") {
+  CHECK_FALSE(contains(succeed("check spend.yaml").err, "have one label"));
+  std::erase_if(sales, [](const Sale& sale) { return sale.time >= 80 && sale.time < 90; });
+  write_sales();
+  CHECK(contains(succeed("check spend.yaml").err, "of the test have one label"));
+}
+
 TEST_CASE("three commands lead from the online shop's folder to those who will not buy next month" *
           needs_test_data()) {
   const Shop shop;

@@ -164,9 +164,9 @@ TEST_CASE(
 TEST_CASE_FIXTURE(Shop, "T4: what would ignore the times is refused, and a random split is warned of") {
   expect_failure("sales.yaml data.node_types.sale.label=null data.node_types.user.label=age data.split=null",
                  2, "the examples have no times");
-  expect_failure("sales.yaml task.type=link_prediction model.deep=null", 2,
+  expect_failure("sales.yaml task.type=link_prediction data.split=null 'model={hidden: 4}'", 2,
                  "goes by the times of edges alone");
-  expect_failure("cited.yaml data.nodes.time=null data.split=null model.deep=null", 2,
+  expect_failure("cited.yaml data.nodes.time=null data.split=null 'model={hidden: 4}'", 2,
                  "edges have times, but the examples have none");
   expect_failure("asks.yaml data.rows.time=null data.split=null", 2, "the examples have no times");
   expect_failure("churn.yaml data.pca=2", 2, "fitted on later rows");
@@ -212,9 +212,9 @@ TEST_CASE_FIXTURE(Shop, "T5: one instant is one instant in any form, and a milli
         "user,time\nu1,2024-01-01 00:00:00.001\nu2,2024-01-01 00:00:00.002\nu3,2024-01-01 00:00:00.003\n");
   write("asks.csv", "user,time,label\nu1,2024-01-01 00:00:00.002,0\nu2,2024-01-01 00:00:00.002,1\n");
   succeed("prepare marked.yaml 'data.split={train: 1, val: 0}' --examples e.csv");
-  CHECK(
-      read("e.csv") ==
-      "id,user,time,label,split\n0,u1,2024-01-01 00:00:00.002,0,train\n1,,2024-01-01 00:00:00.002,1,train\n");
+  CHECK(read("e.csv") ==
+        "id,user,time,label,split\n0,u1,2024-01-01 00:00:00.002,0,train\n1,u2,2024-01-01 "
+        "00:00:00.002,1,train\n");
 }
 
 TEST_CASE_FIXTURE(Shop, "T6: no window reaches into the next part, or past the end of the data") {
@@ -237,6 +237,10 @@ TEST_CASE_FIXTURE(Shop, "T6: no window reaches into the next part, or past the e
   }
   check_windows("asks.yaml data.rows.window=6", 6, kEnd + 6);
   check_windows("spend.yaml data.forecast.test_at=90", 10, kEnd);
+  const std::string at_latest = read("e.csv");
+  succeed("prepare spend.yaml data.forecast.test_at=null --examples e.csv");
+  CHECK((read("e.csv") == at_latest));
+  expect_failure("spend.yaml data.forecast.test_at=95", 2, "to 90 or earlier");
   expect_failure("spend.yaml data.forecast.test_at=91", 2, "the test's window ends at 101");
   expect_failure("spend.yaml data.forecast.test_at=null data.forecast.window=30", 3,
                  "leaves no time to train on");
@@ -264,6 +268,37 @@ TEST_CASE_FIXTURE(Shop, "T7: check names a column that is filled in after the ev
         "column 'state' of sale gives the label away", "column 'seen' of user holds dates that are later"})
     CHECK_MESSAGE(contains(text, finding), text);
   for (const char* innocent : {"'age'", "'size'", "'noise'"}) CHECK_MESSAGE(!contains(text, innocent), text);
+}
+
+TEST_CASE_FIXTURE(Shop,
+                  "T7: totals and dates of a node's whole life are left out by init, and named by check") {
+  constexpr std::size_t kCount = 300;
+  std::string orders = "customer_id,year,amount\n";
+  write("shop/customers.csv",
+        table("customer_id,age,joined,visits,total_spent,last_order", kCount, [&](std::size_t at) {
+          const std::size_t count = 1 + numbers.below(9);
+          std::size_t total = 0;
+          std::size_t last = 0;
+          for (std::size_t order = 0; order < count; ++order) {
+            const Sale sale = random_sale(0, 0);
+            orders += fmt::format("c{},{},{}\n", at, 2000 + sale.time / 5, sale.amount);
+            total += sale.amount;
+            last = std::max(last, 2000 + sale.time / 5);
+          }
+          return fmt::format("c{},{},1999-01-{:02},{},{},{}-06-01", at, numbers.below(60), 1 + at % 28, count,
+                             total, last);
+        }));
+  write("shop/orders.csv", orders + "stranger,2001,5\n");
+  write("init.yaml", succeed("init shop --forecast customer:order --window 1").out);
+  for (const char* line : {"time: year", "# total_spent is left out", "# last_order is left out",
+                           "joined: date", "unknown_nodes: add"})
+    CHECK_MESSAGE(contains(read("init.yaml"), line), read("init.yaml"));
+  const std::string text = succeed("check init.yaml data.node_types.customers.features=auto").out;
+  for (const char* finding : {"'visits' of customers sums up", "'total_spent' of customers sums up",
+                              "'last_order' of customers holds dates that are later"})
+    CHECK_MESSAGE(contains(text, finding), text);
+  for (const char* innocent : {"'age'", "'joined'"}) CHECK_MESSAGE(!contains(text, innocent), text);
+  CHECK_FALSE(contains(succeed("check visits.yaml").out, "same in every row"));
 }
 
 }  // namespace gnntrain::testing

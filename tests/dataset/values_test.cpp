@@ -134,11 +134,10 @@ TEST_CASE_FIXTURE(DataFiles, "times keep their fractions, and those of several t
     return Names{time_text(dataset.graph.times()[0], dataset.time_unit),
                  time_text(dataset.graph.times()[1], dataset.time_unit)};
   };
-  CHECK(times_of("0.25", "3") == Names{"0.25", "3.00"});
+  CHECK(times_of("0.25", "3") == Names{"0.25", "3"});
   CHECK(times_of("2024-03-05 10:00:00.5", "20240306") ==
-        Names{"2024-03-05 10:00:00.5", "2024-03-06 00:00:00.0"});
-  CHECK(times_of("1709632800", "1709632800001") ==
-        Names{"2024-03-05 10:00:00.000", "2024-03-05 10:00:00.001"});
+        Names{"2024-03-05 10:00:00.5", "2024-03-06 00:00:00"});
+  CHECK(times_of("1709632800", "1709632800001") == Names{"2024-03-05 10:00:00", "2024-03-05 10:00:00.001"});
   CHECK(contains(error_text<DataError>([&] { times_of("2024-03-05", "17"); }), "cannot be compared"));
 }
 

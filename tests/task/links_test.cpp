@@ -178,8 +178,9 @@ TEST_CASE("a metric's cutoff is part of its name, and settings for links are ref
   CHECK(contains(refusal({"data.split.index=0"}), "splits the edges"));
   CHECK(contains(refusal({"task.type=node_classification"}), "no node table"));
   files.write("links.yaml", "data: {path: graph}\n");
-  for (const char* key : {"task.negatives=2", "task.metric=mrr", "model.score=mlp", "data.split.by=time"})
+  for (const char* key : {"task.negatives=2", "task.metric=mrr", "model.score=mlp"})
     CHECK(contains(refusal({key}), "link"));
+  CHECK(contains(refusal({"data.split.by=time"}), "have no times"));
 }
 
 }  // namespace gnntrain::testing

@@ -45,6 +45,14 @@ NodeReading reading_of_rows(const DataRequest& data, Readings& readings) {
   return reading;
 }
 
+NodeIds cells_of(const Table& table, std::size_t column) {
+  std::vector<std::string> cells;
+  table.scan([&](const RowBlock& block) {
+    for (const std::string_view cell : block.texts(column)) cells.emplace_back(cell);
+  });
+  return NodeIds::of(cells);
+}
+
 }  // namespace
 
 ExampleRows::ExampleRows(const DataRequest& data, Readings& readings)
@@ -93,29 +101,22 @@ void ExampleRows::find_nodes(const TableSchema& schema, const StoredGraph& store
   for (const auto& [name, type_name] : rows_.nodes) {
     const std::size_t type = find_node_type(schema, type_name, "data.rows.nodes", rows_.origin.of("nodes"));
     const std::size_t column = find_column(table, column_for_key(table, name), kRowsSection, "nodes");
-    const StringIndex& ids = stored.types[type].ids;
-    Array<NodeId> nodes;
+    const NodeIds& names = examples.names.emplace_back(cells_of(table, column));
+    Array<NodeId> nodes(table_.rows);
     std::size_t unknown = 0;
-    table.scan([&](const RowBlock& block) {
-      for (const std::string_view id : block.texts(column)) {
-        nodes.push_back(find_id(ids, id));
-        unknown += nodes[nodes.size() - 1] == kNoNode && !means_missing(id) ? 1 : 0;
-      }
-    });
+    for (NodeId row = 0; row < nodes.size(); ++row) {
+      const std::string id = names[row];
+      nodes[row] = find_id(stored.types[type].ids, id);
+      unknown += nodes[row] == kNoNode && !means_missing(id) ? 1 : 0;
+    }
     if (unknown > 0)
       spdlog::warn("{}: in {} of the {} rows, {} names no node of the graph, which gives a vector of zeros",
                    table.file(), unknown, nodes.size(), quote(name));
     examples.types.push_back(type);
     examples.nodes.emplace_back(std::move(nodes));
   }
-  examples.ids = NodeIds::of(table_.ids);
-  if (!rows_.id) return;
-  const std::size_t column = find_column(table, *rows_.id, kRowsSection, "id");
-  std::vector<std::string> ids;
-  table.scan([&](const RowBlock& block) {
-    for (const std::string_view id : block.texts(column)) ids.emplace_back(id);
-  });
-  examples.ids = NodeIds::of(ids);
+  examples.ids =
+      rows_.id ? cells_of(table, find_column(table, *rows_.id, kRowsSection, "id")) : NodeIds::of(table_.ids);
 }
 
 // As in streamed rows, each column is a part of its own, and only words are sparse.

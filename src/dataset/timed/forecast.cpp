@@ -94,17 +94,18 @@ std::optional<double> Forecast::label_of(NodeId owner, Time time) const {
 }
 
 Time Forecast::test_time() const {
-  if (!config_.test_at) return earlier_by(events_.last, window_);
+  const Time latest = earlier_by(events_.end(), window_);
+  if (!config_.test_at) return latest;
   const Place place = config_.origin.of("test_at");
   const Time time = instant_in(unit_, *config_.test_at, "data.forecast.test_at", place);
-  if (later_by(time, window_) <= later_by(events_.last, events_.grain)) return time;
+  if (time <= latest) return time;
   throw ConfigError(
       place,
       fmt::format("the test's window ends at {}, but the last row of {} is at {}",
                   time_text(later_by(time, window_), unit_), config_.from.value(),
                   time_text(events_.last, unit_)),
       fmt::format("set data.forecast.test_at to {} or earlier; `gnntrain predict --at` scores later times",
-                  time_text(earlier_by(events_.last, window_), unit_)));
+                  time_text(latest, unit_)));
 }
 
 std::vector<Time> Forecast::training_times(bool may_be_none) const {

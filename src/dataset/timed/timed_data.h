@@ -13,6 +13,7 @@
 #include "encode/node_ids.h"
 #include "graph/features.h"
 #include "graph/graph.h"
+#include "table/time_span.h"
 
 namespace gnntrain {
 
@@ -24,6 +25,7 @@ struct TimedExamples {
   std::vector<SharedArray<NodeId>> nodes;  // [role][example]; kNoNode for one that it cannot see.
   SharedArray<Time> times;
   NodeIds ids;
+  std::vector<NodeIds> names;  // For each role of a table of rows, the cells that name its nodes.
   NodeFeatures features;
 };
 
@@ -40,6 +42,9 @@ struct Events {
   Time first = 0;
   Time last = 0;
   Time grain = 1;
+
+  // The first time that the rows do not cover.
+  Time end() const { return later_by(last, grain); }
 
   // Of the owner's first row at or after `time`.
   std::size_t place_of(NodeId owner, Time time) const {

@@ -1,4 +1,7 @@
 // A class, several labels or a number for each example with a time.
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -20,6 +23,18 @@ void list_named_nodes(const TimedExamples& examples, std::span<const NodeId> lis
     for (std::size_t role = 0; role < examples.nodes.size(); ++role)
       rows.nodes[role].push_back(examples.nodes[role][example]);
   }
+}
+
+void warn_if_labels_are_alike(const Dataset& dataset, Split side, const char* name) {
+  const std::vector<NodeId>& examples = dataset.split.on(side);
+  const auto is_like_first = [&](NodeId example) {
+    return label_of(dataset, example) == label_of(dataset, examples[0]);
+  };
+  if (examples.size() > 1 && std::ranges::all_of(examples, is_like_first))
+    spdlog::warn(
+        "all {} examples of the {} have one label, so its scores say nothing; check that the tables cover "
+        "its time",
+        grouped(examples.size()), name);
 }
 
 class LabelledBatchMaker final : public TimedBatchMaker {
@@ -47,6 +62,8 @@ class LabelledTask final : public TimedTask {
     HeadRows rows;
     list_named_nodes(examples(), training_sample(kFittedExamples), rows);
     fit_inputs(rows);
+    warn_if_labels_are_alike(dataset(), Split::val, "validation");
+    warn_if_labels_are_alike(dataset(), Split::test, "test");
   }
 
   std::vector<double> class_counts() const override { return count_classes(dataset()); }

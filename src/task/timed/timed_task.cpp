@@ -98,10 +98,7 @@ std::vector<std::string> TimedTask::cell_names() const {
 
 std::vector<std::string> TimedTask::cells_of(NodeId example) const {
   std::vector cells = {example_id(dataset(), examples(), example)};
-  for (std::size_t role = 0; role < node_columns_.size(); ++role) {
-    const NodeId node = examples().nodes[role][example];
-    cells.push_back(node == kNoNode ? "" : dataset().ids[examples().types[role]][node]);
-  }
+  for (const NodeIds& names : examples().names) cells.push_back(names[example]);
   cells.push_back(time_text(examples().times[example], dataset().time_unit));
   return cells;
 }
@@ -129,7 +126,11 @@ ExampleTraits TimedTask::traits() const {
 
 DataCounts TimedTask::counts() const {
   DataCounts data = Task::counts();
-  data.features += examples().features.width();
+  data.features = examples().features.width();
+  for (const TypeEncoding& type : dataset().encoding.types) {
+    for (const PartEncoding& part : type.parts)
+      data.features += part.recipe.kind == PartKind::constant ? 0 : part.width;
+  }
   data.examples = counted(data.train + data.val + data.test, "example");
   return data;
 }
@@ -162,7 +163,9 @@ ModelShape TimedTask::shape() const {
   shape.add_head = add_timed_head;
   shape.vector_types = inputs_.roles();
   shape.own = {.dense_width = examples().features.dense.width,
-               .sparse_width = examples().features.sparse.width};
+               .sparse_width = examples().features.sparse.width,
+               .words_in_a_row = divide_up(examples().features.sparse.values.size(),
+                                           std::max<std::size_t>(examples().times.size(), 1))};
   shape.allows_pushdown = false;
   shape.encodes_rows = true;
   inputs_.add_widths(shape);
@@ -184,8 +187,7 @@ TimedExamples TimedTask::examples_to_predict(const PredictionOptions& options) c
   if (!forecast_) return examples();
   const Dataset& data = dataset();
   const Events& events = data.timed.events;
-  const Time time =
-      options.at ? instant_in(data.time_unit, *options.at, "--at", {}) : later_by(events.last, events.grain);
+  const Time time = options.at ? instant_in(data.time_unit, *options.at, "--at", {}) : events.end();
   const std::string when = time_text(time, data.time_unit);
   TimedExamples eligible = forecast_->examples_at(time);
   if (eligible.times.empty()) {
@@ -198,7 +200,7 @@ TimedExamples TimedTask::examples_to_predict(const PredictionOptions& options) c
   if (time < trained_until(data))
     spdlog::warn("the model has learned from labels up to {}, so it knows more than was known at {}",
                  data.encoding.time.value().trained_until, when);
-  if (time > later_by(later_by(events.last, events.grain), window_ / 2))
+  if (time > later_by(events.end(), window_ / 2))
     spdlog::warn("the last row is at {}, so the model takes all nodes to have been idle from then to {}",
                  time_text(events.last, data.time_unit), when);
   return eligible;
