@@ -25,7 +25,9 @@ def read_table(archive: tarfile.TarFile, name: str) -> list[Row]:
     if name.endswith(".zip"):
         content = zipfile.ZipFile(io.BytesIO(content)).read(name.removesuffix(".zip"))
     rows = csv.DictReader(io.StringIO(content.decode()))
-    return [{key: "" if cell == "NA" else cell.removesuffix(".0") for key, cell in row.items()} for row in rows]
+    return [
+        {key: "" if cell == "NA" else cell.removesuffix(".0") for key, cell in row.items()} for row in rows
+    ]
 
 
 def landing_time(flight: Row) -> str:
@@ -37,7 +39,7 @@ def landing_time(flight: Row) -> str:
 
 def write_table(path: Path, header: str, rows: Iterable[Sequence[str]]) -> None:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([header.split(), *sorted(rows)])
+    csv.writer(text, lineterminator="\n").writerows([header.split(), *sorted(rows, key=tuple)])
     path.write_bytes(gzip.compress(text.getvalue().encode(), mtime=0))
 
 
@@ -68,7 +70,10 @@ def main() -> None:
     write_table(
         arguments.out / "planes.csv.gz",
         "plane built maker seats",
-        (cells(planes[key], "tailnum year manufacturer seats") for key in {row["tailnum"] for row in flights}),
+        (
+            cells(planes[key], "tailnum year manufacturer seats")
+            for key in {row["tailnum"] for row in flights}
+        ),
     )
     write_table(
         arguments.out / "airports.csv.gz",

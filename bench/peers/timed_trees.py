@@ -1,4 +1,5 @@
 """Window aggregates and scikit-learn's boosted trees on a timed task. Prints one line of JSON."""
+
 import argparse
 from pathlib import Path
 
@@ -6,7 +7,6 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
-
 from timed_tasks import DAY, SPLITS, TASKS, TOP, Table, Task, load, popular, report
 
 WINDOWS = (7, 30, 90, 365)  # Days.
@@ -29,10 +29,21 @@ def history(table: Table, entity: str, examples: pd.DataFrame) -> dict[str, np.n
         return np.searchsorted((nodes.astype(np.int64) << 36) + times, (node.astype(np.int64) << 36) + at)
 
     begin, end = place(-(1 << 34)), place(t)
-    first, last = (np.where(end > begin, (t - times.take(at, mode="clip")) / DAY, np.nan) for at in (begin, end - 1))
+    first, last = (
+        np.where(end > begin, (t - times.take(at, mode="clip")) / DAY, np.nan) for at in (begin, end - 1)
+    )
     gap = (first - last) / np.where(end - begin > 1, end - begin - 1, np.nan)
-    features = {"first_age": first, "last_age": last, "gap": gap, "overdue": last / gap, "rate": (end - begin) / (first + 30)}
-    sums, counts = (np.vstack([np.zeros(part.shape[1]), part.cumsum()]) for part in (occasions.fillna(0), occasions.notna()))
+    features = {
+        "first_age": first,
+        "last_age": last,
+        "gap": gap,
+        "overdue": last / gap,
+        "rate": (end - begin) / (first + 30),
+    }
+    sums, counts = (
+        np.vstack([np.zeros(part.shape[1]), part.cumsum()])
+        for part in (occasions.fillna(0), occasions.notna())
+    )
     starts = {"ever": begin} | {f"{days}d": place(t - days * DAY) for days in WINDOWS}
     for span, start in (starts | {f"latest{k}": np.maximum(begin, end - k) for k in LATEST}).items():
         total, count = sums[end] - sums[start], counts[end] - counts[start]
@@ -51,7 +62,9 @@ def node_features(task: Task) -> pd.DataFrame:
     features |= {column: pd.Categorical(rows[column]) for column in own.categories}
     for name, table in task.tables.items():
         if task.entity in table.keys and table.timed:
-            features |= {f"{name}.{key}": values for key, values in history(table, task.entity, task.examples).items()}
+            features |= {
+                f"{name}.{key}": values for key, values in history(table, task.entity, task.examples).items()
+            }
     frame = pd.DataFrame(features)
     return frame.loc[:, frame.loc[task.sides["train"].index].nunique() > 1]
 
@@ -61,15 +74,34 @@ def pair_features(task: Task) -> pd.DataFrame:
     rows, pair, parts = task.tables[task.source].rows, [task.entity, task.item], []
     rows = rows.loc[rows[task.entity] >= 0, [*pair, "time"]].drop_duplicates()
     for t, examples in task.examples.groupby("time"):
-        past = rows[rows["time"] < t].assign(age=lambda r: (t - r["time"]) / DAY)
+        past = rows[rows["time"] < t]
+        past = past.assign(age=(t - past["time"]) / DAY)
         past = past.assign(month=past["age"] <= 30, quarter=past["age"] <= 90, again=past.duplicated(pair))
-        own = past.groupby(pair).agg(times=("age", "size"), last_age=("age", "min"), first_age=("age", "max"),
-                                     month=("month", "sum"), quarter=("quarter", "sum"))
+        own = past.groupby(pair).agg(
+            times=("age", "size"),
+            last_age=("age", "min"),
+            first_age=("age", "max"),
+            month=("month", "sum"),
+            quarter=("quarter", "sum"),
+        )
         nodes = past.groupby(task.entity)["age"].agg(["size", "nunique", "min", "max"]).add_prefix("node_")
-        items = past.assign(week=past["age"] <= 7).groupby(task.item).agg(
-            size=("age", "size"), last_age=("age", "min"), week=("week", "sum"), month=("month", "sum"), again=("again", "mean"))
-        everyone = pd.MultiIndex.from_product([examples["node"], popular(task, t, t - task.window)[:POPULAR]], names=pair)
-        frame = own.reindex(own.index[own.index.isin(examples["node"], level=0)].union(everyone)).reset_index()
+        items = (
+            past.assign(week=past["age"] <= 7)
+            .groupby(task.item)
+            .agg(
+                size=("age", "size"),
+                last_age=("age", "min"),
+                week=("week", "sum"),
+                month=("month", "sum"),
+                again=("again", "mean"),
+            )
+        )
+        everyone = pd.MultiIndex.from_product(
+            [examples["node"], popular(task, t, t - task.window)[:POPULAR]], names=pair
+        )
+        frame = own.reindex(
+            own.index[own.index.isin(examples["node"], level=0)].union(everyone)
+        ).reset_index()
         frame = frame.join(nodes, on=task.entity).join(items.add_prefix("item_"), on=task.item)
         frame["share"] = frame["times"] / frame["node_nunique"]
         frame["trend"] = frame["item_week"] / (frame["item_month"] + 5)
@@ -82,11 +114,24 @@ def fit(task: Task, features: pd.DataFrame, seed: int) -> dict[str, float]:
     """Fit on the training examples, and keep the number of trees that is best on validation."""
     x = {split: features[features.index.isin(task.sides[split].index, level=0)] for split in SPLITS}
     labels = task.examples["label"].to_dict()
-    y = [item in labels[example] for example, item in x["train"].index] if task.item else task.sides["train"]["label"]
-    settings = dict(learning_rate=0.05, max_iter=800 if task.metric == "mae" else 200, min_samples_leaf=30,
-                    max_leaf_nodes=31 if task.item else 15, max_features=0.3, early_stopping=False, random_state=seed)
+    y = (
+        [item in labels[example] for example, item in x["train"].index]
+        if task.item
+        else task.sides["train"]["label"]
+    )
+    settings = {
+        "learning_rate": 0.05,
+        "max_iter": 800 if task.metric == "mae" else 200,
+        "min_samples_leaf": 30,
+        "max_leaf_nodes": 31 if task.item else 15,
+        "max_features": 0.3,
+        "early_stopping": False,
+        "random_state": seed,
+    }
     if task.metric == "mae":
-        stages = HistGradientBoostingRegressor(loss="absolute_error", **settings).fit(x["train"], y).staged_predict
+        stages = (
+            HistGradientBoostingRegressor(loss="absolute_error", **settings).fit(x["train"], y).staged_predict
+        )
     else:
         stages = HistGradientBoostingClassifier(**settings).fit(x["train"], y).staged_decision_function
 
@@ -97,7 +142,7 @@ def fit(task: Task, features: pd.DataFrame, seed: int) -> dict[str, float]:
         return task.score(split, ranked.groupby("example").head(TOP).groupby("example")["item"].agg(list))
 
     best: dict[str, float] = {}
-    for trees, (val, test) in enumerate(zip(stages(x["val"]), stages(x["test"])), 1):
+    for trees, (val, test) in enumerate(zip(stages(x["val"]), stages(x["test"]), strict=True), 1):
         if trees % 20 == 0 and task.better(found := score("val", val), best.get("val")):
             best = {"val": found, "test": score("test", test), "trees": trees}
     return best
@@ -106,7 +151,9 @@ def fit(task: Task, features: pd.DataFrame, seed: int) -> dict[str, float]:
 def run(task: Task, seeds: int) -> None:
     with threadpool_limits(1):
         features = pair_features(task) if task.item else node_features(task)
-        report(task, "trees", range(seeds), lambda seed: fit(task, features, seed), features=features.shape[1])
+        report(
+            task, "trees", range(seeds), lambda seed: fit(task, features, seed), features=features.shape[1]
+        )
 
 
 def main() -> None:

@@ -36,7 +36,9 @@ void TrainConfig::describe(config::Section& section) {
   section.field("epochs", epochs)
       .at_least(1)
       .at_most(1e9)
-      .help("The most passes over the training examples.");
+      .help(
+          "The most passes over the training examples. With times the default is 6, or more for few "
+          "examples.");
   section.field("max_steps", max_steps).at_least(1).help("Stop after this many steps, even within an epoch.");
   section.custom("max_time", max_time, "a time such as 90s, 30m, 2h or 1d", parse_time, print_interval)
       .help(

@@ -11,6 +11,30 @@
 
 namespace gnntrain {
 
+namespace {
+
+void describe_times(ModelConfig& model, config::Section& section) {
+  section.field("time_encoding", model.time_encoding)
+      .default_text("true for examples with times")
+      .needs(config::Need::times)
+      .help("Gives each row of a table with a `time` its age, as the example sees it.");
+  const auto window_spelled = [](std::string_view text) {
+    return text == "auto" ? std::optional<std::string>(text) : span_spelled(text);
+  };
+  section
+      .custom("history", model.history, "auto, none, or durations such as 7d", window_spelled,
+              std::identity())
+      .none_is("none")
+      .default_text("auto for examples with times")
+      .needs(config::Need::times)
+      .help(
+          "Gives an example's nodes exact counts, sums and means of their earlier rows or edges, over these "
+          "windows and over all time, and the ages of the first and the last. `auto` takes the windows from "
+          "the data.");
+}
+
+}  // namespace
+
 void ModelConfig::describe(config::Section& section) {
   section.help("The network. Layers have the definitions, initialisation and parameter names of PyG's.")
       .origin(origin);
@@ -27,21 +51,7 @@ void ModelConfig::describe(config::Section& section) {
       .at_most(1 << 20)
       .needs(config::Need::perceptron)
       .help("The width of each hidden layer of the perceptron over rows, or over examples with times.");
-  section.field("time_encoding", time_encoding)
-      .default_text("true for examples with times")
-      .needs(config::Need::times)
-      .help("Gives each row of a table with a `time` its age, as the example sees it.");
-  const auto window_spelled = [](std::string_view text) {
-    return text == "auto" ? std::optional<std::string>(text) : span_spelled(text);
-  };
-  section.custom("history", history, "auto, none, or durations such as 7d", window_spelled, std::identity())
-      .none_is("none")
-      .default_text("auto for examples with times")
-      .needs(config::Need::times)
-      .help(
-          "Gives an example's nodes exact counts, sums and means of their earlier rows or edges, over these "
-          "windows and over all time, and the ages of the first and the last. `auto` takes the windows from "
-          "the data.");
+  describe_times(*this, section);
   section.field("embedding", embedding)
       .at_least(1)
       .at_most(4096)

@@ -53,7 +53,7 @@ void ForecastConfig::describe(config::Section& section) {
           "Only nodes with a row in [t - active, t) are examples. Without it, those with any row before t "
           "are.");
   section.custom("test_at", test_at, kInstantSpelling, instant_spelled, std::identity())
-      .default_text("the last row's time, less the window")
+      .default_text("that of the last window which the rows cover")
       .help(
           "The time of the test. Validation is one window earlier, and training starts one before that and "
           "goes back.");

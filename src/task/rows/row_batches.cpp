@@ -140,7 +140,7 @@ void RowBatchMaker::add_examples(Batch& batch) {
       picks.backward =
           add_transposed(batch.buffer, picks.forward, batch.types[rows_->node_types[column]].counts[0]);
   }
-  batch.head_inputs = std::move(inputs);
+  batch.head_inputs = inputs;
   add_answers(batch);
   taken_.owners.clear();
 }

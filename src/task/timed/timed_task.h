@@ -32,8 +32,8 @@ class TimedTask : public Task {
   std::vector<MemoryPart> memory(const MemoryOutline& outline) const override;
 
  protected:
-  // `dataset` is as it was imported. A head's rows name the examples' nodes, and then those of `more_roles`.
-  TimedTask(const TaskRequest& request, Dataset dataset, const std::vector<std::size_t>& more_roles);
+  // A head's rows name the examples' nodes, and then those of `more_roles`.
+  TimedTask(const TaskRequest& request, Dataset imported, const std::vector<std::size_t>& more_roles);
 
   // For the derived constructor, with the rows of some of `training_sample()`.
   void fit_inputs(const HeadRows& rows);
