@@ -17,13 +17,16 @@ ValueId add_role(OpList& list, const ModelConfig& config, const ModelShape& shap
                  double bound) {
   const std::size_t type = shape.vector_types[role];
   const Scope rows = std::exchange(list.scope, {.type = type});
-  const auto weight = [&](const char* name, std::size_t width) {
+  const auto weight = [&](const char* name, std::size_t width, double limit) {
     return list.parameters->matrix(fmt::format("deep.0.{}.{}.weight", name, role), width, config.deep[0],
-                                   bound);
+                                   limit);
   };
-  std::vector<Factors> terms = {{list.outputs[type], weight("nodes", config.hidden)}};
-  if (const std::size_t width = shape.inputs[type].history_width; width > 0)
-    terms.push_back({list.add_value(0, width, false, Value::Source::history), weight("history", width)});
+  // With a history the model starts from its exact figures, and takes up the sampled vector as that helps.
+  const std::size_t width = shape.inputs[type].history_width;
+  std::vector<Factors> terms = {{list.outputs[type], weight("nodes", config.hidden, width > 0 ? 0 : bound)}};
+  if (width > 0)
+    terms.push_back(
+        {list.add_value(0, width, false, Value::Source::history), weight("history", width, bound)});
   const ValueId share = add_linear(list, 0, std::move(terms), {});
   list.scope = rows;
   return add_pick(list, role, share);
