@@ -93,6 +93,25 @@ std::vector<Factors> first_terms(OpList& list, const ModelConfig& config, const 
 
 }  // namespace
 
+EpilogueSpec first_deep_epilogue(OpList& list, const ModelConfig& config, double bound) {
+  return {.bias = list.parameters->bias("deep.0.bias", config.deep[0], bound),
+          .activation = config.activation,
+          .keep = keep_for_rate(config.dropout),
+          .dropout_layer = 1};
+}
+
+ValueId add_later_deep_layers(OpList& list, const ModelConfig& config, ValueId hidden,
+                              EpilogueSpec epilogue) {
+  for (std::size_t index = 1; index < config.deep.size(); ++index) {
+    ++list.layer;
+    ++epilogue.dropout_layer;
+    hidden =
+        add_affine(list, fmt::format("deep.{}", index), 0,
+                   {.dense = hidden, .dense_width = config.deep[index - 1]}, config.deep[index], epilogue);
+  }
+  return hidden;
+}
+
 ValueId add_wide_deep(OpList& list, const ModelConfig& config, const ModelShape& shape) {
   const OwnShape& rows = shape.own;
   Parameters& parameters = *list.parameters;
@@ -103,19 +122,10 @@ ValueId add_wide_deep(OpList& list, const ModelConfig& config, const ModelShape&
   const double bound = linear_bound(rows.dense_width + rows.fields * config.embedding +
                                     shape.vector_types.size() * config.hidden);
   std::vector<Factors> terms = first_terms(list, config, shape, numbers, bound);
-  EpilogueSpec epilogue = {.bias = parameters.bias("deep.0.bias", config.deep[0], bound),
-                           .activation = config.activation,
-                           .keep = keep_for_rate(config.dropout),
-                           .dropout_layer = 1};
+  const EpilogueSpec epilogue = first_deep_epilogue(list, config, bound);
   list.layer = layers_before + 1;
-  ValueId hidden = add_linear(list, 0, std::move(terms), epilogue);
-  for (std::size_t index = 1; index < config.deep.size(); ++index) {
-    ++list.layer;
-    ++epilogue.dropout_layer;
-    hidden =
-        add_affine(list, fmt::format("deep.{}", index), 0,
-                   {.dense = hidden, .dense_width = config.deep[index - 1]}, config.deep[index], epilogue);
-  }
+  const ValueId hidden =
+      add_later_deep_layers(list, config, add_linear(list, 0, std::move(terms), epilogue), epilogue);
 
   ++list.layer;
   terms = {{hidden, parameters.matrix("deep.out.weight", config.deep.back(), shape.outputs,

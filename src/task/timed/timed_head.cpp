@@ -7,6 +7,7 @@
 
 #include "nn/layers/layer.h"
 #include "nn/ops/ops.h"
+#include "task/rows/wide_deep.h"
 
 namespace gnntrain {
 
@@ -58,18 +59,9 @@ ValueId add_timed_head(OpList& list, const ModelConfig& config, const ModelShape
     terms.push_back(add_bag(list, 0,
                             parameters.matrix("deep.0.words.weight", own.sparse_width, config.deep[0], bound),
                             false, {}));
-  EpilogueSpec epilogue = {.bias = parameters.bias("deep.0.bias", config.deep[0], bound),
-                           .activation = config.activation,
-                           .keep = keep_for_rate(config.dropout),
-                           .dropout_layer = 1};
-  ValueId hidden = add_sum(list, 0, std::move(terms), epilogue);
-  for (std::size_t index = 1; index < config.deep.size(); ++index) {
-    ++list.layer;
-    ++epilogue.dropout_layer;
-    hidden =
-        add_affine(list, fmt::format("deep.{}", index), 0,
-                   {.dense = hidden, .dense_width = config.deep[index - 1]}, config.deep[index], epilogue);
-  }
+  const EpilogueSpec epilogue = first_deep_epilogue(list, config, bound);
+  const ValueId hidden =
+      add_later_deep_layers(list, config, add_sum(list, 0, std::move(terms), epilogue), epilogue);
   ++list.layer;
   const ValueId deep = add_affine(list, "deep.out", 0, {.dense = hidden, .dense_width = config.deep.back()},
                                   shape.outputs, {});
