@@ -55,6 +55,7 @@ Json describe_scale(const TargetScale& scale) {
   if (scale.log) json["transform"] = "log";
   json["mean"] = scale.mean;
   json["deviation"] = scale.deviation;
+  if (scale.stops_at_zero) json["stops_at_zero"] = true;
   return json;
 }
 
@@ -164,7 +165,8 @@ void parse_labels(const Json& json, Encoding& encoding) {
   }
   expect(json["type"] == "number" && encoding.classes.size() == 1, "the labels have an unknown type");
   encoding.label_kind = LabelKind::number;
-  encoding.scale = {json.contains("transform"), json.at("mean"), json.at("deviation")};
+  encoding.scale = {json.contains("transform"), json.at("mean"), json.at("deviation"),
+                    json.value("stops_at_zero", false)};
   expect(encoding.scale.deviation > 0, "the labels' deviation is not positive");
 }
 

@@ -17,6 +17,7 @@ struct TargetScale {
   bool log = false;
   double mean = 0;
   double deviation = 1;
+  bool stops_at_zero = false;
 
   double transformed(double number) const { return log ? std::log(number) : number; }
   float output_for(double number) const {
@@ -24,7 +25,8 @@ struct TargetScale {
   }
   double number_for(float output) const {
     const double value = output * deviation + mean;
-    return log ? std::exp(value) : value;
+    if (log) return std::exp(value);
+    return stops_at_zero && value < 0 ? 0 : value;
   }
 };
 

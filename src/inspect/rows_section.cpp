@@ -170,19 +170,20 @@ std::optional<std::size_t> group_column(const TableProfile& table) {
   return group;
 }
 
-// Rows with times are held in memory, and cannot be in groups. Others are split at random.
+// Rows with times cannot be in groups. Others are split at random.
 std::optional<std::size_t> choose_time(const TableProfile& table, std::size_t label, ConfigText& text) {
-  constexpr std::size_t kMostHeldCells = 50'000'000;
   const std::optional<std::size_t> time = time_column(table);
   if (!time || time == label) return std::nullopt;
-  const bool is_used = !group_column(table) && table.rows * table.columns.size() <= kMostHeldCells;
-  text.warn(0, is_used ? fmt::format("The latest rows by {} are held out. If the label has nothing to do "
-                                     "with time, remove `time`.",
-                                     table.describe(*time))
-                       : fmt::format("The rows are split at random, although {} has times. If the model is "
-                                     "to predict later rows, those scores flatter: give it files for "
-                                     "`train`, `val` and `test`, or name the column as `time`.",
-                                     table.describe(*time)));
+  const bool is_used = !group_column(table);
+  text.warn(0, is_used
+                   ? fmt::format("The latest rows by {} are held out, and all rows are held in memory. To "
+                                 "stream them, remove `time` and give files for `train`, `val` and `test`. "
+                                 "If the label has nothing to do with time, just remove `time`.",
+                                 table.describe(*time))
+                   : fmt::format("The groups are split at random, although {} has times. If the model is "
+                                 "to predict later rows, those scores flatter: give it files for "
+                                 "`train`, `val` and `test`.",
+                                 table.describe(*time)));
   return is_used ? time : std::nullopt;
 }
 

@@ -11,11 +11,17 @@ Answers::Answers(const Task& task)
     : problem(task.problem()),
       width(task.dataset().classes.size()),
       positive(positive_class(task)),
-      deviation(task.dataset().targets.scale.deviation) {}
+      scale(task.dataset().targets.scale) {}
 
 std::vector<Score> Answers::score(std::span<const std::int32_t> predictions,
                                   std::span<const float> outputs) const {
-  if (problem == Problem::regression) return regression_scores(targets, outputs, deviation);
+  if (problem == Problem::regression) {
+    std::vector<float> predicted(outputs.begin(), outputs.end());
+    if (scale.stops_at_zero) {
+      for (float& output : predicted) output = std::max(output, scale.output_for(0));
+    }
+    return regression_scores(targets, predicted, scale.deviation);
+  }
   if (problem == Problem::multi_label) return multi_label_scores(targets, outputs, width);
   std::vector<Score> scores = class_scores(labels, predictions, width);
   if (problem == Problem::two_classes)

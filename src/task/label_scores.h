@@ -8,6 +8,7 @@
 
 #include "compute/device_array.h"
 #include "dist/ranks.h"
+#include "encode/targets.h"
 #include "task/metrics/scores.h"
 #include "task/task.h"
 
@@ -22,7 +23,7 @@ struct Answers {
   Problem problem;
   std::size_t width;  // Of the outputs.
   std::size_t positive;
-  double deviation;
+  TargetScale scale;
   // One of these two is empty. A class that the model lacks is beyond `width`.
   std::vector<std::int32_t> labels;
   std::vector<float> targets;

@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <string>
 #include <vector>
@@ -75,6 +76,29 @@ TEST_CASE_FIXTURE(
       CHECK((std::set(rows.begin(), rows.end()) == expected));
     }
   }
+}
+
+TEST_CASE_FIXTURE(Shop, "no count is predicted below 0, and the score is that of what predict writes") {
+  // Most of these counts are 0, so that outputs fall to both sides of it.
+  const std::string config =
+      "spend.yaml data.forecast.aggregate=count data.forecast.column=null 'data.forecast.where={amount: \"> "
+      "42\"}'";
+  succeed(config + " task.loss=mae train.epochs=5 output.dir=run");
+  succeed("predict run --at 80 --out p.csv");
+  std::map<std::string, double> predicted;
+  for (const auto& row : rows_of("p.csv")) predicted[row[0]] = std::stod(row[1]);
+  CHECK(std::ranges::min(std::views::values(predicted)) == 0);
+
+  succeed("prepare " + config + " --examples e.csv");
+  double errors = 0;
+  double count = 0;
+  for (const auto& row : rows_of("e.csv")) {
+    if (row[3] != "test") continue;
+    errors += std::abs(predicted.at(row[0]) - std::stod(row[2]));
+    ++count;
+  }
+  CHECK(json::parse(succeed("eval run --json").out)["test"]["mae"].get<double>() ==
+        doctest::Approx(errors / count).epsilon(1e-4));
 }
 
 TEST_CASE_FIXTURE(Shop, "a ranking's map@K and recall@K are those of the lists that predict writes") {

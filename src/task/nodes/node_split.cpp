@@ -81,6 +81,9 @@ void complete_labels(Dataset& dataset, const TaskRequest& request, FunctionRef<s
   if (saved != nullptr ? saved->scale.log : data.use.log_labels) check_positive(dataset, data, id_of);
   targets.scale =
       saved != nullptr ? saved->scale : fit_scale(targets.numbers, dataset.split.train, data.use.log_labels);
+  if (saved == nullptr && data.forecast && !targets.scale.log)
+    targets.scale.stops_at_zero =
+        std::ranges::none_of(split.train, [&](NodeId example) { return targets.numbers[example] < 0; });
   dataset.encoding.scale = targets.scale;
 }
 
