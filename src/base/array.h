@@ -20,6 +20,8 @@ class Array {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
+  using value_type = T;
+
   Array() = default;
   // All elements are zero.
   explicit Array(std::size_t size) : data_(allocate(size)), size_(size), capacity_(size) {}

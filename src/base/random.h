@@ -46,7 +46,8 @@ enum class Purpose : std::uint32_t {
   dropout,
   synthetic,
   negatives,
-  evaluation
+  evaluation,
+  overlap
 };
 
 // `step` is the training step, or the epoch for an order. `layer` (below 2^24) and `part`, which is

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
@@ -26,11 +27,24 @@ void drop_bounds_on_training(OutputConfig& output, const std::filesystem::path& 
   });
 }
 
+// A refitted model has trained on all of its own data, so it is scored only on others.
+config::Source run_to_score(config::Source source) {
+  find_saved_files(source.file);
+  const std::optional<std::filesystem::path> held_out = held_out_run(source.file);
+  const auto names_data = [](const std::string& given) {
+    return given.starts_with("data") && !given.starts_with("data.cache");
+  };
+  if (!held_out || std::ranges::any_of(source.overrides, names_data)) return source;
+  spdlog::info("this run is refitted, so the scores are those of the model in {}", held_out->string());
+  source.file = held_out->string();
+  return source;
+}
+
 }  // namespace
 
 void run_eval(const EvalOptions& options) {
   const Ranks& ranks = join_ranks();
-  const config::Source source = source_of(options.words, "run folder");
+  const config::Source source = run_to_score(source_of(options.words, "run folder"));
   TrainedModel trained = read_trained_model(source.file);
   Experiment given = read_saved_experiment(source);
   const std::optional<RunRecord> record = read_record(source.file);
@@ -48,15 +62,16 @@ void run_eval(const EvalOptions& options) {
     Scorer scorer(*model);
     const std::optional<Scores> val = scorer.score(Split::val);
     const std::optional<Scores> test = scorer.score(Split::test);
-    const std::optional<Baseline> baseline = task->baseline();
+    const Baselines baselines = task->baselines();
     if (!ranks.is_first()) return;
     std::optional<Probe> probe;
     if (options.probe)
       probe = task->probe(scorer, *open_strict_backend(experiment.runtime, ranks), experiment.data);
     task->check_files_unchanged();
-    const std::string json = scores_json(val, test, baseline, probe);
+    const std::string json = scores_json(val, test, baselines, probe);
     print_result(options.json ? json
-                              : scores_text(std::nullopt, val, test) + (baseline ? baseline->text : ""));
+                              : verdict_text(experiment.task.metric.value(), val, test, baselines) +
+                                    scores_text(std::nullopt, val, test) + baselines_text(baselines));
     if (probe && !options.json) {
       print_result(fmt::format("\nA ridge probe of the embeddings, with a penalty of {:.3g}:\n\n{}",
                                probe->penalty, scores_text(std::nullopt, probe->val, probe->test)));

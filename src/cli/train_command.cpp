@@ -30,7 +30,8 @@ namespace {
 // Passes on how the run goes: to the status line, the log and metrics.jsonl.
 class Narrator final : public Observer {
  public:
-  Narrator(RunFolder& folder, const Stopwatch& program) : folder_(&folder), program_(&program) {}
+  Narrator(RunFolder& folder, const Stopwatch& program, bool refits)
+      : folder_(&folder), program_(&program), refits_(refits) {}
   ~Narrator() override { show_status(""); }
   Narrator(const Narrator&) = delete;
   Narrator& operator=(const Narrator&) = delete;
@@ -41,13 +42,14 @@ class Narrator final : public Observer {
   }
 
   void finished_epoch(const EpochRecord& record) override {
-    folder_->add_metrics(metrics_line(record, program_->seconds()));
-    spdlog::info("{}", epoch_line(record));
+    if (!refits_) folder_->add_metrics(metrics_line(record, program_->seconds()));
+    spdlog::info("{}{}", refits_ ? "refit " : "", epoch_line(record));
   }
 
  private:
   RunFolder* folder_;
   const Stopwatch* program_;
+  bool refits_;
   Stopwatch training_;
 };
 
@@ -75,20 +77,6 @@ std::size_t trace_capacity(const TrainOptions& options) {
   return options.trace ? 200'000 : options.report_utilization ? 5'000 : 0;
 }
 
-void report(const TrainOptions& options, const RunSummary& run, const std::string& utilization,
-            const RunFolder& folder) {
-  const std::string result = result_json(run);
-  folder.complete(result);
-
-  if (options.json) {
-    std::fputs(utilization.c_str(), stderr);
-    print_result(result);
-  } else {
-    print_result(
-        fmt::format("{}The model is in {}.\n{}", summary_text(run), folder.path().string(), utilization));
-  }
-}
-
 // That of the run whose weights another starts from.
 RunRecord record_of(const std::filesystem::path& run) {
   std::optional<RunRecord> record = read_record(run);
@@ -96,20 +84,21 @@ RunRecord record_of(const std::filesystem::path& run) {
   return record ? *std::move(record) : RunRecord{.is_whole = false};
 }
 
-// A finished run stands only for the data that it was trained on.
+// A finished run stands only for the data that it was trained on. Of a refitted one, the held-out run says
+// which.
 void check_finished_run(Experiment& experiment, const Ranks& ranks, const RunFolder& folder) {
-  const std::optional<RunRecord> record = read_record(folder.path());
+  const std::filesystem::path run = held_out_run(folder.path()).value_or(folder.path());
+  const std::optional<RunRecord> record = read_record(run);
   continue_run(experiment, folder.config_path(), !record);
   if (record) {
     TaskRequest request = task_request(experiment, ranks);
     request.trained_on = &record->trained_on;
-    check_same_data(record->data, load_to_resume(experiment, request, folder.path())->fingerprint(),
-                    folder.path(), "this run was trained");
+    check_same_data(record->data, load_to_resume(experiment, request, run)->fingerprint(), folder.path(),
+                    "this run was trained");
   } else {
     spdlog::warn("{}: this run has no record of its data, so gnntrain cannot check whether they have changed",
                  folder.path().string());
   }
-  spdlog::info("the run in {} is already complete", folder.path().string());
 }
 
 void hold_to_requirements(const OutputConfig& output, const RunFolder& folder) {
@@ -120,85 +109,176 @@ void hold_to_requirements(const OutputConfig& output, const RunFolder& folder) {
   folder.accept();
 }
 
-void load_and_train(const TrainOptions& options, Experiment given, const Ranks& ranks, RunFolder& folder,
-                    const Stopwatch& program) {
-  Start start = {.resumed = options.resume ? load_checkpoint(folder) : std::nullopt, .program = program};
-  const std::optional<Checkpoint>& checkpoint = start.resumed;
-  check_ranks_agree(ranks, folder.path(), checkpoint ? checkpoint->position.steps : 0);
-  const bool keeps_device = checkpoint && !given.runtime.device;
-  const bool is_migrated = checkpoint && continue_run(given, folder.config_path(), false);
-  draw_seed(given, ranks);
-  std::optional<TrainedModel> earlier;
-  if (!checkpoint && !options.warm_start.empty()) earlier = read_trained_model(options.warm_start);
-  RunRecord past = earlier      ? record_of(options.warm_start)
-                   : checkpoint ? read_record(folder.path()).value_or(RunRecord())
-                                : RunRecord();
+// A run from its start or its checkpoint to its result: the held-out training, and then perhaps the refit.
+class TrainingRun {
+ public:
+  TrainingRun(const TrainOptions& options, const Ranks& ranks, RunFolder& folder, const Stopwatch& program)
+      : options_(options), ranks_(ranks), folder_(folder), program_(program) {}
 
-  const std::unique_ptr<Backend> opened =
-      open_backend(given.runtime, given.train.precision, ranks, keeps_device ? folder.config_path() : "");
-  Backend& backend = *opened;
-  const Stopwatch loading;
-  TaskRequest request = task_request(given, ranks);
-  if (!past.data.empty()) request.trained_on = &past.trained_on;
-  const std::unique_ptr<const Task> loaded =
-      checkpoint ? load_to_resume(given, request, folder.path()) : load_task(given, request);
-  const Task& task = *loaded;
-  start.data = task.fingerprint();
-  RunSummary run = {.device = backend.name(),
-                    .seed = given.seed,
-                    .data = task.counts(),
-                    .evaluation_is_exact = scores_exactly(given, task),
-                    .gpu = backend.gpu()};
-  spdlog::info("loaded {}", data_line(run.data));
-  check_ranks_agree(ranks, start.data);
-  warn_of_idle_settings(given, task, backend);
-  const Experiment experiment = resolved(std::move(given), task, backend);
-  task.refuse_leaking_edges(experiment.data);
-  if (!checkpoint) refuse_unused_times(experiment, task);
-  check_memory(experiment, task);
-  log_settings(experiment, task, backend);
-  if (earlier) start.weights = warm_start_weights(*std::exchange(earlier, {}), experiment, task);
+  void run(Experiment given) {
+    const std::optional<std::filesystem::path> held_out =
+        options_.resume ? held_out_run(folder_.path()) : std::nullopt;
+    Start start = {.resumed = options_.resume ? load_checkpoint(folder_) : std::nullopt, .program = program_};
+    check_ranks_agree(ranks_, folder_.path(),
+                      2 * (start.resumed ? start.resumed->position.steps : 0) + (held_out ? 1 : 0));
+    if (!start.resumed && !options_.warm_start.empty()) earlier_ = read_trained_model(options_.warm_start);
+    if (held_out) {
+      check_finished_run(given, ranks_, folder_);
+      start.epochs = static_cast<std::uint64_t>(read_result_numbers(result_path(*held_out)).at("best_epoch"));
+      start.statistics = read_trained_model(*held_out).weights;
+      refit(given, std::move(start));
+    } else if (std::optional<Start> chosen = train_held_out(given, std::move(start))) {
+      refit(given, *std::move(chosen));
+    }
+  }
 
-  ranks.gather(0);  // Every rank has read what it needs of the folder, and none has failed so far.
-  if (checkpoint) {
-    check_same_data(checkpoint->data, start.data, folder.path(), "the checkpoint");
-    spdlog::info("resuming after step {}", checkpoint->position.steps);
-    // A config that needed migrating stays as it is, so that the next resume knows it too.
-    folder.resume(is_migrated ? std::nullopt : std::optional(config::to_yaml(experiment)),
-                  checkpoint->position.epochs);
-  } else if (ranks.is_first()) {
-    RunRecord record = make_record(task, start.data, std::move(past));
-    folder.begin(config::to_yaml(experiment), encoding_json(task.dataset().encoding));
-    save_record(std::move(record), folder.path());
-    if (const auto& pca = task.dataset().pca) folder.save_pca(pca->tensors);
-  }
-  past = {};
-  run.load_seconds = loading.seconds();
+ private:
+  // Resolves the experiment. If a refit is to follow, returns what that starts from.
+  std::optional<Start> train_held_out(Experiment& experiment, Start start) {
+    const std::optional<Checkpoint>& checkpoint = start.resumed;
+    const bool keeps_device = checkpoint && !experiment.runtime.device;
+    const bool is_migrated = checkpoint && continue_run(experiment, folder_.config_path(), false);
+    draw_seed(experiment, ranks_);
+    RunRecord past = earlier_     ? record_of(options_.warm_start)
+                     : checkpoint ? read_record(folder_.path()).value_or(RunRecord())
+                                  : RunRecord();
+    backend_ = open_backend(experiment.runtime, experiment.train.precision, ranks_,
+                            keeps_device ? folder_.config_path() : "");
+    const Stopwatch loading;
+    TaskRequest request = task_request(experiment, ranks_);
+    if (!past.data.empty()) request.trained_on = &past.trained_on;
+    RunSummary run;
+    const std::unique_ptr<const Task> task = load(experiment, request, start, run);
+    if (checkpoint) {
+      // A config that needed migrating stays as it is, so that the next resume knows it too.
+      folder_.resume(is_migrated ? std::nullopt : std::optional(config::to_yaml(experiment)),
+                     checkpoint->position.epochs);
+    } else if (ranks_.is_first()) {
+      RunRecord record = make_record(*task, start.data, std::move(past));
+      folder_.begin(config::to_yaml(experiment), encoding_json(task->dataset().encoding));
+      save_data(*task, std::move(record));
+    }
+    past = {};
+    const bool refits = experiment.train.refit && run.data.val + run.data.test > 0;
+    if (!refits) earlier_.reset();
+    run.load_seconds = loading.seconds();
 
-  defer_stop_signals();
-  const Trace trace(trace_capacity(options));
-  {
-    Narrator narrator(folder, program);
-    run.outcome = train(experiment, task, backend, folder, narrator, std::move(start));
+    defer_stop_signals();
+    const Trace trace(trace_capacity(options_));
+    run.outcome = narrated_training(experiment, *task, std::move(start));
+    if (experiment.train.eval_every.when != EvalEvery::When::never) {
+      const Stopwatch baselines;
+      run.baselines = task->baselines();
+      run.outcome.eval_seconds += baselines.seconds();
+    }
+    if (ranks_.is_first()) report(experiment, *task, run, trace, refits);
+    if (!refits) return std::nullopt;
+    return Start{.program = program_,
+                 .epochs = run.outcome.best.epoch,
+                 .statistics = std::move(run.outcome.statistics)};
   }
-  if (experiment.train.eval_every.when != EvalEvery::When::never) {
-    const Stopwatch baseline;
-    run.baseline = task.baseline();
-    run.outcome.eval_seconds += baseline.seconds();
-  }
-  if (!ranks.is_first()) return;
-  run.total_seconds = program.seconds();
-  run.peak_memory_bytes = peak_memory_bytes();
 
-  if (options.trace) folder.save_trace(trace_json(trace, run.outcome.gpu_spans));
-  std::string utilization;
-  if (options.report_utilization) {
-    const Analysis analysis = analyze(run, experiment, task, backend, trace);
-    folder.save_utilization(utilization_json(run, analysis));
-    utilization = '\n' + utilization_text(run, analysis);
+  void refit(Experiment& experiment, Start start) {
+    if (!backend_)
+      backend_ = open_backend(experiment.runtime, experiment.train.precision, ranks_, folder_.config_path());
+    const Stopwatch loading;
+    TaskRequest request = task_request(experiment, ranks_);
+    request.data.use.trains_on_all = true;
+    RunSummary run;
+    const std::unique_ptr<const Task> task = load(experiment, request, start, run);
+    const std::filesystem::path held_out = held_out_path(folder_.path());
+    if (!start.resumed && ranks_.is_first()) {
+      folder_.begin_refit(encoding_json(task->dataset().encoding));
+      save_data(*task, make_record(*task, start.data, record_of(held_out)));
+    }
+    earlier_.reset();
+    run.load_seconds = loading.seconds();
+    defer_stop_signals();
+    run.outcome = narrated_training(experiment, *task, std::move(start));
+    if (!ranks_.is_first()) return;
+    run.total_seconds = program_.seconds();
+    run.peak_memory_bytes = peak_memory_bytes();
+    complete(refit_result_json(MappedFile(result_path(held_out)).text(), run), refit_text(run), "");
   }
-  report(options, run, utilization, folder);
-}
+
+  // Resolves the experiment for the data, checks them, and completes `start` and the first part of `run`.
+  std::unique_ptr<const Task> load(Experiment& experiment, const TaskRequest& request, Start& start,
+                                   RunSummary& run) {
+    const bool is_refit = request.data.use.trains_on_all;
+    std::unique_ptr<const Task> task =
+        start.resumed ? load_to_resume(experiment, request, folder_.path()) : load_task(experiment, request);
+    start.data = task->fingerprint();
+    run.device = backend_->name();
+    run.gpu = backend_->gpu();
+    run.seed = experiment.seed;
+    run.data = task->counts();
+    run.evaluation_is_exact = scores_exactly(experiment, *task);
+    spdlog::info("loaded {}", data_line(run.data));
+    check_ranks_agree(ranks_, start.data);
+    if (!is_refit) warn_of_idle_settings(experiment, *task, *backend_);
+    experiment = resolved(std::move(experiment), *task, *backend_);
+    task->refuse_leaking_edges(experiment.data);
+    if (!start.resumed) refuse_unused_times(experiment, *task);
+    check_memory(experiment, *task);
+    if (!is_refit) log_settings(experiment, *task, *backend_);
+    if (earlier_) start.weights = warm_start_weights(*earlier_, experiment, *task);
+
+    ranks_.gather(0);  // Every rank has read what it needs of the folder, and none has failed so far.
+    if (start.resumed) {
+      check_same_data(start.resumed->data, start.data, folder_.path(), "the checkpoint");
+      spdlog::info("resuming {}after step {}", is_refit ? "the refit " : "", start.resumed->position.steps);
+    }
+    return task;
+  }
+
+  void save_data(const Task& task, RunRecord record) const {
+    save_record(std::move(record), folder_.path());
+    if (const auto& pca = task.dataset().pca) folder_.save_pca(pca->tensors);
+  }
+
+  Outcome narrated_training(const Experiment& experiment, const Task& task, Start start) {
+    Narrator narrator(folder_, program_, start.epochs.has_value());
+    return train(experiment, task, *backend_, folder_, narrator, std::move(start));
+  }
+
+  void report(const Experiment& experiment, const Task& task, RunSummary& run, const Trace& trace,
+              bool refits) {
+    run.total_seconds = program_.seconds();
+    run.peak_memory_bytes = peak_memory_bytes();
+    if (options_.trace) folder_.save_trace(trace_json(trace, run.outcome.gpu_spans));
+    std::string utilization;
+    if (options_.report_utilization) {
+      const Analysis analysis = analyze(run, experiment, task, *backend_, trace);
+      folder_.save_utilization(utilization_json(run, analysis));
+      utilization = '\n' + utilization_text(run, analysis);
+    }
+    if (!refits) return complete(result_json(run), summary_text(run), utilization);
+
+    Experiment held_out = experiment;
+    held_out.train.refit = false;
+    held_out.output.dir = held_out_path(folder_.path());
+    folder_.keep_held_out(config::to_yaml(held_out), result_json(run));
+    if (options_.json)
+      std::fputs(utilization.c_str(), stderr);
+    else
+      print_result(summary_text(run) + utilization + '\n');
+  }
+
+  void complete(const std::string& result, const std::string& summary, const std::string& utilization) const {
+    folder_.complete(result);
+    if (options_.json) std::fputs(utilization.c_str(), stderr);
+    print_result(options_.json ? result
+                               : fmt::format("{}The model is in {}.\n{}", summary, folder_.path().string(),
+                                             utilization));
+  }
+
+  const TrainOptions& options_;
+  const Ranks& ranks_;
+  RunFolder& folder_;
+  const Stopwatch& program_;
+  std::unique_ptr<Backend> backend_;
+  std::optional<TrainedModel> earlier_;  // For a warm start.
+};
 
 }  // namespace
 
@@ -217,8 +297,9 @@ void run_train(const TrainOptions& options) {
   const bool is_complete = options.resume && folder.is_complete();
   check_ranks_agree(ranks, folder.path(), (is_complete ? 1 : 0) + (options.resume ? 2 : 0));
   with_threads(experiment.runtime.thread_count(ranks.cpus()), [&] {
-    if (!is_complete) return load_and_train(options, experiment, ranks, folder, program);
+    if (!is_complete) return TrainingRun(options, ranks, folder, program).run(experiment);
     check_finished_run(experiment, ranks, folder);
+    spdlog::info("the run in {} is already complete", folder.path().string());
     if (options.json) print_result(MappedFile(result_path(folder.path())).text());
   });
   if (ranks.is_first()) hold_to_requirements(experiment.output, folder);

@@ -59,6 +59,10 @@ void SplitConfig::describe(config::Section& section) {
           "With `time`, the earliest examples are for training and the latest for testing. Those of one time "
           "stay together. It is the default where nodes or rows with times are the examples, and the shares "
           "are then 0.7 and 0.15 if data.split is not set.");
+  section.choice("per", per_source, {{"all", false}, {"source", true}})
+      .help(
+          "For links that are split by time. With `source`, each source's latest links are held out, and the "
+          "times have no other use.");
   section.custom("val_from", val_from, kInstantSpelling, instant_spelled, std::identity())
       .help("With `test_from`, in place of shares: the time at which validation starts.");
   section.custom("test_from", test_from, kInstantSpelling, instant_spelled, std::identity())
@@ -150,6 +154,10 @@ void validate(const DataConfig& data, bool labels_nodes) {
   if (data.forecast) validate(*data.forecast);
   if (data.split && (data.split->val_from || data.split->test_from))
     validate_split_times(*data.split, data.origin);
+  if (data.split && data.split->per_source && (data.split->by != SplitBy::time || data.split->val_from)) {
+    throw ConfigError(data.origin.of("split.per"), "data.split.per goes with `by: time` and with shares",
+                      "write it as {by: time, per: source, train: 0.8, val: 0.1}");
+  }
   // A saved config spells out the default shares, so only other values are a contradiction.
   if (const SplitConfig usual;
       data.split && data.split->index && (data.split->train != usual.train || data.split->val != usual.val)) {

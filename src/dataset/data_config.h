@@ -28,6 +28,7 @@ struct SplitConfig {
   SplitBy by = SplitBy::random;
   std::optional<std::string> val_from;  // These two take the place of shares.
   std::optional<std::string> test_from;
+  bool per_source = false;
 
   void describe(config::Section& section);
 };
@@ -59,6 +60,9 @@ struct DataConfig {
 // Checks the keys against each other, without reading any data. Throws ConfigError.
 void validate(const DataConfig& data, bool labels_nodes = true);
 
+// What link prediction needs of the edges that it predicts: those of the graph, or every row of their table.
+enum class LinkUse { none, edges, rows };
+
 // What the rest of a run asks of its data.
 struct DataUse {
   // The node or edge type to predict for. Empty: the only one that could be.
@@ -73,8 +77,12 @@ struct DataUse {
   bool draws_by_weight = false;  // Only then are a layout's edge weights read.
   bool checks_features = true;   // Otherwise a matrix that is used where it lies is not read.
   bool as_of = false;  // The examples are nodes, rows or a forecast with times, and see what is before those.
-  bool draws_latest = false;  // Edges of one time then keep the order of their table.
-  bool resumes = false;       // Training goes on with the saved encoding.
+  bool draws_latest = false;   // Edges of one time then keep the order of their table.
+  bool resumes = false;        // Training goes on with the saved encoding.
+  bool trains_on_all = false;  // No example is held out, though the config has a split.
+  LinkUse links = LinkUse::none;
+  bool reads_sides = true;       // Of links, from their table's column.
+  std::size_t only_vectors = 0;  // Above 0, each node has a learned vector of this width, and no features.
 };
 
 // All that the readers go by.

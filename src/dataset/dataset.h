@@ -1,6 +1,7 @@
 // A graph with its features, labels and split, as training needs it. Copies share the large arrays.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "base/array.h"
+#include "dataset/listed_links.h"
 #include "dataset/split.h"
 #include "dataset/timed/timed_data.h"
 #include "encode/encoding.h"
@@ -29,6 +31,13 @@ struct SplitIds {
 
   const std::vector<NodeId>& on(Split side) const {
     return side == Split::train ? train : side == Split::val ? val : test;
+  }
+  void move_all_to_training() {
+    for (std::vector<NodeId>* side : {&val, &test}) {
+      train.insert(train.end(), side->begin(), side->end());
+      side->clear();
+    }
+    std::ranges::sort(train);
   }
 };
 
@@ -67,6 +76,7 @@ struct Dataset {
 
   TimeUnit time_unit;
   TimedData timed;
+  ListedLinks links;  // Empty unless the request or the data's own split needs them.
 };
 
 }  // namespace gnntrain

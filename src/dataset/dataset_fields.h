@@ -64,15 +64,24 @@ void pack_timed(Pack& pack, AnyTimedData& timed) {
               counts, numbers, items, first, last, grain);
 }
 
+template <class Pack, class AnyLinks>
+void pack_links(Pack& pack, AnyLinks& links) {
+  auto& [sources, targets, times, sides, metric, negatives] = links;
+  pack_values(pack, sources, targets, times, sides, metric);
+  for (auto& [negative_sources, negative_targets] : negatives)
+    pack_values(pack, negative_sources, negative_targets);
+}
+
 template <class Pack, class AnyDataset>
 void pack_dataset(Pack& pack, AnyDataset& dataset) {
   auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, shards, files,
-         time_unit, timed] = dataset;
+         time_unit, timed, links] = dataset;
   auto& [is_date, digits] = time_unit;
   auto& [kind, flags, numbers, scale] = targets;  // `scale`, `pca` and `shards` are set after the import.
   auto& [train, val, test] = split;
   pack_graph(pack, graph);
   pack_timed(pack, timed);
+  pack_links(pack, links);
   pack.each(features, [&](auto& own) { pack_features(pack, own); });
   pack.each(ids, [&](auto& own) {
     auto& [bytes, ends] = own;

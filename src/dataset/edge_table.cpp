@@ -300,6 +300,7 @@ SharedTable open_edge_table(const EdgeTableConfig& config, const EdgeEnd& source
   expect_column(hints, config.target);
   if (config.weight) expect_column(hints, *config.weight);
   if (config.time) expect_column(hints, *config.time);
+  if (config.split) expect_column(hints, *config.split);
   return open_table(config, hints);
 }
 

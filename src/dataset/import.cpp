@@ -90,6 +90,7 @@ void give_one_hot_features(StoredGraph& stored, DataRequest data, const std::str
 std::size_t embedding_width(const StoredNodes& nodes, const NodeType& type, const DataRequest& data) {
   if (const TypeEncoding* saved = data.saved_type(type.name)) return saved->embedding;
   if (!data.has_graph()) return 0;
+  if (data.use.only_vectors > 0) return data.use.only_vectors;
   if (!nodes.features.empty()) return nodes.embedding.value_or(0);
   if (nodes.embedding.value_or(0) > 0) return *nodes.embedding;
   spdlog::info("each {} has no features, so it gets a learned vector of {} numbers", type.name,
@@ -99,6 +100,8 @@ std::size_t embedding_width(const StoredNodes& nodes, const NodeType& type, cons
 
 // Moves the nodes into `dataset`.
 TypeEncoding add_type(StoredNodes& nodes, const NodeType& type, const DataRequest& data, Dataset& dataset) {
+  if (data.use.only_vectors > 0 && !std::exchange(nodes.features, {}).empty())
+    spdlog::warn("the features of each {} have no effect: this model has learned vectors alone", type.name);
   TypeEncoding encoding = {.name = type.name, .embedding = embedding_width(nodes, type, data)};
   encoding.parts = lay_out_parts(nodes.features, encoding.embedding);
   std::vector<std::string_view> ordered_ids;
@@ -192,7 +195,8 @@ Dataset import_data(const DataRequest& data) {
   Dataset dataset = {.graph = graph,
                      .labelled_type = stored.labelled_type,
                      .time_unit = stored.time_unit,
-                     .timed = std::move(stored.timed)};
+                     .timed = std::move(stored.timed),
+                     .links = std::move(stored.links)};
   if (data.use.needs_labels) {
     dataset.split = data.use.as_of ? std::move(stored.split) : own_split(stored, data, file);
     dataset.labels = std::move(stored.labels);

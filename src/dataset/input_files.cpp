@@ -38,7 +38,9 @@ std::vector<fs::path> input_files(const DataConfig& data) {
       for (const JoinConfig& join : nodes.config->join) add(join.path);
       if (nodes.config->feature_file) add({*nodes.config->feature_file});
     }
-    for (const TableSchema::Edges& edges : schema.edges) add(edges.config->path);
+    for (const TableSchema::Edges& edges : schema.edges) {
+      for (const auto* paths : {&edges.config->path, &edges.config->val, &edges.config->test}) add(*paths);
+    }
   }
   return files;
 }

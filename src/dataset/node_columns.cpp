@@ -118,22 +118,27 @@ std::optional<ClassLabels> LabelReader::as_flags(const ClassLabels& spelled) con
   return builder.finish(table_.file());
 }
 
+std::optional<Split> parse_side(std::string_view word) {
+  const std::string side = fold_name(word);
+  if (side == "train" || side == "training") return Split::train;
+  if (side == "val" || side == "valid" || side == "validation") return Split::val;
+  if (side == "test") return Split::test;
+  return means_missing(side) ? std::optional(Split::none) : std::nullopt;
+}
+
+Split read_side(const Table& table, std::size_t column, std::size_t row, std::string_view cell) {
+  if (const std::optional<Split> side = parse_side(cell)) return *side;
+  throw DataError(table.place(row),
+                  fmt::format("{} has {}, which is no side of a split", table.describe(column), quote(cell)),
+                  "write train, val or test, or nothing for a row that is on no side");
+}
+
 void SplitReader::add(const RowBlock& block) {
   auto node = static_cast<NodeId>(block.first_row());
   for (const std::string_view cell : block.texts(column_)) {
-    const std::string side = fold_name(cell);
-    if (side == "train" || side == "training") {
-      split_.train.push_back(node);
-    } else if (side == "val" || side == "valid" || side == "validation") {
-      split_.val.push_back(node);
-    } else if (side == "test") {
-      split_.test.push_back(node);
-    } else if (!means_missing(side)) {
-      throw DataError(
-          table_.place(node),
-          fmt::format("{} has {}, which is no side of a split", table_.describe(column_), quote(cell)),
-          "write train, val or test, or nothing for a node that is on no side");
-    }
+    const Split side = read_side(table_, column_, node, cell);
+    if (side != Split::none)
+      (side == Split::train ? split_.train : side == Split::val ? split_.val : split_.test).push_back(node);
     ++node;
   }
 }

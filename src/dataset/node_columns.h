@@ -62,6 +62,11 @@ class LabelReader {
   Array<std::uint32_t> numbers_;
 };
 
+// The side of a split that a word names; `none` for one that means a missing value.
+std::optional<Split> parse_side(std::string_view word);
+// The same for a cell. Throws DataError if it names none.
+Split read_side(const Table& table, std::size_t column, std::size_t row, std::string_view cell);
+
 class SplitReader {
  public:
   SplitReader(const Table& table, std::size_t column) : table_(table), column_(column) {}

@@ -10,8 +10,8 @@
 #include "experiment/memory_limit.h"
 #include "experiment/placement.h"
 #include "experiment/projections.h"
+#include "experiment/recipes.h"
 #include "experiment/settings_checks.h"
-#include "experiment/timed_recipe.h"
 
 namespace gnntrain {
 
@@ -67,6 +67,7 @@ Experiment read_experiment(const config::Source& source) {
   }
   configure_task(experiment.task, experiment.data, experiment.model);
   if (experiment.task.meets(config::Need::times)) use_timed_recipe(experiment);
+  if (experiment.task.meets(config::Need::links)) use_link_recipe(experiment);
   if (kind_of(experiment.task).streams) check_streaming(experiment.train, experiment.runtime);
   refuse_idle_settings(experiment);
 
@@ -102,11 +103,13 @@ TaskRequest task_request(const Experiment& experiment, const Ranks& ranks) {
       .draws_by_weight = experiment.sampler.draws_by_weight(),
       .checks_features = experiment.runtime.features != FeaturePlace::sharded || experiment.data.pca,
       .draws_latest = experiment.sampler.type == SamplerType::latest};
-  return {.data = {experiment.data, use},
-          .config = task,
-          .seed = experiment.seed,
-          .ranks = &ranks,
-          .model = experiment.model};
+  TaskRequest request = {.data = {experiment.data, use},
+                         .config = task,
+                         .seed = experiment.seed,
+                         .ranks = &ranks,
+                         .model = experiment.model};
+  kind_of(task).ask_for_data(request);
+  return request;
 }
 
 std::unique_ptr<Task> import_task(const Experiment& experiment, const TaskRequest& request) {

@@ -61,9 +61,10 @@ void warn_of_idle_edges(const Experiment& experiment, const Task& task) {
   task.warn_before_training(experiment.model, schedule_of(experiment, task));
   const bool draws_by_weight = experiment.model.hops() > 0 && experiment.sampler.draws_by_weight();
   if (!task.dataset().graph.weights().empty() && experiment.model.layer() != ModelType::gcn &&
-      !draws_by_weight && !experiment.model.history) {
+      !experiment.model.has_only_vectors() && !draws_by_weight && !experiment.model.history) {
     spdlog::warn(
-        "the edges' weights have no effect: only model.type gcn and the samplers weighted and topk use them");
+        "the edges' weights have no effect: only model.type gcn and lightgcn, and the samplers weighted and "
+        "topk, use them");
   }
   if (experiment.model.hops() == 0) return;
   if (!task.dataset().graph.times().empty() && !task.traits().have_times) {

@@ -52,7 +52,8 @@ bool is_met(Need need, const Experiment& experiment, const Task& task, const Bac
   const ModelConfig& model = experiment.model;
   const ModelType layer = model.layer();
   const bool attends = layer_type(model).attends;
-  const bool has_hidden_layer = model.has_graph && (model.layers > 1 || model.residual);
+  const bool has_hidden_layer =
+      model.has_graph && (model.layers > 1 || model.residual) && !model.has_only_vectors();
   const auto any_type = [&](const auto& has) { return std::ranges::any_of(task.dataset().features, has); };
   const bool has_words = task.shape().own.sparse_width > 0;
   const bool has_deep_part = experiment.task.meets(Need::perceptron);

@@ -11,6 +11,6 @@ setup_units += {'experiment': [
   'output_config.cpp',
   'projections.cpp',
   'runtime_config.cpp',
-  'timed_recipe.cpp',
+  'recipes.cpp',
   'train_config.cpp',
 ]}

@@ -110,6 +110,11 @@ void TrainConfig::describe(config::Section& section) {
       .help(
           "Epochs between evaluations on the validation nodes; the last epoch is always evaluated. `end` "
           "evaluates only then, and `never` skips the test nodes too.");
+  section.field("refit", refit)
+      .help(
+          "Once validation has chosen the epoch, train anew on every example for as many epochs, and save "
+          "that "
+          "model. The scores stay those of the first, held-out run, which is kept in the folder held-out.");
   section.field("sparse_rows", sparse_rows)
       .needs(config::Need::tables)
       .help(

@@ -41,6 +41,7 @@ struct TrainConfig {
   double momentum = 0;
   std::optional<std::uint64_t> patience;
   EvalEvery eval_every;
+  bool refit = false;
   Precision precision = Precision::tf32;
   std::uint64_t sparse_rows = 100'000;
   bool wide_ftrl = false;

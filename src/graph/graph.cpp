@@ -51,7 +51,8 @@ Adjacency Graph::adjacency(std::size_t relation) const {
           sources_.data(),
           weights_.empty() ? nullptr : weights_.data(),
           times_.empty() ? nullptr : times_.data(),
-          ids_.empty() ? nullptr : ids_.data()};
+          ids_.empty() ? nullptr : ids_.data(),
+          relation};
 }
 
 std::size_t Graph::node_count() const {

@@ -58,6 +58,7 @@ struct Adjacency {
   const float* weights = nullptr;  // Beside `sources`; null if no edge of the graph has one.
   const Time* times = nullptr;     // Likewise.
   const EdgeId* ids = nullptr;     // Likewise.
+  std::size_t relation = 0;
 
   // The row's start in `sources`, followed by its end.
   const EdgeOffset* bounds(NodeId node) const { return offsets + node * stride; }

@@ -92,7 +92,11 @@ Network& Scorer::network_for(ModelOutput output) {
 
 std::optional<Scores> Scorer::score(Split split) {
   const Task& task = model_.task();
-  return task.count(split) == 0 ? std::nullopt : std::optional(task.evaluator(*this, split, 0)());
+  if (task.count(split) == 0) return std::nullopt;
+  const std::unique_ptr<Task> wider = split == Split::test ? task.as_the_test_sees_it() : nullptr;
+  if (!wider) return task.evaluator(*this, split, 0)();
+  Model on_wider(model_.experiment(), *wider, backend());
+  return Scorer(on_wider, parameters_).score(split);
 }
 
 std::size_t Scorer::batch_size() const {

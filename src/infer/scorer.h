@@ -17,13 +17,13 @@ namespace gnntrain {
 // The model must outlive it.
 class Scorer final : public Predictor {
  public:
-  explicit Scorer(Model& model) : model_(model) {}
+  explicit Scorer(Model& model) : Scorer(model, model.parameters()) {}
 
   // Collective. None if the split has no examples.
   std::optional<Scores> score(Split split);
 
   Backend& backend() override { return model_.backend(); }
-  Parameters& parameters() override { return model_.parameters(); }
+  Parameters& parameters() override { return parameters_; }
   const ModelConfig& model() const override { return model_.experiment().model; }
   std::size_t batch_size() const override;
   std::unique_ptr<Inference> node_outputs(std::size_t type, std::span<const NodeId> nodes, ModelOutput output,
@@ -33,9 +33,12 @@ class Scorer final : public Predictor {
                      FunctionRef<void(std::uint64_t, const Batch&, ConstMatrix)> consume) override;
 
  private:
+  Scorer(Model& model, Parameters& parameters) : model_(model), parameters_(parameters) {}
+
   Network& network_for(ModelOutput output);
 
   Model& model_;
+  Parameters& parameters_;
   std::map<ModelOutput, Network> networks_;
 };
 

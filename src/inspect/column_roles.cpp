@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "base/unicode.h"
+#include "dataset/node_columns.h"
 #include "table/values.h"
 
 namespace gnntrain {
@@ -242,13 +243,9 @@ std::pair<std::size_t, std::size_t> find_label(std::span<const TableProfile> tab
 bool is_split(const ColumnProfile& column) {
   bool has_train = false;
   for (std::size_t i = 0; i < column.values.size(); ++i) {
-    const std::string side = fold_name(column.values[i]);
-    if (side == "train" || side == "training") {
-      has_train = true;
-    } else if (side != "val" && side != "valid" && side != "validation" && side != "test" &&
-               !means_missing(side)) {
-      return false;
-    }
+    const std::optional<Split> side = parse_side(column.values[i]);
+    if (!side) return false;
+    has_train |= side == Split::train;
   }
   return has_train;
 }

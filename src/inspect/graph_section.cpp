@@ -51,13 +51,22 @@ class GraphWriter {
     if (!schema_.edges.empty()) text_.add(1, "undirected: true", "messages also flow from target to source");
 
     if (schema_.forecast) write_forecast(*schema_.forecast);
-    if (schema_.forecast) return {.has_times = true};
-    if (schema_.label)
-      return {write_node_task(*schema_.label, has_types), has_types, false, schema_.reach, schema_.has_times};
+    if (schema_.forecast) return {.has_times = true, .splits_by_time = true};
+    if (schema_.label) {
+      const bool has_split = std::ranges::any_of(files_.tables[schema_.label->table].columns, is_split);
+      return {write_node_task(*schema_.label, has_types),
+              has_types,
+              false,
+              schema_.reach,
+              schema_.has_times,
+              schema_.has_times && !has_split};
+    }
     const EdgeGuess& links = schema_.edges[0];
-    write_link_task(links.time.has_value(), text_);
+    write_link_task(links.time.has_value(), links.has_own_split(), text_);
     if (edge_names_.size() > 1) text_.add(1, "target: " + config::text_yaml(links.name));
-    return {files_.tables[links.table].rows, has_types, true};
+    if (links.time)
+      text_.add(1, "# repeats: true", "a pair that recurs is scored, and may be recommended again");
+    return {.has_links = true, .splits_by_time = links.time.has_value()};
   }
 
  private:
@@ -227,7 +236,14 @@ class GraphWriter {
     const TableProfile& table = files_.tables[edges.table];
     const std::size_t depth = has_types ? 3 : 2;
     std::set<std::size_t> used(edges.ends.begin(), edges.ends.end());
-    write_files(table, depth);
+    for (const char* key : {"path", "val", "test"}) {
+      if (edges.sides.contains(key)) write_paths(key, edges.sides.at(key), depth, text_);
+    }
+    if (edges.sides.empty())
+      write_files(table, depth);
+    else
+      write_format(table.config.format, depth, text_);
+    if (edges.split) text_.add(depth, "split: " + column_yaml(table, *used.insert(*edges.split).first));
     for (std::size_t end = 0; end < 2; ++end) {
       const char* key = end == 0 ? "source" : "target";
       text_.add(depth, fmt::format("{}: {}", key, column_yaml(table, edges.ends[end])));
@@ -300,9 +316,18 @@ GraphOutline write_graph(UserFiles& files, Schema schema, ConfigText& text) {
   return GraphWriter(files, std::move(schema), text).run();
 }
 
-void write_link_task(bool has_times, ConfigText& text) {
-  text.add(1, has_times ? "split: {by: time, train: 0.8, val: 0.1}" : "split: {train: 0.8, val: 0.1}",
-           "of the links; the rest is for testing");
+void write_refit(ConfigText& text) {
+  text.add(0, "\ntrain:");
+  text.add(1, "refit: true", "after the scores, train again with the latest examples too");
+}
+
+void write_link_task(bool has_times, bool has_own_split, ConfigText& text) {
+  if (has_own_split) {
+    text.add(1, "split: auto", "the links' own");
+  } else {
+    text.add(1, has_times ? "split: {by: time, train: 0.8, val: 0.1}" : "split: {train: 0.8, val: 0.1}",
+             "of the links; the rest is for testing");
+  }
   text.add(0, "\ntask:");
   text.add(1, "type: link_prediction");
 }

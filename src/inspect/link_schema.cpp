@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "dataset/link_tables.h"
 #include "inspect/overlap.h"
 #include "inspect/schema.h"
 #include "report/html/parts.h"
@@ -105,6 +106,7 @@ class LinkSchemaFinder {
       }
     }
     choose_rows();
+    choose_split();
     choose_time();
     for (std::size_t index = 0; index < tables_.size(); ++index) {
       if (index == edges_.table || used_.contains(index)) continue;
@@ -230,6 +232,38 @@ class LinkSchemaFinder {
     }
   }
 
+  void choose_split() {
+    for (const std::filesystem::path& file : table().config.path)
+      edges_.sides[side_by_name(file)].push_back(file);
+    if (edges_.sides.size() > 1 && edges_.sides.contains("train") && !edges_.sides.contains("path")) {
+      edges_.sides["path"] = std::move(edges_.sides.extract("train").mapped());
+      return;
+    }
+    edges_.sides.clear();
+    const auto column = std::ranges::find_if(table().columns, is_split);
+    if (column != table().columns.end()) edges_.split = column - table().columns.begin();
+  }
+
+  // Whether no training link of their own split is later than one that is held out.
+  bool sides_follow_times() {
+    EdgeTableConfig config = {static_cast<const TableConfig&>(table().config), table().key_of(edges_.ends[0]),
+                              table().key_of(edges_.ends[1])};
+    config.time = table().key_of(edges_.time.value());
+    config.unknown_nodes = UnknownNodes::drop;
+    if (edges_.split) config.split = table().key_of(*edges_.split);
+    for (const auto& [key, files] : edges_.sides)
+      (key == "path" ? config.path : key == "val" ? config.val : config.test) = files;
+    StringIndex ids;
+    Array<Split> sides;
+    try {
+      const EdgeList edges =
+          read_link_tables(config, {ids, false}, {ids, false}, "data.edges", nullptr, true, sides);
+      return start_of_held_out(edges.times, sides).has_value();
+    } catch (const DataError&) {
+      return true;  // A run says what is wrong with them.
+    }
+  }
+
   void choose_time() {
     std::optional<std::size_t> unusable;
     for (std::size_t index = 0; index < table().columns.size(); ++index) {
@@ -240,6 +274,14 @@ class LinkSchemaFinder {
       } else if (!edges_.time || (own.survey.dates > 0 && table().columns[*edges_.time].survey.dates == 0)) {
         edges_.time = index;
       }
+    }
+    if (edges_.time && edges_.has_own_split() && !sides_follow_times()) {
+      return note(
+          fmt::format("The times in {} are not used, as the links' own split does not follow them. So later "
+                      "links help to "
+                      "predict earlier ones. For a split by time, name the column as `time`, and set "
+                      "data.split.by to time.",
+                      table().describe(*std::exchange(edges_.time, {}))));
     }
     if (edges_.time || !unusable) return;
     note(

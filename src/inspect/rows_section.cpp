@@ -29,22 +29,13 @@ struct RowFiles {
   std::vector<fs::path> others;                        // With other columns, or that are no table.
 };
 
-std::string side_of(const fs::path& file) {
-  for (const std::string& name : {file.filename().string(), file.parent_path().filename().string()}) {
-    if (has_word(name, {"train", "training"})) return "train";
-    if (has_word(name, {"val", "valid", "validation", "dev"})) return "val";
-    if (has_word(name, {"test"})) return "test";
-  }
-  return "path";
-}
-
 std::vector<fs::path> data_files(std::span<const fs::path> paths) {
   std::vector<fs::path> files = table_files(paths);
   std::erase_if(
       files, [&](const fs::path& file) { return is_no_data(file) && std::ranges::count(paths, file) == 0; });
   // Parquet is preferred to a copy in text, and training rows to others.
   std::ranges::stable_sort(files, {}, [](const fs::path& file) {
-    return std::pair(file.extension() != ".parquet", side_of(file) != "train");
+    return std::pair(file.extension() != ".parquet", side_by_name(file) != "train");
   });
   return files;
 }
@@ -94,7 +85,7 @@ RowFiles sort_files(const std::vector<fs::path>& files, const StarterOptions& op
   RowFiles found = {profile_head(files.at(first), kProfiledRows, options.encoding)};
   for (std::size_t at = 0; at < files.size(); ++at) {
     const bool is_alike = files[at].extension() == files[first].extension() && columns[at] == columns[first];
-    (is_alike ? found.sides[side_of(files[at])] : found.others).push_back(files[at]);
+    (is_alike ? found.sides[side_by_name(files[at])] : found.others).push_back(files[at]);
   }
   if (found.sides.size() > 1 && found.sides.contains("train") && !found.sides.contains("path")) return found;
   std::vector<fs::path> all;
@@ -277,7 +268,7 @@ void write_rows_config(std::span<const fs::path> paths, const StarterOptions& op
     text.add(1, "split: {train: 0.8, val: 0.1}", "the rest is for testing");
   text.add(0, "\ntask:");
   text.add(1, label->second.is_regression ? "type: row_regression" : "type: row_classification");
-  if (time) return;
+  if (time) return write_refit(text);
   text.add(0, "\nmodel:");
   text.add(1, "type: wide_deep");
   text.add(1, "deep: [256, 128]");

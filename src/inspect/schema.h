@@ -34,6 +34,11 @@ struct EdgeGuess {
   std::optional<std::size_t> time;
   std::vector<std::pair<std::size_t, std::string>> where;  // A column, and its condition.
   UnknownNodes unknown_nodes = UnknownNodes::error;
+  // The links' own split: the files for each key of their table, or a column.
+  std::map<std::string, std::vector<std::filesystem::path>> sides;
+  std::optional<std::size_t> split;
+
+  bool has_own_split() const { return !sides.empty() || split; }
 };
 
 struct LabelChoice {

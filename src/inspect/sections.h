@@ -40,13 +40,17 @@ struct GraphOutline {
   bool has_links = false;
   std::size_t reach = 1;
   bool has_times = false;
+  bool splits_by_time = false;
 };
 
 // The sections `data` and `task`, after the files' notes.
 GraphOutline write_graph(UserFiles& files, Schema schema, ConfigText& text);
 
 // The last key of `data`, and the task.
-void write_link_task(bool has_times, ConfigText& text);
+void write_link_task(bool has_times, bool has_own_split, ConfigText& text);
+
+// The section `train` of a config whose split is by time.
+void write_refit(ConfigText& text);
 
 enum class RowsLikeness {
   none,

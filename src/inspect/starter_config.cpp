@@ -19,42 +19,41 @@ namespace {
 namespace fs = std::filesystem;
 
 void write_training(const GraphOutline& graph, ConfigText& text) {
-  if (graph.has_times) {
+  if (graph.has_times || graph.has_links) {
     text.add(0, "");
-    return text.comment(0,
-                        "With times, the defaults of `model`, `sampler` and `train` work well as they are.");
+    text.comment(0, fmt::format("{}, the defaults of `model`, `sampler` and `train` work well as they are.",
+                                graph.has_links ? "For links" : "With times"));
+    if (graph.splits_by_time) write_refit(text);
+    return;
   }
   constexpr std::size_t kFewNodes = 50'000;
   const bool is_small = graph.examples > 0 && graph.examples < kFewNodes;
   text.add(0, "\nmodel:");
   text.add(1, graph.has_types ? "type: rgcn" : "type: sage", "mlp shows what the features alone can do");
   text.add(1, graph.has_types ? "hidden: 64" : "hidden: 128");
-  if (graph.has_links) text.add(1, "dropout: 0.1");
   text.add(0, "\nsampler:");
-  text.add(1,
-           graph.reach > 2   ? "fanout: [10, 5, 3]"
-           : graph.has_links ? "fanout: [10, 5]"
-                             : "fanout: [10, 10]",
-           "neighbours drawn for each layer");
+  text.add(1, graph.reach > 2 ? "fanout: [10, 5, 3]" : "fanout: [10, 10]", "neighbours drawn for each layer");
   if (graph.reach > 3)
     text.comment(1,
                  fmt::format("Some tables lie {} edges from the label, and count only with as many layers.",
                              graph.reach));
   text.add(0, "\ntrain:");
-  text.add(1, graph.has_links ? "epochs: 20" : "epochs: 50");
-  text.add(1, graph.has_links ? "patience: 3" : "patience: 10", "epochs without a better validation score");
+  text.add(1, "epochs: 50");
+  text.add(1, "patience: 10", "epochs without a better validation score");
   text.add(1, is_small ? "batch_size: 256" : "batch_size: 1024");
   text.add(1, "lr: 0.003");
   if (!is_small && !graph.has_types)
     text.add(1, "# precision: bf16", "faster on a GPU, or on a CPU with AVX512-BF16 or AMX");
 }
 
-void write_layout(const fs::path& path, const char* layout, bool for_links, ConfigText& text) {
+void write_layout(const fs::path& path, const char* layout, bool for_links, bool has_link_split,
+                  ConfigText& text) {
   text.add(0, "data:");
   text.add(1, "path: " + config::text_yaml(path.string()), layout);
-  text.add(1, "undirected: true", "messages flow both ways; auto leaves that to the layout");
+  if (!has_link_split)
+    text.add(1, "undirected: true", "messages flow both ways; auto leaves that to the layout");
   if (for_links) {
-    write_link_task(false, text);
+    write_link_task(false, has_link_split, text);
   } else {
     text.add(1, "split: auto", "its own, or else a random one");
   }
@@ -127,7 +126,9 @@ bool write_sections(std::span<const fs::path> paths, const fs::path& given, cons
     if (!options.label.empty())
       throw ConfigError(fmt::format("--label names a column, but this is {}", layout),
                         "leave it out, or name tables");
-    write_layout(given, layout, task == StarterTask::links || holds_only_edges(paths[0]), text);
+    const bool has_link_split = holds_link_split(paths[0]);
+    write_layout(given, layout, task == StarterTask::links || has_link_split || holds_only_edges(paths[0]),
+                 has_link_split, text);
   } else {
     const ConfigText before = text;
     try {

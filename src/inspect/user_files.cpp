@@ -35,7 +35,7 @@ bool is_matrix(const fs::path& file) {
 }
 
 bool is_side_word(const std::string& word) {
-  return is_among(word, {"train", "training", "val", "valid", "validation", "test", "testing"});
+  return is_among(word, {"train", "training", "val", "valid", "validation", "dev", "test", "testing"});
 }
 
 bool is_partition(const fs::path& file) {
@@ -305,6 +305,15 @@ bool is_no_data(const fs::path& file) {
          is_among(fs::path(plain_name(file)).stem().string(), {"readme", "license", "licence"}) ||
          is_among(ending_of(file), {".md", ".rst", ".html", ".pdf", ".png", ".jpg", ".svg", ".yaml", ".yml",
                                     ".toml", ".py", ".r", ".ipynb", ".sh", ".log", ".crc", ".safetensors"});
+}
+
+std::string side_by_name(const fs::path& file) {
+  for (const std::string& name : {file.filename().string(), file.parent_path().filename().string()}) {
+    if (has_word(name, {"train", "training"})) return "train";
+    if (has_word(name, {"val", "valid", "validation", "dev"})) return "val";
+    if (has_word(name, {"test", "testing"})) return "test";
+  }
+  return "path";
 }
 
 UserFiles read_user_files(std::span<const fs::path> paths, const std::string& encoding) {

@@ -29,4 +29,7 @@ UserFiles read_user_files(std::span<const std::filesystem::path> paths, const st
 // `wanted`, with a number after it if it is among `taken`, to which it is added.
 std::string new_name(const std::string& wanted, std::set<std::string>& taken);
 
+// The side of a split that a file or its folder is named after: train, val or test, or else `path`.
+std::string side_by_name(const std::filesystem::path& file);
+
 }  // namespace gnntrain

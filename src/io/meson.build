@@ -16,5 +16,6 @@ units += {'io': [
   'spill.cpp',
   'table_files.cpp',
   'text_file.cpp',
+  'torch_arrays.cpp',
   'unpacked_archive.cpp',
 ]}

@@ -95,7 +95,8 @@ TypedInputs add_inputs(OpList& list, const ModelConfig& config, const ModelShape
     input.is_reduced = options.pushdown && is_reducible(config, shape, type);
     if (input.is_reduced && options.joins_inputs && shape.is_plain())
       input.joined = list.add_value(level - 1, 2 * input.dense_width, false, Value::Source::joined_features);
-    const bool is_encoded = inputs.size() > 1 || config.residual || shape.encodes_rows;
+    const bool is_encoded =
+        (inputs.size() > 1 || config.residual || shape.encodes_rows) && !config.has_only_vectors();
     const bool defers = is_encoded && sums_come_first(config, shape) && input.sparse_width == 0 &&
                         (input.is_reduced || input.dense_width <= config.hidden);
     if (!list.training && level > 0 && (defers || !is_encoded) && !input.is_reduced &&
@@ -168,6 +169,7 @@ void add_layers(OpList& list, const ModelConfig& config, const ModelShape& shape
   const std::size_t hops = std::min(config.hops(), layers);
   const std::vector<std::vector<bool>> needed = types_by_level(shape, hops);
   TypedInputs inputs = add_inputs(list, config, shape, hops, needed[hops], options);
+  if (config.has_only_vectors()) return layer_type(config).add_all_layers(list, shape, inputs, needed);
   for (std::size_t index = 0; index < layers; ++index) {
     list.layer = index + 1;
     Layer layer = {.config = &config,

@@ -144,9 +144,18 @@ void ModelConfig::describe(config::Section& section) {
           "How link prediction scores two nodes' vectors: by their dot product, by the same with a learned "
           "weight for each column, or by that product plus a perceptron with one hidden layer over both. "
           "Only `mlp` tells a link from its reverse.");
+  section.field("overlap", overlap)
+      .none_is("auto")
+      .needs(config::Need::links)
+      .help(
+          "Whether a pair's score also reads what counting gives: the target's popularity, and how much the "
+          "two neighbourhoods overlap. `auto` is true unless model.type is set, or some training links are "
+          "later than held-out ones.");
 }
 
 std::size_t ModelConfig::hops() const { return layer_type(*this).reads_edges ? layers : 0; }
+
+bool ModelConfig::has_only_vectors() const { return layer_type(*this).add_all_layers != nullptr; }
 
 Reduction ModelConfig::reduction() const {
   const Reduction own = layer_type(*this).reduction(*this);
@@ -166,6 +175,9 @@ void validate(const ModelConfig& model) {
         fmt::format("model.history is auto, none, or a list of up to {} durations", kMostWindows),
         "write it as [7d, 30d, 365d]");
 
+  if (model.has_only_vectors() && model.residual)
+    throw ConfigError(model.origin.of("residual"), "model.residual adds weights, and lightgcn has none",
+                      "remove it");
   if (model.deep.empty())
     throw ConfigError(model.origin.of("deep"), "model.deep lists no layer",
                       "give their widths, as in [256, 128]");

@@ -34,6 +34,7 @@ struct ModelConfig {
   double input_dropout = 0;
   double attention_dropout = 0;
   LinkScore score = LinkScore::dot;
+  std::optional<bool> overlap;  // Chosen once the data are known.
   config::Origin origin;
   // For wide_deep.
   std::vector<std::uint64_t> deep = {256, 128};
@@ -56,6 +57,8 @@ struct ModelConfig {
   // How far from a target the model looks.
   std::size_t hops() const;
   Reduction reduction() const;
+  // Whether its only weights are a learned vector for each node.
+  bool has_only_vectors() const;
   // Whether model.hidden may be `width`: the heads must share it equally.
   bool allows_hidden(std::uint64_t width) const;
 };

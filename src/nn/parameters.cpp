@@ -78,6 +78,23 @@ Weight Parameters::statistic(const std::string& name, std::size_t width, float s
   return declare({.name = name, .shape = {width}, .weight = weight, .center = start});
 }
 
+Tensors Parameters::named_statistics() const {
+  Tensors tensors;
+  for (const Entry& entry : entries_) {
+    if (entry.weight.running) tensors[entry.name] = {entry.shape, read(entry.weight)};
+  }
+  return tensors;
+}
+
+void Parameters::take_statistics(const Tensors& tensors) {
+  for (const Entry& entry : entries_) {
+    const auto found = tensors.find(entry.name);
+    if (!entry.weight.running || found == tensors.end() || found->second.shape != entry.shape) continue;
+    if (const auto* values = std::get_if<std::vector<float>>(&found->second.values))
+      write(entry.weight, *values);
+  }
+}
+
 Weight Parameters::derived(std::size_t rows, std::size_t cols) {
   derived_size_ += padded(rows * cols);
   if (values_.size() > 0) make_room_for_derived();

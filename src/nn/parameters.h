@@ -99,6 +99,19 @@ class Parameters {
   // The length of the leading part of the buffers that an optimizer updates.
   std::size_t learned_size() const { return size_; }
 
+  // For a statistic that the host sets and reads.
+  std::vector<float> read(Weight weight) const {
+    return backend_->download_all<float>(value(weight).data, weight.rows * weight.cols);
+  }
+  void write(Weight weight, std::span<const float> values) { values_.write(start_of(weight), values); }
+  // All statistics by name, and those of another model where the names and shapes fit.
+  Tensors named_statistics() const;
+  void take_statistics(const Tensors& tensors);
+  // All statistics, as they lie after what is learned.
+  std::vector<float> statistics() const {
+    return backend_->download_all<float>(values_.data() + size_, values_.size() - size_);
+  }
+
   DeviceArray<float>& values() { return values_; }
   const DeviceArray<float>& gradients() const { return gradients_; }
   // Ops may write only those that are derived or running.

@@ -19,13 +19,15 @@ Json json_of(const std::optional<Scores>& scores) {
   return json;
 }
 
-void add_baseline(const std::optional<Baseline>& baseline, Json& json) {
-  if (!baseline) return;
-  for (const auto& [pointer, fact] : baseline->protocol)
+void add_baselines(const Baselines& baselines, Json& json) {
+  for (const auto& [pointer, fact] : baselines.protocol)
     json["protocol"][Json::json_pointer(pointer)] =
         std::visit([](const auto& value) { return Json(value); }, fact);
-  for (const auto& [name, scores] : {std::pair{"val", baseline->val}, std::pair{"test", baseline->test}}) {
-    if (Json& own = json[baseline->name][name] = json_of(scores); scores) own.erase("loss");
+  for (const Baseline& rule : baselines.rules) {
+    for (const auto& [name, scores] : {std::pair{"val", rule.val}, std::pair{"test", rule.test}}) {
+      if (Json& own = json[Json::json_pointer(rule.pointer)][name] = json_of(scores); scores)
+        own.erase("loss");
+    }
   }
 }
 
@@ -44,9 +46,9 @@ std::string metrics_line(const EpochRecord& record, double seconds) {
 }
 
 std::string scores_json(const std::optional<Scores>& val, const std::optional<Scores>& test,
-                        const std::optional<Baseline>& baseline, const std::optional<Probe>& probe) {
+                        const Baselines& baselines, const std::optional<Probe>& probe) {
   Json json = {{"format", kJsonFormat}, {"val", json_of(val)}, {"test", json_of(test)}};
-  add_baseline(baseline, json);
+  add_baselines(baselines, json);
   if (probe)
     json["probe"] = {
         {"penalty", probe->penalty}, {"val", json_of(probe->val)}, {"test", json_of(probe->test)}};
@@ -87,7 +89,19 @@ std::string result_json(const RunSummary& run) {
       {"examples_per_second", json_of(outcome.examples_per_second())},
       {"batch", json_of(outcome.batch)},
       {"peak_memory_mb", run.peak_memory_mb()}};
-  add_baseline(run.baseline, result);
+  add_baselines(run.baselines, result);
+  return result.dump(2) + '\n';
+}
+
+std::string refit_result_json(std::string_view held_out, const RunSummary& refit) {
+  Json result = Json::parse(held_out);
+  result["refit"] = {{"scores_are_of", "held-out"},
+                     {"train", refit.data.train},
+                     {"epochs", refit.outcome.epochs},
+                     {"steps", refit.outcome.steps},
+                     {"seconds", refit.load_seconds + refit.train_seconds()}};
+  result["seconds"]["total"] = refit.total_seconds;
+  result["peak_memory_mb"] = refit.peak_memory_mb();
   return result.dump(2) + '\n';
 }
 

@@ -15,7 +15,12 @@ std::string epoch_line(const EpochRecord& record);
 
 std::string scores_text(const std::optional<TrainScores>& train, const std::optional<Scores>& val,
                         const std::optional<Scores>& test);
+// What comes before and after those: the model's figure beside the baselines', and all of their scores.
+std::string verdict_text(Metric picked, const std::optional<Scores>& val, const std::optional<Scores>& test,
+                         const Baselines& baselines);
+std::string baselines_text(const Baselines& baselines);
 std::string summary_text(const RunSummary& run);
+std::string refit_text(const RunSummary& refit);
 
 // The run folder's JSON. Scripts read it, so a field is never renamed or removed.
 
@@ -23,7 +28,9 @@ std::string summary_text(const RunSummary& run);
 std::string metrics_line(const EpochRecord& record, double seconds);
 
 std::string scores_json(const std::optional<Scores>& val, const std::optional<Scores>& test,
-                        const std::optional<Baseline>& baseline, const std::optional<Probe>& probe);
+                        const Baselines& baselines, const std::optional<Probe>& probe);
 std::string result_json(const RunSummary& run);
+// The result of the `held_out` run, with what its refit adds.
+std::string refit_result_json(std::string_view held_out, const RunSummary& refit);
 
 }  // namespace gnntrain

@@ -16,7 +16,7 @@ struct RunSummary {
   DataCounts data;
 
   Outcome outcome;
-  std::optional<Baseline> baseline;
+  Baselines baselines;
   bool evaluation_is_exact = true;
   double load_seconds = 0;
   double total_seconds = 0;

@@ -29,11 +29,21 @@ constexpr std::array<std::string_view, RunFolder::kCheckpointFiles> kSaves = {"c
                                                                               "checkpoint/1.safetensors"};
 constexpr std::string_view kConfig = "config.yaml";
 constexpr std::string_view kPrevious = "previous-run";
+constexpr std::string_view kHeldOut = "held-out";
+// Beside its config and its result, what a run needs to be used again.
+constexpr std::array<std::string_view, 5> kModelFiles = {kModel, kEncoding, kPcaFile, kRecord, kTrainedOn};
 
 // Checkpoints and the result go first, so that a run that is half gone never looks whole. The config goes
 // last, so that what is left is still known for a run.
-constexpr std::array kFiles = {kSaves[0], kSaves[1], kResult, kModel,     kUtilization, kTrace, kMetrics,
-                               kEncoding, kPcaFile,  kRecord, kTrainedOn, kLastGood,    kConfig};
+const std::vector<fs::path>& run_files() {
+  static const std::vector<fs::path> files = [] {
+    std::vector<fs::path> all = {kSaves[0], kSaves[1], kResult, fs::path(kHeldOut) / kResult};
+    for (const std::string_view name : kModelFiles) all.insert(all.end(), {name, fs::path(kHeldOut) / name});
+    all.insert(all.end(), {kUtilization, kTrace, kMetrics, kLastGood, fs::path(kHeldOut) / kConfig, kConfig});
+    return all;
+  }();
+  return files;
+}
 
 // Tells a config.yaml that a run wrote from one of the user's own.
 constexpr std::string_view kConfigMark = "# The resolved config of a gnntrain run.";
@@ -51,11 +61,22 @@ bool make_if_missing(const fs::path& path) {
 
 void remove_if_empty(const fs::path& folder) noexcept { rmdir(folder.c_str()); }
 
-void remove_run(const fs::path& folder) {
-  for (const std::string_view name : kFiles) {
+void remove_inner_folders(const fs::path& folder) noexcept {
+  for (const std::string_view name : {kCheckpoints, kHeldOut}) remove_if_empty(folder / name);
+}
+
+void remove_checkpoints(const fs::path& folder) {
+  for (const std::string_view name : {kSaves[0], kSaves[1], kLastGood}) {
     if (is_there(folder / name)) fs::remove(folder / name);
   }
   remove_if_empty(folder / kCheckpoints);
+}
+
+void remove_run(const fs::path& folder) {
+  for (const fs::path& name : run_files()) {
+    if (is_there(folder / name)) fs::remove(folder / name);
+  }
+  remove_inner_folders(folder);
 }
 
 bool has_mark(const fs::path& folder) {
@@ -74,21 +95,21 @@ void set_aside(const fs::path& folder) {
   if (!is_there(folder / kConfig)) return;
   if (has_mark(previous) && is_there(previous / kResult)) return remove_run(folder);
   if (has_mark(previous)) remove_run(previous);
-  for (const std::string_view name : kFiles) {
+  for (const fs::path& name : run_files()) {
     if (is_there(folder / name) && is_there(previous / name)) refuse_foreign(previous / name);
   }
-  for (const std::string_view name : kFiles) {
+  for (const fs::path& name : run_files()) {
     if (!is_there(folder / name)) continue;
     make_folder((previous / name).parent_path());
     fs::rename(folder / name, previous / name);
   }
-  remove_if_empty(folder / kCheckpoints);
+  remove_inner_folders(folder);
 }
 
 // Throws unless the files of a run's names in `folder` are a run's. Returns whether there are any.
 bool holds_run(const fs::path& folder) {
   if (has_mark(folder)) return true;
-  for (const std::string_view name : kFiles) {
+  for (const fs::path& name : run_files()) {
     if (is_there(folder / name)) refuse_foreign(folder / name);
   }
   return false;
@@ -101,6 +122,7 @@ void write_config(const fs::path& folder, std::string_view config) {
 void remove_drafts_in(const fs::path& folder) {
   remove_drafts(folder);
   remove_drafts(folder / kCheckpoints);
+  remove_drafts(folder / kHeldOut);
 }
 
 void write_weights(const fs::path& path, const Tensors& tensors, const StreamedTensors& streamed) {
@@ -179,13 +201,29 @@ void RunFolder::save_trace(std::string_view json) const {
   if (writes_) write_file(path_ / kTrace, json);
 }
 
+void RunFolder::keep_held_out(std::string_view config, std::string_view result) const {
+  if (!writes_) return;
+  const fs::path folder = held_out_path(path_);
+  make_folder(folder);
+  write_config(folder, config);
+  for (const std::string_view name : kModelFiles) {
+    if (is_there(path_ / name)) write_file(folder / name, MappedFile(path_ / name).text());
+  }
+  // The checkpoints go before the result comes, so that one which is found after that is the refit's.
+  remove_checkpoints(path_);
+  write_file(folder / kResult, result);
+}
+
+void RunFolder::begin_refit(std::string_view encoding) const {
+  if (!writes_) return;
+  remove_drafts_in(path_);
+  write_file(path_ / kEncoding, encoding);
+}
+
 void RunFolder::complete(std::string_view result) const {
   if (!writes_) return;
   write_file(path_ / kResult, result);
-  for (const std::string_view name : {kSaves[0], kSaves[1], kLastGood}) {
-    if (is_there(path_ / name)) fs::remove(path_ / name);
-  }
-  remove_if_empty(path_ / kCheckpoints);
+  remove_checkpoints(path_);
 }
 
 void RunFolder::accept() const {
@@ -208,6 +246,12 @@ fs::path record_path(const fs::path& folder) { return folder / kRecord; }
 fs::path trained_on_path(const fs::path& folder) { return folder / kTrainedOn; }
 
 fs::path encoding_path(const fs::path& folder) { return folder / kEncoding; }
+
+fs::path held_out_path(const fs::path& folder) { return folder / kHeldOut; }
+
+std::optional<fs::path> held_out_run(const fs::path& folder) {
+  return is_there(folder / kHeldOut / kResult) ? std::optional(folder / kHeldOut) : std::nullopt;
+}
 
 std::optional<fs::path> earlier_run(const fs::path& folder) {
   return is_there(folder / kPrevious / kResult) ? std::optional(folder / kPrevious) : std::nullopt;

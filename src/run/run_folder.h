@@ -44,6 +44,10 @@ class RunFolder {
   void save_model(const StreamedTensors& weights) const;
   void save_utilization(std::string_view json) const;
   void save_trace(std::string_view json) const;
+  // For a refit, these two come next, and then `save_pca` and `save_model` again. The first makes a finished
+  // run of its own of what there is, and removes the checkpoints.
+  void keep_held_out(std::string_view config, std::string_view result) const;
+  void begin_refit(std::string_view encoding) const;
   void complete(std::string_view result) const;  // Removes the checkpoints.
   void accept() const;                           // Removes the run that it replaces.
 
@@ -62,6 +66,10 @@ std::filesystem::path result_path(const std::filesystem::path& folder);
 std::filesystem::path encoding_path(const std::filesystem::path& folder);
 std::filesystem::path record_path(const std::filesystem::path& folder);
 std::filesystem::path trained_on_path(const std::filesystem::path& folder);
+
+// That of the first, held-out run, if this one is refitted or is being so.
+std::optional<std::filesystem::path> held_out_run(const std::filesystem::path& folder);
+std::filesystem::path held_out_path(const std::filesystem::path& folder);
 
 // The folder of the finished run that this one was to replace, if that is still there.
 std::optional<std::filesystem::path> earlier_run(const std::filesystem::path& folder);

@@ -25,6 +25,9 @@ void reuse_choices(RuntimeConfig& given, const RuntimeConfig& saved) {
 
 // Those that followed from the data.
 void reuse_settled(Experiment& given, const Experiment& saved) {
+  if (!given.model.overlap) given.model.overlap = saved.model.overlap;
+  if (!given.task.metric && given.task.meets(config::Need::links))
+    given.task.links.cutoffs = with_cutoff_of(saved.task.metric, given.task.links.cutoffs);
   if (!given.task.candidates) given.task.candidates = saved.task.candidates;
   if (std::exchange(given.train.follows_data, false)) given.train.epochs = saved.train.epochs;
   if (given.model.chooses_windows() && saved.model.history) given.model.history = saved.model.history;
@@ -34,6 +37,36 @@ void reuse_settled(Experiment& given, const Experiment& saved) {
     if (std::ranges::count(std::views::keys(given.sampler.edge_types), entry.first) == 0)
       given.sampler.edge_types.push_back(entry);
   }
+}
+
+// Whether the run predicts links, and was saved before they had defaults of their own.
+bool has_general_defaults(const Experiment& saved) {
+  return saved.task.meets(config::Need::links) && !saved.model.origin.has("overlap");
+}
+
+// It split any graph's links at random unless it was told otherwise.
+void keep_random_split(Experiment& experiment) {
+  if (!experiment.data.split) experiment.data.split.emplace();
+}
+
+void keep_defaults_of(const Experiment& saved, Experiment& given) {
+  const auto keep = [](const config::Origin& origin, const char* key, auto& member, const auto& value) {
+    if (!origin.has(key)) member = value;
+  };
+  keep(given.task.origin, "loss", given.task.loss, saved.task.loss);
+  keep(given.task.origin, "loss", given.task.links.loss, saved.task.links.loss);
+  keep(given.task.origin, "negatives", given.task.links.negatives, saved.task.links.negatives);
+  if (!given.model.origin.has("type")) {
+    given.model.type = saved.model.type;
+    keep(given.model.origin, "layers", given.model.layers, saved.model.layers);
+    keep(given.model.origin, "dropout", given.model.dropout, saved.model.dropout);
+    keep(given.sampler.origin, "fanout", given.sampler.fanout, saved.sampler.fanout);
+    keep(given.train.origin, "epochs", given.train.epochs, saved.train.epochs);
+    keep(given.train.origin, "lr", given.train.lr, saved.train.lr);
+    keep(given.train.origin, "patience", given.train.patience, saved.train.patience);
+  }
+  keep(given.model.origin, "hidden", given.model.hidden, saved.model.hidden);
+  keep_random_split(given);
 }
 
 // One file may be both a node table and, by a foreign key, an edge table. Its new rows bring their edges.
@@ -97,6 +130,11 @@ bool continue_run(Experiment& given, const std::filesystem::path& saved_path, bo
     migrate(saved, saved_path.parent_path());
     migrate(given, saved_path.parent_path());
   }
+  const bool keeps_defaults = has_general_defaults(saved);
+  if (keeps_defaults) {
+    keep_random_split(saved);
+    keep_defaults_of(saved, given);
+  }
   reuse_choices(given.runtime, saved.runtime);
   reuse_settled(given, saved);
   if (std::exchange(given.seed_is_random, false)) given.seed = saved.seed;
@@ -117,7 +155,7 @@ bool continue_run(Experiment& given, const std::filesystem::path& saved_path, bo
     const std::string& old = before.try_emplace(key, "unset").first->second;
     if (old != value) changes.push_back(fmt::format("{} was {} and is now {}", key, old, value));
   }
-  if (changes.empty()) return is_migrated;
+  if (changes.empty()) return is_migrated || keeps_defaults;
   throw ConfigError({saved_path.string()},
                     fmt::format("this is another run than the one to resume: {}", fmt::join(changes, "; ")),
                     "restore those settings, or start again with --overwrite or another output.dir");
@@ -158,6 +196,7 @@ Experiment read_saved_experiment(config::Source source) {
   source.overrides.insert(source.overrides.begin(), overrides.begin(), overrides.end());
   Experiment experiment = read_experiment(source);
   if (needs_migration(as_saved)) migrate(experiment, std::filesystem::path(source.file).parent_path());
+  if (has_general_defaults(as_saved)) keep_random_split(experiment);
   let_edges_follow_nodes(experiment.data, as_saved.data, source.overrides);
   return experiment;
 }

@@ -73,15 +73,24 @@ EdgeWeighting::EdgeWeighting(const Graph& graph, Reduction reduction)
     : reduction_(reduction == Reduction::sum_with_loops && !graph.is_plain() ? Reduction::unweighted
                                                                              : reduction) {
   if (reduction != Reduction::symmetric && reduction != Reduction::symmetric_with_loops) return;
-  require(graph.types().size() == 1 && graph.relations().size() == 1, "symmetric weights need a plain graph");
-  const Adjacency adjacency = graph.adjacency(0);
+  require(graph.is_plain() || spare() == 0, "symmetric weights with loops need a plain graph");
+  relations_ = graph.relations();
+  for (std::size_t relation = 0; relation < relations_.size(); ++relation)
+    adjacencies_.push_back(graph.adjacency(relation));
   inverse_roots_.reset(graph.node_count());
-  parallel_ranges(graph.node_count(), kRows, [&](std::size_t begin, std::size_t end) {
-    for (NodeId node = low_word(begin); node < end; ++node) {
-      inverse_roots_[node] =
-          inverse_root_of(degree_of(adjacency, node, reduction == Reduction::symmetric_with_loops));
-    }
-  });
+  for (std::size_t type = 0, first = 0; type < graph.types().size(); first += graph.types()[type++].count) {
+    first_nodes_.push_back(first);
+    parallel_ranges(graph.types()[type].count, kRows, [&](std::size_t begin, std::size_t end) {
+      for (NodeId node = low_word(begin); node < end; ++node) {
+        double degree = 0;
+        for (const Adjacency& adjacency : adjacencies_) {
+          if (relations_[adjacency.relation].target_type == type)
+            degree += degree_of(adjacency, node, spare() > 0);
+        }
+        inverse_roots_[first + node] = inverse_root_of(degree);
+      }
+    });
+  }
 }
 
 void EdgeWeighting::apply(const Draw& draw, SampledEdges& edges) const {
@@ -104,13 +113,23 @@ void EdgeWeighting::apply(const Draw& draw, SampledEdges& edges) const {
   });
 }
 
-float EdgeWeighting::inverse_root(const Draw& draw, std::size_t row, NodeId node) const {
-  if (draw.times.empty() && (draw.hidden == nullptr || draw.hidden->at(node).empty()))
-    return inverse_roots_[node];
-  const VisibleRow visible(draw, row, node);
-  const double degree = draw.adjacency.weights == nullptr
-                            ? visible.size()
-                            : visible.sum_without(draw.order->weight_sums, visible.hidden);
+float EdgeWeighting::inverse_root(const Draw& draw, std::size_t row, std::size_t type, NodeId node) const {
+  if (!draw.inverse_roots.empty()) return draw.inverse_roots[place_of(type, node)];
+  if (draw.times.empty() && draw.hidden == nullptr && draw.all_hidden == nullptr)
+    return inverse_roots_[place_of(type, node)];
+  double degree = 0;
+  for (const Adjacency& adjacency : adjacencies_) {
+    if (relations_[adjacency.relation].target_type != type) continue;
+    const HiddenEdges* hidden =
+        draw.all_hidden != nullptr ? &draw.all_hidden[adjacency.relation] : draw.hidden;
+    const VisibleRow visible({.adjacency = adjacency,
+                              .order = draw.order,
+                              .hidden = hidden != nullptr && hidden->empty() ? nullptr : hidden,
+                              .times = draw.times},
+                             row, node);
+    degree += adjacency.weights == nullptr ? visible.size()
+                                           : visible.sum_without(draw.order->weight_sums, visible.hidden);
+  }
   if (spare() == 0) return inverse_root_of(degree);
   const Loops loops = past_loops(draw, row, node);
   return inverse_root_of(degree - loops.weight + loops.mean_weight());
@@ -118,11 +137,18 @@ float EdgeWeighting::inverse_root(const Draw& draw, std::size_t row, NodeId node
 
 void EdgeWeighting::weigh_symmetric(const Draw& draw, SampledEdges& edges, std::size_t row) const {
   const NodeId node = draw.nodes[row];
-  const float own = inverse_root(draw, row, node);
+  const Relation& relation = relations_[draw.adjacency.relation];
+  const float own = inverse_root(draw, row, relation.target_type, node);
   const float scale = scale_of_draw(draw, edges.degrees[row]) * own;
   const bool adds_loop = spare() > 0;
   const bool is_weighted = draw.adjacency.weights != nullptr;
   const std::size_t end = edges.offsets[row + 1] - spare();
+  if (!is_weighted && !adds_loop && !draw.inverse_roots.empty()) {
+    const float* roots = draw.inverse_roots.data() + place_of(relation.source_type, 0);
+    for (std::size_t entry = edges.offsets[row]; entry < end; ++entry)
+      edges.weights[entry] = scale * roots[edges.sources[entry]];
+    return;
+  }
   float weight = 1;
   for (std::size_t entry = edges.offsets[row]; entry < end; ++entry) {
     const NodeId source = edges.sources[entry];
@@ -131,7 +157,9 @@ void EdgeWeighting::weigh_symmetric(const Draw& draw, SampledEdges& edges, std::
     } else if (is_weighted && (entry == edges.offsets[row] || source != edges.sources[entry - 1])) {
       weight = static_cast<float>(weight_of(draw.adjacency, source, node).value_or(1));
     }
-    edges.weights[entry] = adds_loop && source == node ? 0 : scale * inverse_root(draw, row, source) * weight;
+    edges.weights[entry] = adds_loop && source == node
+                               ? 0
+                               : scale * inverse_root(draw, row, relation.source_type, source) * weight;
   }
   if (!adds_loop) return;
   edges.sources[end] = node;

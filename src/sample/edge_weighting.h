@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "sample/sampled_edges.h"
 
@@ -10,8 +11,8 @@ namespace gnntrain {
 // Any number of threads may use one at once.
 class EdgeWeighting {
  public:
-  // The symmetric reductions need a plain graph, and they alone use its weights. On a typed one, attention
-  // gets no loops.
+  // Only the symmetric reductions use the graph's weights, and for them a node's degree is that in all
+  // relations. On a typed graph, attention gets no loops, and the symmetric reduction may have none.
   EdgeWeighting(const Graph& graph, Reduction reduction);
 
   // The places that a draw must leave at the end of each row.
@@ -20,18 +21,23 @@ class EdgeWeighting {
   }
 
   Reduction reduction() const { return reduction_; }
+  // Of all nodes, type after type.
+  std::size_t place_of(std::size_t type, NodeId node) const { return first_nodes_[type] + node; }
   std::span<const float> inverse_roots() const { return {inverse_roots_.data(), inverse_roots_.size()}; }
 
   // Sets the weights and fills the spare places. The sources must not have been relabelled. Degrees count
   // only the edges that the draw may see.
   void apply(const Draw& draw, SampledEdges& edges) const;
   // Of the node's degree as the draw's `row` sees it, for the symmetric reductions.
-  float inverse_root(const Draw& draw, std::size_t row, NodeId node) const;
+  float inverse_root(const Draw& draw, std::size_t row, std::size_t type, NodeId node) const;
 
  private:
   void weigh_symmetric(const Draw& draw, SampledEdges& edges, std::size_t row) const;
 
   Reduction reduction_;
+  std::vector<Relation> relations_;
+  std::vector<Adjacency> adjacencies_;
+  std::vector<std::size_t> first_nodes_;
   Array<float> inverse_roots_;  // Of each node's degree; 0 where that is 0.
 };
 

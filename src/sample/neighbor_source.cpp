@@ -45,7 +45,7 @@ class HostSource final : public NeighborSource {
     const Draw draw = {.adjacency = adjacencies_[0], .hidden = hidden_.data()};
     const EdgeWeighting& weighting = *sampling_.weighting;
     for (const NodeId target : hidden_[0].targets()) {
-      const float root = weighting.inverse_roots().empty() ? 0 : weighting.inverse_root(draw, 0, target);
+      const float root = weighting.inverse_roots().empty() ? 0 : weighting.inverse_root(draw, 0, 0, target);
       for (const std::uint32_t position : hidden_[0].at(target))
         edges.push_back({*draw.adjacency.bounds(target) + position, root});
     }
@@ -53,9 +53,9 @@ class HostSource final : public NeighborSource {
 
   void draw_hop(std::uint64_t step, std::size_t level, std::span<const HopTargets> targets,
                 std::span<SampledEdges> edges) override {
+    if (level == 0) index_hidden();
     for (std::size_t index = 0; index < hidden_.size(); ++index) {
       const Relation& relation = sampling_.graph->relations()[index];
-      if (level == 0 && !hidden_[index].empty()) hidden_[index].index();
       const Draw draw = {.adjacency = adjacencies_[index],
                          .nodes = targets[relation.target_type].nodes,
                          .fanout = sampling_.fanout_at(level, index),
@@ -65,7 +65,9 @@ class HostSource final : public NeighborSource {
                          .lists_ids = sampling_.plan[level].edge_ids,
                          .order = sampling_.order.get(),
                          .hidden = hidden_[index].empty() ? nullptr : &hidden_[index],
-                         .times = targets[relation.target_type].times};
+                         .times = targets[relation.target_type].times,
+                         .all_hidden = sampling_.has_times ? hidden_.data() : nullptr,
+                         .inverse_roots = inverse_roots_};
       if (sampling_.plan[level].reduces(index) && sampling_.counts_last_hop) {
         edges[index].drawn = count_edges(draw, step);
         edges[index].undrawn = draw.stream;
@@ -76,6 +78,28 @@ class HostSource final : public NeighborSource {
   }
 
  private:
+  // Without times, a node has one degree in the whole batch, so that is worked out once.
+  void index_hidden() {
+    const EdgeWeighting& weighting = *sampling_.weighting;
+    for (const std::size_t place : std::exchange(changed_roots_, {}))
+      inverse_roots_[place] = weighting.inverse_roots()[place];
+    for (HiddenEdges& hidden : hidden_) {
+      if (!hidden.empty()) hidden.index();
+    }
+    if (sampling_.has_times || weighting.inverse_roots().empty()) return;
+    const Draw draw = {
+        .adjacency = adjacencies_[0], .order = sampling_.order.get(), .all_hidden = hidden_.data()};
+    for (std::size_t index = 0; index < hidden_.size(); ++index) {
+      if (hidden_[index].empty()) continue;
+      if (inverse_roots_.empty())
+        inverse_roots_.assign(weighting.inverse_roots().begin(), weighting.inverse_roots().end());
+      const std::size_t type = sampling_.graph->relations()[index].target_type;
+      for (const NodeId node : hidden_[index].targets())
+        inverse_roots_[changed_roots_.emplace_back(weighting.place_of(type, node))] =
+            weighting.inverse_root(draw, 0, type, node);
+    }
+  }
+
   void draw_edges(const Draw& draw, SampledEdges& edges) {
     const SamplerType type = sampling_.config.type;
     const bool is_labor = type == SamplerType::labor && draw.fanout != Draw::kAll;
@@ -92,6 +116,9 @@ class HostSource final : public NeighborSource {
   const Sampling& sampling_;
   std::vector<HiddenEdges> hidden_;     // For each relation.
   std::vector<Adjacency> adjacencies_;  // Likewise.
+  std::vector<float>
+      inverse_roots_;  // The weighting's, without the hidden edges. Empty until there are some.
+  std::vector<std::size_t> changed_roots_;
   RankedScratch ranked_scratch_;
   LaborScratch scratch_;
 };

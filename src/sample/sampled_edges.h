@@ -51,6 +51,11 @@ struct Draw {
   const HiddenEdges* hidden = nullptr;
   // If there are any, each node sees only the edges before its own. They need `order`.
   std::span<const Time> times;
+  // For degrees, which count the edges of every relation: those that are hidden in each, if there are
+  // several,
+  const HiddenEdges* all_hidden = nullptr;
+  // and EdgeWeighting::inverse_roots without them, if they have been worked out.
+  std::span<const float> inverse_roots;
 
   RandomWords words(std::size_t row, std::uint32_t index) const {
     return random_words(stream, nodes[row], index,

@@ -124,6 +124,16 @@ void redraw_around_hidden(const Draw& draw, SampledEdges& edges, std::size_t beg
     const std::span<const std::uint32_t> hidden = draw.hidden->at(draw.nodes[row]);
     if (hidden.empty()) continue;
     const std::span out(edges.sources.data() + edges.offsets[row], draw.kept(edges.degrees[row]));
+    if (draw.fanout == Draw::kAll) {
+      const NodeId* neighbors = draw.adjacency.neighbors(draw.nodes[row]).data();
+      NodeId* next = out.data();
+      VisibleRow(draw, row, draw.nodes[row])
+          .for_each_run(hidden, [&](std::uint32_t first, std::uint32_t last) {
+            next = std::copy(neighbors + first, neighbors + last, next);
+            return true;
+          });
+      continue;
+    }
     choose_positions(draw, row, edges.degrees[row], out.data());
     for (NodeId& source : out) source = draw.adjacency.neighbors(draw.nodes[row])[nth_absent(hidden, source)];
   }

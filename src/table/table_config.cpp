@@ -211,13 +211,22 @@ void EdgeTableConfig::describe(config::Section& section) {
   section.field("source", source).help("The column of the ids that edges start at.");
   section.field("target", target).help("The column of the ids that edges end at.");
   section.field("weight", weight)
-      .help("A column of weights, none below 0, for `gcn` and for the samplers `weighted` and `topk`.");
+      .help(
+          "A column of weights, none below 0, for `gcn` and `lightgcn`, and for the samplers `weighted` and "
+          "`topk`.");
   section.field("time", time)
       .help("A column of numbers or of dates. An example then sees only the edges before its own time.");
   describe_unknown_nodes(section, unknown_nodes)
       .help(
           "What an id that the node table lacks does: stop the run, drop its edge, or add a node without "
           "a label whose features are all zero.");
+  section.field("val", val)
+      .help("For the links to predict: files of validation links, in the form of `path`, which then trains.");
+  section.field("test", test).help("Likewise, files of test links.");
+  section.field("split", split)
+      .help(
+          "In place of those files: a column that says train, val or test. An empty cell means none of "
+          "them.");
 }
 
 void EdgeTypeConfig::describe(config::Section& section) {
@@ -292,6 +301,13 @@ void validate(const NodeTableConfig& nodes, std::string_view section) {
   validate_features(nodes, section);
 }
 
-void validate(const EdgeTableConfig& edges, std::string_view section) { validate_files(edges, section); }
+void validate(const EdgeTableConfig& edges, std::string_view section) {
+  validate_files(edges, section);
+  if (edges.split && !(edges.val.empty() && edges.test.empty())) {
+    throw ConfigError(edges.origin.of("split"),
+                      fmt::format("{0}.split is set, and so is {0}.{1}", section, edges.split_key()),
+                      "keep either the column, or the files");
+  }
+}
 
 }  // namespace gnntrain

@@ -98,8 +98,16 @@ struct EdgeTableConfig : TableConfig {
   std::optional<config::NameOrIndex> weight;
   std::optional<config::NameOrIndex> time;
   UnknownNodes unknown_nodes = UnknownNodes::error;
+  // The user's own split of the links: more files, or a column.
+  std::vector<std::filesystem::path> val;
+  std::vector<std::filesystem::path> test;
+  std::optional<config::NameOrIndex> split;
 
   void describe(config::Section& section);
+  // The first of those three keys that is set, or null.
+  const char* split_key() const {
+    return !val.empty() ? "val" : !test.empty() ? "test" : split ? "split" : nullptr;
+  }
 };
 
 struct EdgeTypeConfig : EdgeTableConfig {

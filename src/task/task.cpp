@@ -41,11 +41,13 @@ TaskConfig resolved_config(const Task& examples) {
   if (task.metric->cutoff > 0 && examples.count(Split::val) > 0 &&
       std::ranges::count(examples.ranking_metrics(), *task.metric) == 0) {
     const bool needs_groups = task.metric->kind == Metric::map;
-    throw ConfigError(task.origin.of("metric"),
-                      needs_groups ? "map@K ranks the rows of each group, and there are none"
-                                   : "recall@K is not measured in a random split of links that have times",
-                      needs_groups ? "set data.rows.group, or choose another metric"
-                                   : "set data.split.by to time, or choose another metric");
+    throw ConfigError(
+        task.origin.of("metric"),
+        needs_groups
+            ? "map@K ranks the rows of each group, and there are none"
+            : "recall@K and ndcg@K are not measured where some training links are later than held-out ones",
+        needs_groups ? "set data.rows.group, or choose another metric"
+                     : "set data.split.by to time, or choose another metric");
   }
   if (task.positive_class && problem != Problem::two_classes) {
     throw ConfigError(task.origin.of("positive_class"),

@@ -97,15 +97,22 @@ struct DataCounts {
   std::string labels;    // Such as "3 classes".
 };
 
-// How far a rule without learning gets, and how it and the model were measured.
+// How far a rule without learning gets.
 struct Baseline {
-  using Fact = std::variant<std::nullptr_t, bool, std::size_t, std::string>;
-
   std::string name;
+  std::string pointer;  // To its place in the JSON.
+  std::string title;
   std::optional<Scores> val;
   std::optional<Scores> test;
+};
+
+// Those of a task, and how they and the model were measured.
+struct Baselines {
+  using Fact = std::variant<std::nullptr_t, bool, std::size_t, std::string>;
+
+  std::vector<Baseline> rules;
   std::vector<std::pair<std::string, Fact>> protocol;  // By JSON pointer.
-  std::string text;                                    // All of that, for the summary.
+  std::string text;                                    // The protocol, for the summary.
 };
 
 // A ridge regression from the embeddings to the labels. Its loss is its mean squared error.
@@ -148,6 +155,8 @@ class Task {
  public:
   Task(const TaskRequest& request, Dataset dataset)
       : dataset_(std::move(dataset)), config_(request.config), seed_(request.seed), ranks_(request.ranks) {}
+  Task(const Task& task, Dataset dataset)
+      : dataset_(std::move(dataset)), config_(task.config_), seed_(task.seed_), ranks_(task.ranks_) {}
   virtual ~Task() = default;
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;
@@ -181,10 +190,20 @@ class Task {
   virtual TrainingBatches training_batches(const Schedule& schedule, std::uint64_t first,
                                            std::uint64_t end) const = 0;
 
+  // Sets the model's statistics that are fitted to the training examples before the first step.
+  virtual void fit_statistics(Parameters& /*parameters*/) const {}
+  // Scores validation in training. It may also choose some of the model's statistics, which are then kept
+  // with the epoch.
+  virtual Evaluator validator(Predictor& predictor, std::size_t kept_bytes) const {
+    return evaluator(predictor, Split::val, kept_bytes);
+  }
+
+  // The same task with another graph, if the test sees more of it than training does.
+  virtual std::unique_ptr<Task> as_the_test_sees_it() const { return nullptr; }
   // Scoring. Exact inference may keep `kept_bytes` from one call to the next.
   virtual Evaluator evaluator(Predictor& predictor, Split split, std::size_t kept_bytes) const = 0;
   // Collective.
-  virtual std::optional<Baseline> baseline() const { return {}; }
+  virtual Baselines baselines() const { return {}; }
   // `strict` has strict matrix products. Throws ConfigError if no nodes have labels.
   virtual Probe probe(Predictor& predictor, Backend& strict, const DataConfig& data) const;
   // Writes the file, and returns what it holds, such as "the scores of 12 pairs".
@@ -243,6 +262,8 @@ struct TaskKind {
   // Before any data are read: fills in defaults, and throws ConfigError for settings that do not fit.
   void (*configure)(TaskConfig& task, DataConfig& data, ModelConfig& model) = [](TaskConfig&, DataConfig&,
                                                                                  ModelConfig&) {};
+  // Adds what the task asks of the readers.
+  void (*ask_for_data)(TaskRequest& request) = [](TaskRequest&) {};
   // Throws ConfigError for options that do not fit. Returns whether the overrides, which it may add to, name
   // other examples than the run's own.
   bool (*before_predicting)(const PredictionOptions& options, std::vector<std::string>& overrides) =

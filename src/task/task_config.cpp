@@ -18,6 +18,7 @@ void describe_links(config::Section& section, LinkSettings& links) {
   section.field("negatives", links.negatives)
       .at_least(1)
       .at_most(kMostNegatives)
+      .default_text("8")
       .needs(config::Need::links)
       .help(
           "For each link in training, how many other targets its source is paired with. None is linked to it "
@@ -42,7 +43,8 @@ void describe_links(config::Section& section, LinkSettings& links) {
       .at_least(1)
       .at_most(kMostCutoff)
       .needs(config::Need::links)
-      .help("The K of each `hits@K` and `recall@K` that is reported. That of task.metric is added.");
+      .help(
+          "The K of each `hits@K`, `recall@K` and `ndcg@K` that is reported. That of task.metric is added.");
   section.field("recall_sources", links.recall_sources)
       .at_least(1)
       .none_is("all")
@@ -51,6 +53,11 @@ void describe_links(config::Section& section, LinkSettings& links) {
       .help(
           "`recall@K` ranks every target for a source, so it takes at most this many sources, which the seed "
           "picks.");
+  section.field("repeats", links.repeats)
+      .needs(config::Need::links)
+      .help(
+          "For links that are split by time: whether a pair that recurs is a link each time, is scored, and "
+          "may be recommended again.");
 }
 
 bool has_type(const TaskKind& kind, std::string_view type) {
@@ -85,6 +92,24 @@ void check_loss(TaskConfig& task) {
   if (task.loss >= Loss::mse && !regresses)
     throw ConfigError(task.origin.of("loss"), "task.loss mse, mae and huber apply to regression only",
                       "remove it, or set task.type to node_regression or row_regression");
+}
+
+void refuse_split_of_links(const TaskConfig& task, const DataConfig& data) {
+  const bool has_links = task.meets(config::Need::links);
+  if (!has_links && data.split && data.split->per_source)
+    throw ConfigError(data.origin.of("split.per"), "data.split.per applies to links only", "remove it");
+  if (data.path || !data.has_graph()) return;
+  const TableSchema schema = schema_of(data);
+  for (const TableSchema::Edges& edges : schema.edges) {
+    const char* key = edges.config->split_key();
+    const bool is_target = has_links && !edges.is_foreign_key &&
+                           task.target.value_or(edges.relation.name) == edges.relation.name;
+    if (key == nullptr || is_target) continue;
+    throw ConfigError(edges.config->origin.of(key),
+                      fmt::format("{}.{} splits links, but these edges are no table of links to predict",
+                                  edges.section, key),
+                      "remove it, or name them in task.target with task.type link_prediction");
+  }
 }
 
 void refuse_unused_node_times(const TaskConfig& task, const DataConfig& data) {
@@ -128,7 +153,8 @@ void TaskConfig::describe(config::Section& section) {
       .help(
           "The validation figure that picks the best epoch. The earliest wins a tie. `auto` is `accuracy` "
           "for classes, `f1_micro` for multi-label, `rmse` for regression (`mae` with that loss), `map@10` "
-          "for a ranking, and `auc` for links and for rows "
+          "for a ranking, `recall@20` for links (`mrr` where that is not measured, and OGB's own for its "
+          "sets), and `auc` for rows "
           "of two classes. Where over 70% of training has one class, it is `auc` for two classes, and for "
           "more `loss`, or `f1_macro` with class weights. Where no label of several is on 30% of the nodes, "
           "it is `auc`.");
@@ -160,7 +186,7 @@ void TaskConfig::describe(config::Section& section) {
                {"mse", Loss::mse},
                {"mae", Loss::mae},
                {"huber", Loss::huber}})
-      .default_text("bce, or mse for regression")
+      .default_text("softmax for links, and mse for regression")
       .help(
           "For links: cross-entropy of each pair by itself, or of the choice of a link's target from among "
           "its negatives. For regression: the squared error, which learns the mean; the absolute error, "
@@ -174,6 +200,13 @@ void TaskConfig::describe(config::Section& section) {
           "How many of the lately most popular nodes a forecast ranks for everyone, beside a node's own. "
           "`auto` is 64 where a fifth of the true items are repeats, and otherwise 1024.");
   describe_links(section, links);
+}
+
+std::vector<std::uint64_t> with_cutoff_of(std::optional<Metric> metric, std::vector<std::uint64_t> cutoffs) {
+  if (metric && metric->cutoff > 0) cutoffs.push_back(metric->cutoff);
+  std::ranges::sort(cutoffs);
+  cutoffs.erase(std::unique(cutoffs.begin(), cutoffs.end()), cutoffs.end());
+  return cutoffs;
 }
 
 const TaskKind& kind_of(const TaskConfig& task) {
@@ -194,11 +227,15 @@ void configure_task(TaskConfig& task, DataConfig& data, ModelConfig& model) {
   if (model.type == ModelType::wide_deep && !task.meets(config::Need::wide_deep))
     throw ConfigError(model.origin.of("type"), "wide_deep is for rows",
                       "set data.rows, or choose another model");
+  if (model.has_only_vectors() && !task.meets(config::Need::links))
+    throw ConfigError(model.origin.of(model.type == ModelType::wide_deep ? "encoder" : "type"),
+                      "lightgcn is for links", "set task.type to link_prediction, or choose another model");
   // `null` must not be read as `balanced`.
   if (!task.origin.has("class_weights")) task.class_weights.emplace();
   kind_of(task).configure(task, data, model);
   validate(data, kind_of(task).labels_nodes);
   refuse_unused_node_times(task, data);
+  refuse_split_of_links(task, data);
   const bool regresses = task.meets(config::Need::regression);
   if (!regresses && !task.meets(config::Need::classification)) return;
   if (task.metric && !applies(*task.metric, Problem::two_classes) && applies(*task.metric, Problem::links)) {

@@ -27,7 +27,11 @@ struct LinkSettings {
   std::uint64_t eval_negatives = 100;
   std::vector<std::uint64_t> cutoffs = {10, 20};
   std::optional<std::uint64_t> recall_sources = 5000;
+  bool repeats = false;
 };
+
+// Ascending, each once, and with that of the metric if it has one.
+std::vector<std::uint64_t> with_cutoff_of(std::optional<Metric> metric, std::vector<std::uint64_t> cutoffs);
 
 struct TaskKind;
 

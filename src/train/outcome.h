@@ -9,6 +9,7 @@
 
 #include "compute/backend.h"
 #include "gather/batch_feed.h"
+#include "io/safetensors.h"
 #include "nn/op_label.h"
 #include "task/metrics/scores.h"
 
@@ -91,6 +92,7 @@ struct Outcome {
   std::uint64_t steps = 0;
   EpochRecord best;
   std::optional<Scores> test;
+  Tensors statistics;  // The model's, in that epoch.
 
   std::size_t threads = 0;
   std::size_t cpus = 0;       // That the process may use.

@@ -40,7 +40,9 @@ class Trainer {
         learner_(learner),
         folder_(folder),
         observer_(observer),
-        most_steps_(experiment.train.most_steps(learner.schedule().steps_per_epoch())),
+        most_steps_(
+            std::min(experiment.train.most_steps(learner.schedule().steps_per_epoch()),
+                     start.epochs.value_or(experiment.train.epochs) * learner.schedule().steps_per_epoch())),
         at_(start.resumed ? start.resumed->position : Position()),
         first_step_(at_.steps),
         checkpointer_(experiment, task.ranks(), start.data, learner, folder, start.program),
@@ -197,9 +199,12 @@ class Trainer {
     const TrainerClock::In phase(clock_, Phase::evaluating);
     const std::optional<GpuUsage> before = gpu_usage();
     if (!validator_)
-      validator_ = task_.evaluator(learner_.scorer(), Split::val, validation_cache_bytes(learner_.backend()));
+      validator_ = task_.validator(learner_.scorer(), validation_cache_bytes(learner_.backend()));
     const Usage shards_before = shard_usage();
     Scores scores = validator_();
+    std::ranges::copy(
+        learner_.parameters().statistics(),
+        latest_.weights.begin() + static_cast<std::ptrdiff_t>(learner_.parameters().learned_size()));
     shard_origin_ = shard_totals().since(shards_before);
     if (before) gpu_origin_ = learner_.backend().usage().value().since(*before);
     if (!std::isfinite(scores.loss))
@@ -292,11 +297,14 @@ Outcome train(const Experiment& experiment, const Task& task, Backend& backend, 
   const Stopwatch setup;
   Learner learner(experiment, task, backend);
   if (!start.weights.empty()) learner.parameters().values().write(0, std::exchange(start.weights, {}));
+  learner.parameters().take_statistics(std::exchange(start.statistics, {}));
+  if (!start.resumed) task.fit_statistics(learner.parameters());
   const double setup_seconds = setup.seconds();
 
   Outcome outcome = Trainer(experiment, task, learner, folder, observer, start).run();
   outcome.setup_seconds = setup_seconds;
   outcome.parameters = learner.parameters().count();
+  outcome.statistics = learner.parameters().named_statistics();
   outcome.threads = thread_budget();
   outcome.cpus = task.ranks().cpus();
   learner.stop_training();

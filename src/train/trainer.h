@@ -33,6 +33,9 @@ struct Start {
   Fingerprint data;            // For checkpoints.
   std::vector<float> weights;  // A flat buffer, in the place of random ones.
   Stopwatch program;           // Started with the process.
+  // For a refit, what validation chose: the epoch to stop after, and the model's statistics.
+  std::optional<std::uint64_t> epochs;
+  Tensors statistics;
 };
 
 // Trains within the caller's thread budget, and saves the best weights in `folder`. `experiment` has been

@@ -172,6 +172,11 @@ bool holds_only_edges(const fs::path& path) {
   return found && (found->layout == &kMatrixMarket || found->layout == &kSnap) && !find_labels(found->path);
 }
 
+bool holds_link_split(const fs::path& path) {
+  const std::optional<Found> found = find_at(path, false);
+  return found && found->layout->read == read_ogb && is_ogb_link_set(found->path);
+}
+
 StoredGraph read_layout(const DataRequest& data) {
   const fs::path& path = data.path.value();
   if (std::error_code error; !fs::exists(path, error)) {

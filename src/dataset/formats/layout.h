@@ -12,6 +12,9 @@ const char* layout_name(const std::filesystem::path& path);
 // Whether it is a file of edges with no labels beside it.
 bool holds_only_edges(const std::filesystem::path& path);
 
+// Whether it is one of OGB's link sets, which have a split of their own.
+bool holds_link_split(const std::filesystem::path& path);
+
 // `data.path` is a folder, a file or an archive. A fault in the data is a DataError.
 StoredGraph read_layout(const DataRequest& data);
 

@@ -61,7 +61,18 @@ StoredGraph read_binary_files(const fs::path& raw, bool undirected, const DataRe
   return stored;
 }
 
+std::vector<fs::path> list_schemes(const fs::path& folder) {
+  std::vector<fs::path> schemes = list_folder(folder / "split");
+  std::erase_if(schemes, [](const fs::path& entry) { return !is_folder(entry); });
+  return schemes;
+}
+
 }  // namespace
+
+bool is_ogb_link_set(const fs::path& folder) {
+  return std::ranges::any_of(list_schemes(folder), ogb::holds_links) &&
+         !find_file(folder / "raw", "node-label.csv") && !find_file(folder / "raw", "node-label.npz");
+}
 
 bool is_ogb_folder(const fs::path& path) {
   const fs::path raw = path / "raw";
@@ -72,16 +83,20 @@ bool is_ogb_folder(const fs::path& path) {
 StoredGraph read_ogb(const fs::path& folder, const DataRequest& data) {
   const fs::path raw = folder / "raw";
 
-  std::vector<fs::path> schemes = list_folder(folder / "split");
-  std::erase_if(schemes, [](const fs::path& entry) { return !is_folder(entry); });
-  const std::optional<std::size_t> scheme = pick_split(data, schemes.size(), folder.string());
+  const bool for_links = data.use.links != LinkUse::none && is_ogb_link_set(folder);
+  const std::vector<fs::path> schemes = list_schemes(folder);
+  DataRequest splitting = data;
+  splitting.use.needs_labels |= for_links;
+  const std::optional<std::size_t> scheme = pick_split(splitting, schemes.size(), folder.string());
 
   const bool undirected = data.undirected.value_or(stores_one_direction(folder));
   const bool is_typed = has_several_types(raw);
   StoredGraph stored = is_typed                     ? read_typed_ogb(raw, data)
                        : find_file(raw, "data.npz") ? read_binary_files(raw, undirected, data)
                                                     : read_csv_files(raw, undirected, data);
-  if (scheme && !stored.labels.empty()) {
+  if (scheme && for_links) {
+    ogb::read_link_scheme(schemes[*scheme], data, stored);
+  } else if (scheme && !stored.labels.empty()) {
     const fs::path for_type = schemes[*scheme] / stored.graph.types()[stored.labelled_type].name;
     stored.split = ogb::read_scheme(is_typed && is_folder(for_type) ? for_type : schemes[*scheme], stored);
   }

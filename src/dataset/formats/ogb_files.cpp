@@ -89,13 +89,12 @@ NodeFeatures read_features(const fs::path& path, std::size_t nodes) {
 }
 
 SplitIds read_scheme(const fs::path& scheme, const StoredGraph& stored) {
-  const bool has_pickle = find_file(scheme, "split_dict.pt") || find_file(scheme, "train.pt");
-  if (has_pickle && !find_file(scheme, "train.csv")) {
-    throw DataError({scheme.string()}, "this split is a pickle, which gnntrain never loads",
+  if (holds_links(scheme)) {
+    throw DataError({scheme.string()}, "this split is a pickle, which gnntrain reads only for links",
                     "save its node numbers as train.csv, valid.csv and test.csv, or set data.split.train to "
                     "get a random split");
   }
-  if (has_pickle)
+  if (find_file(scheme, "split_dict.pt") || find_file(scheme, "train.pt"))
     spdlog::warn("{}: the pickled split is ignored in favour of the CSV files", scheme.string());
   SplitBuilder builder(stored);
   for (const auto& [name, side] : {std::pair{"train.csv", Split::train}, std::pair{"valid.csv", Split::val},

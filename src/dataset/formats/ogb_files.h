@@ -25,4 +25,9 @@ NodeFeatures read_features(const std::filesystem::path& path, std::size_t nodes)
 // From the folder with train.csv, valid.csv and test.csv.
 SplitIds read_scheme(const std::filesystem::path& scheme, const StoredGraph& stored);
 
+// Whether the folder has a split in .pt files alone, as a link set does.
+bool holds_links(const std::filesystem::path& scheme);
+// Sets `stored.links`, and makes the graph that of the links of all three sides.
+void read_link_scheme(const std::filesystem::path& scheme, const DataRequest& data, StoredGraph& stored);
+
 }  // namespace gnntrain::ogb

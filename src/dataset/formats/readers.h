@@ -102,6 +102,8 @@ Dataset read_numpy_folder(const std::filesystem::path& folder, bool undirected,
 // The Open Graph Benchmark's folders: raw/ as CSV or as .npz files, and split/SCHEME/.
 bool is_ogb_folder(const std::filesystem::path& path);
 
+// Whether such a folder has a split of links, and no labels.
+bool is_ogb_link_set(const std::filesystem::path& folder);
 StoredGraph read_ogb(const std::filesystem::path& folder, const DataRequest& data);
 
 // The folder raw/ of an OGB data set with several types of node or edge, in CSV or binary files.

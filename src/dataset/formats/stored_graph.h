@@ -40,6 +40,7 @@ struct StoredGraph {
   TimeUnit time_unit;
   TimedData timed;
   std::optional<TypeEncoding> own;  // Of the timed examples' features.
+  ListedLinks links;
 
   StoredNodes& nodes() { return types[labelled_type]; }
   std::string id(NodeId node) const {

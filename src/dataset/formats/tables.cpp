@@ -4,6 +4,7 @@
 
 #include "dataset/edge_table.h"
 #include "dataset/formats/readers.h"
+#include "dataset/link_tables.h"
 #include "dataset/node_table.h"
 #include "dataset/table_schema.h"
 #include "dataset/timed/as_of.h"
@@ -33,7 +34,13 @@ void warn_of_idle_normalize(const StoredGraph& stored) {
   spdlog::warn("data.normalize has no effect: it applies only to vector columns and feature files");
 }
 
-void read_edge_lists(GraphTables& tables, StoredGraph& stored) {
+// Whether its rows are to be kept as `StoredGraph::links`.
+bool lists_links(const DataRequest& data, const TableSchema& schema, const TableSchema::Edges& edges) {
+  const bool is_target = data.use.target ? edges.relation.name == data.use.target : schema.edges.size() == 1;
+  return is_target && (data.use.links == LinkUse::rows || edges.config->split_key() != nullptr);
+}
+
+void read_edge_lists(const DataRequest& data, GraphTables& tables, StoredGraph& stored) {
   const TableSchema& schema = tables.schema;
   const auto end_of = [&](std::size_t type) {
     return EdgeEnd{stored.types[type].ids, !schema.nodes[type].config->path.empty()};
@@ -45,11 +52,14 @@ void read_edge_lists(GraphTables& tables, StoredGraph& stored) {
     if (!is_foreign_key &&
         (!schema.nodes[relation.source_type].config->id || !schema.nodes[relation.target_type].config->id))
       spdlog::info("{}: rows without ids are named by their numbers, from 0", section);
+    Array<Split> sides;
     tables.edges.push_back(is_foreign_key
                                ? read_foreign_key(*tables.nodes[relation.source_type].table, *config, sources,
                                                   targets, schema.nodes[relation.source_type].section,
                                                   &stored.readings)
-                               : read_edge_table(*config, sources, targets, section, &stored.readings));
+                               : read_link_tables(*config, sources, targets, section, &stored.readings,
+                                                  data.use.reads_sides, sides));
+    if (!sides.empty()) stored.links.sides = std::move(sides);
   }
 }
 
@@ -71,9 +81,15 @@ RelationLists arrange_as_read(const DataRequest& data, GraphTables& tables, Stor
   stored.split = std::move(labelled.split);
 
   RelationLists relations(data.undirected);
-  for (std::size_t at = 0; at < tables.edges.size(); ++at)
-    relations.add(tables.schema.edges[at].relation, std::move(tables.edges[at]),
-                  tables.schema.edges[at].reverse);
+  for (std::size_t at = 0; at < tables.edges.size(); ++at) {
+    EdgeList& edges = tables.edges[at];
+    if (lists_links(data, tables.schema, tables.schema.edges[at])) {
+      stored.links.sources = Array<NodeId>::copy_of(edges.sources);
+      stored.links.targets = Array<NodeId>::copy_of(edges.targets);
+      stored.links.times = Array<Time>::copy_of(edges.times);
+    }
+    relations.add(tables.schema.edges[at].relation, std::move(edges), tables.schema.edges[at].reverse);
+  }
   return relations;
 }
 
@@ -119,7 +135,7 @@ StoredGraph read_tables(const DataRequest& data) {
     stored.types[type].ids = std::move(table.ids);
     if (config->foreign_keys.empty() && !config->time) table.table.reset();
   }
-  read_edge_lists(tables, stored);
+  read_edge_lists(data, tables, stored);
   for (std::size_t type = 0; type < types.size(); ++type) {
     types[type].count = stored.types[type].ids.size();
     if (types[type].count > 0 || may_be_empty(type)) continue;

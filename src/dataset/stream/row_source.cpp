@@ -94,7 +94,7 @@ std::uint64_t group_key(std::string_view cell) { return XXH3_64bits(cell.data(),
 
 RowSource::RowSource(const DataRequest& data, std::uint64_t seed)
     : config_(data.rows.value()),
-      shares_(data.split.value_or(SplitConfig())),
+      shares_(data.use.trains_on_all ? SplitConfig{1, 0} : data.split.value_or(SplitConfig())),
       split_stream_(random_stream(seed, Purpose::split)),
       needs_labels_(data.use.needs_labels),
       numeric_labels_(data.use.numeric_labels),
@@ -106,6 +106,9 @@ RowSource::RowSource(const DataRequest& data, std::uint64_t seed)
   expect_features(hints_, config_, saved);
   expect_conditions(hints_, config_);
   list_files();
+  for (File& file : files_) {
+    if (data.use.trains_on_all && file.side != Split::none) file.side = Split::train;
+  }
   std::vector<std::filesystem::path> paths;
   for (const File& file : files_) paths.push_back(file.path);
   for (const std::string& column : partition_columns(paths)) hints_.names.push_back(column);

@@ -102,8 +102,8 @@ class TimedImport {
     timed_.examples.types = {stored_.labelled_type};
     if (!data_.use.needs_labels) return;
     ClassLabels labels;
-    timed_.examples = forecast.make_examples(data_.use.saved != nullptr, labels, stored_.split);
-    timed_.held_out_from = forecast.held_out_from();
+    timed_.examples = forecast.make_examples(data_.use, labels, stored_.split);
+    timed_.held_out_from = data_.use.trains_on_all ? timed_.events.end() : forecast.held_out_from();
     stored_.set_labels(std::move(labels));
   }
 

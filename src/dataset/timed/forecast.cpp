@@ -108,10 +108,9 @@ Time Forecast::test_time() const {
                   time_text(latest, unit_)));
 }
 
-std::vector<Time> Forecast::training_times(bool may_be_none) const {
+std::vector<Time> Forecast::training_times(Time latest, bool may_be_none) const {
   const Time every = span_of(config_.every, "every", window_);
   const Time earliest = later_by(events_.first, active_ > 0 ? active_ : window_);
-  const Time latest = earlier_by(held_out_from(), window_);
   if (latest < earliest && may_be_none) return {};
   if (latest < earliest) {
     throw DataError(
@@ -147,7 +146,8 @@ TimedExamples Forecast::examples_at(Time time) const {
   return examples_of(events_.owner_type, std::move(nodes), std::move(times));
 }
 
-TimedExamples Forecast::make_examples(bool is_trained, ClassLabels& labels, SplitIds& split) const {
+TimedExamples Forecast::make_examples(const DataUse& use, ClassLabels& labels, SplitIds& split) const {
+  const bool is_trained = use.saved != nullptr;
   Array<NodeId> nodes;
   Array<Time> times;
   Array<double> numbers;
@@ -162,9 +162,13 @@ TimedExamples Forecast::make_examples(bool is_trained, ClassLabels& labels, Spli
       if (!config_.gives_classes()) numbers.push_back(*label);
     }
   };
-  for (const Time time : training_times(is_trained)) add(time, split.train);
-  add(held_out_from(), split.val);
-  add(test_time(), split.test);
+  const Time latest =
+      use.trains_on_all ? earlier_by(events_.end(), window_) : earlier_by(held_out_from(), window_);
+  for (const Time time : training_times(latest, is_trained)) add(time, split.train);
+  if (!use.trains_on_all) {
+    add(held_out_from(), split.val);
+    add(test_time(), split.test);
+  }
   if (split.train.empty() && !is_trained)
     throw DataError(config_.origin.of("window"), "no node is an example at any time of training",
                     "lengthen data.forecast.window or active, or loosen its `where`");

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "dataset/data_config.h"
 #include "dataset/dataset.h"
 #include "dataset/formats/numpy_labels.h"
 #include "dataset/timed/forecast_config.h"
@@ -24,8 +25,8 @@ class Forecast {
   TimedExamples examples_at(Time time) const;
 
   // The examples of all three sides. A ranking's label is its number of items. Throws ConfigError or
-  // DataError if the rows are too few for the windows. A model that `is_trained` needs none to train on.
-  TimedExamples make_examples(bool is_trained, ClassLabels& labels, SplitIds& split) const;
+  // DataError if the rows are too few for the windows. A model that is trained needs none to train on.
+  TimedExamples make_examples(const DataUse& use, ClassLabels& labels, SplitIds& split) const;
 
   // The time of validation.
   Time held_out_from() const { return earlier_by(test_time(), window_); }
@@ -37,7 +38,7 @@ class Forecast {
   bool is_eligible(NodeId owner, Time time) const;
   std::optional<double> label_of(NodeId owner, Time time) const;
   Time test_time() const;
-  std::vector<Time> training_times(bool may_be_none) const;
+  std::vector<Time> training_times(Time latest, bool may_be_none) const;
   Time span_of(const std::optional<std::string>& text, const char* key, Time otherwise) const;
 
   const ForecastConfig& config_;

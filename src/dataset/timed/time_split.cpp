@@ -62,6 +62,13 @@ TimeCuts find_time_cuts(std::vector<Time> times, const SplitConfig& split, TimeU
 Time split_in_time(const DataRequest& data, std::span<const Time> times, std::span<const std::int32_t> labels,
                    Time window, TimeUnit unit, SplitIds& split) {
   const bool is_own = !data.split || data.split->index;
+  if (data.use.trains_on_all) {
+    if (!is_own) cut_by_time(data, times, labels, unit, split);
+    split.move_all_to_training();
+    Time latest = kAlways;
+    for (const NodeId example : split.train) latest = std::max(latest, times[example]);
+    return later_by(latest, 1);
+  }
   if (!is_own && data.split->by == SplitBy::random) {
     spdlog::warn(
         "the examples have times, but are split at random: training then sees what comes after held-out "

@@ -65,6 +65,10 @@ struct LayerType {
   // In place of `add`, for a layer that is not the sum of one for each relation.
   ValueId (*add_all_relations)(OpList& list, const ModelShape& shape, const TypedInputs& inputs,
                                Layer layer) = nullptr;
+  // In place of both, for a model whose only weights are the nodes' learned vectors. It sets `list.outputs`.
+  // `needed` says which types have nodes at each level.
+  void (*add_all_layers)(OpList& list, const ModelShape& shape, const TypedInputs& inputs,
+                         const std::vector<std::vector<bool>>& needed) = nullptr;
   // The weights that its edges carry.
   Reduction (*reduction)(const ModelConfig& config) = [](const ModelConfig&) { return Reduction::sum; };
   bool reads_edges = true;

@@ -7,6 +7,7 @@ layer_names = [
   'gin',
   'rgcn',
   'mlp',
+  'lightgcn',
 ]
 
 layer_choices = []

@@ -43,6 +43,9 @@ ValueId add_sum(OpList& list, std::size_t level, std::vector<ValueId> terms, con
 ValueId add_scaled_sum(OpList& list, std::size_t level, Weight excess, ValueId scaled, ValueId addend,
                        const EpilogueSpec& epilogue);
 
+// factor * input, for a fixed factor.
+ValueId add_scaling(OpList& list, ValueId input, float factor);
+
 // The features of the nodes of `level` as one dense matrix, `width` wide. `dropped` is as for add_bag.
 ValueId add_join(OpList& list, std::size_t level, std::optional<ValueId> dense, bool dropped,
                  std::size_t width);

@@ -11,28 +11,39 @@ namespace {
 constexpr std::size_t kMostKeysInRow = 4;
 
 // For links, how the model ranks a source's targets, which popularity often does better whatever the AUC.
-std::optional<Metric> ranking_metric(const Run& run) {
-  std::optional<Metric> found;
-  for (const auto& [metric, value] : run.popularity.values) {
-    if (metric.kind == Metric::mrr || metric.kind == Metric::recall) found = metric;
-  }
-  return found;
+std::optional<Metric> ranking_of(const Run& run) {
+  std::vector<Metric> measured;
+  for (const auto& [metric, value] : run.popularity.values) measured.push_back(metric);
+  return measured.empty() ? std::nullopt : std::optional(ranking_metric(run.metric, measured));
+}
+
+// Empty unless a baseline is ahead.
+std::string loss_text(const Run& run) {
+  const std::optional<Metric> metric = ranking_of(run);
+  if (!metric || !run.test[*metric]) return {};
+  const bool to_popularity = run.popularity[*metric] > run.test[*metric];
+  const bool to_counting = run.counting[*metric] > run.test[*metric];
+  return around("loses to ",
+                joined({to_popularity ? "popularity" : "", to_counting ? "counting" : ""}, " and to "));
 }
 
 Html ranking_tiles(const Run& run) {
-  const std::optional<Metric> metric = ranking_metric(run);
+  const std::optional<Metric> metric = ranking_of(run);
   if (!metric) return {};
-  return (metric == run.metric
-              ? Html()
-              : fact(fmt::format("test {}", name_of(*metric)), score_text(run.test[*metric]))) +
-         fact(fmt::format("popularity's {}", name_of(*metric)), score_text(run.popularity[*metric]));
+  const auto tile = [&](const char* whose, const SplitScores& scores) {
+    return fact(fmt::format("{} {}", whose, name_of(*metric)), score_text(scores[*metric]));
+  };
+  return tile("test", run.test) + tile("popularity's", run.popularity) + tile("counting's", run.counting) +
+         fact("the model", loss_text(run));
 }
 
 Html tiles(const Run& run) {
   const Metric metric = run.metric;
   const Html list =
-      fact(fmt::format("validation {}", name_of(metric)), score_text(run.val[metric])) +
-      fact(fmt::format("test {}", name_of(metric)), score_text(run.test[metric])) + ranking_tiles(run) +
+      ranking_tiles(run) + fact(fmt::format("validation {}", name_of(metric)), score_text(run.val[metric])) +
+      (ranking_of(run) == metric
+           ? Html()
+           : fact(fmt::format("test {}", name_of(metric)), score_text(run.test[metric]))) +
       fact("examples a second", count_text(run.examples_per_second)) +
       fact(run.status == Status::completed ? "total time" : "time so far", time_text(run.total_seconds)) +
       fact("peak memory", around("", count_text(run.peak_memory_mb), " MB"));
@@ -45,6 +56,8 @@ Html identity(const Run& run, const std::vector<std::string>& keys) {
     label += markup(R"( <span class="tag warn">{}</span>)",
                     run.status == Status::diverged ? "failed" : "unfinished");
   }
+  if (const std::string loss = loss_text(run); !loss.empty())
+    label += markup(R"( <span class="tag warn">{}</span>)", loss);
   if (keys.size() > kMostKeysInRow) return label;
   Html settings;
   for (const std::string& key : keys) {
@@ -94,15 +107,16 @@ Html comparison(Runs runs) {
         [&](const Run& run) { return (run.*split)[*shown]; }, [](Figure score) { return score_text(score); },
         more_is_better(*shown));
   };
-  const std::optional<Metric> ranking = ranking_metric(runs[0]);
+  const std::optional<Metric> ranking = ranking_of(runs[0]);
   const Column rates = figures(
       runs, "examples a second", [](const Run& run) { return run.examples_per_second; },
       [](Figure rate) { return count_text(rate); }, true);
-  const Html rows = table({names, bottlenecks, rates, speeds, times, scores("validation", &Run::val, metric),
-                           scores("test", &Run::test, metric),
-                           scores("test", &Run::test, ranking == metric ? std::nullopt : ranking),
-                           scores("popularity's", &Run::popularity, ranking)},
-                          true);
+  const Html rows = table(
+      {names, bottlenecks, rates, speeds, times, scores("validation", &Run::val, metric),
+       scores("test", &Run::test, metric),
+       scores("test", &Run::test, ranking == metric ? std::nullopt : ranking),
+       scores("popularity's", &Run::popularity, ranking), scores("counting's", &Run::counting, ranking)},
+      true);
   return rows.empty() ? Html() : markup(R"(<div class="card overview">{}</div>)", rows);
 }
 

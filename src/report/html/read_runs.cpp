@@ -135,6 +135,8 @@ void take_result(const Field& result, Run& run) {
   if (result["val"]) run.val = read_scores(result["val"]);
   run.test = read_scores(result["test"]);
   run.popularity = read_scores(result["popularity"]["test"]);
+  run.counting = read_scores(result["baselines"]["counting"]["test"]);
+  take(result["refit"]["epochs"], run.refit_epochs);
   take(result["best_epoch"], run.best_epoch);
   take(result["epochs"], run.epochs);
   take(result["steps"], run.steps);

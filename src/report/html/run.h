@@ -46,7 +46,9 @@ struct Run {
   // Without a result, these are of the best epoch so far.
   Figure best_epoch;
   SplitScores train, val, test;
-  SplitScores popularity;  // Of the test links.
+  SplitScores popularity;  // These two are of the test links.
+  SplitScores counting;
+  Figure refit_epochs;
 
   std::string device;
   Figure epochs, steps, parameters, nodes, edges, features, classes;

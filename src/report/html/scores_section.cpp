@@ -10,9 +10,11 @@ namespace {
 Html score_table(const Run& run) {
   std::vector<Column> columns = {{plain("score")}, {plain("train")}, {plain("val")}, {plain("test")}};
   std::vector<const SplitScores*> splits = {&run.train, &run.val, &run.test};
-  if (!run.popularity.values.empty()) {
-    columns.push_back({plain("popularity on test")});
-    splits.push_back(&run.popularity);
+  for (const auto& [heading, scores] :
+       {std::pair{"popularity on test", &run.popularity}, {"counting on test", &run.counting}}) {
+    if (scores->values.empty()) continue;
+    columns.push_back({plain(heading)});
+    splits.push_back(scores);
   }
   std::set<Metric> metrics;
   for (const SplitScores* split : splits) {
@@ -38,6 +40,8 @@ Html scores_card(const Run& run) {
   const Html scores = score_table(run);
   const Html about =
       facts(fact("epoch", epoch_text(run)) +
+            fact("refit", around("", count_text(run.refit_epochs, "epoch"),
+                                 " on every example; the scores are the held-out run's")) +
             fact("data", joined({count_text(run.nodes, "node"), count_text(run.edges, "edge"),
                                  count_text(run.features, "feature"), count_text(run.classes, "class")})) +
             fact("training", joined({count_text(run.parameters, "parameter"), count_text(run.steps, "step"),

@@ -69,6 +69,16 @@ Link oriented(const Links& links, Link link, std::uint32_t word) {
   return links.undirected && word % 2 == 1 ? Link{link.target, link.source} : link;
 }
 
+// Turns a held-out link as its ids say, and returns the rest of its random words.
+Words orient_held_out(const Links& links, Link& link, RandomKey stream) {
+  if (links.is_benchmark()) return {stream, 0};
+  const std::span<const std::uint64_t> sources = links.sources_by_id.hashes;
+  if (links.undirected && sources[link.source] > sources[link.target]) std::swap(link.source, link.target);
+  Words words(stream, low_word(sources[link.source]), links.targets_by_id.hashes[link.target]);
+  link = oriented(links, link, words.next());
+  return words;
+}
+
 void set_link(LinkExamples& examples, std::size_t index, Link link, const LinkList& list,
               std::size_t number) {
   examples.sources[index] = link.source;
@@ -171,23 +181,30 @@ void draw_training_examples(const Links& links, const LinkSettings& settings, st
                   });
 }
 
+NodeId scored_source(const Links& links, Link link, std::uint64_t seed) {
+  orient_held_out(links, link, random_stream(seed, Purpose::evaluation));
+  return link.source;
+}
+
 void draw_held_out_examples(const Links& links, const LinkSettings& settings, std::uint64_t seed,
-                            const LinkList& list, std::size_t first, std::size_t count,
-                            LinkExamples& examples) {
-  resize(examples, std::min(count, list.size() - first), settings.eval_negatives, links.has_times());
+                            const LinkedTargets& linked, const LinkList& list, std::size_t first,
+                            std::size_t count, LinkExamples& examples) {
+  const std::size_t stored = list.negatives.size() / list.size();
+  resize(examples, std::min(count, list.size() - first),
+         links.is_benchmark() ? stored : settings.eval_negatives, links.has_times());
   const RandomKey stream = random_stream(seed, Purpose::evaluation);
-  const std::span<const std::uint64_t> sources = links.sources_by_id.hashes;
   parallel_ranges(
       examples.size(), divide_up(kDrawsInTask, examples.width), [&](std::size_t begin, std::size_t end) {
         for (std::size_t index = begin; index < end; ++index) {
           Link link = list.pairs[first + index];
-          if (links.undirected && sources[link.source] > sources[link.target])
-            std::swap(link.source, link.target);
-          Words words(stream, low_word(sources[link.source]), links.targets_by_id.hashes[link.target]);
-          set_link(examples, index, oriented(links, link, words.next()), list, first + index);
-          const Unlinked unlinked(links, links.known, examples.sources[index]);
-          if (unlinked.size() == 0) continue;
-          draw_by_id(links.targets_by_id, unlinked, words, examples.targets_of(index).subspan(1));
+          Words words = orient_held_out(links, link, stream);
+          set_link(examples, index, link, list, first + index);
+          const std::span<NodeId> negatives = examples.targets_of(index).subspan(1);
+          if (links.is_benchmark()) {
+            std::copy_n(list.negatives.data() + (first + index) * stored, stored, negatives.begin());
+          } else if (const Unlinked unlinked(links, linked, link.source); unlinked.size() > 0) {
+            draw_by_id(links.targets_by_id, unlinked, words, negatives);
+          }
         }
       });
 }

@@ -34,9 +34,14 @@ void draw_training_examples(const Links& links, const LinkSettings& settings, st
                             std::uint64_t step, std::span<const std::uint32_t> numbers,
                             LinkExamples& examples);
 
-// At most `count` of the links of `list`, from `first` on. The draws are keyed by the ids of the link.
+// Of an undirected link, the end that is its source when it is held out.
+NodeId scored_source(const Links& links, Link link, std::uint64_t seed);
+
+// At most `count` of the links of `list`, from `first` on. The draws are keyed by the ids of the link, and
+// pass over the targets that are `linked` to its source. A benchmark's links have the negatives that it
+// lists.
 void draw_held_out_examples(const Links& links, const LinkSettings& settings, std::uint64_t seed,
-                            const LinkList& list, std::size_t first, std::size_t count,
-                            LinkExamples& examples);
+                            const LinkedTargets& linked, const LinkList& list, std::size_t first,
+                            std::size_t count, LinkExamples& examples);
 
 }  // namespace gnntrain

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "task/links/link_decoder.h"
+#include "task/links/overlap.h"
 
 namespace gnntrain {
 namespace {
@@ -47,7 +48,13 @@ class LinkScoresOp final : public Op {
 
 }  // namespace
 
+// Without validation, the share stays as it starts.
+OverlapWeights::OverlapWeights(Parameters& parameters)
+    : of_counts(parameters.statistic("overlap.weight", kOverlapFeatures, 0)),
+      vector_share(parameters.statistic("overlap.vector_share", 1, 0.1F)) {}
+
 ValueId add_link_head(OpList& list, const ModelConfig& config, const ModelShape& shape) {
+  if (config.overlap.value_or(false)) OverlapWeights{*list.parameters};
   const ValueId sources = list.outputs[shape.vector_types[0]];
   const ValueId targets = list.outputs[shape.vector_types[1]];
   const std::size_t width = list.values[sources].width;

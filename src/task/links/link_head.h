@@ -18,7 +18,15 @@ struct PairInputs {
   Slice<float> penalties;  // To add to the scores. Empty unless some link has no negatives.
 };
 
-// The score of each of the batch's pairs, in one column.
+// The statistics of a model with `overlap`. No step of training reads or changes them.
+struct OverlapWeights {
+  explicit OverlapWeights(Parameters& parameters);
+
+  Weight of_counts;
+  Weight vector_share;
+};
+
+// The vectors' score for each of the batch's pairs, in one column.
 ValueId add_link_head(OpList& list, const ModelConfig& config, const ModelShape& shape);
 
 }  // namespace gnntrain

@@ -22,7 +22,7 @@
 namespace gnntrain {
 namespace {
 
-constexpr std::size_t kPairsAtOnce = 8192;
+constexpr std::size_t kPairsAtOnce = 65'536;
 
 StringIndex index_of(const Dataset& dataset, std::size_t type) {
   StringIndex ids;
@@ -55,11 +55,14 @@ std::string write_recommendations(LinkRanker& ranker, const Dataset& dataset, co
   const std::size_t count = options.top_k.value_or(10);
   std::vector<NodeId> sources(links.sources.count);
   std::iota(sources.begin(), sources.end(), 0);
-  const auto is_new = [&](Link link) { return !links.is_loop(link) && !links.known.has(link); };
-  ranker.recommend(sources, count, is_new, [&](NodeId source, std::span<const Recommendation> best) {
-    for (std::size_t at = 0; at < best.size(); ++at)
-      file.add(source, best[at].target, best[at].score, at + 1);
-  });
+  const auto is_new = [&](Link link) {
+    return !links.is_loop(link) && (links.repeats || !links.known.has(link));
+  };
+  ranker.recommend(sources, count, is_new,
+                   [&](std::size_t, NodeId source, std::span<const Recommendation> best) {
+                     for (std::size_t at = 0; at < best.size(); ++at)
+                       file.add(source, best[at].target, best[at].score, at + 1);
+                   });
   file.commit();
   return fmt::format("up to {} for each of {}", counted(count, "recommendation"),
                      counted(sources.size(), "node"));

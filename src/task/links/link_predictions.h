@@ -13,7 +13,7 @@ namespace gnntrain {
 // Both write the file, and return what it holds, such as "the scores of 12 pairs". Under the loss `bce` a
 // score is a probability.
 
-// For each source, the best targets that it is not linked to: a row for each.
+// For each source, the best targets that it is not linked to, or with repeats of all: a row for each.
 std::string write_recommendations(LinkRanker& ranker, const Dataset& dataset, const Links& links,
                                   LinkLoss loss, const PredictionOptions& options);
 std::string write_pair_scores(LinkRanker& ranker, const Dataset& dataset, const Links& links, LinkLoss loss,

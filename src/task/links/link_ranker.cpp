@@ -1,11 +1,13 @@
 #include "task/links/link_ranker.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
-#include <memory>
+#include <numeric>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -33,20 +35,33 @@ class Leaders {
         heaps_(sources.size()),
         bars_(sources.size(), -std::numeric_limits<float>::infinity()) {}
 
-  // `scores` has a row for each target from `first` on. Few pass a source's bar, so a piece of a row is first
+  // The scores of one target, for the sources from `first` on. Few pass a source's bar, so they are first
   // only compared.
-  void add(std::size_t first, std::span<const float> scores) {
-    const std::size_t width = sources_.size();
-    parallel_ranges(width, kSourcesInTask, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t row = 0; row < scores.size() / width; ++row) {
-        const float* own = &scores[row * width];
-        unsigned passes = 0;
-        for (std::size_t at = begin; at < end; ++at) passes |= own[at] <= bars_[at] ? 0U : 1U;
-        for (std::size_t at = begin; passes != 0 && at < end; ++at) {
-          if (!(own[at] <= bars_[at])) offer(at, {low_word(first + row), own[at]});
-        }
-      }
-    });
+  void offer_to_each(NodeId target, std::size_t first, std::span<const float> scores) {
+    const float* bars = &bars_[first];
+    unsigned passes = 0;
+    for (std::size_t at = 0; at < scores.size(); ++at) passes |= scores[at] < bars[at] ? 0U : 1U;
+    for (std::size_t at = 0; passes != 0 && at < scores.size(); ++at) offer(first + at, {target, scores[at]});
+  }
+
+  // Returns false if it is no better than those that the source has.
+  bool offer(std::size_t at, Recommendation offered) {
+    std::vector<Recommendation>& heap = heaps_[at];
+    if (offered.score < bars_[at]) return false;
+    if (!std::isfinite(offered.score)) {
+      throw DataError("the model's score for a pair of nodes is not finite",
+                      "look for a feature that is far larger than any in training");
+    }
+    if (heap.size() == count_ && !is_better(offered, heap.front())) return false;
+    if (!is_candidate_({sources_[at], offered.target})) return true;
+    if (heap.size() == count_) {
+      std::ranges::pop_heap(heap, is_better);
+      heap.pop_back();
+    }
+    heap.push_back(offered);
+    std::ranges::push_heap(heap, is_better);
+    if (heap.size() == count_) bars_[at] = heap.front().score;
+    return true;
   }
 
   std::span<const Recommendation> finish(std::size_t at) {
@@ -55,22 +70,6 @@ class Leaders {
   }
 
  private:
-  void offer(std::size_t at, Recommendation offered) {
-    if (!std::isfinite(offered.score)) {
-      throw DataError("the model's score for a pair of nodes is not finite",
-                      "look for a feature that is far larger than any in training");
-    }
-    if (!is_candidate_({sources_[at], offered.target})) return;
-    std::vector<Recommendation>& heap = heaps_[at];
-    if (heap.size() == count_) {
-      std::ranges::pop_heap(heap, is_better);
-      heap.pop_back();
-    }
-    heap.push_back(offered);
-    std::ranges::push_heap(heap, is_better);
-    if (heap.size() == count_) bars_[at] = heap.front().score;
-  }
-
   std::span<const NodeId> sources_;
   std::size_t count_;
   LinkRanker::IsCandidate is_candidate_;
@@ -78,48 +77,92 @@ class Leaders {
   std::vector<float> bars_;
 };
 
-class PopularityRanker final : public LinkRanker {
+// How many sources are ranked at once, if each keeps so many recommendations.
+std::size_t block_size(std::size_t kept) {
+  constexpr std::size_t kMostLeaders = std::size_t{1} << 22;
+  return std::clamp<std::size_t>(kMostLeaders / kept, 1, kMostSources);
+}
+
+// The bonuses of a block of sources, sorted by the block of targets that they lie in.
+class Bonuses {
  public:
-  explicit PopularityRanker(const Links& links) {
-    std::vector<std::uint32_t> counts(links.targets.count);
-    for (const Link& link : links.train.pairs) {
-      ++counts[link.target];
-      if (links.undirected) ++counts[link.source];
+  Bonuses(Counter& counter, std::size_t targets_in_block)
+      : counter_(counter), block_(targets_in_block), of_sources_(kMostSources) {}
+
+  void count(std::span<const NodeId> sources) {
+    counter_.walk_from(sources, [&](std::size_t index, const Walk& walk, std::span<const NodeId> reached) {
+      auto& [starts, bonuses] = of_sources_[index];
+      starts.assign(counter_.own_scores().size() / block_ + 3, 0);
+      for (const NodeId target : reached) ++starts[target / block_ + 2];
+      std::partial_sum(starts.begin(), starts.end(), starts.begin());
+      bonuses.reset(reached.size());
+      for (const NodeId target : reached)
+        bonuses[starts[target / block_ + 1]++] = {target, walk.bonus(target)};
+    });
+  }
+
+  // `scores` has a row for each target from `first` on, of which the sources from `begin` to `end` are
+  // offered.
+  void offer(std::size_t first, std::span<const float> scores, std::size_t width, std::size_t begin,
+             std::size_t end, std::span<const float> shares, std::span<Leaders> leaders) const {
+    thread_local std::vector<std::array<float, kSourcesInTask>> tile;
+    tile.assign(scores.size() / width, {});
+    for (std::size_t at = begin; at < end; ++at) {
+      const auto& [starts, bonuses] = of_sources_[at];
+      for (std::size_t entry = starts[first / block_]; entry < starts[first / block_ + 1]; ++entry)
+        tile[bonuses[entry].target - first][at - begin] = bonuses[entry].score;
     }
-    for (NodeId target = 0; target < counts.size(); ++target)
-      by_node_.push_back({target, static_cast<float>(counts[target])});
-    by_score_ = by_node_;
-    std::ranges::stable_sort(by_score_, std::greater(), &Recommendation::score);
-  }
-
-  std::span<const float> score(const LinkExamples& examples) override {
-    scores_.clear();
-    for (const NodeId target : examples.targets) scores_.push_back(by_node_[target].score);
-    return scores_;
-  }
-
-  void recommend(std::span<const NodeId> sources, std::size_t count, IsCandidate is_candidate,
-                 Consume consume) override {
-    std::vector<Recommendation> best;
-    for (const NodeId source : sources) {
-      best.clear();
-      for (auto each = by_score_.begin(); each != by_score_.end() && best.size() < count; ++each) {
-        if (is_candidate({source, each->target})) best.push_back(*each);
+    for (std::size_t row = 0; row < tile.size(); ++row) {
+      const float own = counter_.own_scores()[first + row];
+      const float* of_vectors = &scores[row * width + begin];
+      for (std::size_t variant = 0; variant < shares.size(); ++variant) {
+        std::array<float, kSourcesInTask> blended;
+        for (std::size_t at = 0; at < end - begin; ++at)
+          blended[at] = own + tile[row][at] + shares[variant] * of_vectors[at];
+        leaders[variant].offer_to_each(low_word(first + row), begin, {blended.data(), end - begin});
       }
-      consume(source, best);
     }
   }
 
  private:
-  std::vector<Recommendation> by_node_;
-  std::vector<Recommendation> by_score_;
-  std::vector<float> scores_;
+  struct OfSource {
+    std::vector<std::uint32_t> starts;
+    Array<Recommendation> bonuses;
+  };
+
+  Counter& counter_;
+  std::size_t block_;
+  std::vector<OfSource> of_sources_;
 };
 
 }  // namespace
 
+CountRanker::CountRanker(Counter& counter) : counter_(&counter), by_own_score_(counter.own_scores().size()) {
+  std::iota(by_own_score_.begin(), by_own_score_.end(), 0);
+  std::ranges::stable_sort(by_own_score_, std::greater(),
+                           [&](NodeId target) { return counter.own_scores()[target]; });
+}
+
+void CountRanker::recommend(std::span<const NodeId> sources, std::size_t count, IsCandidate is_candidate,
+                            Consume consume) {
+  const std::span<const float> own = counter_->own_scores();
+  const std::size_t most_sources = block_size(std::min(count, own.size()));
+  for (std::size_t done = 0; done < sources.size(); done += most_sources) {
+    const std::span<const NodeId> block =
+        sources.subspan(done, std::min(most_sources, sources.size() - done));
+    Leaders leaders(block, count, is_candidate);
+    counter_->walk_from(block, [&](std::size_t at, const Walk& walk, std::span<const NodeId> reached) {
+      for (const NodeId target : reached) leaders.offer(at, {target, own[target] + walk.bonus(target)});
+      for (const NodeId target : by_own_score_) {
+        if (!walk.reaches(target) && !leaders.offer(at, {target, own[target]})) break;
+      }
+    });
+    for (std::size_t at = 0; at < block.size(); ++at) consume(0, block[at], leaders.finish(at));
+  }
+}
+
 VectorRanker::VectorRanker(Backend& backend, LinkDecoder& decoder, std::size_t width,
-                           DeviceArray<float> sources, DeviceArray<float> targets)
+                           DeviceArray<float> sources, DeviceArray<float> targets, Blend blend)
     : backend_(&backend),
       decoder_(&decoder),
       width_(width),
@@ -129,7 +172,8 @@ VectorRanker::VectorRanker(Backend& backend, LinkDecoder& decoder, std::size_t w
       sources_(backend),
       offsets_(backend),
       targets_(backend),
-      scores_(backend) {
+      scores_(backend),
+      blend_(std::move(blend)) {
   decoder.prepare_targets(
       {(target_vectors_.size() > 0 ? target_vectors_ : source_vectors_).data(), target_count_, width});
 }
@@ -152,32 +196,46 @@ std::span<const float> VectorRanker::score(const LinkExamples& examples) {
   const SparseRows pairs = {examples.size(), examples.targets.size(), offsets_.upload(offsets),
                             targets_.upload(examples.targets)};
   decoder_->score(pairs, scores_.reset(pairs.entries));
-  return download();
+  const std::span<const float> of_vectors = download();
+  if (blend_.counter == nullptr) return of_vectors;
+  const std::vector<float> counted = blend_.counter->score(examples);
+  blended_.clear();
+  for (const float share : blend_.shares) {
+    for (std::size_t at = 0; at < counted.size(); ++at)
+      blended_.push_back(counted[at] + share * of_vectors[at]);
+  }
+  return blended_;
 }
 
 void VectorRanker::recommend(std::span<const NodeId> sources, std::size_t count, IsCandidate is_candidate,
                              Consume consume) {
-  constexpr std::size_t kMostLeaders = std::size_t{1} << 22;
   // A CPU's block of scores stays in its cache; a GPU's is worth a copy.
   const std::size_t most_targets = backend_->gpu() ? 16'384 : 1024;
-  const std::size_t most_sources =
-      std::clamp<std::size_t>(kMostLeaders / std::min(count, target_count_), 1, kMostSources);
+  const std::size_t most_sources = block_size(variants() * std::min(count, target_count_));
+  std::optional<Bonuses> bonuses;
+  if (blend_.counter != nullptr) bonuses.emplace(*blend_.counter, most_targets);
   for (std::size_t done = 0; done < sources.size(); done += most_sources) {
     const std::span<const NodeId> block =
         sources.subspan(done, std::min(most_sources, sources.size() - done));
     prepare_sources(block);
-    Leaders leaders(block, count, is_candidate);
+    if (bonuses) bonuses->count(block);
+    std::vector<Leaders> leaders(variants(), {block, count, is_candidate});
     for (std::size_t first = 0; first < target_count_; first += most_targets) {
       const std::size_t targets = std::min(most_targets, target_count_ - first);
       decoder_->score_all(first, {scores_.reset(targets * block.size()), targets, block.size()});
-      leaders.add(first, download());
+      const std::span<const float> scores = download();
+      parallel_ranges(block.size(), kSourcesInTask, [&](std::size_t begin, std::size_t end) {
+        if (bonuses) return bonuses->offer(first, scores, block.size(), begin, end, blend_.shares, leaders);
+        for (std::size_t row = 0; row < targets; ++row)
+          leaders[0].offer_to_each(low_word(first + row), begin,
+                                   scores.subspan(row * block.size() + begin, end - begin));
+      });
     }
-    for (std::size_t at = 0; at < block.size(); ++at) consume(block[at], leaders.finish(at));
+    for (std::size_t at = 0; at < block.size(); ++at) {
+      for (std::size_t variant = 0; variant < variants(); ++variant)
+        consume(variant, block[at], leaders[variant].finish(at));
+    }
   }
-}
-
-std::unique_ptr<LinkRanker> make_popularity_ranker(const Links& links) {
-  return std::make_unique<PopularityRanker>(links);
 }
 
 }  // namespace gnntrain

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "base/function_ref.h"
+#include "task/links/counter.h"
 #include "task/links/link_decoder.h"
 #include "task/links/link_examples.h"
 
@@ -15,15 +17,16 @@ struct Recommendation {
   float score = 0;
 };
 
-// Anything that gives each pair of nodes one score.
+// Anything that gives each pair of nodes a score. It may give several variants of the score at once.
 class LinkRanker {
  public:
   using IsCandidate = FunctionRef<bool(Link)>;
-  using Consume = FunctionRef<void(NodeId source, std::span<const Recommendation>)>;
+  using Consume = FunctionRef<void(std::size_t variant, NodeId source, std::span<const Recommendation>)>;
 
   virtual ~LinkRanker() = default;
 
-  // One for each of `examples.targets`. They last until the next call.
+  virtual std::size_t variants() const { return 1; }
+  // For each variant, one for each of `examples.targets`. They last until the next call.
   virtual std::span<const float> score(const LinkExamples& examples) = 0;
   // For each source in order, its `count` best candidates, or all if it has fewer. The best comes first, and
   // of equal ones the lowest node. `is_candidate` is called from several threads.
@@ -31,8 +34,29 @@ class LinkRanker {
                          Consume consume) = 0;
 };
 
-// The baseline: a target scores its number of training links, whatever the source.
-std::unique_ptr<LinkRanker> make_popularity_ranker(const Links& links);
+// Ranks by counting alone, and so reads only the targets that a walk reaches and the most popular others.
+class CountRanker final : public LinkRanker {
+ public:
+  // The counter must outlive it.
+  explicit CountRanker(Counter& counter);
+
+  std::span<const float> score(const LinkExamples& examples) override {
+    return scores_ = counter_->score(examples);
+  }
+  void recommend(std::span<const NodeId> sources, std::size_t count, IsCandidate is_candidate,
+                 Consume consume) override;
+
+ private:
+  Counter* counter_;
+  std::vector<NodeId> by_own_score_;
+  std::vector<float> scores_;
+};
+
+// Makes a variant of the score for each share: the counted score, plus that share of the vectors'.
+struct Blend {
+  Counter* counter = nullptr;
+  std::vector<float> shares = {1};
+};
 
 // Ranks by a model's vectors for all nodes. Recommending goes through blocks of sources and targets, and
 // keeps only each source's best so far, so its memory does not grow with their product.
@@ -40,9 +64,10 @@ class VectorRanker final : public LinkRanker {
  public:
   // `targets` is empty where they are the sources. The references must outlive it.
   VectorRanker(Backend& backend, LinkDecoder& decoder, std::size_t width, DeviceArray<float> sources,
-               DeviceArray<float> targets);
+               DeviceArray<float> targets, Blend blend = {});
   ~VectorRanker() override { decoder_->release(); }
 
+  std::size_t variants() const override { return blend_.shares.size(); }
   std::span<const float> score(const LinkExamples& examples) override;
   // Throws DataError for a score that is not finite.
   void recommend(std::span<const NodeId> sources, std::size_t count, IsCandidate is_candidate,
@@ -63,6 +88,8 @@ class VectorRanker final : public LinkRanker {
   DeviceArray<std::uint32_t> targets_;
   DeviceArray<float> scores_;
   Array<float> on_host_;
+  Blend blend_;
+  std::vector<float> blended_;
 };
 
 }  // namespace gnntrain

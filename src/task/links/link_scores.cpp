@@ -1,13 +1,10 @@
 #include "task/links/link_scores.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <memory>
+#include <numeric>
 
-#include "base/number_text.h"
 #include "base/permutation.h"
 
 namespace gnntrain {
@@ -27,83 +24,116 @@ double loss_of(LinkLoss loss, std::span<const float> scores, std::size_t width) 
   return std::log(sum) + largest - scores[0];
 }
 
-// For each source, recall@K is the share of its links on one side that are among its K best targets. Those
-// that it is linked to on another side are passed over.
-class Recall {
- public:
-  Recall(const Links& links, Split side, const LinkSettings& settings, std::uint64_t seed)
-      : links_(links), wanted_(links.index(std::array{&links.on(side)})) {
-    const Permutation order(low_word(links.sources.count), random_stream(seed, Purpose::evaluation, 0, 1));
-    for (NodeId at = 0; at < links.sources.count; ++at) {
-      all_sources_ += wanted_.of(at).empty() ? 0 : 1;
-      if (links.interleaves_times() || sources_.size() == settings.recall_sources) continue;
-      if (const NodeId source = links.sources_by_id.order[order[at]]; !wanted_.of(source).empty())
-        sources_.push_back(source);
+double gain_at(std::size_t place) { return 1 / std::log2(static_cast<double>(place) + 2); }
+
+// Of one source's `best` targets, which go one beyond the cutoff. Targets that tie share their places' gains.
+std::array<double, 2> recall_and_ndcg(std::span<const Recommendation> best, std::span<const NodeId> wanted,
+                                      std::size_t cutoff) {
+  double hits = 0;
+  double gain = 0;
+  for (std::size_t first = 0, end = 0; first < best.size(); first = end) {
+    double tied_hits = 0;
+    for (; end < best.size() && best[end].score == best[first].score; ++end)
+      tied_hits += std::ranges::binary_search(wanted, best[end].target) ? 1 : 0;
+    if (end > cutoff) break;
+    hits += tied_hits;
+    for (std::size_t place = first; place < end && tied_hits > 0; ++place)
+      gain += gain_at(place) * tied_hits / static_cast<double>(end - first);
+  }
+  double most_gain = 0;
+  for (std::size_t place = 0; place < std::min(cutoff, wanted.size()); ++place) most_gain += gain_at(place);
+  return {hits / static_cast<double>(wanted.size()), gain / most_gain};
+}
+
+LinkList by_scored_source(const Links& links, const LinkList& list, std::uint64_t seed) {
+  std::vector<NodeId> sources;
+  for (const Link link : list.pairs) sources.push_back(scored_source(links, link, seed));
+  std::vector<std::size_t> order(list.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t at) { return sources[at]; });
+  return list.select(order);
+}
+
+// The part of a ranker's scores that is of one variant.
+std::span<const float> of_variant(std::span<const float> scores, std::size_t variant, std::size_t variants) {
+  return scores.subspan(variant * (scores.size() / variants), scores.size() / variants);
+}
+
+constexpr std::size_t kHeldOutPairsAtOnce = std::size_t{1} << 18;
+
+// For each variant. Collective.
+std::vector<std::vector<float>> score_common_negatives(LinkRanker& ranker, std::span<const Link> pairs,
+                                                       const Ranks& ranks) {
+  std::vector<std::vector<float>> all(ranker.variants());
+  for (auto rest = ranks.share(pairs.size()).of(pairs); !rest.empty();) {
+    LinkExamples examples = {1};
+    for (; !rest.empty() && examples.size() < kHeldOutPairsAtOnce / 16; rest = rest.subspan(1)) {
+      examples.sources.push_back(rest[0].source);
+      examples.targets.push_back(rest[0].target);
     }
-    std::ranges::sort(sources_);
+    const std::span<const float> scores = ranker.score(examples);
+    for (std::size_t variant = 0; variant < all.size(); ++variant)
+      std::ranges::copy(of_variant(scores, variant, all.size()), std::back_inserter(all[variant]));
   }
-
-  std::size_t all_sources() const { return all_sources_; }
-  std::size_t sources() const { return sources_.size(); }
-
-  // `scores` has one for each cutoff.
-  void measure(LinkRanker& ranker, std::span<Score> scores, const Ranks& ranks) const {
-    if (scores.empty() || sources_.empty()) return;
-    const auto is_candidate = [&](Link link) {
-      return !links_.is_loop(link) && (!links_.known.has(link) || wanted_.has(link));
-    };
-    ranker.recommend(ranks.share(sources_.size()).of(std::span(sources_)), scores.back().metric.cutoff + 1,
-                     is_candidate, [&](NodeId source, std::span<const Recommendation> best) {
-                       for (auto& [metric, value] : scores) {
-                         const auto is_hit = [&, cutoff = metric.cutoff](const Recommendation& each) {
-                           return (best.size() <= cutoff || each.score > best[cutoff].score) &&
-                                  wanted_.has({source, each.target});
-                         };
-                         value =
-                             value.value_or(0) + static_cast<double>(std::ranges::count_if(best, is_hit)) /
-                                                     static_cast<double>(wanted_.of(source).size());
-                       }
-                     });
-    for (Score& score : scores)
-      score.value = ranks.add_up(score.value.value_or(0)) / static_cast<double>(sources_.size());
-  }
-
- private:
-  const Links& links_;
-  LinkedTargets wanted_;
-  std::size_t all_sources_ = 0;
-  std::vector<NodeId> sources_;
-};
+  for (std::vector<float>& own : all) own = ranks.concatenate<float>(own);
+  return all;
+}
 
 }  // namespace
 
+void LinkTally::set_common_negatives(std::span<const float> scores) {
+  common_.assign(scores.begin(), scores.end());
+  if (std::ranges::all_of(common_, [](float score) { return std::isfinite(score); }))
+    std::ranges::sort(common_);
+  else
+    loss_ = std::nan("");
+}
+
+void LinkTally::add_rank(std::size_t greater, std::size_t no_less) {
+  ++ranked_;
+  reciprocal_ranks_ += 1 / (1 + static_cast<double>(greater + no_less) / 2);
+  for (std::size_t at = 0; at < hits_.size(); ++at) hits_[at] += no_less < settings_->cutoffs[at] ? 1 : 0;
+}
+
 void LinkTally::add(const LinkExamples& examples, std::span<const float> scores) {
-  const std::size_t trained_width = std::min<std::size_t>(1 + settings_->negatives, examples.width);
+  const std::size_t trained_width =
+      std::min<std::size_t>(1 + settings_->negatives, examples.width + common_.size());
+  // For the loss, negatives that are spread evenly over the common list stand for a link's own.
+  std::vector<float> with_common(trained_width);
+  for (std::size_t at = 1; at < trained_width && !common_.empty(); ++at)
+    with_common[at] = common_[(2 * at - 1) * common_.size() / (2 * trained_width - 2)];
   for (std::size_t link = 0; link < examples.size(); ++link) {
-    const std::span<const float> own =
-        scores.subspan(link * examples.width, examples.has_negatives(link) ? examples.width : 1);
+    const std::span<const float> own = scores.subspan(
+        link * examples.width, has_stored_ || examples.has_negatives(link) ? examples.width : 1);
     ++links_;
-    loss_ += loss_of(settings_->loss, own.first(std::min(trained_width, own.size())), trained_width);
-    if (own.size() == 1) continue;
-    std::size_t greater = 0;
-    std::size_t no_less = 0;
-    for (const float score : own.subspan(1)) {
-      greater += score > own[0] ? 1 : 0;
-      no_less += score < own[0] ? 0 : 1;
+    with_common[0] = own[0];
+    loss_ += loss_of(settings_->loss,
+                     common_.empty() ? own.first(std::min(trained_width, own.size())) : with_common,
+                     trained_width);
+    if (!common_.empty()) {
+      const auto tied = std::ranges::equal_range(common_, own[0]);
+      const auto greater = static_cast<std::size_t>(common_.end() - tied.end());
+      add_rank(greater, greater + tied.size());
+      pairs_.push_back({own[0], true});
+    } else if (own.size() > 1) {
+      std::size_t greater = 0;
+      std::size_t no_less = 0;
+      for (const float score : own.subspan(1)) {
+        greater += score > own[0] ? 1 : 0;
+        no_less += score < own[0] ? 0 : 1;
+      }
+      add_rank(greater, no_less);
+      pairs_.insert(pairs_.end(), {{own[0], true}, {own[1], false}});
     }
-    reciprocal_ranks_ += 1 / (1 + static_cast<double>(greater + no_less) / 2);
-    for (std::size_t at = 0; at < hits_.size(); ++at) hits_[at] += no_less < settings_->cutoffs[at] ? 1 : 0;
-    pairs_.insert(pairs_.end(), {{own[0], true}, {own[1], false}});
   }
 }
 
 Scores LinkTally::finish() {
-  for (double* sum : {&links_, &loss_, &reciprocal_ranks_}) *sum = ranks_->add_up(*sum);
+  for (double* sum : {&links_, &ranked_, &loss_, &reciprocal_ranks_}) *sum = ranks_->add_up(*sum);
   for (double& sum : hits_) sum = ranks_->add_up(sum);
   pairs_ = ranks_->concatenate<Ranked>(pairs_);
-  const auto mean = [&](double sum) {
-    return pairs_.empty() ? std::nullopt : std::optional(2 * sum / static_cast<double>(pairs_.size()));
-  };
+  for (const float score : common_) pairs_.push_back({score, false});
+  const auto mean = [&](double sum) { return ranked_ == 0 ? std::nullopt : std::optional(sum / ranked_); };
   Scores scores = {loss_ / links_,
                    {{Metric::auc}, {Metric::average_precision}, {Metric::mrr, mean(reciprocal_ranks_)}}};
   if (const std::optional<RankingScores> ranking = ranking_scores(pairs_)) {
@@ -112,82 +142,83 @@ Scores LinkTally::finish() {
   }
   for (std::size_t at = 0; at < hits_.size(); ++at)
     scores.metrics.push_back({{Metric::hits, settings_->cutoffs[at]}, mean(hits_[at])});
-  for (const std::uint64_t cutoff : settings_->cutoffs) scores.metrics.push_back({{Metric::recall, cutoff}});
+  for (const Metric::Kind kind : {Metric::recall, Metric::ndcg}) {
+    for (const std::uint64_t cutoff : settings_->cutoffs) scores.metrics.push_back({{kind, cutoff}});
+  }
   return scores;
 }
 
-Scores score_links(LinkRanker& ranker, const Links& links, Split side, const LinkSettings& settings,
-                   std::uint64_t seed, const Ranks& ranks) {
-  constexpr std::size_t kPairsAtOnce = std::size_t{1} << 18;
-  LinkTally tally(settings, ranks);
+HeldOutLinks::HeldOutLinks(const Links& links, Split side, const LinkSettings& settings, std::uint64_t seed)
+    : links_(links),
+      settings_(settings),
+      seed_(seed),
+      list_(by_scored_source(links, links.on(side), seed)),
+      wanted_(links.index(std::array{&links.on(side)})) {
+  const Permutation order(low_word(links.sources.count), random_stream(seed, Purpose::evaluation, 0, 1));
+  for (NodeId at = 0; at < links.sources.count; ++at) {
+    all_sources_ += wanted_.of(at).empty() ? 0 : 1;
+    if (links.interleaves_times() || settings.cutoffs.empty() ||
+        recall_sources_.size() == settings.recall_sources)
+      continue;
+    if (const NodeId source = links.sources_by_id.order[order[at]]; !wanted_.of(source).empty())
+      recall_sources_.push_back(source);
+  }
+  std::ranges::sort(recall_sources_);
+}
+
+std::size_t HeldOutLinks::count_without_negatives() const {
+  return static_cast<std::size_t>(std::ranges::count_if(list_.pairs, [&](Link link) {
+    return !links_.is_benchmark() &&
+           count_unlinked(links_, linked(), scored_source(links_, link, seed_)) == 0;
+  }));
+}
+
+std::vector<Scores> HeldOutLinks::score(LinkRanker& ranker, const Ranks& ranks) const {
+  std::vector<LinkTally> tallies(ranker.variants(), {settings_, ranks, links_.is_benchmark()});
+  if (!list_.common_negatives.empty()) {
+    const auto common = score_common_negatives(ranker, list_.common_negatives, ranks);
+    for (std::size_t variant = 0; variant < tallies.size(); ++variant)
+      tallies[variant].set_common_negatives(common[variant]);
+  }
+  const std::size_t width =
+      links_.is_benchmark() ? list_.negatives.size() / list_.size() : settings_.eval_negatives;
+  const std::size_t most = divide_up(kHeldOutPairsAtOnce, std::max<std::size_t>(width, 64));
+  const Share own = ranks.share(list_.size());
   LinkExamples examples;
-  const std::size_t most = divide_up(kPairsAtOnce, std::max<std::size_t>(settings.eval_negatives, 64));
-  const Share own = ranks.share(links.on(side).size());
   for (std::size_t first = own.first; first < own.end(); first += most) {
-    draw_held_out_examples(links, settings, seed, links.on(side), first, std::min(most, own.end() - first),
-                           examples);
-    tally.add(examples, ranker.score(examples));
+    draw_held_out_examples(links_, settings_, seed_, linked(), list_, first,
+                           std::min(most, own.end() - first), examples);
+    const std::span<const float> scores = ranker.score(examples);
+    for (std::size_t variant = 0; variant < tallies.size(); ++variant)
+      tallies[variant].add(examples, of_variant(scores, variant, tallies.size()));
   }
-  Scores scores = tally.finish();
-  if (std::isfinite(scores.loss))
-    Recall(links, side, settings, seed)
-        .measure(ranker, std::span(scores.metrics).last(settings.cutoffs.size()), ranks);
+  std::vector<Scores> scores;
+  scores.reserve(tallies.size());
+  for (LinkTally& tally : tallies) scores.push_back(tally.finish());
+  if (!recall_sources_.empty() && std::isfinite(scores.back().loss)) rank_all_targets(ranker, scores, ranks);
   return scores;
 }
 
-Baseline popularity_baseline(const Links& links, const LinkSettings& settings, std::uint64_t seed,
-                             const Ranks& ranks) {
-  const std::unique_ptr<LinkRanker> popularity = make_popularity_ranker(links);
-  Baseline baseline = {.name = "popularity",
-                       .protocol = {{"/split", links.split_by_time ? "time" : "random"},
-                                    {"/undirected", links.undirected},
-                                    {"/temporal", links.has_times()},
-                                    {"/negatives", settings.eval_negatives},
-                                    {"/filtered", true},
-                                    {"/targets", links.targets.count}}};
-  std::string rows;
-  std::vector<std::string> sources;
-  std::size_t unranked = 0;
-  for (const auto& [name, side] : {std::pair{"val", Split::val}, std::pair{"test", Split::test}}) {
-    const LinkList& list = links.on(side);
-    const std::string pointer = fmt::format("/{}", name);
-    baseline.protocol.emplace_back(pointer, nullptr);
-    if (list.size() == 0) continue;
-    std::optional<Scores>& scores = side == Split::val ? baseline.val : baseline.test;
-    scores.emplace(score_links(*popularity, links, side, settings, seed, ranks)).loss = std::nan("");
-    rows += scores_row(name, scores);
-
-    LinkExamples examples;
-    draw_held_out_examples(links, {.eval_negatives = 1}, seed, list, 0, list.size(), examples);
-    std::size_t without_negatives = 0;
-    for (std::size_t link = 0; link < examples.size(); ++link)
-      without_negatives += examples.has_negatives(link) ? 0 : 1;
-    unranked += without_negatives;
-    const Recall recall(links, side, settings, seed);
-    const std::size_t ranked_sources = settings.cutoffs.empty() ? 0 : recall.sources();
-    if (ranked_sources > 0)
-      sources.push_back(
-          fmt::format("{} of {} {}", grouped(ranked_sources), grouped(recall.all_sources()), name));
-    baseline.protocol.insert(baseline.protocol.end(), {{pointer + "/without_negatives", without_negatives},
-                                                       {pointer + "/sources", recall.all_sources()},
-                                                       {pointer + "/recall_sources", ranked_sources}});
+// Without repeats, the targets that a source is linked to on another side are passed over.
+void HeldOutLinks::rank_all_targets(LinkRanker& ranker, std::span<Scores> scores, const Ranks& ranks) const {
+  const std::span<const std::uint64_t> cutoffs = settings_.cutoffs;
+  const auto is_candidate = [&](Link link) {
+    return !links_.is_loop(link) && (!linked().has(link) || wanted_.has(link));
+  };
+  std::vector<std::vector<double>> sums(scores.size(), std::vector<double>(2 * cutoffs.size()));
+  ranker.recommend(ranks.share(recall_sources_.size()).of(recall_sources()), cutoffs.back() + 1, is_candidate,
+                   [&](std::size_t variant, NodeId source, std::span<const Recommendation> best) {
+                     for (std::size_t at = 0; at < cutoffs.size(); ++at) {
+                       const auto [recall, ndcg] = recall_and_ndcg(best, wanted_.of(source), cutoffs[at]);
+                       sums[variant][at] += recall;
+                       sums[variant][cutoffs.size() + at] += ndcg;
+                     }
+                   });
+  for (std::size_t variant = 0; variant < scores.size(); ++variant) {
+    const std::span<Score> own = std::span(scores[variant].metrics).last(2 * cutoffs.size());
+    for (std::size_t at = 0; at < own.size(); ++at)
+      own[at].value = ranks.add_up(sums[variant][at]) / static_cast<double>(recall_sources_.size());
   }
-  if (rows.empty()) return baseline;
-  baseline.text = fmt::format(
-      "Popularity alone:\n{}\nLinks are split {}; only {}training links pass messages.\n"
-      "Each is ranked against {} for its source, none linked to it on any side; auc uses the first.\n",
-      rows, links.split_by_time ? "by time" : "at random", links.has_times() ? "earlier " : "",
-      counted(settings.eval_negatives, "random target"));
-  if (!sources.empty()) {
-    baseline.text += fmt::format("Recall ranks all {}, less those linked on other sides, for {} sources.\n",
-                                 counted(links.targets.count, "target"), fmt::join(sources, " and "));
-  } else if (links.interleaves_times()) {
-    baseline.text += "Recall needs one graph for all links: set data.split.by to time.\n";
-  }
-  if (unranked > 0)
-    baseline.text +=
-        fmt::format("Not ranked, as the source is linked to every target: {}.\n", counted(unranked, "link"));
-  return baseline;
 }
 
 }  // namespace gnntrain

@@ -8,7 +8,7 @@
 
 #include "task/links/link_ranker.h"
 #include "task/metrics/scores.h"
-#include "task/task.h"
+#include "task/task_config.h"
 
 namespace gnntrain {
 
@@ -16,16 +16,24 @@ namespace gnntrain {
 // alone.
 class LinkTally {
  public:
-  LinkTally(const LinkSettings& settings, const Ranks& ranks)
-      : settings_(&settings), ranks_(&ranks), hits_(settings.cutoffs.size()) {}
+  // `has_stored` says that the negatives are a benchmark's, and so are all there.
+  LinkTally(const LinkSettings& settings, const Ranks& ranks, bool has_stored = false)
+      : settings_(&settings), ranks_(&ranks), has_stored_(has_stored), hits_(settings.cutoffs.size()) {}
 
+  // The scores of the one list that all links are ranked against, in place of negatives of their own.
+  void set_common_negatives(std::span<const float> scores);
   void add(const LinkExamples& examples, std::span<const float> scores);
-  // Collective, over what all ranks have added. Each recall@K is listed, without a value.
+  // Collective, over what all ranks have added. Each recall@K and ndcg@K is listed, without a value.
   Scores finish();
 
  private:
+  void add_rank(std::size_t greater, std::size_t no_less);
+
   const LinkSettings* settings_;
   const Ranks* ranks_;
+  bool has_stored_;
+  std::vector<float> common_;  // Ascending.
+  double ranked_ = 0;
   double links_ = 0;
   double loss_ = 0;
   double reciprocal_ranks_ = 0;
@@ -33,11 +41,32 @@ class LinkTally {
   std::vector<Ranked> pairs_;  // Each link and its first negative.
 };
 
-// Both are collective. Each rank scores a share of the links.
-Scores score_links(LinkRanker& ranker, const Links& links, Split side, const LinkSettings& settings,
-                   std::uint64_t seed, const Ranks& ranks);
-// How far popularity alone gets.
-Baseline popularity_baseline(const Links& links, const LinkSettings& settings, std::uint64_t seed,
-                             const Ranks& ranks);
+// One side of the split, with its negatives and candidates, for any ranker to be measured on. The links and
+// the settings must outlive it.
+class HeldOutLinks {
+ public:
+  HeldOutLinks(const Links& links, Split side, const LinkSettings& settings, std::uint64_t seed);
+
+  // For each of the ranker's variants. Collective: each rank scores a share of the links.
+  std::vector<Scores> score(LinkRanker& ranker, const Ranks& ranks) const;
+
+  // Those that have a link on this side, and those of them that all targets are ranked for.
+  std::size_t all_sources() const { return all_sources_; }
+  std::span<const NodeId> recall_sources() const { return recall_sources_; }
+  std::size_t count_without_negatives() const;
+
+ private:
+  // What may be no negative. With repeats, a target of another side is one like any other.
+  const LinkedTargets& linked() const { return links_.repeats ? wanted_ : links_.known; }
+  void rank_all_targets(LinkRanker& ranker, std::span<Scores> scores, const Ranks& ranks) const;
+
+  const Links& links_;
+  const LinkSettings& settings_;
+  std::uint64_t seed_;
+  LinkList list_;  // By source, since counting takes a walk from each.
+  LinkedTargets wanted_;
+  std::size_t all_sources_ = 0;
+  std::vector<NodeId> recall_sources_;
+};
 
 }  // namespace gnntrain

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -21,6 +22,8 @@
 #include "dataset/timed/time_split.h"
 #include "graph/subgraph.h"
 #include "io/cell_text.h"
+#include "table/edge_columns.h"
+#include "task/links/listed_split.h"
 #include "task/trained_on.h"
 
 namespace gnntrain {
@@ -94,65 +97,143 @@ bool gives_away(const Graph& graph, std::size_t relation, const SupervisionEdges
   return share_in(graph, relation, own_edges.relation, own_edges, count(relation)) > by_chance + 0.01;
 }
 
+// That of one time at which a pair is joined, whatever unit the times are counted in.
+std::int64_t repeat_key(std::int64_t pair, Time time, TimeUnit unit) {
+  const double moment = static_cast<double>(time) / static_cast<double>(steps_in_one(unit));
+  return std::bit_cast<std::int64_t>(
+      XXH3_64bits_withSeed(&moment, sizeof moment, static_cast<std::uint64_t>(pair)));
+}
+
+// A held-out link may repeat a pair that trains on these data too.
 void leave_out_links(Links& links, const Dataset& dataset, const TrainedOn& trained_on) {
   const EdgeKeys key_of(dataset, links.relation);
   const std::size_t held_out = links.val.size() + links.test.size();
   for (LinkList* list : {&links.val, &links.test}) {
-    LinkList unseen;
+    std::vector<std::size_t> unseen;
     for (std::size_t at = 0; at < list->size(); ++at) {
-      if (trained_on.has(key_of(list->pairs[at].source, list->pairs[at].target))) continue;
-      unseen.pairs.push_back(list->pairs[at]);
-      if (!list->times.empty()) unseen.times.push_back(list->times[at]);
+      std::int64_t key = key_of(list->pairs[at].source, list->pairs[at].target);
+      const bool is_repeat = (links.repeats || links.is_benchmark()) && links.trained.has(list->pairs[at]);
+      if (is_repeat) key = repeat_key(key, list->times.empty() ? kNever : list->times[at], dataset.time_unit);
+      if (!trained_on.has(key)) unseen.push_back(at);
     }
-    *list = std::move(unseen);
+    *list = list->select(unseen);
   }
   warn_of_left_out(held_out - links.val.size() - links.test.size(), held_out, "links");
 }
 
+Graph without_times(const Graph& graph) {
+  return {graph.types(), graph.relations(), graph.offsets(), graph.sources(), graph.weights(), {},
+          graph.ids()};
+}
+
+LinkSplit choose_split(const Dataset& dataset, const TaskRequest& request) {
+  const std::optional<SplitConfig>& split = request.data.split;
+  if (split && !split->index) {
+    if (!dataset.links.sides.empty() && !request.predicts)
+      spdlog::info("data.split is set, so it replaces the links' own split");
+    return split->per_source            ? LinkSplit::per_source
+           : split->by == SplitBy::time ? LinkSplit::time
+                                        : LinkSplit::random;
+  }
+  if (!dataset.links.sides.empty() || (request.predicts && !dataset.links.sources.empty()))
+    return LinkSplit::own;
+  if (!split || request.predicts) return LinkSplit::random;
+  throw ConfigError(request.data.origin.of("split.index"),
+                    "data.split.index is set, but these data have no split of their links",
+                    "set data.split.train and data.split.val instead");
+}
+
 class LinkSplitter {
  public:
-  LinkSplitter(const Dataset& dataset, const DataRequest& data, const SplitConfig& shares, std::uint64_t seed)
-      : graph_(dataset.graph),
-        shares_(shares),
-        stream_(random_stream(seed, Purpose::split)),
-        links_{.relation = choose_relation(graph_, data.use),
-               .split_by_time = shares_.by == SplitBy::time,
+  LinkSplitter(const Dataset& dataset, const TaskRequest& request)
+      : request_(request),
+        graph_(dataset.graph),
+        trains_on_all_(request.predicts || request.data.use.trains_on_all),
+        shares_(trains_on_all_ ? SplitConfig{1, 0} : request.data.split.value_or(SplitConfig())),
+        stream_(random_stream(request.seed, Purpose::split)),
+        links_{.relation = choose_relation(graph_, request.data.use),
+               .repeats = request.config.links.repeats ||
+                          (dataset.links.is_benchmark() && !dataset.links.times.empty()),
+               .split = choose_split(dataset, request),
+               .stored_metric = dataset.links.metric,
                .stored_edges = graph_.edge_count()},
-        adjacency_(graph_.adjacency(links_.relation)) {
+        adjacency_(graph_.adjacency(links_.relation)),
+        has_times_(has_times(graph_, links_.relation)),
+        is_listed_(links_.repeats || links_.split == LinkSplit::own ||
+                   links_.split == LinkSplit::per_source) {
     const Relation& relation = graph_.relations()[links_.relation];
     links_.source_type = relation.source_type;
     links_.target_type = relation.target_type;
     links_.sources = graph_.types()[relation.source_type];
     links_.targets = graph_.types()[relation.target_type];
     links_.undirected = links_.is_within_type() && is_symmetric(graph_, links_.relation);
+    links_.in_time_order = links_.split == LinkSplit::time;
     links_.supervision = find_supervision(graph_, links_.relation);
-    for (NodeId node = 0; adjacency_.times != nullptr && node < links_.targets.count && !has_times_; ++node) {
-      has_times_ = adjacency_.degree(node) > 0 && adjacency_.times[*adjacency_.bounds(node)] != kAlways;
-    }
     links_.sources_by_id = NodesById(id_hashes(dataset, links_.source_type));
     links_.targets_by_id =
         links_.is_within_type() ? links_.sources_by_id : NodesById(id_hashes(dataset, links_.target_type));
-    if (links_.split_by_time) find_cuts(data, dataset.time_unit);
   }
 
-  Links run(Dataset& dataset, const TrainedOn* trained_on) {
-    list_links();
-    check_training_links();
-    Graph trained = keep_edges(graph_, kept_edges());
-    if (graph_.is_plain() && links_.undirected && !has_repeats_) {
-      links_.known = {graph_.offsets(), graph_.sources()};
-      links_.trained = {trained.offsets(), trained.sources()};
+  Links run(Dataset& dataset) {
+    check_times(dataset);
+    if (is_listed_) {
+      cuts_ = split_listed_links(dataset, request_, links_);
     } else {
+      if (links_.split == LinkSplit::time && !trains_on_all_) find_cuts(dataset.time_unit);
+      list_links();
+    }
+    check_training_links();
+    if (request_.config.links.repeats && links_.interleaves_times() && !request_.predicts) {
+      throw ConfigError(request_.config.origin.of("repeats"),
+                        "task.repeats is set, but some training links are later than held-out ones",
+                        "set data.split.by to time");
+    }
+    const bool are_rows_links = graph_.is_plain() && links_.undirected && !has_repeats_ && !is_listed_;
+    if (!are_rows_links) {
       links_.known = links_.index(std::array<const LinkList*, 3>{&links_.train, &links_.val, &links_.test});
       links_.trained = links_.index(std::array<const LinkList*, 1>{&links_.train});
     }
-    if (trained_on != nullptr) leave_out_links(links_, dataset, *trained_on);
+    Graph trained = graph_of(links_.trained);
+    if (are_rows_links) {
+      links_.known = {graph_.offsets(), graph_.sources()};
+      links_.trained = {trained.offsets(), trained.sources()};
+    }
+    if (request_.trained_on != nullptr && !request_.predicts)
+      leave_out_links(links_, dataset, *request_.trained_on);
+    if (links_.split == LinkSplit::per_source && links_.val.size() > 0)
+      links_.graph_of_test =
+          graph_of(links_.index(std::array<const LinkList*, 2>{&links_.train, &links_.val}));
+    // An earlier time of a pair that repeats is fair evidence, and a link's own time hides the link.
+    if (links_.repeats && links_.has_times())
+      std::erase_if(links_.supervision,
+                    [&](const SupervisionEdges& each) { return has_times(graph_, each.relation); });
     dataset.graph = std::move(trained);
+    dataset.links = {};
     dataset.labelled_type = links_.target_type;
     return std::move(links_);
   }
 
  private:
+  void check_times(const Dataset& dataset) const {
+    const bool is_by_time = links_.split == LinkSplit::time || links_.split == LinkSplit::per_source;
+    const Place place =
+        is_by_time ? request_.data.origin.of("split.by") : request_.config.origin.of("repeats");
+    if (!has_times_ && !trains_on_all_ && (is_by_time || (links_.repeats && !links_.is_benchmark()))) {
+      throw ConfigError(place,
+                        fmt::format("{}, but the links have no times",
+                                    is_by_time ? "data.split.by is time" : "task.repeats is set"),
+                        "name their column in the `time` of the edge table");
+    }
+    if (links_.repeats && links_.split == LinkSplit::random && !request_.predicts)
+      throw ConfigError(place, "task.repeats needs a split by time", "set data.split.by to time");
+    if (is_listed_ && dataset.links.sources.empty() && graph_.edge_count() > 0) {
+      throw ConfigError(
+          request_.data.use.target_place,
+          "repeats and a split by source go by the rows of a table, and the target is none's own",
+          "set task.target to an edge type that data.edge_types lists");
+    }
+  }
+
   // Calls `visit(piece, link, time)` for each link, in order within each piece of kRows targets.
   template <class Visit>
   void for_each_link(const Visit& visit) {
@@ -179,26 +260,19 @@ class LinkSplitter {
     return links_.undirected ? std::min(time, adjacency_.times[adjacency_.find(target, source).first]) : time;
   }
 
-  void find_cuts(const DataRequest& data, TimeUnit unit) {
-    if (!has_times_) {
-      throw ConfigError(data.origin.of("split.by"), "data.split.by is time, but the links have no times",
-                        "name their column in the `time` of the edge table");
-    }
+  void find_cuts(TimeUnit unit) {
     std::vector<std::vector<Time>> pieces(divide_up(links_.targets.count, kRows));
     for_each_link([&](std::size_t piece, Link, Time time) { pieces[piece].push_back(time); });
     std::vector<Time> times;
     for (const std::vector<Time>& piece : pieces) times.insert(times.end(), piece.begin(), piece.end());
-    cuts_ = find_time_cuts(std::move(times), shares_, unit, data.origin);
+    cuts_ = find_time_cuts(std::move(times), shares_, unit, request_.data.origin);
   }
 
   bool is_late(Time time) const { return cuts_.side_of(time) != Split::train; }
 
   Split side_of(Link link, Time time) const {
-    if (links_.split_by_time) return cuts_.side_of(time);
-    std::uint64_t first = links_.sources_by_id.hashes[link.source];
-    std::uint64_t second = links_.targets_by_id.hashes[link.target];
-    if (links_.is_within_type() && first > second) std::swap(first, second);
-    const double draw = unit_interval(random_words(stream_, low_word(first), high_word(first), second)[0]);
+    if (links_.split == LinkSplit::time) return cuts_.side_of(time);
+    const double draw = links_.draw_for(link, stream_);
     return draw < shares_.train                 ? Split::train
            : draw < shares_.train + shares_.val ? Split::val
                                                 : Split::test;
@@ -237,34 +311,52 @@ class LinkSplitter {
     if (held_out == 0)
       throw DataError("there is no edge between two different nodes to learn from",
                       "check the edge table, and task.target");
+    if (links_.split == LinkSplit::own)
+      throw DataError("the links' own split has none for training",
+                      "check the edge table's `path` or `split`");
     throw DataError(fmt::format("the training split is empty: a share of {} took none of the {} links",
                                 shares_.train, held_out),
-                    links_.split_by_time
+                    links_.split == LinkSplit::time
                         ? "links of one time stay together, so raise data.split.train, or give finer times"
                         : "raise data.split.train");
   }
 
-  Array<std::uint8_t> kept_edges() const {
-    const LinkedTargets held_out =
-        links_.supervision.size() > 1 ? links_.index(std::array{&links_.val, &links_.test}) : LinkedTargets();
+  // Without the edges that would give away any links but those that are `seen`.
+  Graph graph_of(const LinkedTargets& seen) const {
+    const Graph graph = keep_edges(graph_, kept_edges(seen));
+    return links_.split == LinkSplit::per_source ? without_times(graph) : graph;
+  }
+
+  Array<std::uint8_t> kept_edges(const LinkedTargets& seen) const {
+    const auto is_unseen = [&](Link link) {
+      return std::ranges::binary_search(adjacency_.neighbors(link.target), link.source) &&
+             (is_listed_ ? !seen.has(link)
+                         : side_of(link, time_of(adjacency_.find(link.source, link.target).first,
+                                                 link.target)) != Split::train);
+    };
     Array<std::uint8_t> kept(graph_.edge_count());
     for (std::size_t relation = 0; relation < graph_.relations().size(); ++relation) {
       const Adjacency adjacency = graph_.adjacency(relation);
       const auto own_edges = std::ranges::find(links_.supervision, relation, &SupervisionEdges::relation);
       const auto is_held_out = [&](Link edge) {
         if (own_edges == links_.supervision.end() || links_.is_loop(edge)) return false;
+        if (relation == links_.relation && is_listed_) return !seen.has(edge);
         if (relation == links_.relation)
-          return !links_.split_by_time && side_of(edge, kAlways) != Split::train;
-        return (own_edges->forward && held_out.has(edge)) ||
-               (own_edges->backward && held_out.has({edge.target, edge.source}));
+          return links_.split == LinkSplit::random && side_of(edge, kAlways) != Split::train;
+        return (own_edges->forward && is_unseen(edge)) ||
+               (own_edges->backward && is_unseen({edge.target, edge.source}));
       };
+      // A later copy of a pair's edge may be a held-out link.
+      const bool keeps_copies = !is_listed_ || own_edges == links_.supervision.end();
       parallel_ranges(
           graph_.types()[graph_.relations()[relation].target_type].count, kRows,
           [&](std::size_t begin, std::size_t end) {
             for (NodeId node = low_word(begin); node < end; ++node) {
               for (EdgeOffset edge = adjacency.bounds(node)[0]; edge < adjacency.bounds(node)[1]; ++edge) {
                 const bool is_future = adjacency.times != nullptr && is_late(adjacency.times[edge]);
-                kept[edge] = is_future || is_held_out({adjacency.sources[edge], node}) ? 0 : 1;
+                const bool is_copy = !keeps_copies && edge > adjacency.bounds(node)[0] &&
+                                     adjacency.sources[edge] == adjacency.sources[edge - 1];
+                kept[edge] = is_future || is_copy || is_held_out({adjacency.sources[edge], node}) ? 0 : 1;
               }
             }
           });
@@ -272,12 +364,15 @@ class LinkSplitter {
     return kept;
   }
 
+  const TaskRequest& request_;
   const Graph& graph_;
+  bool trains_on_all_;
   SplitConfig shares_;
   RandomKey stream_;
   Links links_;
   Adjacency adjacency_;
-  bool has_times_ = false;
+  bool has_times_;
+  bool is_listed_;  // The links come from the rows of their table, not from the graph.
   std::atomic<bool> has_repeats_ = false;
   TimeCuts cuts_;
 };
@@ -329,10 +424,17 @@ std::vector<SupervisionEdges> find_supervision(const Graph& graph, std::size_t r
 }
 
 Links split_links(Dataset& dataset, const TaskRequest& request) {
-  const SplitConfig shares =
-      request.predicts ? SplitConfig{1, 0} : request.data.split.value_or(SplitConfig());
-  return LinkSplitter(dataset, request.data, shares, request.seed)
-      .run(dataset, request.predicts ? nullptr : request.trained_on);
+  return LinkSplitter(dataset, request).run(dataset);
+}
+
+void add_training_links(const Dataset& dataset, const Links& links, TrainedOn& trained_on) {
+  const EdgeKeys key_of(dataset, links.relation);
+  for (std::size_t at = 0; at < links.train.size(); ++at) {
+    const std::int64_t key = key_of(links.train.pairs[at].source, links.train.pairs[at].target);
+    trained_on.keys.push_back(key);
+    if (links.repeats && !links.train.times.empty())
+      trained_on.keys.push_back(repeat_key(key, links.train.times[at], dataset.time_unit));
+  }
 }
 
 }  // namespace gnntrain

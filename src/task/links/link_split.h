@@ -32,4 +32,6 @@ std::vector<SupervisionEdges> find_supervision(const Graph& graph, std::size_t r
 // training.
 Links split_links(Dataset& dataset, const TaskRequest& request);
 
+void add_training_links(const Dataset& dataset, const Links& links, TrainedOn& trained_on);
+
 }  // namespace gnntrain

@@ -1,8 +1,14 @@
 #include "task/links/link_task.h"
 
+#include <cmath>
+
 #include "base/number_text.h"
+#include "dataset/table_schema.h"
 #include "table/edge_columns.h"
+#include "task/links/link_baselines.h"
 #include "task/links/link_batches.h"
+#include "task/links/link_graph.h"
+#include "task/links/link_model.h"
 #include "task/links/link_predictions.h"
 #include "task/links/link_scores.h"
 #include "task/links/link_split.h"
@@ -11,16 +17,7 @@
 namespace gnntrain {
 namespace {
 
-LinkDecoder decoder_of(Predictor& predictor) {
-  return {predictor.backend(), predictor.parameters(), predictor.model().score, predictor.model().hidden};
-}
-
-void configure_links(TaskConfig& task, DataConfig& data, ModelConfig& /*model*/) {
-  if (data.split && data.split->index) {
-    throw ConfigError(data.origin.of("split.index"),
-                      "the data's own splits are of nodes, and link prediction splits the edges",
-                      "set data.split.train and data.split.val instead");
-  }
+void configure_links(TaskConfig& task, DataConfig& data, ModelConfig& model) {
   // One table of edges is the target, whatever types its reverse and the foreign keys add.
   if (!task.target && data.edge_types) {
     const auto has_table = [](const auto& entry) { return !entry.second.path.empty(); };
@@ -29,13 +26,45 @@ void configure_links(TaskConfig& task, DataConfig& data, ModelConfig& /*model*/)
         (data.edge_types->size() > 1 || own->second.reverse))
       task.target = own->first;
   }
+  if (!task.origin.has("loss")) task.loss = Loss::softmax;
+  if (!task.origin.has("negatives")) task.links.negatives = 8;
   task.links.loss = task.loss == Loss::softmax ? LinkLoss::softmax : LinkLoss::bce;
-  const Metric metric = *(task.metric = task.metric.value_or(Metric::auc));
-  check_metric(metric, Problem::links, "task.metric", task.origin.of("metric"));
-  std::vector<std::uint64_t>& cutoffs = task.links.cutoffs;
-  if (metric.cutoff > 0) cutoffs.push_back(metric.cutoff);
-  std::ranges::sort(cutoffs);
-  cutoffs.erase(std::unique(cutoffs.begin(), cutoffs.end()), cutoffs.end());
+  if (task.metric) check_metric(*task.metric, Problem::links, "task.metric", task.origin.of("metric"));
+  task.links.cutoffs = with_cutoff_of(task.metric, task.links.cutoffs);
+  // A config that names its model gets that model alone.
+  if (!model.overlap && model.origin.has("type")) model.overlap = false;
+}
+
+void ask_for_links(TaskRequest& request) {
+  DataRequest& data = request.data;
+  const bool needs_rows = request.config.links.repeats || (data.split && data.split->per_source);
+  data.use.links = needs_rows ? LinkUse::rows : LinkUse::edges;
+  if (!request.model.has_only_vectors()) return;
+  data.use.only_vectors = request.model.hidden;
+  if (data.path) return;
+  for (const auto& [name, section, config] : schema_of(data).nodes) {
+    if (config->embedding.value_or(data.use.only_vectors) == data.use.only_vectors) continue;
+    throw ConfigError(
+        config->origin.of("embedding"),
+        fmt::format("{}.embedding is {}, but the vectors of lightgcn are model.hidden wide, which is {}",
+                    section, config->embedding.value_or(0), data.use.only_vectors),
+        "make them equal, or remove this key");
+  }
+}
+
+Dataset import_links(const TaskRequest& request) {
+  DataRequest data = request.data;
+  data.use.reads_sides = !request.predicts;
+  return import_cached(data, request.check).dataset;
+}
+
+bool uses_overlap(const TaskRequest& request, const Links& links) {
+  const bool is_possible = !links.interleaves_times() || request.predicts;
+  if (is_possible || !request.model.overlap.value_or(false))
+    return request.model.overlap.value_or(is_possible);
+  throw ConfigError(request.model.origin.of("overlap"),
+                    "model.overlap counts all training links, and some are later than held-out ones",
+                    "set data.split.by to time, or model.overlap to false");
 }
 
 bool check_link_options(const PredictionOptions& options, std::vector<std::string>& /*overrides*/) {
@@ -50,21 +79,52 @@ bool check_link_options(const PredictionOptions& options, std::vector<std::strin
 }  // namespace
 
 LinkTask::LinkTask(const TaskRequest& request)
-    : Task(request, import_cached(request.data, request.check).dataset),
-      links_(split_links(dataset(), request)) {}
+    : Task(request, import_links(request)),
+      links_(std::make_shared<const Links>(split_links(dataset(), request))),
+      overlaps_(uses_overlap(request, links())),
+      scoring_(config().links) {
+  scoring_.cutoffs = with_cutoff_of(config().metric.value_or(LinkTask::usual_metric()), scoring_.cutoffs);
+  // The counts say which target is the likelier, not how likely a pair is.
+  if (overlaps_) scoring_.loss = LinkLoss::softmax;
+}
+
+LinkTask::LinkTask(const LinkTask& task, Dataset dataset)
+    : Task(task, std::move(dataset)),
+      links_(task.links_),
+      overlaps_(task.overlaps_),
+      scoring_(task.scoring_),
+      is_for_test_(true) {}
+
+std::unique_ptr<Task> LinkTask::as_the_test_sees_it() const {
+  const std::optional<Graph>& graph = links().graph_of_test;
+  if (!graph || is_for_test_) return nullptr;
+  Dataset wider = dataset();
+  wider.graph = *graph;
+  return std::unique_ptr<Task>(new LinkTask(*this, std::move(wider)));
+}
+
+Metric LinkTask::usual_metric() const {
+  if (links().is_benchmark()) return parse_metric(links().stored_metric).value();
+  return links().interleaves_times() ? Metric::mrr : Metric(Metric::recall, 20);
+}
+
+void LinkTask::settle(TaskConfig& task, ModelConfig& model, SamplerConfig& /*sampler*/) const {
+  task.links.cutoffs = scoring_.cutoffs;
+  model.overlap = overlaps_;
+}
 
 ExampleTraits LinkTask::traits() const {
   return {.nodes = 2 + config().links.negatives,
           .repeat = false,
           .hide_edges = true,
-          .have_times = links_.has_times(),
-          .have_own_graphs = links_.interleaves_times()};
+          .have_times = links().has_times(),
+          .have_own_graphs = links().interleaves_times()};
 }
 
 DataCounts LinkTask::counts() const {
   DataCounts data = Task::counts();
-  data.edges = links_.stored_edges;
-  if (!links_.is_within_type()) data.features += dataset().features[links_.source_type].width();
+  data.edges = links().stored_edges;
+  if (!links().is_within_type()) data.features += dataset().features[links().source_type].width();
   data.classes.reset();
   data.labels = counted(data.train + data.val + data.test, "link");
   return data;
@@ -72,9 +132,11 @@ DataCounts LinkTask::counts() const {
 
 std::vector<Metric> LinkTask::ranking_metrics() const {
   std::vector<Metric> metrics;
-  for (const std::uint64_t cutoff : config().links.cutoffs) {
+  for (const std::uint64_t cutoff : scoring_.cutoffs) {
     metrics.emplace_back(Metric::hits, cutoff);
-    if (!links_.interleaves_times()) metrics.emplace_back(Metric::recall, cutoff);
+    if (links().interleaves_times()) continue;
+    metrics.emplace_back(Metric::recall, cutoff);
+    metrics.emplace_back(Metric::ndcg, cutoff);
   }
   return metrics;
 }
@@ -82,7 +144,7 @@ std::vector<Metric> LinkTask::ranking_metrics() const {
 ModelShape LinkTask::shape() const {
   ModelShape shape = Task::shape();
   shape.add_head = add_link_head;
-  shape.vector_types = {links_.source_type, links_.target_type};
+  shape.vector_types = {links().source_type, links().target_type};
   return shape;
 }
 
@@ -95,34 +157,46 @@ TrainingBatches LinkTask::training_batches(const Schedule& schedule, std::uint64
   auto draw = [this, schedule, numbers = std::vector<std::uint32_t>()](std::uint64_t step,
                                                                        LinkExamples& examples) mutable {
     schedule.examples_of(step, numbers);
-    draw_training_examples(links_, config().links, seed(), step, numbers, examples);
+    draw_training_examples(links(), config().links, seed(), step, numbers, examples);
   };
   return {[this, draw](const Sampling& sampling, const FeatureGatherer& gatherer) {
-    return std::make_unique<LinkBatchMaker>(*this, links_, draw, sampling, gatherer);
+    return std::make_unique<LinkBatchMaker>(*this, links(), draw, sampling, gatherer);
   }};
 }
 
-std::unique_ptr<LinkRanker> LinkTask::make_ranker(Predictor& predictor, LinkDecoder& decoder) const {
-  DeviceArray<float> sources = predictor.vectors_of(links_.source_type);
-  return std::make_unique<VectorRanker>(predictor.backend(), decoder, predictor.model().hidden,
-                                        std::move(sources),
-                                        links_.is_within_type() ? DeviceArray<float>(predictor.backend())
-                                                                : predictor.vectors_of(links_.target_type));
+void LinkTask::fit_statistics(Parameters& parameters) const {
+  if (overlaps_) fit_counts(links(), seed(), parameters);
+}
+
+// Of equally good shares for the vectors, the smallest is taken.
+Evaluator LinkTask::validator(Predictor& predictor, std::size_t kept_bytes) const {
+  if (!overlaps_) return evaluator(predictor, Split::val, kept_bytes);
+  return [this, model = std::make_shared<LinkModel>(predictor, links(), Split::val),
+          held_out = std::make_shared<HeldOutLinks>(links(), Split::val, scoring_, seed())] {
+    const std::vector<Scores> scores = held_out->score(*model->ranker_of_all_shares(), ranks());
+    if (!std::isfinite(scores.back().loss)) return scores.back();
+    std::size_t best = 0;
+    for (std::size_t variant = 1; variant < scores.size(); ++variant) {
+      if (scores[variant].beats(scores[best], config().metric.value_or(usual_metric()))) best = variant;
+    }
+    model->choose_share(best);
+    return scores[best];
+  };
 }
 
 // Each link sees a graph of its own, so it goes through the pipeline as in training, in batches of as many
 // rows.
 Scores LinkTask::score_in_time(Predictor& predictor, Split split) const {
-  const LinkSettings& settings = config().links;
+  const LinkSettings& settings = scoring_;
   const std::size_t size = divide_up(predictor.batch_size() * (2 + settings.negatives),
                                      (2 + settings.eval_negatives) * ranks().count());
   const Share own = ranks().share(count(split));
   const auto draw = [&](std::uint64_t step, LinkExamples& examples) {
-    draw_held_out_examples(links_, settings, seed(), links_.on(split), own.first + step * size,
-                           std::min(size, own.count - step * size), examples);
+    draw_held_out_examples(links(), settings, seed(), links().known, links().on(split),
+                           own.first + step * size, std::min(size, own.count - step * size), examples);
   };
   const auto new_maker = [&](const Sampling& sampling, const FeatureGatherer& gatherer) {
-    return std::make_unique<LinkBatchMaker>(*this, links_, draw, sampling, gatherer, true);
+    return std::make_unique<LinkBatchMaker>(*this, links(), draw, sampling, gatherer, true);
   };
   LinkTally tally(settings, ranks());
   LinkExamples examples;
@@ -135,16 +209,15 @@ Scores LinkTask::score_in_time(Predictor& predictor, Split split) const {
 }
 
 Evaluator LinkTask::evaluator(Predictor& predictor, Split split, std::size_t /*kept_bytes*/) const {
-  if (links_.interleaves_times() && predictor.model().hops() > 0)
+  if (links().interleaves_times() && predictor.model().hops() > 0)
     return [this, &predictor, split] { return score_in_time(predictor, split); };
-  return [this, &predictor, split, decoder = std::make_shared<LinkDecoder>(decoder_of(predictor))] {
-    return score_links(*make_ranker(predictor, *decoder), links_, split, config().links, seed(), ranks());
+  return [this, model = std::make_shared<LinkModel>(predictor, links(), split),
+          held_out = std::make_shared<HeldOutLinks>(links(), split, scoring_, seed())] {
+    return held_out->score(*model->ranker(), ranks())[0];
   };
 }
 
-std::optional<Baseline> LinkTask::baseline() const {
-  return popularity_baseline(links_, config().links, seed(), ranks());
-}
+Baselines LinkTask::baselines() const { return link_baselines(links(), scoring_, seed(), ranks()); }
 
 // The model has seen no labels, so they are read now, with their own split if they have one.
 Probe LinkTask::probe(Predictor& predictor, Backend& strict, const DataConfig& data) const {
@@ -163,54 +236,55 @@ std::string LinkTask::predict(Predictor& predictor, const DataConfig& data,
   if (data.pairs && (options.top_k || options.embeddings))
     throw ConfigError("pairs to score are given, and so is --top-k or --embeddings", "ask for one at a time");
   if (options.embeddings) return write_node_outputs(*this, predictor, options);
-  LinkDecoder decoder = decoder_of(predictor);
-  const LinkLoss loss = config().links.loss;
-  if (!data.pairs)
-    return write_recommendations(*make_ranker(predictor, decoder), dataset(), links_, loss, options);
-  const EdgeList pairs = read_pairs(data, dataset(), links_);
-  return write_pair_scores(*make_ranker(predictor, decoder), dataset(), links_, loss, pairs, options);
+  LinkModel model(predictor, links(), Split::train);
+  const LinkLoss loss = scoring_.loss;
+  if (!data.pairs) return write_recommendations(*model.ranker(), dataset(), links(), loss, options);
+  const EdgeList pairs = read_pairs(data, dataset(), links());
+  return write_pair_scores(*model.ranker(), dataset(), links(), loss, pairs, options);
 }
 
 void LinkTask::write_examples(ExampleFile& file) const {
   std::vector<std::string> names = {"source", "target"};
-  if (links_.has_times()) names.emplace_back("time");
+  const bool has_times = !links().train.times.empty();
+  if (has_times) names.emplace_back("time");
   file.start(names);
   for (const Split side : {Split::train, Split::val, Split::test}) {
-    const LinkList& list = links_.on(side);
+    const LinkList& list = links().on(side);
     for (std::size_t at = 0; at < list.size(); ++at) {
-      std::vector cells = {dataset().ids[links_.source_type][list.pairs[at].source],
-                           dataset().ids[links_.target_type][list.pairs[at].target]};
-      if (links_.has_times()) cells.push_back(time_text(list.times[at], dataset().time_unit));
+      std::vector cells = {dataset().ids[links().source_type][list.pairs[at].source],
+                           dataset().ids[links().target_type][list.pairs[at].target]};
+      if (has_times) cells.push_back(time_text(list.times[at], dataset().time_unit));
       file.add(std::move(cells), side);
     }
   }
 }
 
 void LinkTask::add_training_examples(TrainedOn& trained_on) const {
-  const EdgeKeys key_of(dataset(), links_.relation);
-  for (const Link link : links_.train.pairs) trained_on.keys.push_back(key_of(link.source, link.target));
+  add_training_links(dataset(), links(), trained_on);
 }
 
 Fingerprint LinkTask::fingerprint() const {
   Fingerprint parts = Task::fingerprint();
   parts["split"] = hash_all<Link, Link, Link, Time, Time>(
-      links_.train.pairs, links_.val.pairs, links_.test.pairs, links_.val.times, links_.test.times);
+      links().train.pairs, links().val.pairs, links().test.pairs, links().val.times, links().test.times);
   return parts;
 }
 
 std::vector<MemoryPart> LinkTask::memory(const MemoryOutline& outline) const {
   const std::size_t held_out = count(Split::val) + count(Split::test);
-  const bool has_own_rows = !dataset().graph.is_plain() || !links_.undirected;
+  const bool has_own_rows = !dataset().graph.is_plain() || !links().undirected;
   const std::size_t layers =
-      held_out == 0 || links_.interleaves_times() ? 0 : outline.exact_bytes(std::nullopt, false);
-  const std::size_t vectors = links_.sources.count + (links_.is_within_type() ? 0 : links_.targets.count);
-  return {{"links",
-           (count(Split::train) + held_out) * (sizeof(Link) + (links_.has_times() ? sizeof(Time) : 0)) +
-               (has_own_rows ? links_.known.bytes() + links_.trained.bytes() : 0) +
-               links_.sources_by_id.bytes() + (links_.is_within_type() ? 0 : links_.targets_by_id.bytes()),
-           "use fewer edges"},
-          {"evaluation", layers == 0 ? 0 : layers + vectors * outline.vector_width * sizeof(float),
-           "sample it with eval.fanout, or lower model.hidden"}};
+      held_out == 0 || links().interleaves_times() ? 0 : outline.exact_bytes(std::nullopt, false);
+  const std::size_t vectors = links().sources.count + (links().is_within_type() ? 0 : links().targets.count);
+  return {
+      {"links",
+       (count(Split::train) + held_out) * (sizeof(Link) + (links().train.times.empty() ? 0 : sizeof(Time))) +
+           (has_own_rows ? links().known.bytes() + links().trained.bytes() : 0) +
+           links().sources_by_id.bytes() + (links().is_within_type() ? 0 : links().targets_by_id.bytes()),
+       "use fewer edges"},
+      {"counting", overlaps_ || outline.evaluates ? counting_bytes(links()) : 0, "use fewer edges"},
+      {"evaluation", layers == 0 ? 0 : layers + vectors * outline.vector_width * sizeof(float),
+       "sample it with eval.fanout, or lower model.hidden"}};
 }
 
 extern const TaskKind links_task = {
@@ -218,6 +292,7 @@ extern const TaskKind links_task = {
     .summary = "`link_prediction` learns which pairs of nodes an edge joins, and needs no labels.",
     .own_key = [](const DataConfig& data) { return data.pairs ? "pairs" : nullptr; },
     .configure = configure_links,
+    .ask_for_data = ask_for_links,
     .before_predicting = check_link_options,
     .load = [](const TaskRequest& request) -> std::unique_ptr<Task> {
       return std::make_unique<LinkTask>(request);

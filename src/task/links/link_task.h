@@ -13,7 +13,6 @@
 #include "nn/model_shape.h"
 #include "task/example_file.h"
 #include "task/leaks.h"
-#include "task/links/link_ranker.h"
 #include "task/links/links.h"
 #include "task/metrics/scores.h"
 #include "task/prediction_file.h"
@@ -35,23 +34,27 @@ class LinkTask final : public Task {
  public:
   explicit LinkTask(const TaskRequest& request);
 
-  const Links& links() const { return links_; }
+  const Links& links() const { return *links_; }
 
-  std::size_t count(Split split) const override { return links_.on(split).size(); }
+  std::size_t count(Split split) const override { return links().on(split).size(); }
   ExampleTraits traits() const override;
   DataCounts counts() const override;
   Problem problem() const override { return Problem::links; }
   std::vector<Metric> ranking_metrics() const override;
+  Metric usual_metric() const override;
+  void settle(TaskConfig& task, ModelConfig& model, SamplerConfig& sampler) const override;
 
   ModelShape shape() const override;
   std::optional<PointwiseError> loss_error() const override;
   TrainingBatches training_batches(const Schedule& schedule, std::uint64_t first,
                                    std::uint64_t end) const override;
 
-  // The model's scores for any pairs, from the vectors of all nodes.
-  std::unique_ptr<LinkRanker> make_ranker(Predictor& predictor, LinkDecoder& decoder) const;
+  void fit_statistics(Parameters& parameters) const override;
+  Evaluator validator(Predictor& predictor, std::size_t kept_bytes) const override;
+
+  std::unique_ptr<Task> as_the_test_sees_it() const override;
   Evaluator evaluator(Predictor& predictor, Split split, std::size_t kept_bytes) const override;
-  std::optional<Baseline> baseline() const override;
+  Baselines baselines() const override;
   Probe probe(Predictor& predictor, Backend& strict, const DataConfig& data) const override;
   std::string predict(Predictor& predictor, const DataConfig& data,
                       const PredictionOptions& options) const override;
@@ -61,16 +64,22 @@ class LinkTask final : public Task {
   Fingerprint fingerprint() const override;
 
   void warn_before_training(const ModelConfig& model, const Schedule& schedule) const override {
-    warn_of_links(dataset(), links_, model, schedule);
+    warn_of_links(dataset(), links(), model, schedule);
   }
-  void survey(Survey& survey) const override { survey_links(dataset(), links_, survey); }
-  Leaks find_leaks() const override { return find_link_leaks(dataset(), links_); }
+  void survey(Survey& survey) const override { survey_links(dataset(), links(), survey); }
+  Leaks find_leaks() const override { return find_link_leaks(dataset(), links()); }
   std::vector<MemoryPart> memory(const MemoryOutline& outline) const override;
 
  private:
+  LinkTask(const LinkTask& task, Dataset dataset);
+
   Scores score_in_time(Predictor& predictor, Split split) const;
 
-  Links links_;
+  std::shared_ptr<const Links> links_;
+  bool overlaps_;
+  LinkSettings
+      scoring_;  // With the cutoff of the metric that picks the epoch, and the loss of the whole score.
+  bool is_for_test_ = false;
 };
 
 }  // namespace gnntrain

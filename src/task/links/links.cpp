@@ -37,6 +37,17 @@ class ReversedLinks final : public EdgeSource {
 
 }  // namespace
 
+LinkList LinkList::select(std::span<const std::size_t> numbers) const {
+  const std::size_t width = negatives.size() / std::max<std::size_t>(size(), 1);
+  LinkList list = {.common_negatives = Array<Link>::copy_of(common_negatives)};
+  for (const std::size_t number : numbers) {
+    list.pairs.push_back(pairs[number]);
+    if (!times.empty()) list.times.push_back(times[number]);
+    std::copy_n(negatives.data() + number * width, width, std::back_inserter(list.negatives));
+  }
+  return list;
+}
+
 NodesById::NodesById(SharedArray<std::uint64_t> id_hashes) : hashes(std::move(id_hashes)) {
   Array<NodeId> nodes(hashes.size());
   std::iota(nodes.begin(), nodes.end(), NodeId{0});
@@ -46,8 +57,22 @@ NodesById::NodesById(SharedArray<std::uint64_t> id_hashes) : hashes(std::move(id
   order = std::move(nodes);
 }
 
+std::vector<Link> Links::seen_by(Split side) const {
+  std::vector<Link> seen(train.pairs.begin(), train.pairs.end());
+  if (side == Split::test && graph_of_test) seen.insert(seen.end(), val.pairs.begin(), val.pairs.end());
+  return seen;
+}
+
+float Links::draw_for(Link link, RandomKey stream) const {
+  std::uint64_t first = sources_by_id.hashes[link.source];
+  std::uint64_t second = targets_by_id.hashes[link.target];
+  if (is_within_type() && first > second) std::swap(first, second);
+  return unit_interval(random_words(stream, low_word(first), high_word(first), second)[0]);
+}
+
 LinkedTargets Links::index(std::span<const LinkList* const> lists) const {
   InEdges rows = sort_in_edges(ReversedLinks(lists, undirected), targets.count, sources.count);
+  merge_repeats(rows);
   return {std::move(rows.offsets), std::move(rows.sources)};
 }
 

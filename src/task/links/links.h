@@ -1,11 +1,15 @@
-// The examples of link prediction: the distinct pairs of nodes that one relation joins. A self loop is none.
+// The examples of link prediction: the distinct pairs of nodes that one relation joins, or with repeats each
+// time that it does. A self loop is none.
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "base/random.h"
 #include "dataset/split.h"
 #include "graph/graph.h"
 
@@ -18,9 +22,14 @@ struct Link {
 
 struct LinkList {
   Array<Link> pairs;
-  Array<Time> times;  // Of each pair's earliest edge. Empty if they have none.
+  Array<Time> times;  // Of each pair's earliest edge, or of each repeat. Empty if they have none.
+  // A benchmark ranks each link against as many targets of its own, or all against one list of pairs.
+  Array<NodeId> negatives;
+  Array<Link> common_negatives;
 
   std::size_t size() const { return pairs.size(); }
+  // The links that have these numbers.
+  LinkList select(std::span<const std::size_t> numbers) const;
 };
 
 // For each source, the targets that some links give it: ascending, and each once.
@@ -59,6 +68,8 @@ struct NodesById {
   std::size_t bytes() const { return hashes.size_bytes() + order.size_bytes(); }
 };
 
+enum class LinkSplit { random, time, per_source, own };
+
 struct Links {
   std::size_t relation = 0;
   NodeType sources;
@@ -66,7 +77,10 @@ struct Links {
   std::size_t source_type = 0;
   std::size_t target_type = 0;
   bool undirected = false;  // A pair is then listed once, and either end may be its source.
-  bool split_by_time = false;
+  bool repeats = false;
+  LinkSplit split = LinkSplit::random;
+  bool in_time_order = false;  // No training link is later than one that is held out.
+  std::string stored_metric;   // A benchmark's.
   std::vector<SupervisionEdges> supervision;
   LinkList train;
   LinkList val;
@@ -76,16 +90,24 @@ struct Links {
   std::size_t stored_edges = 0;  // Of the graph, before any were held out.
   NodesById sources_by_id;
   NodesById targets_by_id;
+  std::optional<Graph> graph_of_test;  // If the test sees validation's links too.
 
   const LinkList& on(Split side) const {
     return side == Split::train ? train : side == Split::val ? val : test;
   }
+  LinkList& on(Split side) { return side == Split::train ? train : side == Split::val ? val : test; }
+  bool is_benchmark() const { return !stored_metric.empty(); }
   bool is_within_type() const { return source_type == target_type; }
   bool is_loop(Link link) const { return is_within_type() && link.source == link.target; }
-  bool has_times() const { return !train.times.empty(); }
+  // Whether a link sees only the edges before its time.
+  bool has_times() const { return !train.times.empty() && split != LinkSplit::per_source && !is_benchmark(); }
   // Whether some training links come after held-out ones, which then each need a graph of their own.
-  bool interleaves_times() const { return has_times() && !split_by_time; }
+  bool interleaves_times() const { return has_times() && !in_time_order; }
 
+  // The links that those of a held-out side are scored from.
+  std::vector<Link> seen_by(Split side) const;
+  // From 0 to 1, by the two ids alone, whichever comes first within a node type.
+  float draw_for(Link link, RandomKey stream) const;
   LinkedTargets index(std::span<const LinkList* const> lists) const;
 };
 

@@ -10,9 +10,9 @@ namespace gnntrain {
 
 namespace {
 
-constexpr std::array<std::string_view, 13> kNames = {
-    "loss", "accuracy", "f1_macro", "f1_micro", "auc", "average_precision", "rmse", "mae",
-    "r2",   "mrr",      "hits@",    "recall@",  "map@"};
+constexpr std::array<std::string_view, 14> kNames = {
+    "loss", "accuracy", "f1_macro", "f1_micro", "auc",  "average_precision", "rmse", "mae", "r2",
+    "mrr",  "hits@",    "recall@",  "map@",     "ndcg@"};
 
 }  // namespace
 
@@ -40,6 +40,13 @@ std::string metric_names() {
 
 bool more_is_better(Metric metric) {
   return metric != Metric::loss && metric != Metric::rmse && metric != Metric::mae;
+}
+
+Metric ranking_metric(Metric picked, std::span<const Metric> measured) {
+  if (picked.cutoff > 0 || picked == Metric::mrr) return picked;
+  Metric found = Metric::mrr;
+  for (const Metric metric : measured) found = metric.kind == Metric::recall ? metric : found;
+  return found;
 }
 
 std::span<const Metric> metrics_of(Problem problem) {
@@ -92,7 +99,7 @@ void check_metric(Metric metric, Problem problem, std::string_view key, const Pl
   if (applies(metric, problem)) return;
   std::string names;
   for (const Metric each : metrics_of(problem)) names += fmt::format("{}, ", name_of(each));
-  if (problem == Problem::links) names += "hits@K, recall@K, ";
+  if (problem == Problem::links) names += "hits@K, recall@K, ndcg@K, ";
   if (problem == Problem::ranking) names += "map@K, recall@K, ";
   throw ConfigError(
       place, fmt::format("{} names {}, which does not apply to {}", key, name_of(metric), name_of(problem)),

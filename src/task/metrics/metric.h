@@ -26,14 +26,15 @@ struct Metric {
     mrr,
     hits,
     recall,
-    map
+    map,
+    ndcg
   };
 
   constexpr Metric(Kind which = loss, std::uint64_t k = 0) : kind(which), cutoff(k) {}
   auto operator<=>(const Metric&) const = default;
 
   Kind kind;
-  std::uint64_t cutoff;  // The K of hits@K, recall@K and map@K.
+  std::uint64_t cutoff;  // The K of hits@K, recall@K, map@K and ndcg@K.
 };
 
 inline constexpr std::uint64_t kMostCutoff = 1'000'000;
@@ -44,6 +45,10 @@ std::optional<Metric> parse_metric(std::string_view name);
 // All the spellings, for a message.
 std::string metric_names();
 bool more_is_better(Metric metric);
+
+// The one that says best how links are ranked: `picked` if it ranks, or else the last recall of those that
+// are `measured`, or else the MRR.
+Metric ranking_metric(Metric picked, std::span<const Metric> measured);
 
 // What a task's labels turn out to be.
 enum class Problem { many_classes, two_classes, multi_label, regression, links, ranking };

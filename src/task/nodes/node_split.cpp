@@ -71,6 +71,7 @@ void complete_labels(Dataset& dataset, const TaskRequest& request, FunctionRef<s
   SplitIds& split = dataset.split;
   if (!dataset.labels.empty() && split.train.empty() && split.val.empty() && split.test.empty())
     split = random_split(dataset.labels, data.split.value_or(SplitConfig()), request.seed, id_of);
+  if (data.use.trains_on_all) split.move_all_to_training();
   if (data.use.saved != nullptr)
     std::erase_if(split.train,
                   [&](NodeId node) { return dataset.labels[node] >= std::ssize(dataset.classes); });

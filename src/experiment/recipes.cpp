@@ -1,4 +1,4 @@
-#include "experiment/timed_recipe.h"
+#include "experiment/recipes.h"
 
 #include <algorithm>
 #include <utility>
@@ -62,6 +62,16 @@ void use_timed_recipe(Experiment& experiment) {
   choose_sampler(experiment.sampler, experiment.model.layers);
   choose_training(experiment.train, experiment.task.meets(config::Need::ranking));
   check_sampler_sees_no_future(experiment);
+}
+
+void use_link_recipe(Experiment& experiment) {
+  ModelConfig& model = experiment.model;
+  TrainConfig& train = experiment.train;
+  unless_set(model.origin, "hidden", model.hidden, 64U);
+  if (model.origin.has("type")) return;
+  unless_set(model.origin, "dropout", model.dropout, 0.1);
+  if (!experiment.sampler.origin.is_list("fanout")) unless_set(model.origin, "layers", model.layers, 1U);
+  unless_set(train.origin, "patience", train.patience, 3U);
 }
 
 void settle_epochs(TrainConfig& train, std::size_t examples) {

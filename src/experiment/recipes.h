@@ -1,4 +1,4 @@
-// The defaults for examples with times.
+// The defaults for examples with times, and for links.
 #pragma once
 
 #include "experiment/experiment.h"
@@ -8,6 +8,7 @@ namespace gnntrain {
 // Gives each key that the config leaves open its value. Throws ConfigError for a setting that would see the
 // future.
 void use_timed_recipe(Experiment& experiment);
+void use_link_recipe(Experiment& experiment);
 
 // Few examples get more epochs than the recipe's, so that they too make some hundreds of steps.
 void settle_epochs(TrainConfig& train, std::size_t examples);

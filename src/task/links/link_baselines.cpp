@@ -1,0 +1,112 @@
+#include "task/links/link_baselines.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+
+#include "base/number_text.h"
+#include "task/links/link_scores.h"
+
+namespace gnntrain {
+namespace {
+
+constexpr std::array kHeldOutSides = {std::pair{"val", Split::val}, std::pair{"test", Split::test}};
+
+std::string split_text(const Links& links) {
+  if (links.split == LinkSplit::per_source) {
+    return "Each source's latest links are held out, and the test sees validation's. Other sources' later "
+           "links\n"
+           "are visible, so these scores are above what a forecast would get.\n";
+  }
+  return fmt::format("Links are split {}; only {}training links pass messages.\n",
+                     links.split == LinkSplit::own    ? "as the data say"
+                     : links.split == LinkSplit::time ? "by time"
+                                                      : "at random",
+                     links.has_times() ? "earlier " : "");
+}
+
+std::size_t negatives_of(const Links& links, const LinkSettings& settings) {
+  const LinkList& list = links.test.size() > 0 ? links.test : links.val;
+  if (!links.is_benchmark() || list.size() == 0) return settings.eval_negatives;
+  return list.common_negatives.size() + list.negatives.size() / list.size();
+}
+
+std::string negatives_text(const Links& links, std::size_t count) {
+  if (links.is_benchmark())
+    return fmt::format("Each is ranked against the data's own negatives, {} in the test.\n", grouped(count));
+  return fmt::format(
+      "Each is ranked against {} for its source, none linked to it on {} side; auc uses the first.\n",
+      counted(count, "random target"), links.repeats ? "that" : "any");
+}
+
+void describe_protocol(const Links& links, const LinkSettings& settings, std::uint64_t seed,
+                       Baselines& baselines) {
+  constexpr std::array kSplitNames = {"random", "time", "per_source", "own"};
+  const std::size_t negatives = negatives_of(links, settings);
+  baselines.protocol = {{"/split", kSplitNames[static_cast<std::size_t>(links.split)]},
+                        {"/undirected", links.undirected},
+                        {"/temporal", links.has_times()},
+                        {"/repeats", links.repeats},
+                        {"/negatives", negatives},
+                        {"/stored_negatives", links.is_benchmark()},
+                        {"/filtered", !links.is_benchmark()},
+                        {"/targets", links.targets.count}};
+  std::vector<std::string> sources;
+  std::size_t unranked = 0;
+  for (const auto& [name, side] : kHeldOutSides) {
+    const std::string pointer = fmt::format("/{}", name);
+    baselines.protocol.emplace_back(pointer, nullptr);
+    if (links.on(side).size() == 0) continue;
+    const HeldOutLinks held_out(links, side, settings, seed);
+    const std::size_t without_negatives = held_out.count_without_negatives();
+    const std::size_t ranked = held_out.recall_sources().size();
+    unranked += without_negatives;
+    if (ranked > 0)
+      sources.push_back(fmt::format("{} of {} {}", grouped(ranked), grouped(held_out.all_sources()), name));
+    baselines.protocol.insert(baselines.protocol.end(), {{pointer + "/without_negatives", without_negatives},
+                                                         {pointer + "/sources", held_out.all_sources()},
+                                                         {pointer + "/recall_sources", ranked}});
+  }
+  if (links.val.size() + links.test.size() == 0) return;
+  baselines.text = split_text(links) + negatives_text(links, negatives);
+  if (!sources.empty()) {
+    baselines.text +=
+        fmt::format("Recall ranks all {}, {}, for {} sources.\n", counted(links.targets.count, "target"),
+                    links.repeats ? "a source's earlier ones too" : "less those linked on other sides",
+                    fmt::join(sources, " and "));
+  } else if (links.interleaves_times()) {
+    baselines.text += "Recall needs one graph for all links: set data.split.by to time.\n";
+  }
+  if (unranked > 0)
+    baselines.text +=
+        fmt::format("Not ranked, as the source is linked to every target: {}.\n", counted(unranked, "link"));
+}
+
+}  // namespace
+
+Baselines link_baselines(const Links& links, const LinkSettings& settings, std::uint64_t seed,
+                         const Ranks& ranks) {
+  Baselines baselines = {
+      {{"popularity", "/popularity", "Popularity alone"},
+       {"counting", "/baselines/counting",
+        fmt::format("Counting, by {}{}", links.repeats ? "a source's own past and then " : "",
+                    links.is_within_type() ? "common neighbours" : "item-based nearest neighbours")}}};
+  const std::unique_ptr<Counter> popularity = make_popularity_counter(links);
+  std::unique_ptr<Counter> neighbors;
+  for (const auto& [name, side] : kHeldOutSides) {
+    if (links.on(side).size() == 0) continue;
+    if (!neighbors || links.graph_of_test) neighbors = make_neighbor_counter(links, links.seen_by(side));
+    const HeldOutLinks held_out(links, side, settings, seed);
+    for (std::size_t at = 0; at < baselines.rules.size(); ++at) {
+      CountRanker ranker(at == 0 ? *popularity : *neighbors);
+      Baseline& rule = baselines.rules[at];
+      (side == Split::val ? rule.val : rule.test).emplace(held_out.score(ranker, ranks)[0]).loss =
+          std::nan("");
+    }
+  }
+  describe_protocol(links, settings, seed, baselines);
+  return baselines;
+}
+
+}  // namespace gnntrain

@@ -1,0 +1,244 @@
+// Fits the weights of the counts: a softmax over all targets, for each of some sources, by Newton's method.
+// Its sum over the targets is estimated from a sample in which the likely ones are the more frequent.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/parallel.h"
+#include "base/permutation.h"
+#include "base/random.h"
+#include "linalg/eigen_pairs.h"
+#include "task/links/overlap.h"
+
+namespace gnntrain {
+namespace {
+
+constexpr std::size_t kFolds = 2;
+constexpr float kFoldShare = 1.0F / 9;
+constexpr std::size_t kMostSourcesInFold = 1024;
+constexpr std::size_t kMostWanted = 16;
+constexpr std::size_t kDrawnTargets = 96;
+
+// Where the links are few, the fit stays near these.
+OverlapFeatures usual_weights() {
+  OverlapFeatures weights = {};
+  weights[kByCosine] = weights[kCommonByRoot] = weights[kOwnLinks] = 1;
+  weights[kPathSums + kByCosine] = weights[4 * kPathSums] = 0.4F;
+  return weights;
+}
+
+// For each training link, a number from 0 to 1: the higher, the sooner a split like this one holds it out.
+std::vector<float> lateness_of(const Links& links, std::uint64_t seed) {
+  std::vector<float> lateness = ages_of(counted_times(links));
+  for (float& age : lateness) age = 1 - age;
+  const std::span<const Link> pairs = links.train.pairs;
+  const RandomKey stream = random_stream(seed, Purpose::overlap);
+  for (std::size_t first = 0, end = 0; lateness.size() < pairs.size(); first = end) {
+    while (end < pairs.size() && pairs[end].source == pairs[first].source) ++end;
+    for (std::size_t at = first; at < end; ++at) {
+      lateness.push_back(links.split == LinkSplit::per_source
+                             ? static_cast<float>(at - first) / static_cast<float>(end - first)
+                             : links.draw_for(pairs[at], stream));
+    }
+  }
+  return lateness;
+}
+
+// One source's targets. Those that it goes on to link to come first.
+struct Choice {
+  std::size_t wanted = 0;
+  std::vector<OverlapFeatures> features;
+  std::vector<float> log_counts;  // Of the targets that each stands for.
+};
+
+// Running sums of exp(score), to draw from.
+class Odds {
+ public:
+  template <class ScoreOf>
+  Odds(std::size_t count, const ScoreOf& score_of) : sums_(count) {
+    for (std::size_t at = 0; at < count; ++at) sums_[at] = total_ += std::exp(double{score_of(at)});
+  }
+
+  double chance(float score) const { return std::exp(double{score}) / total_; }
+  std::size_t draw(std::uint32_t word) const {
+    const auto found = std::ranges::upper_bound(sums_, total_ * word * 0x1p-32);
+    return std::min(static_cast<std::size_t>(found - sums_.begin()), sums_.size() - 1);
+  }
+
+ private:
+  std::vector<double> sums_;
+  double total_ = 0;
+};
+
+// The training links up to some lateness, and the next ones to predict from those.
+class Fold {
+ public:
+  Fold(const Links& links, std::span<const float> lateness, std::size_t number, std::uint64_t seed)
+      : links_(links), stream_(random_stream(seed, Purpose::overlap, 1 + number)) {
+    const float start = 1 - static_cast<float>(number + 1) * kFoldShare;
+    LinkList next;
+    for (std::size_t at = 0; at < lateness.size(); ++at) {
+      if (number > 0 && lateness[at] > start + kFoldShare) continue;
+      (lateness[at] > start ? next : seen_).pairs.push_back(links.train.pairs[at]);
+      if (lateness[at] <= start && !counted_times(links).empty())
+        seen_.times.push_back(links.train.times[at]);
+    }
+    wanted_ = links.index(std::array<const LinkList*, 1>{&next});
+  }
+
+  void add_choices(std::vector<Choice>& choices) const {
+    const Permutation order(low_word(links_.sources.count), stream_);
+    std::vector<NodeId> sources;
+    for (NodeId at = 0; at < links_.sources.count && sources.size() < kMostSourcesInFold; ++at) {
+      if (!wanted_.of(order[at]).empty()) sources.push_back(order[at]);
+    }
+    OverlapCounter counter(links_, seen_.pairs, ages_of(seen_.times), usual_weights());
+    const Odds popular(links_.targets.count,
+                       [&](std::size_t target) { return 2 * counter.own_scores()[target]; });
+    const std::size_t first = choices.size();
+    choices.resize(first + sources.size());
+    counter.walk_from(sources, [&](std::size_t index, const Walk& walk, std::span<const NodeId> reached) {
+      choices[first + index] =
+          choose(sources[index], counter, static_cast<const OverlapWalk&>(walk), reached, popular);
+    });
+  }
+
+ private:
+  // The draws take turns: among the targets that were reached, by popularity, and among all.
+  Choice choose(NodeId source, const OverlapCounter& counter, const OverlapWalk& walk,
+                std::span<const NodeId> reached, const Odds& popular) const {
+    const auto is_candidate = [&](NodeId target) {
+      return !links_.is_loop({source, target}) && (links_.repeats || !walk.is_linked_to(target));
+    };
+    const auto score_of = [&](NodeId target) { return counter.own_scores()[target] + walk.bonus(target); };
+    const Odds near(reached.size(),
+                    [&](std::size_t at) { return is_candidate(reached[at]) ? score_of(reached[at]) : -30; });
+    const std::span<const NodeId> wanted = wanted_.of(source);
+    Choice choice = {std::min(wanted.size(), kMostWanted)};
+    const auto add = [&](NodeId target, double count) {
+      choice.features.push_back(walk.features(target));
+      choice.log_counts.push_back(static_cast<float>(std::log(count)));
+    };
+    for (std::size_t at = 0; at < choice.wanted; ++at)
+      add(wanted[at * wanted.size() / choice.wanted],
+          static_cast<double>(wanted.size()) / static_cast<double>(choice.wanted));
+    const auto all = static_cast<double>(links_.targets.count);
+    for (std::uint32_t draw = 0; draw < kDrawnTargets; ++draw) {
+      const std::uint32_t word = random_words(stream_, source, draw, 1)[0];
+      if (draw % 4 < 2 && reached.empty()) continue;
+      const NodeId target = draw % 4 < 2    ? reached[near.draw(word)]
+                            : draw % 4 == 2 ? low_word(popular.draw(word))
+                                            : below(word, low_word(links_.targets.count));
+      if (!is_candidate(target) || wanted_.has({source, target})) continue;
+      const double chance = (walk.reaches(target) ? near.chance(score_of(target)) / 2 : 0) +
+                            (popular.chance(2 * counter.own_scores()[target]) + 1 / all) / 4;
+      add(target, 1 / (kDrawnTargets * chance));
+    }
+    return choice;
+  }
+
+  const Links& links_;
+  RandomKey stream_;
+  LinkList seen_;
+  LinkedTargets wanted_;
+};
+
+// The loss, and its first two derivatives.
+struct Slope {
+  double loss = 0;
+  std::vector<double> gradient = std::vector<double>(kOverlapFeatures);
+  std::vector<float> curvature = std::vector<float>(kOverlapFeatures * kOverlapFeatures);
+
+  void add(const Choice& choice, const OverlapFeatures& weights) {
+    std::vector<double> chances;
+    for (const OverlapFeatures& features : choice.features) {
+      const float score = std::inner_product(features.begin(), features.end(), weights.begin(), 0.0F);
+      if (chances.size() < choice.wanted) loss -= score / static_cast<double>(choice.wanted);
+      chances.push_back(score + choice.log_counts[chances.size()]);
+    }
+    const double largest = std::ranges::max(chances);
+    double total = 0;
+    for (double& chance : chances) total += chance = std::exp(chance - largest);
+    loss += largest + std::log(total);
+    OverlapFeatures mean = {};
+    for (std::size_t row = 0; row < chances.size(); ++row) {
+      const auto chance = static_cast<float>(chances[row] /= total);
+      const double excess = chance - (row < choice.wanted ? 1 / static_cast<double>(choice.wanted) : 0);
+      for (std::size_t at = 0; at < kOverlapFeatures; ++at) {
+        mean[at] += chance * choice.features[row][at];
+        gradient[at] += excess * choice.features[row][at];
+      }
+    }
+    for (std::size_t row = 0; row < chances.size(); ++row) {
+      OverlapFeatures apart;
+      std::ranges::transform(choice.features[row], mean, apart.begin(), std::minus());
+      for (std::size_t one = 0; one < kOverlapFeatures; ++one) {
+        const float factor = static_cast<float>(chances[row]) * apart[one];
+        if (std::abs(factor) < 1e-9F) continue;
+        for (std::size_t other = 0; other < kOverlapFeatures; ++other)
+          curvature[one * kOverlapFeatures + other] += factor * apart[other];
+      }
+    }
+  }
+};
+
+// With a penalty of half the squared distance from the usual weights.
+Slope slope_at(const OverlapFeatures& weights, std::span<const Choice> choices) {
+  constexpr std::size_t kChoicesInTask = 32;
+  std::vector<Slope> parts(divide_up(choices.size(), kChoicesInTask));
+  parallel_ranges(choices.size(), kChoicesInTask, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t at = begin; at < end; ++at) parts[begin / kChoicesInTask].add(choices[at], weights);
+  });
+  Slope slope;
+  const OverlapFeatures usual = usual_weights();
+  for (std::size_t at = 0; at < kOverlapFeatures; ++at) {
+    slope.gradient[at] = weights[at] - usual[at];
+    slope.loss += slope.gradient[at] * slope.gradient[at] / 2;
+  }
+  for (const Slope& part : parts) {
+    slope.loss += part.loss;
+    std::ranges::transform(slope.gradient, part.gradient, slope.gradient.begin(), std::plus());
+    std::ranges::transform(slope.curvature, part.curvature, slope.curvature.begin(), std::plus());
+  }
+  return slope;
+}
+
+// `damping` is added to the curvature, and shortens the step.
+OverlapFeatures newton_step(OverlapFeatures weights, const Slope& slope, double damping) {
+  const EigenPairs axes = eigen_pairs(slope.curvature, kOverlapFeatures);
+  for (std::size_t axis = 0; axis < kOverlapFeatures; ++axis) {
+    double along = 0;
+    for (std::size_t at = 0; at < kOverlapFeatures; ++at) along += axes.vector(axis, at) * slope.gradient[at];
+    along /= std::max(axes.values[axis], 0.0) + 1 + damping;
+    for (std::size_t at = 0; at < kOverlapFeatures; ++at)
+      weights[at] -= static_cast<float>(along * axes.vector(axis, at));
+  }
+  return weights;
+}
+
+}  // namespace
+
+OverlapFeatures fit_overlap(const Links& links, std::uint64_t seed) {
+  constexpr std::size_t kMostSteps = 25;
+  constexpr double kLeastGain = 0.05;
+  const std::vector<float> lateness = lateness_of(links, seed);
+  std::vector<Choice> choices;
+  for (std::size_t fold = 0; fold < kFolds; ++fold) Fold(links, lateness, fold, seed).add_choices(choices);
+
+  OverlapFeatures weights = usual_weights();
+  Slope slope = slope_at(weights, choices);
+  double damping = 10;
+  for (std::size_t step = 0; step < kMostSteps; ++step) {
+    const OverlapFeatures tried = newton_step(weights, slope, damping);
+    Slope there = slope_at(tried, choices);
+    const double gain = slope.loss - there.loss;
+    damping = gain >= 0 ? damping / 10 : 10 * damping + 1;
+    if (!(gain >= 0)) continue;
+    weights = tried;
+    slope = std::move(there);
+    if (gain < kLeastGain) break;
+  }
+  return weights;
+}
+
+}  // namespace gnntrain
