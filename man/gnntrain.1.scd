@@ -116,6 +116,8 @@ on a terminal only. Nothing ever prompts.
 	Score the saved model on the validation and test nodes, links or rows again. With
 	*--probe*, also score a ridge regression from its embeddings to the labels.
 	Examples that it was trained on are left out, and *output.require* applies.
+	Of a run with *train.refit*, the held-out model is scored, unless other data
+	are given.
 
 *predict* _RUN_ *--out* _FILE_
 	Write each node's id, prediction and score to a _.csv_, _.tsv_, _.parquet_ or
@@ -127,7 +129,7 @@ on a terminal only. Nothing ever prompts.
 	such as @ann.
 
 	A model for links writes a row for each of a source's _K_ best targets that
-	it is not yet linked to, or with *--pairs* _FILE_ scores that table's pairs.
+	it is not yet linked to (with *task.repeats*, of all targets), or with *--pairs* _FILE_ scores that table's pairs.
 	A model for rows scores its test rows, or those of *data.rows.path=*_FILE_.
 	Rows and nodes with times are all scored, each as of its own. A forecast scores
 	every eligible node as of *--at* _TIME_, by default just after the last row.

@@ -77,13 +77,6 @@ std::size_t trace_capacity(const TrainOptions& options) {
   return options.trace ? 200'000 : options.report_utilization ? 5'000 : 0;
 }
 
-// That of the run whose weights another starts from.
-RunRecord record_of(const std::filesystem::path& run) {
-  std::optional<RunRecord> record = read_record(run);
-  warn_if_unchecked(record, run);
-  return record ? *std::move(record) : RunRecord{.is_whole = false};
-}
-
 // A finished run stands only for the data that it was trained on. Of a refitted one, the held-out run says
 // which.
 void check_finished_run(Experiment& experiment, const Ranks& ranks, const RunFolder& folder) {
@@ -121,7 +114,6 @@ class TrainingRun {
     Start start = {.resumed = options_.resume ? load_checkpoint(folder_) : std::nullopt, .program = program_};
     check_ranks_agree(ranks_, folder_.path(),
                       2 * (start.resumed ? start.resumed->position.steps : 0) + (held_out ? 1 : 0));
-    if (!start.resumed && !options_.warm_start.empty()) earlier_ = read_trained_model(options_.warm_start);
     if (held_out) {
       check_finished_run(given, ranks_, folder_);
       start.epochs = static_cast<std::uint64_t>(read_result_numbers(result_path(*held_out)).at("best_epoch"));
@@ -139,9 +131,10 @@ class TrainingRun {
     const bool keeps_device = checkpoint && !experiment.runtime.device;
     const bool is_migrated = checkpoint && continue_run(experiment, folder_.config_path(), false);
     draw_seed(experiment, ranks_);
-    RunRecord past = earlier_     ? record_of(options_.warm_start)
-                     : checkpoint ? read_record(folder_.path()).value_or(RunRecord())
-                                  : RunRecord();
+    RunRecord past = checkpoint ? read_record(folder_.path()).value_or(RunRecord()) : RunRecord();
+    // A refitted model has seen what this run holds out, and its held-out run has not.
+    if (const std::filesystem::path& warm = options_.warm_start; !checkpoint && !warm.empty())
+      past = read_warm_start(experiment.train.refit ? held_out_run(warm).value_or(warm) : warm);
     backend_ = open_backend(experiment.runtime, experiment.train.precision, ranks_,
                             keeps_device ? folder_.config_path() : "");
     const Stopwatch loading;
@@ -160,7 +153,6 @@ class TrainingRun {
     }
     past = {};
     const bool refits = experiment.train.refit && run.data.val + run.data.test > 0;
-    if (!refits) earlier_.reset();
     run.load_seconds = loading.seconds();
 
     defer_stop_signals();
@@ -184,14 +176,14 @@ class TrainingRun {
     const Stopwatch loading;
     TaskRequest request = task_request(experiment, ranks_);
     request.data.use.trains_on_all = true;
+    const std::filesystem::path held_out = held_out_path(folder_.path());
+    RunRecord past = start.resumed ? RunRecord() : read_warm_start_of_refit(held_out);
     RunSummary run;
     const std::unique_ptr<const Task> task = load(experiment, request, start, run);
-    const std::filesystem::path held_out = held_out_path(folder_.path());
     if (!start.resumed && ranks_.is_first()) {
       folder_.begin_refit(encoding_json(task->dataset().encoding));
-      save_data(*task, make_record(*task, start.data, record_of(held_out)));
+      save_data(*task, make_record(*task, start.data, std::move(past)));
     }
-    earlier_.reset();
     run.load_seconds = loading.seconds();
     defer_stop_signals();
     run.outcome = narrated_training(experiment, *task, std::move(start));
@@ -199,6 +191,29 @@ class TrainingRun {
     run.total_seconds = program_.seconds();
     run.peak_memory_bytes = peak_memory_bytes();
     complete(refit_result_json(MappedFile(result_path(held_out)).text(), run), refit_text(run), "");
+  }
+
+  // Keeps the run's weights for `load`, and returns its record.
+  RunRecord read_warm_start(const std::filesystem::path& run) {
+    earlier_ = read_trained_model(run);
+    std::optional<RunRecord> record = read_record(run);
+    warn_if_unchecked(record, run);
+    RunRecord past = record ? *std::move(record) : RunRecord{.is_whole = false};
+    past.is_warm = true;
+    return past;
+  }
+
+  // A run that this one replaces has been set aside by now.
+  RunRecord read_warm_start_of_refit(const std::filesystem::path& held_out) {
+    const std::filesystem::path& warm = options_.warm_start;
+    if (!warm.empty()) {
+      std::error_code ignored;
+      const bool is_replaced = std::filesystem::equivalent(warm, folder_.path(), ignored);
+      return read_warm_start(is_replaced ? earlier_run(warm).value_or(warm) : warm);
+    }
+    if (!ranks_.is_first() || !read_record(held_out).value_or(RunRecord()).is_warm) return {};
+    throw ConfigError({folder_.path().string()}, "this run began with a warm start, and so must its refit",
+                      "give the same --warm-start again, with --resume");
   }
 
   // Resolves the experiment for the data, checks them, and completes `start` and the first part of `run`.
@@ -221,7 +236,7 @@ class TrainingRun {
     if (!start.resumed) refuse_unused_times(experiment, *task);
     check_memory(experiment, *task);
     if (!is_refit) log_settings(experiment, *task, *backend_);
-    if (earlier_) start.weights = warm_start_weights(*earlier_, experiment, *task);
+    if (earlier_) start.weights = warm_start_weights(*std::exchange(earlier_, {}), experiment, *task);
 
     ranks_.gather(0);  // Every rank has read what it needs of the folder, and none has failed so far.
     if (start.resumed) {

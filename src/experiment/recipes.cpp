@@ -9,11 +9,6 @@ namespace gnntrain {
 
 namespace {
 
-template <class Member, class Value>
-void unless_set(const config::Origin& origin, const char* key, Member& member, Value value) {
-  if (!origin.has(key)) member = std::move(value);
-}
-
 void choose_model(ModelConfig& model) {
   const config::Origin& given = model.origin;
   unless_set(given, "type", model.type, ModelType::rgcn);
@@ -64,14 +59,25 @@ void use_timed_recipe(Experiment& experiment) {
   check_sampler_sees_no_future(experiment);
 }
 
+// Beside the overlap, messages add nothing that validation can see, and cost the most. So only a config that
+// speaks of them gets them.
 void use_link_recipe(Experiment& experiment) {
   ModelConfig& model = experiment.model;
   TrainConfig& train = experiment.train;
+  if (model.has_only_vectors()) unless_set(model.origin, "hidden", model.hidden, 64U);
+  const bool draws_neighbors = model.origin.has("aggregator") || model.residual ||
+                               experiment.sampler.origin.has("fanout") ||
+                               experiment.sampler.origin.has("type") ||
+                               !experiment.sampler.edge_types.empty() || !experiment.eval.is_exact();
+  if (model.overlap == false || model.origin.has("type") || model.origin.has("layers") || draws_neighbors)
+    return;
+  model.type = ModelType::mlp;
+  model.layers = 1;
   unless_set(model.origin, "hidden", model.hidden, 64U);
-  if (model.origin.has("type")) return;
-  unless_set(model.origin, "dropout", model.dropout, 0.1);
-  if (!experiment.sampler.origin.is_list("fanout")) unless_set(model.origin, "layers", model.layers, 1U);
-  unless_set(train.origin, "patience", train.patience, 3U);
+  unless_set(train.origin, "lr", train.lr, 0.01);
+  unless_set(train.origin, "batch_size", train.batch_size, 2048U);
+  if (train.eval_every.when == EvalEvery::When::epochs)
+    unless_set(train.origin, "patience", train.patience, 3U);
 }
 
 void settle_epochs(TrainConfig& train, std::size_t examples) {

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "base/array.h"
+#include "base/nth_absent.h"
 
 namespace gnntrain {
 
@@ -66,7 +67,11 @@ struct Adjacency {
   std::span<const NodeId> neighbors(NodeId node) const { return {sources + *bounds(node), degree(node)}; }
   // Where the edges from `source` to `node` start and end in `sources`.
   std::pair<EdgeOffset, EdgeOffset> find(NodeId source, NodeId node) const {
-    const auto [first, last] = std::equal_range(sources + bounds(node)[0], sources + bounds(node)[1], source);
+    const std::span<const NodeId> row = neighbors(node);
+    const NodeId* first = row.data() + count_below(row, source);
+    const NodeId* end = row.data() + row.size();
+    const NodeId* last = first + (first != end && *first == source ? 1 : 0);
+    if (last != end && *last == source) last = std::upper_bound(last, end, source);
     return {first - sources, last - sources};
   }
 };

@@ -44,7 +44,7 @@ void ModelConfig::describe(config::Section& section) {
         fmt::format("{}`{}` is {}.", types.empty() ? "" : " ", name, layer_type({.type = value}).summary);
   }
   section.choice("type", type, kModelChoices)
-      .default_text("sage; rgcn with times, and wide_deep for streamed rows")
+      .default_text("sage; rgcn with times, wide_deep for streamed rows, and for links mlp with overlap")
       .help(types + " `wide_deep` is a linear model beside a perceptron, for rows.");
   section.field("deep", deep)
       .at_least(1)

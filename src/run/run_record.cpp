@@ -59,8 +59,12 @@ TrainedOn read_trained_on(const fs::path& path) {
 }  // namespace
 
 RunRecord make_record(const Task& task, Fingerprint data, RunRecord earlier) {
-  RunRecord record = {std::move(data), task.files(), profile_of(task.dataset(), task.own_features()),
-                      std::move(earlier.trained_on), earlier.is_whole};
+  RunRecord record = {std::move(data),
+                      task.files(),
+                      profile_of(task.dataset(), task.own_features()),
+                      std::move(earlier.trained_on),
+                      earlier.is_whole,
+                      earlier.is_warm};
   record.trained_on.hidden_edges.clear();
   task.add_training_examples(record.trained_on);
   sort_keys(record.trained_on.keys);
@@ -68,7 +72,7 @@ RunRecord make_record(const Task& task, Fingerprint data, RunRecord earlier) {
 }
 
 void save_record(RunRecord record, const fs::path& folder) {
-  Json json = {{"format", kFormat}, {"files", record.files}};
+  Json json = {{"format", kFormat}, {"files", record.files}, {"warm_start", record.is_warm}};
   for (const auto& [part, hash] : record.data) json["data"][part] = hex(hash);
   json["trained_on"] = {{"is_whole", record.is_whole},
                         {"key_columns", record.trained_on.key_columns},
@@ -93,7 +97,8 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
       throw DataError({path.string()}, "this run was written by a later version of gnntrain",
                       "use that version");
     RunRecord record = {.trained_on = read_trained_on(trained_on_path(folder)),
-                        .is_whole = json.at("trained_on").at("is_whole")};
+                        .is_whole = json.at("trained_on").at("is_whole"),
+                        .is_warm = json.value("warm_start", false)};
     for (const auto& part : json.at("data").items()) record.data[part.key()] = from_hex(part.value());
     json["trained_on"].at("key_columns").get_to(record.trained_on.key_columns);
     json["trained_on"].at("chance").get_to(record.trained_on.chance);

@@ -19,6 +19,7 @@ struct RunRecord {
   Profile profile;
   TrainedOn trained_on;  // Through any warm starts too.
   bool is_whole = true;  // False if the weights go back to a run without a record.
+  bool is_warm = false;  // The run began from another's weights.
 };
 
 // The record of a run on `task`. `earlier` is that of its first weights, and empty if those are random.

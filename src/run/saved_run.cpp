@@ -8,6 +8,7 @@
 
 #include "dataset/table_schema.h"
 #include "encode/encoding.h"
+#include "experiment/recipes.h"
 #include "io/file.h"
 #include "nn/layers/layer.h"
 #include "run/run_folder.h"
@@ -23,11 +24,19 @@ void reuse_choices(RuntimeConfig& given, const RuntimeConfig& saved) {
   given.pushdown = saved.pushdown;
 }
 
+void reuse_link_settings(TaskConfig& given, const TaskConfig& saved) {
+  LinkSettings& links = given.links;
+  if (!given.metric) links.cutoffs = with_cutoff_of(saved.metric, links.cutoffs);
+  unless_set(given.origin, "negatives", links.negatives, saved.links.negatives);
+  unless_set(given.origin, "negative_sampling", links.negative_sampling, saved.links.negative_sampling);
+  // The task must not choose these two again.
+  links.are_negatives_settled = true;
+}
+
 // Those that followed from the data.
 void reuse_settled(Experiment& given, const Experiment& saved) {
   if (!given.model.overlap) given.model.overlap = saved.model.overlap;
-  if (!given.task.metric && given.task.meets(config::Need::links))
-    given.task.links.cutoffs = with_cutoff_of(saved.task.metric, given.task.links.cutoffs);
+  if (given.task.meets(config::Need::links)) reuse_link_settings(given.task, saved.task);
   if (!given.task.candidates) given.task.candidates = saved.task.candidates;
   if (std::exchange(given.train.follows_data, false)) given.train.epochs = saved.train.epochs;
   if (given.model.chooses_windows() && saved.model.history) given.model.history = saved.model.history;
@@ -50,22 +59,15 @@ void keep_random_split(Experiment& experiment) {
 }
 
 void keep_defaults_of(const Experiment& saved, Experiment& given) {
-  const auto keep = [](const config::Origin& origin, const char* key, auto& member, const auto& value) {
-    if (!origin.has(key)) member = value;
-  };
-  keep(given.task.origin, "loss", given.task.loss, saved.task.loss);
-  keep(given.task.origin, "loss", given.task.links.loss, saved.task.links.loss);
-  keep(given.task.origin, "negatives", given.task.links.negatives, saved.task.links.negatives);
+  unless_set(given.task.origin, "loss", given.task.loss, saved.task.loss);
   if (!given.model.origin.has("type")) {
     given.model.type = saved.model.type;
-    keep(given.model.origin, "layers", given.model.layers, saved.model.layers);
-    keep(given.model.origin, "dropout", given.model.dropout, saved.model.dropout);
-    keep(given.sampler.origin, "fanout", given.sampler.fanout, saved.sampler.fanout);
-    keep(given.train.origin, "epochs", given.train.epochs, saved.train.epochs);
-    keep(given.train.origin, "lr", given.train.lr, saved.train.lr);
-    keep(given.train.origin, "patience", given.train.patience, saved.train.patience);
+    unless_set(given.model.origin, "layers", given.model.layers, saved.model.layers);
+    unless_set(given.model.origin, "hidden", given.model.hidden, saved.model.hidden);
+    unless_set(given.train.origin, "lr", given.train.lr, saved.train.lr);
+    unless_set(given.train.origin, "batch_size", given.train.batch_size, saved.train.batch_size);
+    unless_set(given.train.origin, "patience", given.train.patience, saved.train.patience);
   }
-  keep(given.model.origin, "hidden", given.model.hidden, saved.model.hidden);
   keep_random_split(given);
 }
 

@@ -10,7 +10,8 @@ void HiddenEdges::add(const Adjacency& adjacency, const RowOrder* order, NodeId 
   const auto [first, last] = adjacency.find(source, target);
   for (EdgeOffset edge = first; edge < last; ++edge) {
     const std::uint32_t position = low_word(edge - *adjacency.bounds(target));
-    edges_.emplace_back(target, order == nullptr ? position : order->rank_of(adjacency, target, position));
+    edges_.push_back(std::uint64_t{target} << 32 |
+                     (order == nullptr ? position : order->rank_of(adjacency, target, position)));
   }
 }
 
@@ -20,12 +21,13 @@ void HiddenEdges::index() {
   rows_.clear();
   offsets_.clear();
   ranks_.clear();
-  for (const auto& [target, rank] : edges_) {
+  for (const std::uint64_t edge : edges_) {
+    const NodeId target = high_word(edge);
     if (ranks_.empty() || target != rows_.nodes().back()) {
       rows_.append({&target, 1});
       offsets_.push_back(ranks_.size());
     }
-    ranks_.push_back(rank);
+    ranks_.push_back(low_word(edge));
   }
   offsets_.push_back(ranks_.size());
 }

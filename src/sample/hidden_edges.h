@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "sample/id_map.h"
@@ -30,7 +29,7 @@ class HiddenEdges {
   }
 
  private:
-  std::vector<std::pair<NodeId, std::uint32_t>> edges_;  // A target and a rank.
+  std::vector<std::uint64_t> edges_;  // A target in the high word, and a rank.
   IdMap rows_{0, IdMap::Kind::hashed};
   std::vector<std::size_t> offsets_;
   std::vector<std::uint32_t> ranks_;

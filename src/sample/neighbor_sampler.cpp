@@ -1,6 +1,7 @@
 #include "sample/neighbor_sampler.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace gnntrain {
 NeighborSampler::NeighborSampler(Sampling sampling)
@@ -38,14 +39,38 @@ void NeighborSampler::add_targets(std::size_t type, std::span<NodeId> nodes, Tim
 const Neighborhood& NeighborSampler::draw(std::uint64_t step) {
   const bool device_draws = sampling_.is_on_device || sampling_.counts_last_hop;
   if (device_draws && sampling_.graph->is_plain() && !sampling_.order) source_->list_hidden(result_.hidden);
+  result_.first_repeated_hop = SIZE_MAX;
   for (std::size_t level = 0; level < result_.counts.size(); ++level) {
     list_level(level);
     if (level == result_.hops.size() || sampling_.is_on_device) break;
+    if (repeats_from(level)) {
+      result_.first_repeated_hop = std::min(result_.first_repeated_hop, level);
+      for (std::size_t index = 0; index < result_.hops[level].size(); ++index)
+        result_.hops[level][index] = {.drawn = result_.hops[level - 1][index].drawn};
+      continue;
+    }
     source_->draw_hop(step, level, targets_, result_.hops[level]);
     if (level + 1 < result_.counts.size()) relabel_level(level);
   }
   if (sampling_.plan.back().embeddings) group_timed_rows();
   return result_;
+}
+
+// Once a hop over all neighbours has found no new node, any more such hops have its very edges.
+bool NeighborSampler::repeats_from(std::size_t level) const {
+  if (level == 0 || result_.counts[level] != result_.counts[level - 1]) return false;
+  const auto structure = [](const LevelNeeds& needs) {
+    return std::tuple(needs.edges, needs.transposed_edges, needs.edges_by_source, needs.edge_ids);
+  };
+  for (std::size_t hop = level - 1; hop < result_.hops.size(); ++hop) {
+    const LevelNeeds& needs = sampling_.plan[hop];
+    if (!needs.edges || needs.reduced || needs.shares || structure(needs) != structure(sampling_.plan[level]))
+      return false;
+    for (std::size_t index = 0; index < result_.hops[hop].size(); ++index) {
+      if (sampling_.fanout_at(hop, index) != Draw::kAll) return false;
+    }
+  }
+  return true;
 }
 
 void NeighborSampler::list_level(std::size_t level) {

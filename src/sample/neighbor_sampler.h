@@ -39,6 +39,7 @@ class NeighborSampler {
   const Neighborhood& draw(std::uint64_t step);
 
  private:
+  bool repeats_from(std::size_t level) const;
   void list_level(std::size_t level);
   void relabel_level(std::size_t level);
   void group_timed_rows();

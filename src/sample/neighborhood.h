@@ -17,6 +17,9 @@ struct Neighborhood {
   // where there is none, they are nodes of the graph.
   std::vector<std::vector<SampledEdges>> hops;
 
+  // The hops from this one on are the same as the one before it, and only say how many edges they have.
+  std::size_t first_repeated_hop = SIZE_MAX;
+
   // For a device that is to draw hops: what they may not see.
   std::vector<HiddenEdge> hidden;
 

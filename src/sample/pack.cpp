@@ -123,6 +123,10 @@ void pack_structure(const Graph& graph, const BatchPlan& plan, const Neighborhoo
 
   batch.blocks.resize(neighborhood.hops.size());
   for (std::size_t level = 0; level < batch.blocks.size(); ++level) {
+    if (level >= neighborhood.first_repeated_hop) {
+      batch.blocks[level] = batch.blocks[level - 1];
+      continue;
+    }
     batch.blocks[level].resize(graph.relations().size());
     for (std::size_t relation = 0; relation < graph.relations().size(); ++relation) {
       const SampledEdges& edges = neighborhood.hops[level][relation];

@@ -1,6 +1,7 @@
 #include "task/schedule.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/memory.h"
 #include "base/permutation.h"
@@ -19,10 +20,11 @@ void Schedule::examples_of(std::uint64_t step, std::vector<std::uint32_t>& out) 
   const std::uint32_t begin = low_word(batch * examples_ / steps_per_epoch_);
   const std::uint32_t end = low_word((batch + 1) * examples_ / steps_per_epoch_);
   const Permutation order(low_word(examples_), random_stream(seed_, Purpose::order, step / steps_per_epoch_));
-  out.clear();
-  for (std::uint32_t position = begin; position < end; ++position) {
-    out.push_back(steps_per_epoch_ == 1 ? position : order[position]);
-  }
+  out.resize(end - begin);
+  if (steps_per_epoch_ == 1)
+    std::iota(out.begin(), out.end(), 0);
+  else
+    order.list(begin, out);
 }
 
 }  // namespace gnntrain

@@ -18,7 +18,7 @@ void describe_links(config::Section& section, LinkSettings& links) {
   section.field("negatives", links.negatives)
       .at_least(1)
       .at_most(kMostNegatives)
-      .default_text("8")
+      .default_text("64 from the batch, and otherwise 8")
       .needs(config::Need::links)
       .help(
           "For each link in training, how many other targets its source is paired with. None is linked to it "
@@ -28,6 +28,7 @@ void describe_links(config::Section& section, LinkSettings& links) {
               {{"uniform", NegativeSampling::uniform},
                {"degree", NegativeSampling::degree},
                {"batch", NegativeSampling::batch}})
+      .default_text("batch with model.overlap, unless neighbours are drawn by time; otherwise uniform")
       .needs(config::Need::links)
       .help(
           "Whether those are drawn from all targets alike, in proportion to their training links, or from "

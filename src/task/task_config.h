@@ -28,6 +28,7 @@ struct LinkSettings {
   std::vector<std::uint64_t> cutoffs = {10, 20};
   std::optional<std::uint64_t> recall_sources = 5000;
   bool repeats = false;
+  bool are_negatives_settled = false;  // No key: a run that goes on has the negatives that it began with.
 };
 
 // Ascending, each once, and with that of the metric if it has one.

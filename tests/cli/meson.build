@@ -19,6 +19,7 @@ test_sources += files(
   'properties_test.cpp',
   'rank_faults_test.cpp',
   'ranks_test.cpp',
+  'refit_test.cpp',
   'released_test.cpp',
   'report_command_test.cpp',
   'rows_test.cpp',

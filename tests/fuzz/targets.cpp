@@ -16,6 +16,7 @@
 #include "io/pack_file.h"
 #include "support/numpy_files.h"
 #include "support/sqlite.h"
+#include "support/torch_files.h"
 #include "table/open_table.h"
 #include "train/checkpoint.h"
 
@@ -81,6 +82,24 @@ std::string npz_example(const ScratchFolder& /*folder*/) {
               {"node_labels", npy_integers({0, 1, 0})},
               {"edges", npy_integers({0, 1, 1, 2, 2, 0}, {3, 2})}},
              false);
+}
+
+void parse_link_split(const ScratchFolder& folder, std::string_view bytes) {
+  folder.write("set/raw/edge.csv", "0,1\n");
+  folder.write("set/raw/num-node-list.csv", "200\n");
+  folder.write("set/split/time/split_dict.pt", bytes);
+  import_with(folder, "data: {path: set}\ntask: {type: link_prediction}\n");
+}
+
+std::string link_split_example(const ScratchFolder& /*folder*/) {
+  const std::string pairs = pickled_array({0, 1, 130, 2}, {2, 2});
+  const std::string one = pickled_array({3});
+  return torch_file(pickled_dictionary(
+      {{"train", pickled_dictionary({{"edge", pairs + "q\x01"}, {"year", pickled_array({2001, 2002})}})},
+       {"valid", pickled_dictionary({{"edge", "h\x01"}, {"edge_neg", "h\x01"}})},
+       {"test",
+        pickled_dictionary(
+            {{"source_node", one + "q\x02"}, {"target_node", "h\x02"}, {"target_node_neg", "h\x02"}})}}));
 }
 
 void parse_cache(const ScratchFolder& folder, std::string_view bytes) {
@@ -171,6 +190,7 @@ constexpr std::array kTargets = {
           return npy_floats({1, 2, 3, 4}, {2, 2});
         }},
     FuzzTarget{"npz", parse_npz, npz_example},
+    FuzzTarget{"pickle", parse_link_split, link_split_example},
     FuzzTarget{"safetensors",
                [](Folder folder, std::string_view bytes) { read_safetensors(folder.write("input", bytes)); },
                checkpoint_example},

@@ -4,5 +4,6 @@ test_sources += files(
   'npy_test.cpp',
   'npz_test.cpp',
   'safetensors_test.cpp',
+  'torch_arrays_test.cpp',
   'unpacked_archive_test.cpp',
 )

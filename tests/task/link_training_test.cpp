@@ -22,6 +22,7 @@
 #include "support/training_run.h"
 #include "task/links/link_examples.h"
 #include "task/links/link_head.h"
+#include "task/links/link_model.h"
 #include "train/learner.h"
 
 namespace gnntrain::testing {
@@ -105,7 +106,11 @@ std::vector<Keys> variants() {
        "sampler.type=weighted"},
       {kPlain[0], kPlain[1], kTimed, "model.score=mlp", "data.node_types.user.embedding=0",
        "data.node_types.user.features.tags=null"},
-      {"model.type=mlp"}};
+      {"model.type=mlp"},
+      {"model.type=lightgcn", "data.node_types.user.embedding=6", "data.node_types.item.embedding=6"},
+      {kTimed, "model.type=lightgcn", "data.node_types.user.embedding=6", "data.node_types.item.embedding=6",
+       "data.edge_types.bought.weight=time"},
+      {kTimed, "data.split={by: time, per: source}", "task.repeats=true"}};
 }
 
 }  // namespace
@@ -244,18 +249,20 @@ TEST_CASE("recommending in blocks gives what scoring every pair does") {
   const LinkFiles files;
   write_shop(files, 1300, 6000);
   const std::unique_ptr<Backend> backend = make_cpu_backend();
-  for (const char* score : {"model.score=dot", "model.score=distmult", "model.score=mlp"}) {
+  for (const char* score : {"model.overlap=false", "model.score=distmult", "model.score=mlp"}) {
     Rig rig(files, {score}, *backend);
     rig.learner->train_on(rig.learner->make_feed(1)->next(), 1);
-    LinkDecoder decoder(*backend, rig.learner->parameters(), rig.experiment.model.score,
-                        rig.experiment.model.hidden);
-    const std::unique_ptr<LinkRanker> ranker = rig.task.make_ranker(rig.learner->scorer(), decoder);
+    rig.task.fit_statistics(rig.learner->parameters());
+    LinkModel model(rig.learner->scorer(), rig.task.links(), Split::val);
+    const std::unique_ptr<LinkRanker> ranker = model.ranker();
     const std::size_t items = rig.task.links().targets.count;
     REQUIRE(items > 1024);
     std::vector<std::vector<Recommendation>> best;
     ranker->recommend(
         first_nodes(300), 3, [](Link link) { return link.target % 2 == link.source % 2; },
-        [&](NodeId, std::span<const Recommendation> own) { best.emplace_back(own.begin(), own.end()); });
+        [&](std::size_t, NodeId, std::span<const Recommendation> own) {
+          best.emplace_back(own.begin(), own.end());
+        });
     REQUIRE(best.size() == 300);
     for (const NodeId user : {0U, 255U, 299U}) {
       const std::span<const float> scores = ranker->score({items, {user}, first_nodes(items)});

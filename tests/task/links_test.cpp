@@ -10,6 +10,7 @@
 
 #include "support/link_files.h"
 #include "support/numbers.h"
+#include "task/links/link_baselines.h"
 #include "task/links/link_scores.h"
 
 namespace gnntrain::testing {
@@ -56,7 +57,7 @@ Scores tally(const LinkExamples& examples, const std::vector<float>& scores) {
 }
 
 // What the protocol says at this JSON pointer.
-std::size_t fact(const Baseline& baseline, const std::string& pointer) {
+std::size_t fact(const Baselines& baseline, const std::string& pointer) {
   return std::get<std::size_t>(std::map(baseline.protocol.begin(), baseline.protocol.end()).at(pointer));
 }
 
@@ -98,25 +99,25 @@ TEST_CASE("a source that is linked to every target gets no negative, and one wit
                            examples);
     CHECK_FALSE(examples.has_negatives(0));
   }
-  const Baseline baseline = popularity_baseline(shop(five, {{0, 4}}), {}, 0, kOneRank);
+  const Baselines baseline = link_baselines(shop(five, {{0, 4}}), {}, 0, kOneRank);
   CHECK(fact(baseline, "/test/without_negatives") == 1);
-  CHECK_FALSE(baseline.test.value()[Metric::mrr].has_value());
+  CHECK_FALSE(baseline.rules[0].test.value()[Metric::mrr].has_value());
 }
 
 TEST_CASE(
     "held-out links keep their source, and meet the same negatives in any batch, none of them a known link") {
   const Links links = shop({{0, 0}, {1, 1}}, {{1, 2}, {0, 4}, {0, 5}});
   LinkExamples all;
-  draw_held_out_examples(links, {.eval_negatives = 900}, 7, links.test, 0, 10, all);
+  draw_held_out_examples(links, {.eval_negatives = 900}, 7, links.known, links.test, 0, 10, all);
   CHECK(all.sources == std::vector<NodeId>{1, 0, 0});
   std::map<NodeId, int> counts;
   for (const NodeId negative : all.targets_of(1).subspan(1)) ++counts[negative];
   CHECK(fits_equal_chances(counts, 3));
   CHECK((counts.begin()->first == 1 && counts.rbegin()->first == 3));
   LinkExamples alone;
-  draw_held_out_examples(links, {.eval_negatives = 900}, 7, links.test, 1, 1, alone);
+  draw_held_out_examples(links, {.eval_negatives = 900}, 7, links.known, links.test, 1, 1, alone);
   CHECK(std::ranges::equal(alone.targets, all.targets_of(1)));
-  CHECK(fact(popularity_baseline(links, {.eval_negatives = 900}, 7, kOneRank), "/negatives") == 900);
+  CHECK(fact(link_baselines(links, {.eval_negatives = 900}, 7, kOneRank), "/negatives") == 900);
 }
 
 TEST_CASE("among many targets too, a held-out link's negatives are the unlinked ones, all equally likely") {
@@ -129,7 +130,7 @@ TEST_CASE("among many targets too, a held-out link's negatives are the unlinked 
   for (NodeId item = 0; item < 20; ++item) links.test.pairs[item] = {0, item};
   links.known = links.index(std::array<const LinkList*, 1>{&links.test});
   LinkExamples examples;
-  draw_held_out_examples(links, {.eval_negatives = 20000}, 7, links.test, 0, 1, examples);
+  draw_held_out_examples(links, {.eval_negatives = 20000}, 7, links.known, links.test, 0, 1, examples);
   std::map<NodeId, int> counts;
   for (const NodeId negative : examples.targets_of(0).subspan(1)) ++counts[negative];
   CHECK(counts.begin()->first == 20);
@@ -155,14 +156,19 @@ TEST_CASE("recall passes over the links of other sides, and counts no target tha
   // The items have 3, 2, 1, 1, 0 and 0 training links.
   const Links links =
       shop({{0, 0}, {1, 0}, {2, 0}, {1, 1}, {2, 1}, {2, 2}, {2, 3}}, {{0, 1}, {0, 2}, {1, 5}});
-  const Baseline baseline = popularity_baseline(links, {.cutoffs = {1, 2, 3, 4}}, 0, kOneRank);
-  const Scores& test = baseline.test.value();
+  const Baselines baseline = link_baselines(links, {.cutoffs = {1, 2, 3, 4}}, 0, kOneRank);
+  const Scores& test = baseline.rules[0].test.value();
   CHECK((fact(baseline, "/test/sources") == 2 && fact(baseline, "/test/recall_sources") == 2));
   CHECK(test[{Metric::recall, 1}] == 0.25);
   CHECK(test[{Metric::recall, 2}] == 0.25);
   CHECK(test[{Metric::recall, 3}] == 0.5);
   CHECK(test[{Metric::recall, 4}] == 1);
-  CHECK(fact(popularity_baseline(links, {.recall_sources = 1}, 0, kOneRank), "/test/recall_sources") == 1);
+  // User 0 has a hit, and then one of two that tie. For user 1, the one hit ties for the places 3 and 4.
+  const auto gain = [](double place) { return 1 / std::log2(place + 1); };
+  CHECK(test[{Metric::ndcg, 1}] == 0.5);
+  CHECK(test[{Metric::ndcg, 4}].value() ==
+        doctest::Approx(((1 + (gain(2) + gain(3)) / 2) / (1 + gain(2)) + (gain(3) + gain(4)) / 2) / 2));
+  CHECK(fact(link_baselines(links, {.recall_sources = 1}, 0, kOneRank), "/test/recall_sources") == 1);
 }
 
 TEST_CASE("a metric's cutoff is part of its name, and settings for links are refused elsewhere") {
@@ -175,10 +181,13 @@ TEST_CASE("a metric's cutoff is part of its name, and settings for links are ref
     return error_text<ConfigError>([&] { files.experiment(keys); });
   };
   CHECK(contains(refusal({"task.metric=accuracy"}), "mrr, hits@K, recall@K"));
-  CHECK(contains(refusal({"data.split.index=0"}), "splits the edges"));
+  files.edges("a,b\n");
+  CHECK(contains(error_text<ConfigError>([&] { files.load({"data.split.index=0"}); }),
+                 "no split of their links"));
   CHECK(contains(refusal({"task.type=node_classification"}), "no node table"));
   files.write("links.yaml", "data: {path: graph}\n");
-  for (const char* key : {"task.negatives=2", "task.metric=mrr", "model.score=mlp"})
+  for (const char* key : {"task.negatives=2", "task.metric=mrr", "model.score=mlp", "model.overlap=true",
+                          "task.repeats=true", "data.split={by: time, per: source}"})
     CHECK(contains(refusal({key}), "link"));
   CHECK(contains(refusal({"data.split.by=time"}), "have no times"));
 }

@@ -19,14 +19,18 @@ void add_lightgcn(OpList& list, const ModelShape& shape, const TypedInputs& inpu
     for (std::size_t type = 0; type < inputs.size(); ++type) {
       if (!needed[level][type]) continue;
       list.scope = {.type = type};
-      sums[type] = add_sum(list, level, {inputs[type].dense.value()}, {});
+      const ValueId own = inputs[type].dense.value();
+      std::optional<ValueId> sum;
       for (std::size_t index = 0; index < shape.relations.size(); ++index) {
         const Relation& relation = shape.relations[index];
         if (relation.target_type != type) continue;
         list.scope = {level, type, index, relation.source_type};
-        add_aggregate(list, level, before[relation.source_type], {}, sums[type]);
+        const ValueId sources = before[relation.source_type];
+        sum = sum ? add_aggregate(list, level, sources, {}, sum)
+                  : add_aggregate_plus(list, level, sources, own);
       }
       list.scope = {.type = type};
+      sums[type] = sum ? *sum : add_sum(list, level, {own}, {});
       if (level == 0) sums[type] = add_scaling(list, sums[type], 1 / static_cast<float>(layers + 1));
     }
   }

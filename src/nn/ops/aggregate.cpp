@@ -34,6 +34,34 @@ class AggregateOp final : public Op {
   ValueId output_;
 };
 
+class AggregatePlusOp final : public Op {
+ public:
+  AggregatePlusOp(std::size_t level, ValueId input, ValueId addend, ValueId output)
+      : Op(level), input_(input), addend_(addend), output_(output) {}
+
+  void forward(const Pass& pass) override {
+    pass.backend.run(Aggregate{pass.edges(level()),
+                               pass.read_all(input_),
+                               {.addend = pass.read(addend_, level())},
+                               pass.write(output_)});
+  }
+
+  void backward(const Pass& pass) override {
+    const ConstMatrix gradient = pass.whole_gradient(output_);
+    pass.add_gradient(addend_, gradient);
+    const auto [total, rows_to_add] = pass.claim_gradient(input_);
+    pass.backend.run(Aggregate{pass.batch.on_device(pass.block(level()).transposed),
+                               gradient,
+                               {.addend = total.slice(0, rows_to_add)},
+                               total});
+  }
+
+ private:
+  ValueId input_;
+  ValueId addend_;
+  ValueId output_;
+};
+
 class AggregateAndJoinOp final : public Op {
  public:
   AggregateAndJoinOp(std::size_t level, ValueId input, ValueId output)
@@ -74,6 +102,18 @@ ValueId add_aggregate(OpList& list, std::size_t level, ValueId input, EpilogueSp
   list.add(
       std::make_unique<AggregateOp>(*list.backend, level, input, epilogue, output),
       {.kind = OpLabel::Kind::aggregate, .out = list.values[input].width, .passes_gradient = has_gradient});
+  return output;
+}
+
+ValueId add_aggregate_plus(OpList& list, std::size_t level, ValueId input, ValueId addend) {
+  const std::size_t width = list.values[input].width;
+  list.note_read(input, level + 1, level);
+  list.note_read(addend, level, level);
+  list.needs(level).edges = true;
+  list.needs(level).transposed_edges |= list.training;
+  const ValueId output = list.add_value(level, width, true);
+  list.add(std::make_unique<AggregatePlusOp>(level, input, addend, output),
+           {.kind = OpLabel::Kind::aggregate, .out = width, .passes_gradient = list.training});
   return output;
 }
 

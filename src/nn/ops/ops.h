@@ -24,6 +24,9 @@ ValueId add_linear(OpList& list, std::size_t level, std::vector<Factors> terms, 
 ValueId add_aggregate(OpList& list, std::size_t level, ValueId input, EpilogueSpec epilogue,
                       std::optional<ValueId> onto = {});
 
+// For each node of `level`, that sum plus its own row of `addend`. Both have gradients.
+ValueId add_aggregate_plus(OpList& list, std::size_t level, ValueId input, ValueId addend);
+
 // For each node of `level`, that sum followed by its own row. This is for training, and is the one reader of
 // `input`, which a product wrote.
 ValueId add_aggregate_and_join(OpList& list, std::size_t level, ValueId input);

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <span>
+#include <vector>
 
 #include "base/error.h"
 #include "sample/pack.h"
@@ -28,6 +30,7 @@ const Neighborhood& LinkBatchMaker::sample(std::uint64_t step) {
       if (own_edges.backward) sampler().hide(own_edges.relation, target, source);
     }
   }
+  list_whole_graph_if_reached();
   examples_.keep(take_share(examples_.size(), held_out_ ? kOneRank : task_->ranks()));
   for (std::size_t index = 0; index < examples_.size(); ++index) {
     const Time time = examples_.times.empty() ? kAlways : examples_.times[index];
@@ -35,6 +38,21 @@ const Neighborhood& LinkBatchMaker::sample(std::uint64_t step) {
     sampler().add_targets(links_->target_type, examples_.targets_of(index), time);
   }
   return sampler().draw(held_out_ ? kEvaluationStep : step);
+}
+
+// A batch that takes all neighbours, and names nearly all nodes, is quicker with the rest: all its hops are
+// then the same. That would change the statistics of a batch norm, so the task must allow it.
+void LinkBatchMaker::list_whole_graph_if_reached() {
+  constexpr std::size_t kPairsForEachNode = 4;
+  const Sampling& sampling = sampler().sampling();
+  if (!may_list_all_ || sampling.has_times || !sampling.config.takes_all(0) ||
+      examples_.targets.size() < kPairsForEachNode * task_->ranks().count() * sampling.graph->node_count())
+    return;
+  for (const std::size_t type : {links_->source_type, links_->target_type}) {
+    std::vector<NodeId> nodes(sampling.graph->types()[type].count);
+    std::iota(nodes.begin(), nodes.end(), 0);
+    sampler().add_targets(type, nodes, kAlways);
+  }
 }
 
 void LinkBatchMaker::add_examples(Batch& batch) {

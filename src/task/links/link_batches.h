@@ -26,15 +26,20 @@ class LinkBatchMaker final : public BatchMaker {
         draw_(std::move(draw)),
         held_out_(held_out) {}
 
+  // For a model in which no node's vector depends on which others are in the batch.
+  void allow_more_nodes() { may_list_all_ = true; }
+
   const Neighborhood& sample(std::uint64_t step) override;
 
  private:
+  void list_whole_graph_if_reached();
   void add_examples(Batch& batch) override;
 
   const Task* task_;
   const Links* links_;
   DrawExamples draw_;
   bool held_out_;
+  bool may_list_all_ = false;
   LinkExamples examples_;  // Once they are sampled, with rows of the batch in place of nodes.
 };
 

@@ -1,6 +1,7 @@
 #include "task/links/link_examples.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/nth_absent.h"
 #include "base/parallel.h"
@@ -22,14 +23,17 @@ class Unlinked {
 
   std::uint32_t size() const { return size_; }
   bool has(NodeId target) const {
-    return !(skips_source_ && target == source_) && !std::ranges::binary_search(row_, target);
+    const std::size_t place = count_below(row_, target);
+    return !(skips_source_ && target == source_) && (place == row_.size() || row_[place] != target);
   }
 
-  NodeId draw(std::uint32_t word) const { return nth(below(word, size_)); }
-
-  NodeId nth(std::uint32_t index) const {
-    const NodeId target = nth_absent(row_, index);
-    return skips_source_ && target >= source_ ? nth_absent(row_, index + 1) : target;
+  // Replaces each number below `size` by that target.
+  void look_up(std::span<NodeId> indices) const {
+    if (skips_source_) {
+      const auto own = source_ - low_word(count_below(row_, source_));
+      for (NodeId& index : indices) index += index >= own ? 1 : 0;
+    }
+    to_nth_absent(row_, indices);
   }
 
  private:
@@ -131,7 +135,8 @@ void draw_by_id(const NodesById& targets, const Unlinked& unlinked, Words& words
     return;
   }
   std::vector<NodeId> listed(unlinked.size());
-  for (std::uint32_t index = 0; index < listed.size(); ++index) listed[index] = unlinked.nth(index);
+  std::iota(listed.begin(), listed.end(), 0);
+  unlinked.look_up(listed);
   std::ranges::sort(listed, {}, [&](NodeId target) { return targets.hashes[target]; });
   for (NodeId& negative : negatives) negative = listed[below(words.next(), unlinked.size())];
 }
@@ -176,7 +181,8 @@ void draw_training_examples(const Links& links, const LinkSettings& settings, st
                       if (settings.negative_sampling == NegativeSampling::batch)
                         found = draw_from_batch(examples, index, unlinked, words, negatives);
                       for (NodeId& negative : negatives.subspan(found))
-                        negative = unlinked.draw(words.next());
+                        negative = below(words.next(), unlinked.size());
+                      unlinked.look_up(negatives.subspan(found));
                     }
                   });
 }

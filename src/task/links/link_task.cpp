@@ -27,8 +27,6 @@ void configure_links(TaskConfig& task, DataConfig& data, ModelConfig& model) {
       task.target = own->first;
   }
   if (!task.origin.has("loss")) task.loss = Loss::softmax;
-  if (!task.origin.has("negatives")) task.links.negatives = 8;
-  task.links.loss = task.loss == Loss::softmax ? LinkLoss::softmax : LinkLoss::bce;
   if (task.metric) check_metric(*task.metric, Problem::links, "task.metric", task.origin.of("metric"));
   task.links.cutoffs = with_cutoff_of(task.metric, task.links.cutoffs);
   // A config that names its model gets that model alone.
@@ -82,7 +80,19 @@ LinkTask::LinkTask(const TaskRequest& request)
     : Task(request, import_links(request)),
       links_(std::make_shared<const Links>(split_links(dataset(), request))),
       overlaps_(uses_overlap(request, links())),
-      scoring_(config().links) {
+      has_only_vectors_(request.model.has_only_vectors()),
+      settings_(config().links) {
+  // The counts know which targets are popular, so the vectors learn what else there is. With times, a
+  // negative from the batch has neighbours of its own, and costs as much as any.
+  const bool suits_batch = overlaps_ && (request.model.hops() == 0 || !links().has_times());
+  const auto is_open = [&](const char* key) {
+    return !settings_.are_negatives_settled && !config().origin.has(key);
+  };
+  if (is_open("negative_sampling") && suits_batch) settings_.negative_sampling = NegativeSampling::batch;
+  if (is_open("negatives"))
+    settings_.negatives = settings_.negative_sampling == NegativeSampling::batch ? 64 : 8;
+  settings_.loss = config().loss == Loss::softmax ? LinkLoss::softmax : LinkLoss::bce;
+  scoring_ = settings_;
   scoring_.cutoffs = with_cutoff_of(config().metric.value_or(LinkTask::usual_metric()), scoring_.cutoffs);
   // The counts say which target is the likelier, not how likely a pair is.
   if (overlaps_) scoring_.loss = LinkLoss::softmax;
@@ -92,6 +102,7 @@ LinkTask::LinkTask(const LinkTask& task, Dataset dataset)
     : Task(task, std::move(dataset)),
       links_(task.links_),
       overlaps_(task.overlaps_),
+      settings_(task.settings_),
       scoring_(task.scoring_),
       is_for_test_(true) {}
 
@@ -105,16 +116,18 @@ std::unique_ptr<Task> LinkTask::as_the_test_sees_it() const {
 
 Metric LinkTask::usual_metric() const {
   if (links().is_benchmark()) return parse_metric(links().stored_metric).value();
-  return links().interleaves_times() ? Metric::mrr : Metric(Metric::recall, 20);
+  return links().interleaves_times() || config().links.cutoffs.empty() ? Metric::mrr
+                                                                       : Metric(Metric::recall, 20);
 }
 
 void LinkTask::settle(TaskConfig& task, ModelConfig& model, SamplerConfig& /*sampler*/) const {
+  task.links = settings_;
   task.links.cutoffs = scoring_.cutoffs;
   model.overlap = overlaps_;
 }
 
 ExampleTraits LinkTask::traits() const {
-  return {.nodes = 2 + config().links.negatives,
+  return {.nodes = 2 + settings_.negatives,
           .repeat = false,
           .hide_edges = true,
           .have_times = links().has_times(),
@@ -149,7 +162,7 @@ ModelShape LinkTask::shape() const {
 }
 
 std::optional<PointwiseError> LinkTask::loss_error() const {
-  return config().links.loss == LinkLoss::bce ? std::optional(PointwiseError::sigmoid) : std::nullopt;
+  return settings_.loss == LinkLoss::bce ? std::optional(PointwiseError::sigmoid) : std::nullopt;
 }
 
 TrainingBatches LinkTask::training_batches(const Schedule& schedule, std::uint64_t /*first*/,
@@ -157,10 +170,12 @@ TrainingBatches LinkTask::training_batches(const Schedule& schedule, std::uint64
   auto draw = [this, schedule, numbers = std::vector<std::uint32_t>()](std::uint64_t step,
                                                                        LinkExamples& examples) mutable {
     schedule.examples_of(step, numbers);
-    draw_training_examples(links(), config().links, seed(), step, numbers, examples);
+    draw_training_examples(links(), settings_, seed(), step, numbers, examples);
   };
   return {[this, draw](const Sampling& sampling, const FeatureGatherer& gatherer) {
-    return std::make_unique<LinkBatchMaker>(*this, links(), draw, sampling, gatherer);
+    auto maker = std::make_unique<LinkBatchMaker>(*this, links(), draw, sampling, gatherer);
+    if (has_only_vectors_) maker->allow_more_nodes();
+    return maker;
   }};
 }
 

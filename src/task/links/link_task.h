@@ -77,8 +77,10 @@ class LinkTask final : public Task {
 
   std::shared_ptr<const Links> links_;
   bool overlaps_;
-  LinkSettings
-      scoring_;  // With the cutoff of the metric that picks the epoch, and the loss of the whole score.
+  bool has_only_vectors_ = false;
+  LinkSettings settings_;  // With the negatives that the config left open.
+  // Also with the cutoff of the metric that picks the epoch, and with the loss of the whole score.
+  LinkSettings scoring_;
   bool is_for_test_ = false;
 };
 
