@@ -4,6 +4,7 @@ extends: recommender.yaml
 data:
   node_types:
     package: {features: []}
+    dependency: {embedding: auto}   # model.hidden wide
 
 task: {negatives: 16}
 model: {type: lightgcn, layers: 3, hidden: 64}

@@ -62,7 +62,7 @@ void SplitConfig::describe(config::Section& section) {
   section.choice("per", per_source, {{"all", false}, {"source", true}})
       .help(
           "For links that are split by time. With `source`, each source's latest links are held out, and the "
-          "times have no other use.");
+          "times hide no edge.");
   section.custom("val_from", val_from, kInstantSpelling, instant_spelled, std::identity())
       .help("With `test_from`, in place of shares: the time at which validation starts.");
   section.custom("test_from", test_from, kInstantSpelling, instant_spelled, std::identity())

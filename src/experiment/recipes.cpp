@@ -50,6 +50,15 @@ void check_sampler_sees_no_future(const Experiment& experiment) {
   }
 }
 
+// Counts would then see the future, so there is no overlap.
+bool splits_times_at_random(const DataConfig& data) {
+  if (data.path || (data.split && data.split->by == SplitBy::time)) return false;
+  const std::vector<TableSchema::Edges> edges = schema_of(data).edges;
+  return std::ranges::any_of(edges, [](const auto& each) { return each.config->time.has_value(); }) &&
+         (data.split ||
+          std::ranges::none_of(edges, [](const auto& each) { return each.config->split_key(); }));
+}
+
 }  // namespace
 
 void use_timed_recipe(Experiment& experiment) {
@@ -69,7 +78,8 @@ void use_link_recipe(Experiment& experiment) {
                                experiment.sampler.origin.has("fanout") ||
                                experiment.sampler.origin.has("type") ||
                                !experiment.sampler.edge_types.empty() || !experiment.eval.is_exact();
-  if (model.overlap == false || model.origin.has("type") || model.origin.has("layers") || draws_neighbors)
+  if (model.overlap == false || splits_times_at_random(experiment.data) || model.origin.has("type") ||
+      model.origin.has("layers") || draws_neighbors)
     return;
   model.type = ModelType::mlp;
   model.layers = 1;

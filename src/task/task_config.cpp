@@ -187,7 +187,7 @@ void TaskConfig::describe(config::Section& section) {
                {"mse", Loss::mse},
                {"mae", Loss::mae},
                {"huber", Loss::huber}})
-      .default_text("softmax for links, and mse for regression")
+      .default_text("softmax for links, or bce if the metric is auc or average_precision; mse for regression")
       .help(
           "For links: cross-entropy of each pair by itself, or of the choice of a link's target from among "
           "its negatives. For regression: the squared error, which learns the mean; the absolute error, "

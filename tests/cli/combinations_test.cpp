@@ -41,16 +41,19 @@ struct Cell {
           "target: {}}}}}\n",
           other);
     }
-    if (task == "links") text += "task: {type: link_prediction, eval_negatives: 3}\n";
+    if (task == "links")
+      text += "task: {type: link_prediction, eval_negatives: 3, loss: bce, negatives: 1}\n";
     return text +
-           fmt::format("model: {{{}: {}, hidden: 4{}}}\n", task == "rows" ? "encoder" : "type", model,
-                       task == "rows" ? ", deep: [4]" : "") +
+           fmt::format("model: {{{}: {}, hidden: 4{}{}}}\n", task == "rows" ? "encoder" : "type", model,
+                       task == "rows" ? ", deep: [4]" : "",
+                       task == "links" && !is_timed && model == "sage" ? ", overlap: true" : "") +
            "sampler: {fanout: [2, 2]}\ntrain: {batch_size: 8, max_steps: 3, optimizer: sgd, momentum: 0.5, "
            "lr: 0.3, precision: fp32}\n";
   }
 
   // Words of the message, if the cell is refused.
   const char* refusal(const Placement& placement) const {
+    if (task != "links" && model == "lightgcn") return "lightgcn is for links";
     if (task == "rows" && placement.is_resident) return "features stay on the host";
     if (is_typed && model == "gcn") return "gcn needs a graph with one type";
     if (is_timed && task != "links" && !(placement.gpu_draws && is_typed)) return "the examples have none";
@@ -112,7 +115,7 @@ TEST_CASE_FIXTURE(
   for (const std::string& task : kTasks) {
     for (const auto& [is_typed, is_timed] :
          {std::pair{false, false}, {false, true}, {true, false}, {true, true}}) {
-      for (const char* model : {"sage", "gcn", "gat", "rgcn"}) {
+      for (const char* model : {"sage", "gcn", "gat", "rgcn", "lightgcn"}) {
         const Cell cell = {task, is_typed, is_timed, model};
         write("cell.yaml", cell.config());
         std::map<std::string, double> on_cpu;

@@ -65,8 +65,10 @@ int group_of(const std::string& id) { return std::stoi(id.substr(1)) % 4; }
 
 TEST_CASE("a run on links reports its protocol and the baseline, and `eval` repeats its scores") {
   const Shop shop;
-  for (const std::string keys : {"", " data.edge_types.bought.time=day data.split.by=time",
-                                 " data.edge_types.bought.time=day task.metric=mrr", " eval.fanout=3"}) {
+  for (const std::string keys :
+       {"", " data.edge_types.bought.time=day data.split.by=time",
+        " data.edge_types.bought.time=day task.metric=mrr task.loss=bce task.negatives=1",
+        " eval.fanout=3"}) {
     INFO(keys);
     const json result = json::parse(shop.succeed("shop.yaml --json --overwrite" + keys).out);
     CHECK(result["data"]["edges"] == 2 * shop.bought.size());
@@ -78,21 +80,58 @@ TEST_CASE("a run on links reports its protocol and the baseline, and `eval` repe
     CHECK(result["test"]["recall@10"].is_null() == contains(keys, "mrr"));
     CHECK((result["evaluation"] == "sampled") == (contains(keys, "mrr") || contains(keys, "fanout")));
     const json again = json::parse(shop.succeed("eval runs/shop --json").out);
-    for (const char* part : {"val", "test", "popularity", "protocol"}) CHECK(again[part] == result[part]);
+    for (const char* part : {"val", "test", "popularity", "baselines", "protocol"})
+      CHECK(again[part] == result[part]);
   }
   const std::string text = shop.succeed("shop.yaml --overwrite --report-utilization").out;
-  for (const char* part :
-       {"recall@5", "Popularity alone", "split at random", "against 100 random targets", "all 40 targets"})
+  for (const char* part : {"recall@5", "Popularity alone", "Counting, by item-based", "split at random",
+                           "against 100 random targets", "all 40 targets"})
     CHECK(contains(text, part));
   shop.succeed("report runs/shop --out page.html");
   CHECK(contains(shop.read("page.html"), "validation recall@5"));
-  CHECK(contains(shop.read("page.html"), "s recall@20"));  // Popularity's.
+  CHECK(contains(shop.read("page.html"), "counting&#39;s recall@5"));
   CHECK(contains(shop.succeed("check shop.yaml").out, "an end that no training link has"));
   shop.expect_failure("shop.yaml --overwrite 'output.require={test.hits@7: \"> 0\"}'", 2,
                       "add 7 to task.cutoffs");
   shop.expect_failure("shop.yaml --overwrite sampler.type=weighted", 2, "they have none");
   shop.expect_failure("shop.yaml --overwrite data.edge_types.bought.time=day", 2,
                       "set data.split.by to time");
+}
+
+TEST_CASE("the summary and the page lead with the ranking, and say when the model loses") {
+  const Shop shop;
+  for (const bool is_trained : {true, false}) {
+    const std::string text = shop.succeed("shop.yaml --overwrite task.metric=auc 'task.cutoffs=[5]'" +
+                                          std::string(is_trained ? "" : " model.type=mlp train.lr=1e-9"))
+                                 .out;
+    CHECK(text.find("Test recall@5 is") < text.find("auc"));
+    CHECK(contains(text, "to counting.") != is_trained);
+    shop.succeed("report runs/shop --out page.html");
+    const std::string page = shop.read("page.html");
+    CHECK(page.find("test recall@5") < page.find("validation auc"));
+    CHECK(contains(page, "to counting") != is_trained);
+  }
+}
+
+TEST_CASE("with repeats a source may be recommended what it has, and after a refit the newest targets too") {
+  const Shop shop;
+  std::string rows = shop.read("orders.csv");
+  for (int user = 0; user < 40; ++user) rows += fmt::format("2024-03-{},u{},new\n", 23 + user % 9, user);
+  shop.write("orders.csv", rows);
+  shop.write("shop.yaml", shop.succeed("init orders.csv").out);
+  const auto count = [&](const auto& holds) {
+    return std::ranges::count_if(shop.predict("--top-k 3"), holds);
+  };
+  const auto is_own = [&](const Row& row) { return shop.bought.contains({row[0], row[1]}); };
+  CHECK(json::parse(shop.succeed("shop.yaml --json").out).contains("refit"));
+  CHECK(count([](const Row& row) { return row[1] == "new"; }) == 20);
+  CHECK(count(is_own) == 0);
+  std::string again;
+  for (const auto& [user, item] : shop.bought)
+    again += fmt::format("2024-05-{:02},{},{}\n", 1 + again.size() % 28, user, item);
+  shop.write("orders.csv", rows + again);
+  shop.succeed("shop.yaml --overwrite task.repeats=true");
+  CHECK(count(is_own) > 100);
 }
 
 TEST_CASE("predict recommends what is not yet linked, scores given pairs, and writes both types' vectors") {
@@ -178,6 +217,19 @@ TEST_CASE("init finds the links in a table of edges, with or without a table for
   CHECK(trained("friends.csv")["data"]["nodes"] == 30);
   CHECK(trained("--links graph")["protocol"]["split"] == "random");
   shop.expect_failure("init items.csv friends.csv", 3, "--links");
+
+  shop.write("own/train.csv", "user,item,timestamp\na,x,1700000001\na,y,1700000002\nb,x,1700000003\n");
+  shop.write("own/valid.csv", "user,item,timestamp\nb,y,1700000004\n");
+  for (const bool is_later : {true, false}) {
+    shop.write("own/test.csv",
+               fmt::format("user,item,timestamp\nb,z,170000000{0}\na,z,170000000{0}\n", is_later ? 5 : 0));
+    const json own = trained("--links own");
+    CHECK((own["data"]["train"] == 3 && own["data"]["val"] == 1 && own["data"]["test"] == 2));
+    CHECK(own["protocol"]["temporal"] == is_later);
+    CHECK(own.contains("refit") == is_later);
+  }
+  shop.write("sides.csv", "user,item,part\na,x,train\na,y,train\nb,x,train\nb,y,test\n");
+  CHECK(trained("--links sides.csv")["data"]["test"] == 1);
 }
 
 }  // namespace gnntrain::testing

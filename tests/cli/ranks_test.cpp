@@ -53,8 +53,8 @@ TEST_CASE("1 to 4 ranks agree on nodes and on links, with features replicated an
 
 TEST_CASE("examples on nodes and on links train alike on three ranks, sharded" * needs_mpi()) {
   const Job job;
-  for (const char* name :
-       {"binary", "embeddings", "gat", "links", "multi-label", "pca", "regression", "rgcn"}) {
+  for (const char* name : {"binary", "embeddings", "gat", "lightgcn", "links", "multi-label", "pca",
+                           "recommender", "regression", "rgcn"}) {
     const std::string config = (source_folder() / "configs" / name).string() + ".yaml";
     check_agree(job, config + " train.max_steps=4 model.hidden=16 train.sparse_rows=100", {3},
                 "runtime.features=sharded");
@@ -162,7 +162,8 @@ TEST_CASE("of a large table, ranks exchange only the rows that a step touches" *
   const Job job;
   job.write("edges.csv", "source,target,time\n" + random_rows(20000, 30000));
   job.write("links.yaml",
-            "data: {edges: edges.csv}\ntask: {type: link_prediction}\nmodel: {hidden: 8}\nsampler: {fanout: "
+            "data: {edges: edges.csv}\ntask: {type: link_prediction, negatives: 1}\nmodel: {hidden: "
+            "8}\nsampler: {fanout: "
             "[2, 2]}\n"
             "train: {batch_size: 16, max_steps: 8, eval_every: never}\n");
   const auto bytes = [&](const std::string& rows) {
@@ -170,6 +171,18 @@ TEST_CASE("of a large table, ranks exchange only the rows that a step touches" *
     return job.read_json("run/utilization.json")["traffic"]["gradient_bytes_per_step"].get<double>();
   };
   CHECK(bytes("1000") < bytes("100000") / 20);
+}
+
+TEST_CASE("ranks agree on each source's latest links with repeats, and refit alike" * needs_mpi()) {
+  const Job job;
+  job.write("edges.csv", "source,target,time\n" + random_rows(60, 2000));
+  job.write("links.yaml",
+            "data: {edges: {path: edges.csv, time: time}, split: {by: time, per: source}}\n"
+            "task: {type: link_prediction, repeats: true}\ntrain: {epochs: 2, refit: true}\n");
+  check_agree(job, "links.yaml", {3});
+  for (const char* part : {"/refit/train", "/refit/steps", "/baselines/counting/test/hits@10"})
+    CHECK(job.read_json("many/result.json").at(json::json_pointer(part)) ==
+          job.read_json("one/result.json").at(json::json_pointer(part)));
 }
 
 TEST_CASE("a random seed is agreed between the ranks and recorded" * needs_mpi()) {

@@ -20,10 +20,11 @@ TEST_CASE("a refit saves the model that all examples give, and keeps the scores 
   const EachTask place;
   for (const std::string& task : kTasks) {
     INFO(task);
-    const std::string config = task + ".yaml train.epochs=4 train.eval_every=1 model.overlap=" +
-                               (task == "links" ? "false" : "auto") + " output.dir=" + task;
-    const json plain = place.result(config + "-plain");
-    const json refitted = place.result(config + " train.refit=true");
+    const std::string config =
+        task + ".yaml train.eval_every=1 model.overlap=" + (task == "links" ? "false" : "auto") +
+        " output.dir=" + task;
+    const json plain = place.result(config + "-plain train.epochs=4");
+    const json refitted = place.result(config + " train.epochs=4 train.refit=true");
     for (const char* part : {"val", "test", "best_epoch", "data"}) CHECK(refitted[part] == plain[part]);
     CHECK(refitted["refit"]["epochs"] == plain["best_epoch"]);
     CHECK(refitted["refit"]["train"] == all_examples(plain));

@@ -17,6 +17,7 @@ std::vector<NamedModel> model_variants(ModelConfig base) {
     return models.emplace_back(NamedModel{std::move(name), base}).config;
   };
   for (const auto& [name, type] : kLayerChoices) {
+    if (ModelConfig{.type = type}.has_only_vectors()) continue;  // It is for links.
     add(std::string(name), type);
     ModelConfig& residual = add(std::string(name) + ", residual with layer norm", type);
     residual.residual = true;

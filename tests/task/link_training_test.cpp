@@ -199,8 +199,8 @@ TEST_CASE(
 TEST_CASE("other test links over the same nodes leave the trained weights as they are") {
   const LinkFiles files;
   write_shop(files, 30, 200);
-  for (Keys keys :
-       {Keys{"model.type=gcn", "task.negative_sampling=degree"}, Keys{"sampler.type=in_degree"}}) {
+  for (Keys keys : {Keys{"model.type=gcn", "task.negative_sampling=degree"},
+                    Keys{"sampler.type=in_degree", "model.overlap=true"}, Keys{"task.metric=mrr"}}) {
     keys.insert(keys.end(), {kPlain[0], kPlain[1], "train.eval_every=end"});
     files.edges(random_rows(30, 200), ",time");
     const LinkTask first = files.load(keys);

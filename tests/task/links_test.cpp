@@ -186,8 +186,8 @@ TEST_CASE("a metric's cutoff is part of its name, and settings for links are ref
                  "no split of their links"));
   CHECK(contains(refusal({"task.type=node_classification"}), "no node table"));
   files.write("links.yaml", "data: {path: graph}\n");
-  for (const char* key : {"task.negatives=2", "task.metric=mrr", "model.score=mlp", "model.overlap=true",
-                          "task.repeats=true", "data.split={by: time, per: source}"})
+  for (const char* key :
+       {"task.negatives=2", "task.metric=mrr", "model.score=mlp", "model.overlap=true", "task.repeats=true"})
     CHECK(contains(refusal({key}), "link"));
   CHECK(contains(refusal({"data.split.by=time"}), "have no times"));
 }

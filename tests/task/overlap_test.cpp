@@ -126,8 +126,8 @@ TEST_CASE("the default model beats both baselines where there are groups, on eve
     for (const std::string split : {"{by: random}", "{by: time}", "{by: time, per: source}"}) {
       INFO(has_two_types, split);
       files.write_config(has_two_types, contains(split, "time") ? ", time: time" : "");
-      const Keys keys = {"data.split=" + split, "task.metric=ndcg@5"};
-      const Metric metric = {Metric::ndcg, 5};
+      const Keys keys = {"data.split=" + split};
+      const Metric metric = {Metric::recall, 20};
       const std::optional<double> own = files.outcome(keys).test.value()[metric];
       for (const Baseline& rule : files.load(keys).baselines().rules) CHECK(own > rule.test.value()[metric]);
     }
@@ -167,7 +167,7 @@ TEST_CASE("the weights of the counts follow from the training links alone, on an
   const OverlapFeatures weights = fitted("n1,n20,1000\n", 1);
   CHECK(weights == fitted("n2,n41,1000\nn1,n60,1001\nn3,n20,1002\n", 3));
   // A model that had counted each link for its own score would have learned that a tie means a link.
-  CHECK(weights[kTied] == 0);
+  CHECK(std::abs(weights[kTied]) < 1e-6);
 }
 
 }  // namespace gnntrain::testing

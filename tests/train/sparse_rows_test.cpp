@@ -17,7 +17,7 @@ TEST_CASE(
   files.edges(random_rows(3000, 4000), ",time");
   const auto weights = [&](LinkFiles::Keys keys, const std::string& sparse_rows) {
     keys.insert(keys.end(), {"train.sparse_rows=" + sparse_rows, "train.batch_size=8", "sampler.fanout=2",
-                             "train.eval_every=never"});
+                             "train.eval_every=never", "task.negatives=1"});
     const Run run(files.experiment(keys), files.load(keys));
     std::vector<float> all;
     for (const auto& [name, tensor] : read_safetensors(run.scratch / "model.safetensors")) {

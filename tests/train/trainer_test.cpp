@@ -45,6 +45,7 @@ TEST_CASE("the saved model has the same bytes for any threads and prefetch") {
 
 TEST_CASE("every model and optimizer learns") {
   for (const auto& [name, type] : kLayerChoices) {
+    if (ModelConfig{.type = type}.has_only_vectors()) continue;  // It is for links.
     for (const OptimizerType optimizer : {OptimizerType::adam, OptimizerType::adamw, OptimizerType::sgd}) {
       Experiment experiment = small_experiment();
       experiment.model.type = type;

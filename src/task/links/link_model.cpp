@@ -22,11 +22,12 @@ LinkModel::LinkModel(Predictor& predictor, const Links& links, Split side)
   Parameters& parameters = predictor.parameters();
   OverlapFeatures weights;
   std::ranges::copy(parameters.read(OverlapWeights(parameters).of_counts), weights.begin());
+  const std::vector<Link> seen = links.seen_by(side);
   counter_ =
-      std::make_unique<OverlapCounter>(links, links.seen_by(side), ages_of(counted_times(links)), weights);
+      std::make_unique<OverlapCounter>(links, seen, counted_ages(links, seen, links.train.times), weights);
 }
 
-std::unique_ptr<LinkRanker> LinkModel::vector_ranker(std::vector<float> shares) {
+std::unique_ptr<VectorRanker> LinkModel::vector_ranker(std::vector<float> shares) {
   DeviceArray<float> sources = predictor_.vectors_of(links_.source_type);
   return std::make_unique<VectorRanker>(predictor_.backend(), decoder_, predictor_.model().hidden,
                                         std::move(sources),
@@ -39,16 +40,18 @@ std::unique_ptr<LinkRanker> LinkModel::ranker() {
   if (!counter_) return vector_ranker({1});
   Parameters& parameters = predictor_.parameters();
   const std::vector<float> share = parameters.read(OverlapWeights(parameters).vector_share);
-  return share[0] == 0 ? std::make_unique<CountRanker>(*counter_) : vector_ranker(share);
+  if (share[0] == 0) return std::make_unique<CountRanker>(*counter_);
+  return vector_ranker(share);
 }
 
-std::unique_ptr<LinkRanker> LinkModel::ranker_of_all_shares() {
+std::unique_ptr<VectorRanker> LinkModel::ranker_of_all_shares() {
   return vector_ranker({kVectorShares.begin(), kVectorShares.end()});
 }
 
-void LinkModel::choose_share(std::size_t variant) {
+float LinkModel::choose_share(std::size_t variant) {
   Parameters& parameters = predictor_.parameters();
   parameters.write(OverlapWeights(parameters).vector_share, {&kVectorShares[variant], 1});
+  return kVectorShares[variant];
 }
 
 void fit_counts(const Links& links, std::uint64_t seed, Parameters& parameters) {

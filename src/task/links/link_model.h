@@ -18,12 +18,12 @@ class LinkModel {
   std::unique_ptr<LinkRanker> ranker();
 
   // For a model with `overlap`: a ranker with a variant for each share that the vectors may have, the
-  // smallest first, and the choice of one of those.
-  std::unique_ptr<LinkRanker> ranker_of_all_shares();
-  void choose_share(std::size_t variant);
+  // smallest first, and the choice of one of those, which is returned.
+  std::unique_ptr<VectorRanker> ranker_of_all_shares();
+  float choose_share(std::size_t variant);
 
  private:
-  std::unique_ptr<LinkRanker> vector_ranker(std::vector<float> shares);
+  std::unique_ptr<VectorRanker> vector_ranker(std::vector<float> shares);
 
   Predictor& predictor_;
   const Links& links_;

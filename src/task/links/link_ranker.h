@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/function_ref.h"
@@ -67,6 +68,7 @@ class VectorRanker final : public LinkRanker {
                DeviceArray<float> targets, Blend blend = {});
   ~VectorRanker() override { decoder_->release(); }
 
+  void set_shares(std::vector<float> shares) { blend_.shares = std::move(shares); }
   std::size_t variants() const override { return blend_.shares.size(); }
   std::span<const float> score(const LinkExamples& examples) override;
   // Throws DataError for a score that is not finite.

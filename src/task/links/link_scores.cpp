@@ -153,7 +153,8 @@ HeldOutLinks::HeldOutLinks(const Links& links, Split side, const LinkSettings& s
       settings_(settings),
       seed_(seed),
       list_(by_scored_source(links, links.on(side), seed)),
-      wanted_(links.index(std::array{&links.on(side)})) {
+      wanted_(links.index(std::array{&links.on(side)})),
+      linked_(links.repeats ? wanted_ : links.known) {
   const Permutation order(low_word(links.sources.count), random_stream(seed, Purpose::evaluation, 0, 1));
   for (NodeId at = 0; at < links.sources.count; ++at) {
     all_sources_ += wanted_.of(at).empty() ? 0 : 1;
@@ -166,10 +167,26 @@ HeldOutLinks::HeldOutLinks(const Links& links, Split side, const LinkSettings& s
   std::ranges::sort(recall_sources_);
 }
 
+HeldOutLinks HeldOutLinks::to_choose_by(Metric metric, const Links& links, LinkSettings settings,
+                                        std::uint64_t seed) {
+  constexpr std::uint64_t kMostSources = 2000;
+  const bool ranks_all = metric.kind == Metric::recall || metric.kind == Metric::ndcg;
+  settings.recall_sources =
+      ranks_all ? std::min(settings.recall_sources.value_or(kMostSources), kMostSources) : 0;
+  settings.cutoffs = with_cutoff_of(metric, {});
+  HeldOutLinks held_out(links, Split::val, settings, seed);
+  if (!links.repeats) held_out.linked_ = links.index(std::array{&links.train, &links.val});
+  if (ranks_all) {
+    // One link's loss still shows whether the scores are finite.
+    held_out.list_ = held_out.list_.select(std::array{std::size_t{0}});
+    held_out.list_.common_negatives = {};
+  }
+  return held_out;
+}
+
 std::size_t HeldOutLinks::count_without_negatives() const {
   return static_cast<std::size_t>(std::ranges::count_if(list_.pairs, [&](Link link) {
-    return !links_.is_benchmark() &&
-           count_unlinked(links_, linked(), scored_source(links_, link, seed_)) == 0;
+    return !links_.is_benchmark() && count_unlinked(links_, linked_, scored_source(links_, link, seed_)) == 0;
   }));
 }
 
@@ -186,8 +203,8 @@ std::vector<Scores> HeldOutLinks::score(LinkRanker& ranker, const Ranks& ranks) 
   const Share own = ranks.share(list_.size());
   LinkExamples examples;
   for (std::size_t first = own.first; first < own.end(); first += most) {
-    draw_held_out_examples(links_, settings_, seed_, linked(), list_, first,
-                           std::min(most, own.end() - first), examples);
+    draw_held_out_examples(links_, settings_, seed_, linked_, list_, first, std::min(most, own.end() - first),
+                           examples);
     const std::span<const float> scores = ranker.score(examples);
     for (std::size_t variant = 0; variant < tallies.size(); ++variant)
       tallies[variant].add(examples, of_variant(scores, variant, tallies.size()));
@@ -203,7 +220,7 @@ std::vector<Scores> HeldOutLinks::score(LinkRanker& ranker, const Ranks& ranks) 
 void HeldOutLinks::rank_all_targets(LinkRanker& ranker, std::span<Scores> scores, const Ranks& ranks) const {
   const std::span<const std::uint64_t> cutoffs = settings_.cutoffs;
   const auto is_candidate = [&](Link link) {
-    return !links_.is_loop(link) && (!linked().has(link) || wanted_.has(link));
+    return !links_.is_loop(link) && (!linked_.has(link) || wanted_.has(link));
   };
   std::vector<std::vector<double>> sums(scores.size(), std::vector<double>(2 * cutoffs.size()));
   ranker.recommend(ranks.share(recall_sources_.size()).of(recall_sources()), cutoffs.back() + 1, is_candidate,

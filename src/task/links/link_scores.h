@@ -41,11 +41,16 @@ class LinkTally {
   std::vector<Ranked> pairs_;  // Each link and its first negative.
 };
 
-// One side of the split, with its negatives and candidates, for any ranker to be measured on. The links and
-// the settings must outlive it.
+// One side of the split, with its negatives and candidates, for any ranker to be measured on. The links must
+// outlive it.
 class HeldOutLinks {
  public:
   HeldOutLinks(const Links& links, Split side, const LinkSettings& settings, std::uint64_t seed);
+
+  // For choosing by one metric alone, and more quickly. The test links then have no say, not even as targets
+  // that are passed over.
+  static HeldOutLinks to_choose_by(Metric metric, const Links& links, LinkSettings settings,
+                                   std::uint64_t seed);
 
   // For each of the ranker's variants. Collective: each rank scores a share of the links.
   std::vector<Scores> score(LinkRanker& ranker, const Ranks& ranks) const;
@@ -56,15 +61,15 @@ class HeldOutLinks {
   std::size_t count_without_negatives() const;
 
  private:
-  // What may be no negative. With repeats, a target of another side is one like any other.
-  const LinkedTargets& linked() const { return links_.repeats ? wanted_ : links_.known; }
   void rank_all_targets(LinkRanker& ranker, std::span<Scores> scores, const Ranks& ranks) const;
 
   const Links& links_;
-  const LinkSettings& settings_;
+  LinkSettings settings_;
   std::uint64_t seed_;
   LinkList list_;  // By source, since counting takes a walk from each.
   LinkedTargets wanted_;
+  LinkedTargets
+      linked_;  // What may be no negative. With repeats, a target of another side is one like any other.
   std::size_t all_sources_ = 0;
   std::vector<NodeId> recall_sources_;
 };

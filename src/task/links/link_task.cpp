@@ -26,7 +26,9 @@ void configure_links(TaskConfig& task, DataConfig& data, ModelConfig& model) {
         (data.edge_types->size() > 1 || own->second.reverse))
       task.target = own->first;
   }
-  if (!task.origin.has("loss")) task.loss = Loss::softmax;
+  // These two metrics compare the pairs of different sources, whose scores a softmax leaves free to differ.
+  const bool compares_sources = task.metric == Metric::auc || task.metric == Metric::average_precision;
+  if (!task.origin.has("loss")) task.loss = compares_sources ? Loss::bce : Loss::softmax;
   if (task.metric) check_metric(*task.metric, Problem::links, "task.metric", task.origin.of("metric"));
   task.links.cutoffs = with_cutoff_of(task.metric, task.links.cutoffs);
   // A config that names its model gets that model alone.
@@ -183,19 +185,26 @@ void LinkTask::fit_statistics(Parameters& parameters) const {
   if (overlaps_) fit_counts(links(), seed(), parameters);
 }
 
-// Of equally good shares for the vectors, the smallest is taken.
+// Of equally good shares for the vectors, the smallest is taken. Without any, the scores never change.
 Evaluator LinkTask::validator(Predictor& predictor, std::size_t kept_bytes) const {
   if (!overlaps_) return evaluator(predictor, Split::val, kept_bytes);
-  return [this, model = std::make_shared<LinkModel>(predictor, links(), Split::val),
-          held_out = std::make_shared<HeldOutLinks>(links(), Split::val, scoring_, seed())] {
-    const std::vector<Scores> scores = held_out->score(*model->ranker_of_all_shares(), ranks());
+  const Metric metric = config().metric.value_or(usual_metric());
+  return [this, metric, model = std::make_shared<LinkModel>(predictor, links(), Split::val),
+          to_choose_by =
+              std::make_shared<HeldOutLinks>(HeldOutLinks::to_choose_by(metric, links(), scoring_, seed())),
+          held_out = std::make_shared<HeldOutLinks>(links(), Split::val, scoring_, seed()),
+          of_counts = std::optional<Scores>()]() mutable {
+    const std::unique_ptr<VectorRanker> ranker = model->ranker_of_all_shares();
+    const std::vector<Scores> scores = to_choose_by->score(*ranker, ranks());
     if (!std::isfinite(scores.back().loss)) return scores.back();
     std::size_t best = 0;
     for (std::size_t variant = 1; variant < scores.size(); ++variant) {
-      if (scores[variant].beats(scores[best], config().metric.value_or(usual_metric()))) best = variant;
+      if (scores[variant].beats(scores[best], metric)) best = variant;
     }
-    model->choose_share(best);
-    return scores[best];
+    ranker->set_shares({model->choose_share(best)});
+    if (best > 0) return held_out->score(*ranker, ranks())[0];
+    if (!of_counts) of_counts = held_out->score(*model->ranker(), ranks())[0];
+    return *of_counts;
   };
 }
 

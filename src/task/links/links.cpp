@@ -59,7 +59,9 @@ NodesById::NodesById(SharedArray<std::uint64_t> id_hashes) : hashes(std::move(id
 
 std::vector<Link> Links::seen_by(Split side) const {
   std::vector<Link> seen(train.pairs.begin(), train.pairs.end());
-  if (side == Split::test && graph_of_test) seen.insert(seen.end(), val.pairs.begin(), val.pairs.end());
+  if (side != Split::test || !graph_of_test) return seen;
+  const auto held_out = seen.insert(seen.end(), val.pairs.begin(), val.pairs.end());
+  std::ranges::inplace_merge(seen, held_out, {}, &Link::source);
   return seen;
 }
 

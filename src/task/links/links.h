@@ -82,6 +82,8 @@ struct Links {
   bool in_time_order = false;  // No training link is later than one that is held out.
   std::string stored_metric;   // A benchmark's.
   std::vector<SupervisionEdges> supervision;
+  // Where each source's latest links are held out, these three are by source, and each source's in order of
+  // time.
   LinkList train;
   LinkList val;
   LinkList test;

@@ -192,8 +192,21 @@ std::vector<float> ages_of(std::span<const Time> times) {
   return ages;
 }
 
-std::span<const Time> counted_times(const Links& links) {
-  return links.split == LinkSplit::per_source ? std::span<const Time>() : links.train.times;
+std::vector<float> counted_ages(const Links& links, std::span<const Link> seen, std::span<const Time> times) {
+  if (links.split != LinkSplit::per_source) return ages_of(times);
+  std::vector<float> ages = places_in_sources(seen);
+  for (float& age : ages) age = age > 1 - kFoldShare ? 0 : 1;
+  return ages;
+}
+
+std::vector<float> places_in_sources(std::span<const Link> pairs) {
+  std::vector<float> places;
+  for (std::size_t first = 0, end = 0; first < pairs.size(); first = end) {
+    while (end < pairs.size() && pairs[end].source == pairs[first].source) ++end;
+    for (std::size_t at = first; at < end; ++at)
+      places.push_back(static_cast<float>(at + 1 - first) / static_cast<float>(end - first));
+  }
+  return places;
 }
 
 }  // namespace gnntrain

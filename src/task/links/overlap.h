@@ -41,6 +41,9 @@ enum PathSum : std::size_t {
   kPathSums
 };
 
+// The part of the training links that stands for the held-out ones.
+inline constexpr float kFoldShare = 1.0F / 9;
+
 inline constexpr std::size_t kPopularityFeatures = 6;
 // Each sum on two scales, and times the source's and the target's degree; then the target's popularity.
 inline constexpr std::size_t kOverlapFeatures = 4 * kPathSums + kPopularityFeatures;
@@ -102,8 +105,12 @@ class OverlapCounter final : public Counter {
 // For each link, the share of them that are later. Empty without times.
 std::vector<float> ages_of(std::span<const Time> times);
 
-// The times that counting goes by: the training links', unless they only make the split.
-std::span<const Time> counted_times(const Links& links);
+// Those that counting goes by, for the `seen` links and their times. Where each source's latest links are
+// held out, times only make splits: a source's latest ninth is new, and the rest is old.
+std::vector<float> counted_ages(const Links& links, std::span<const Link> seen, std::span<const Time> times);
+
+// For links that are listed by source, each one's place among its source's, from 0 to 1.
+std::vector<float> places_in_sources(std::span<const Link> pairs);
 
 // The weights under which the counts best predict some training links from the others, which are held out
 // from them as validation is from training. No link is counted for its own score.

@@ -14,7 +14,6 @@ namespace gnntrain {
 namespace {
 
 constexpr std::size_t kFolds = 2;
-constexpr float kFoldShare = 1.0F / 9;
 constexpr std::size_t kMostSourcesInFold = 1024;
 constexpr std::size_t kMostWanted = 16;
 constexpr std::size_t kDrawnTargets = 96;
@@ -29,18 +28,12 @@ OverlapFeatures usual_weights() {
 
 // For each training link, a number from 0 to 1: the higher, the sooner a split like this one holds it out.
 std::vector<float> lateness_of(const Links& links, std::uint64_t seed) {
-  std::vector<float> lateness = ages_of(counted_times(links));
+  if (links.split == LinkSplit::per_source) return places_in_sources(links.train.pairs);
+  std::vector<float> lateness = ages_of(links.train.times);
   for (float& age : lateness) age = 1 - age;
-  const std::span<const Link> pairs = links.train.pairs;
   const RandomKey stream = random_stream(seed, Purpose::overlap);
-  for (std::size_t first = 0, end = 0; lateness.size() < pairs.size(); first = end) {
-    while (end < pairs.size() && pairs[end].source == pairs[first].source) ++end;
-    for (std::size_t at = first; at < end; ++at) {
-      lateness.push_back(links.split == LinkSplit::per_source
-                             ? static_cast<float>(at - first) / static_cast<float>(end - first)
-                             : links.draw_for(pairs[at], stream));
-    }
-  }
+  for (std::size_t at = lateness.size(); at < links.train.size(); ++at)
+    lateness.push_back(links.draw_for(links.train.pairs[at], stream));
   return lateness;
 }
 
@@ -80,8 +73,7 @@ class Fold {
     for (std::size_t at = 0; at < lateness.size(); ++at) {
       if (number > 0 && lateness[at] > start + kFoldShare) continue;
       (lateness[at] > start ? next : seen_).pairs.push_back(links.train.pairs[at]);
-      if (lateness[at] <= start && !counted_times(links).empty())
-        seen_.times.push_back(links.train.times[at]);
+      if (lateness[at] <= start && !links.train.times.empty()) seen_.times.push_back(links.train.times[at]);
     }
     wanted_ = links.index(std::array<const LinkList*, 1>{&next});
   }
@@ -92,7 +84,8 @@ class Fold {
     for (NodeId at = 0; at < links_.sources.count && sources.size() < kMostSourcesInFold; ++at) {
       if (!wanted_.of(order[at]).empty()) sources.push_back(order[at]);
     }
-    OverlapCounter counter(links_, seen_.pairs, ages_of(seen_.times), usual_weights());
+    OverlapCounter counter(links_, seen_.pairs, counted_ages(links_, seen_.pairs, seen_.times),
+                           usual_weights());
     const Odds popular(links_.targets.count,
                        [&](std::size_t target) { return 2 * counter.own_scores()[target]; });
     const std::size_t first = choices.size();
