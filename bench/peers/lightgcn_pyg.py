@@ -6,7 +6,7 @@ import time
 import warnings
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Protocol
 
 import pandas as pd
 import torch
@@ -17,11 +17,15 @@ from torch_geometric.nn import LGConv  # type: ignore[import-untyped]
 LAYERS, WIDTH, NEGATIVES, BATCH, RATE = 3, 64, 16, 8192, 0.05
 
 
+class Context(Protocol):
+    matrix: Tensor
+
+
 class Smooth(torch.autograd.Function):
     """The mean over the layers. Its matrix is symmetric, so the gradient takes the same products."""
 
     @staticmethod
-    def forward(context: Any, rows: Tensor, matrix: Tensor) -> Tensor:
+    def forward(context: Context, rows: Tensor, matrix: Tensor) -> Tensor:
         context.matrix = matrix
         layer = LGConv(normalize=False)
         total = rows.clone()
@@ -31,7 +35,7 @@ class Smooth(torch.autograd.Function):
         return total.div_(LAYERS + 1)
 
     @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+    def backward(context: Context, *gradients: Tensor) -> tuple[Tensor, None]:
         return Smooth.forward(context, gradients[0], context.matrix), None
 
 

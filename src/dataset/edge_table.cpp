@@ -259,7 +259,9 @@ class EdgeReader {
     if (may_have_read_header_) {
       return fmt::format("set {}.header to true if this row is a header", section_);
     }
-    return lookalike_advice(first_unknown_.id, end.ids).value_or("add the node to the node table");
+    return lookalike_advice(first_unknown_.id, end.ids)
+        .value_or(section_ == "data.pairs" ? "name only nodes that the data have"
+                                           : "add the node to the node table");
   }
 
   const Table& table_;

@@ -48,7 +48,13 @@ class GraphWriter {
       if (has_types) text_.add(2, config::key_yaml(edges.name) + ":");
       write_edges(edges, has_types);
     }
-    if (!schema_.edges.empty()) text_.add(1, "undirected: true", "messages also flow from target to source");
+    if (!schema_.edges.empty() && schema_.edges[0].is_directed()) {
+      text_.add(1, "undirected: false",
+                fmt::format("only {:.0f}% of the links are listed both ways",
+                            100 * schema_.edges[0].reversed_share));
+    } else if (!schema_.edges.empty()) {
+      text_.add(1, "undirected: true", "messages also flow from target to source");
+    }
 
     if (schema_.forecast) write_forecast(*schema_.forecast);
     if (schema_.forecast) return {.has_times = true, .splits_by_time = true};
@@ -64,8 +70,10 @@ class GraphWriter {
     const EdgeGuess& links = schema_.edges[0];
     write_link_task(links.time.has_value(), links.has_own_split(), text_);
     if (edge_names_.size() > 1) text_.add(1, "target: " + config::text_yaml(links.name));
-    if (links.time)
-      text_.add(1, "# repeats: true", "a pair that recurs is scored, and may be recommended again");
+    if (links.time && links.repeated_share >= 0.01)
+      text_.add(1, "# repeats: true",
+                fmt::format("to score and recommend the {:.0f}% of rows that repeat a pair",
+                            100 * links.repeated_share));
     return {.has_links = true, .splits_by_time = links.time.has_value()};
   }
 

@@ -43,10 +43,13 @@ std::optional<Ends> find_ends(const TableProfile& table, const TableKeys& keys) 
         column.filled() == 0 || (column.holds_times() && !is_first_unnamed) || column.naming.is_measure)
       continue;
     const bool has_few = column.values.size() < kFewEnds && table.rows > 10 * kFewEnds;
-    scored.emplace_back((is_end ? 4 : 0) + (keys.of(index) != nullptr && keys.of(index)->holds() ? 2 : 0) +
-                            (names_ids(column) ? 2 : 0) + (is_first_unnamed ? 2 : 0) - (has_few ? 5 : 0) -
-                            (column.is_key() && !is_end && !is_first_unnamed ? 5 : 0),
-                        index);
+    scored.emplace_back(
+        (is_end ? 4 : 0) + (keys.of(index) != nullptr && keys.of(index)->holds() ? 2 : 0) +
+            (names_ids(column) ? 2 : 0) +
+            (has_word(column.name, {"item", "product", "movie", "article", "track"}) ? 0.5 : 0) +
+            (is_first_unnamed ? 2 : 0) - (has_few ? 5 : 0) -
+            (column.is_key() && !is_end && !is_first_unnamed ? 5 : 0),
+        index);
   }
   if (scored.size() < 2) return std::nullopt;
   std::ranges::stable_sort(scored, std::greater(), &std::pair<double, std::size_t>::first);
@@ -108,6 +111,7 @@ class LinkSchemaFinder {
     choose_rows();
     choose_split();
     choose_time();
+    study_links(is_one_type);
     for (std::size_t index = 0; index < tables_.size(); ++index) {
       if (index == edges_.table || used_.contains(index)) continue;
       const bool holds_pairs = find_ends(tables_[index], keys_[index]).value_or(Ends{.score = -1}).score > 0;
@@ -237,6 +241,9 @@ class LinkSchemaFinder {
       edges_.sides[side_by_name(file)].push_back(file);
     if (edges_.sides.size() > 1 && edges_.sides.contains("train") && !edges_.sides.contains("path")) {
       edges_.sides["path"] = std::move(edges_.sides.extract("train").mapped());
+      std::erase_if(files_.notes, [&](const std::string& each) {
+        return each.starts_with(table().config.path[0].string()) && each.ends_with(kSplitAnew);
+      });
       return;
     }
     edges_.sides.clear();
@@ -244,24 +251,52 @@ class LinkSchemaFinder {
     if (column != table().columns.end()) edges_.split = column - table().columns.begin();
   }
 
-  // Whether no training link of their own split is later than one that is held out.
-  bool sides_follow_times() {
+  // As a run would read them. They are none if they have a fault, which a run then names.
+  EdgeList read_links(Array<Split>& sides) const {
     EdgeTableConfig config = {static_cast<const TableConfig&>(table().config), table().key_of(edges_.ends[0]),
                               table().key_of(edges_.ends[1])};
-    config.time = table().key_of(edges_.time.value());
+    if (edges_.time) config.time = table().key_of(*edges_.time);
     config.unknown_nodes = UnknownNodes::drop;
     if (edges_.split) config.split = table().key_of(*edges_.split);
     for (const auto& [key, files] : edges_.sides)
       (key == "path" ? config.path : key == "val" ? config.val : config.test) = files;
     StringIndex ids;
-    Array<Split> sides;
     try {
-      const EdgeList edges =
-          read_link_tables(config, {ids, false}, {ids, false}, "data.edges", nullptr, true, sides);
-      return start_of_held_out(edges.times, sides).has_value();
+      return read_link_tables(config, {ids, false}, {ids, false}, "data.edges", nullptr, true, sides);
     } catch (const DataError&) {
-      return true;  // A run says what is wrong with them.
+      sides = {};
+      return {};
     }
+  }
+
+  void study_links(bool is_one_type) {
+    if (!is_one_type && !edges_.time) return;
+    Array<Split> sides;
+    const EdgeList edges = read_links(sides);
+    if (edges_.time && !start_of_held_out(edges.times, sides)) {
+      note(
+          fmt::format("The times in {} are not used, as the links' own split does not follow them. So later "
+                      "links help to "
+                      "predict earlier ones. For a split by time, name the column as `time`, and set "
+                      "data.split.by to time.",
+                      table().describe(*std::exchange(edges_.time, {}))));
+    }
+    std::vector<std::pair<NodeId, NodeId>> pairs;
+    for (std::size_t at = 0; at < edges.sources.size(); ++at) {
+      if (!is_one_type || edges.sources[at] != edges.targets[at])
+        pairs.emplace_back(edges.sources[at], edges.targets[at]);
+    }
+    if (pairs.empty()) return;
+    const std::size_t rows = pairs.size();
+    std::ranges::sort(pairs);
+    pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
+    edges_.repeated_share = 1 - static_cast<double>(pairs.size()) / static_cast<double>(rows);
+    const auto has_reverse = [&](const auto& pair) {
+      return std::ranges::binary_search(pairs, std::pair(pair.second, pair.first));
+    };
+    if (is_one_type)
+      edges_.reversed_share =
+          static_cast<double>(std::ranges::count_if(pairs, has_reverse)) / static_cast<double>(pairs.size());
   }
 
   void choose_time() {
@@ -274,14 +309,6 @@ class LinkSchemaFinder {
       } else if (!edges_.time || (own.survey.dates > 0 && table().columns[*edges_.time].survey.dates == 0)) {
         edges_.time = index;
       }
-    }
-    if (edges_.time && edges_.has_own_split() && !sides_follow_times()) {
-      return note(
-          fmt::format("The times in {} are not used, as the links' own split does not follow them. So later "
-                      "links help to "
-                      "predict earlier ones. For a split by time, name the column as `time`, and set "
-                      "data.split.by to time.",
-                      table().describe(*std::exchange(edges_.time, {}))));
     }
     if (edges_.time || !unusable) return;
     note(

@@ -37,7 +37,11 @@ struct EdgeGuess {
   // The links' own split: the files for each key of their table, or a column.
   std::map<std::string, std::vector<std::filesystem::path>> sides;
   std::optional<std::size_t> split;
+  double repeated_share = 0;  // Of the rows, those whose pair another row has already.
+  double reversed_share = 0;  // Of the pairs, those that are listed the other way too.
 
+  // A list of undirected edges has either none of them both ways, or all, but for a few faults.
+  bool is_directed() const { return reversed_share > 0.02 && reversed_share < 0.98; }
   bool has_own_split() const { return !sides.empty() || split; }
 };
 

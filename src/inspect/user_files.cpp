@@ -226,8 +226,8 @@ class FileReader {
       }
     }
     if (files.size() > 1 && are_sides) {
-      found_.notes.push_back(fmt::format("{} and {} are read as one table, whose split is made anew.",
-                                         files[0].string(), files[1].filename().string()));
+      found_.notes.push_back(
+          fmt::format("{} and {} {}", files[0].string(), files[1].filename().string(), kSplitAnew));
     }
     add(std::move(table));
   }

@@ -29,6 +29,9 @@ UserFiles read_user_files(std::span<const std::filesystem::path> paths, const st
 // `wanted`, with a number after it if it is among `taken`, to which it is added.
 std::string new_name(const std::string& wanted, std::set<std::string>& taken);
 
+// How the note ends that says so of the files of a split.
+inline constexpr std::string_view kSplitAnew = "are read as one table, whose split is made anew.";
+
 // The side of a split that a file or its folder is named after: train, val or test, or else `path`.
 std::string side_by_name(const std::filesystem::path& file);
 

@@ -228,12 +228,12 @@ void configure_task(TaskConfig& task, DataConfig& data, ModelConfig& model) {
   if (model.type == ModelType::wide_deep && !task.meets(config::Need::wide_deep))
     throw ConfigError(model.origin.of("type"), "wide_deep is for rows",
                       "set data.rows, or choose another model");
-  if (model.has_only_vectors() && !task.meets(config::Need::links))
-    throw ConfigError(model.origin.of(model.type == ModelType::wide_deep ? "encoder" : "type"),
-                      "lightgcn is for links", "set task.type to link_prediction, or choose another model");
   // `null` must not be read as `balanced`.
   if (!task.origin.has("class_weights")) task.class_weights.emplace();
   kind_of(task).configure(task, data, model);
+  if (model.has_only_vectors() && !task.meets(config::Need::links))
+    throw ConfigError(model.origin.of(model.type == ModelType::wide_deep ? "encoder" : "type"),
+                      "lightgcn is for links", "set task.type to link_prediction, or choose another model");
   validate(data, kind_of(task).labels_nodes);
   refuse_unused_node_times(task, data);
   refuse_split_of_links(task, data);

@@ -228,8 +228,12 @@ TEST_CASE("init finds the links in a table of edges, with or without a table for
     CHECK(own["protocol"]["temporal"] == is_later);
     CHECK(own.contains("refit") == is_later);
   }
+  shop.write("fresh.csv", "user,item\na,x\nb,y\n");
+  shop.succeed("predict runs/made --out p.csv data.edge_types.own.path=fresh.csv");
+  CHECK_FALSE(contains(shop.read("p.csv"), ",z,"));
   shop.write("sides.csv", "user,item,part\na,x,train\na,y,train\nb,x,train\nb,y,test\n");
   CHECK(trained("--links sides.csv")["data"]["test"] == 1);
+  shop.succeed("predict runs/made --out p.csv data.edge_types.sides.path=fresh.csv");
 }
 
 }  // namespace gnntrain::testing

@@ -58,7 +58,8 @@ TEST_CASE("the baseline counts common neighbours within a type, and sums the ite
                links.trained.has({source, one}) && links.trained.has({source, other});
       }));
     };
-    const std::unique_ptr<Counter> counter = make_neighbor_counter(links, links.train.pairs);
+    std::atomic<bool> is_cut = false;
+    const std::unique_ptr<Counter> counter = make_neighbor_counter(links, links.train.pairs, is_cut);
     for (NodeId source = 0; source < links.sources.count; ++source) {
       const std::vector<float> scores =
           counter->score({links.targets.count, {source}, first_nodes(links.targets.count)});
@@ -86,6 +87,7 @@ TEST_CASE(
     const LinkTask task = files.load({"data.split.by=time", "task.repeats=true"});
     const Links& links = task.links();
     OverlapCounter counter(links, links.train.pairs, ages_of(links.train.times), weights);
+    counter.keep_walks(links.sources.count);
     OverlapWalk walk(counter);
     CountRanker(counter).recommend(
         first_nodes(30), 25, [](Link link) { return link.target % 3 != 0; },
@@ -97,9 +99,14 @@ TEST_CASE(
           std::ranges::stable_sort(order, std::greater(), [&](NodeId target) { return scores[target]; });
           CHECK(std::ranges::equal(best, std::span(order).first(25), {}, &Recommendation::target));
           walk.from(source);
+          double odds = 0;
+          for (NodeId target = 0; target < scores.size(); ++target)
+            odds += links.is_loop({source, target}) ? 0 : std::exp(scores[target]);
+          if (has_two_types || walk.reaches(source))
+            CHECK(odds == doctest::Approx(scores.size()).epsilon(1e-3));
           for (const auto& [target, score] : best) {
             const OverlapFeatures features = walk.features(target);
-            CHECK(score ==
+            CHECK(score - walk.offset() ==
                   doctest::Approx(std::inner_product(features.begin(), features.end(), weights.begin(), 0.0))
                       .epsilon(1e-4));
           }
@@ -115,8 +122,33 @@ TEST_CASE("a walk reaches a bounded number of targets, however large the hubs on
   pairs.push_back({0, 0});
   const Links links = {.sources = {"user", kNodes}, .targets = {"item", kNodes}, .target_type = 1};
   const OverlapCounter counter(links, pairs, {}, {});
-  const std::size_t reached = OverlapWalk(counter).from(7).size();
+  OverlapWalk walk(counter);
+  walk.from(7);
+  const std::size_t reached = walk.reached().size();
   CHECK((reached > 200 && reached < 70'000));
+}
+
+TEST_CASE("past its budget, a walk within one type reads fewer rows and scales them up, so sums stay right") {
+  constexpr NodeId kNodes = 200;
+  std::vector<Link> pairs;
+  for (NodeId one = 0; one < kNodes; ++one) {
+    for (NodeId other = 0; other < one; ++other) pairs.push_back({one, other});
+  }
+  const LinkGraph graph({.sources = {"node", kNodes}, .targets = {"node", kNodes}, .undirected = true}, pairs,
+                        {});
+  for (const std::size_t budget : {4000U, 40'000U}) {
+    std::vector<double> common(kNodes);
+    std::size_t read = 0;
+    const bool is_whole = graph.second_step(graph.by_source().of(0), budget,
+                                            [&](const Tie&, std::span<const Tie> ties, float scale) {
+                                              read += ties.size();
+                                              for (const Tie& tie : ties) common[tie.node] += scale;
+                                            });
+    CHECK(is_whole == (budget > 199 * 199));
+    CHECK(read <= budget);
+    CHECK(std::ranges::min(common) > 0.85 * 198);
+    CHECK(std::ranges::max(common) < 1.05 * 199);
+  }
 }
 
 TEST_CASE("the default model beats both baselines where there are groups, on every split") {

@@ -11,13 +11,6 @@
 namespace gnntrain {
 namespace {
 
-class NoWalk final : public Walk {
- public:
-  std::span<const NodeId> from(NodeId /*source*/) override { return {}; }
-  bool reaches(NodeId /*target*/) const override { return false; }
-  float bonus(NodeId /*target*/) const override { return 0; }
-};
-
 class PopularityCounter final : public Counter {
  public:
   explicit PopularityCounter(const Links& links) {
@@ -28,86 +21,68 @@ class PopularityCounter final : public Counter {
     }
     for (const std::uint32_t count : counts) own_scores_.push_back(static_cast<float>(count));
   }
-
- private:
-  std::unique_ptr<Walk> new_walk() const override { return std::make_unique<NoWalk>(); }
 };
 
-// It is exact unless a step would read more than kMostTies.
 class NeighborWalk final : public Walk {
  public:
-  NeighborWalk(const LinkGraph& graph, bool repeats)
-      : graph_(graph), repeats_(repeats), alike_(graph.source_count()), targets_(graph.target_count()) {}
-
-  std::span<const NodeId> from(NodeId source) override {
-    alike_.clear();
-    targets_.clear();
-    const std::span<const Tie> own = graph_.by_source().of(source);
-    const std::size_t length = graph_.by_target().fair_length(
-        own, [](const Tie& tie) { return tie.node; }, kMostTies / 4);
-    for (const Tie& middle : own) {
-      const std::span<const Tie> row = graph_.by_target().of(middle.node);
-      const float weight = 1 / std::sqrt(static_cast<float>(row.size()));
-      for (const Tie& tie : row.first(std::min(length, row.size()))) {
-        if (graph_.is_within_type())
-          ++targets_[tie.node].paths;
-        else
-          alike_[tie.node] += weight;
-      }
-    }
-    follow_alike();
-    most_paths_ = 1;
-    for (const Sums& sums : targets_.sums()) most_paths_ = std::max(most_paths_, sums.paths);
-    for (const Tie& tie : repeats_ ? own : std::span<const Tie>()) targets_[tie.node].own_links = tie.links;
-    return targets_.nodes();
-  }
-
-  bool reaches(NodeId target) const override { return targets_.find(target) != nullptr; }
-
-  float bonus(NodeId target) const override {
-    const Sums* sums = targets_.find(target);
-    if (sums == nullptr) return 0;
-    const float scale = graph_.is_within_type() ? 1 : 1 / std::sqrt(graph_.sources_of_target()[target]);
-    return sums->paths * scale + sums->own_links * (most_paths_ + 1);
-  }
+  NeighborWalk(const LinkGraph& graph, bool repeats, std::atomic<bool>& is_cut)
+      : Walk(graph.target_count()),
+        graph_(graph),
+        repeats_(repeats),
+        budget_(graph.budget(std::size_t{1} << 18, 16)),
+        is_cut_(is_cut),
+        alike_(graph.source_count()) {}
 
  private:
-  static constexpr std::size_t kMostTies = std::size_t{1} << 19;
+  float count(NodeId source, Reached<float>& paths) override {
+    const std::span<const Tie> own = graph_.by_source().of(source);
+    alike_.clear();
+    const bool is_whole =
+        graph_.second_step(own, budget_, [&](const Tie& middle, std::span<const Tie> ties, float scale) {
+          const float weight =
+              graph_.is_within_type() ? scale : 1 / std::sqrt(graph_.by_target().degree(middle.node));
+          for (const Tie& tie : ties) (graph_.is_within_type() ? paths : alike_)[tie.node] += weight;
+        });
+    if (!follow_alike(paths) || !is_whole) is_cut_ = true;
+    float most = 0;
+    for (std::size_t at = 0; at < paths.nodes().size(); ++at) {
+      if (!graph_.is_within_type())
+        paths.sums()[at] /= std::sqrt(graph_.sources_of_target()[paths.nodes()[at]]);
+      most = std::max(most, paths.sums()[at]);
+    }
+    for (const Tie& tie : repeats_ ? own : std::span<const Tie>()) paths[tie.node] += tie.links * (most + 1);
+    return 0;
+  }
 
-  struct Sums {
-    float paths = 0;
-    float own_links = 0;
-  };
-
-  // The most alike first, so that those which the budget leaves out matter least.
-  void follow_alike() {
+  // The most alike first, so that those which the budget leaves out matter least. Returns whether none is.
+  bool follow_alike(Reached<float>& paths) {
     order_.resize(alike_.nodes().size());
     std::iota(order_.begin(), order_.end(), 0);
     std::size_t ties = 0;
     for (const NodeId other : alike_.nodes()) ties += graph_.by_source().of(other).size();
-    if (ties > kMostTies)
+    if (ties > budget_)
       std::ranges::sort(order_, {}, [&](std::uint32_t at) { return std::pair(-alike_.sums()[at], at); });
-    std::size_t left = kMostTies;
+    std::size_t left = budget_;
     for (const std::uint32_t at : order_) {
       const std::span<const Tie> row = graph_.by_source().of(alike_.nodes()[at]);
-      for (const Tie& tie : row.first(std::min(left, row.size())))
-        targets_[tie.node].paths += alike_.sums()[at];
-      if ((left -= std::min(left, row.size())) == 0) return;
+      for (const Tie& tie : row.first(std::min(left, row.size()))) paths[tie.node] += alike_.sums()[at];
+      if ((left -= std::min(left, row.size())) == 0) break;
     }
+    return ties <= budget_;
   }
 
   const LinkGraph& graph_;
   bool repeats_;
+  std::size_t budget_;
+  std::atomic<bool>& is_cut_;
   Reached<float> alike_;
-  Reached<Sums> targets_;
   std::vector<std::uint32_t> order_;
-  float most_paths_ = 1;
 };
 
 class NeighborCounter final : public Counter {
  public:
-  NeighborCounter(const Links& links, std::span<const Link> seen)
-      : graph_(links, seen, {}), repeats_(links.repeats) {
+  NeighborCounter(const Links& links, std::span<const Link> seen, std::atomic<bool>& is_cut)
+      : graph_(links, seen, {}), repeats_(links.repeats), is_cut_(is_cut) {
     // Below the least that a path adds.
     const float least = graph_.is_within_type() ? 0.5F : 1e-7F;
     const float most = std::max(std::ranges::max(graph_.sources_of_target()), 1.0F);
@@ -115,22 +90,43 @@ class NeighborCounter final : public Counter {
   }
 
  private:
-  std::unique_ptr<Walk> new_walk() const override { return std::make_unique<NeighborWalk>(graph_, repeats_); }
+  std::unique_ptr<Walk> new_walk() const override {
+    return std::make_unique<NeighborWalk>(graph_, repeats_, is_cut_);
+  }
 
   LinkGraph graph_;
   bool repeats_;
+  std::atomic<bool>& is_cut_;
 };
 
 }  // namespace
 
-void Counter::walk_from(std::span<const NodeId> sources,
-                        FunctionRef<void(std::size_t, const Walk&, std::span<const NodeId>)> visit) {
+void Counter::walk_or_recall(NodeId source, Walk& walk) {
+  if (kept_.empty()) return walk.from(source);
+  if (const KeptWalk* kept = kept_[source].get()) {
+    walk.bonuses_.clear();
+    for (std::size_t at = 0; at < kept->reached.size(); ++at)
+      walk.bonuses_[kept->reached[at]] = kept->bonuses[at];
+    walk.offset_ = kept->offset;
+    return;
+  }
+  walk.from(source);
+  if ((kept_bytes_ += sizeof(KeptWalk) + walk.reached().size_bytes() + walk.bonuses().size_bytes()) >
+      kMostKeptBytes)
+    return;
+  kept_[source] = std::make_unique<KeptWalk>(KeptWalk{{walk.reached().begin(), walk.reached().end()},
+                                                      {walk.bonuses().begin(), walk.bonuses().end()},
+                                                      walk.offset()});
+}
+
+void Counter::walk_from(std::span<const NodeId> sources, FunctionRef<void(std::size_t, const Walk&)> visit) {
   while (walks_.size() < thread_budget()) walks_.push_back(new_walk());
   std::atomic<std::size_t> next = 0;
   parallel_for(walks_.size(), [&](std::size_t thread) {
-    Walk& walk = *walks_[thread];
-    for (std::size_t index = next++; index < sources.size(); index = next++)
-      visit(index, walk, walk.from(sources[index]));
+    for (std::size_t index = next++; index < sources.size(); index = next++) {
+      walk_or_recall(sources[index], *walks_[thread]);
+      visit(index, *walks_[thread]);
+    }
   });
 }
 
@@ -147,10 +143,11 @@ std::vector<float> Counter::score(const LinkExamples& examples) {
   }
   starts.push_back(order.size());
   std::vector<float> scores(examples.targets.size());
-  walk_from(sources, [&](std::size_t index, const Walk& walk, std::span<const NodeId>) {
+  walk_from(sources, [&](std::size_t index, const Walk& walk) {
     for (std::size_t at = starts[index]; at < starts[index + 1]; ++at) {
       for (std::size_t pair = order[at] * examples.width; pair < (order[at] + 1) * examples.width; ++pair)
-        scores[pair] = own_scores_[examples.targets[pair]] + walk.bonus(examples.targets[pair]);
+        scores[pair] =
+            own_scores_[examples.targets[pair]] + walk.bonus(examples.targets[pair]) + walk.offset();
     }
   });
   return scores;
@@ -160,8 +157,9 @@ std::unique_ptr<Counter> make_popularity_counter(const Links& links) {
   return std::make_unique<PopularityCounter>(links);
 }
 
-std::unique_ptr<Counter> make_neighbor_counter(const Links& links, std::span<const Link> seen) {
-  return std::make_unique<NeighborCounter>(links, seen);
+std::unique_ptr<Counter> make_neighbor_counter(const Links& links, std::span<const Link> seen,
+                                               std::atomic<bool>& is_cut) {
+  return std::make_unique<NeighborCounter>(links, seen, is_cut);
 }
 
 }  // namespace gnntrain

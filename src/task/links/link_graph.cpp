@@ -19,6 +19,7 @@ std::size_t merge_ties(std::span<Tie> row) {
     } else {
       row[length - 1].links += tie.links;
       row[length - 1].recency += tie.recency;
+      row[length - 1].is_linked_back |= tie.is_linked_back;
     }
   }
   constexpr NodeId kShuffler = 0x9E3779B1;
@@ -43,8 +44,8 @@ TieRows::TieRows(std::size_t nodes, std::span<const Link> links, std::span<const
   for (std::size_t at = 0; at < links.size(); ++at) {
     const auto [source, target] = links[at];
     const float recency = ages.empty() ? 0 : std::exp(-ages[at] / kRecentAge);
-    if (ways.forward) ties_[ends[source]++] = {target, 1, recency};
-    if (ways.backward) ties_[ends[target]++] = {source, ways.counts_backward ? 1.0F : 0.0F, recency};
+    if (ways.forward) ties_[ends[source]++] = {target, 1, recency, ways.counts_backward};
+    if (ways.backward) ties_[ends[target]++] = {source, ways.counts_backward ? 1.0F : 0.0F, recency, true};
   }
   const auto start_of = [&](std::size_t node) { return ties_.data() + (node == 0 ? 0 : ends[node - 1]); };
   parallel_ranges(nodes, kRows, [&](std::size_t begin, std::size_t end) {

@@ -16,6 +16,7 @@ struct Tie {
   NodeId node = 0;
   float links = 0;    // From the row's node. Within one node type, a reverse link makes a tie without any.
   float recency = 0;  // Each link adds up to 1, and the less the more links came after it.
+  bool is_linked_back = false;  // Some link leads to the row's node.
 };
 
 // A row for each node: the most recent ties first, and otherwise in one shuffled order that all rows share.
@@ -61,6 +62,34 @@ class LinkGraph {
   std::size_t target_count() const { return sources_of_target_.size(); }
   const TieRows& by_source() const { return by_source_; }
   const TieRows& by_target() const { return is_within_type_ ? by_source_ : by_target_; }
+  // The most ties that one step of a walk may read. Where the sources are few each may read more, up to
+  // `share` times 2^30 for all of them.
+  std::size_t budget(std::size_t least, std::size_t share) const {
+    return std::clamp((share << 30) / std::max<std::size_t>(source_count_, 1), least, 64 * least);
+  }
+
+  // Calls `visit(middle, ties, scale)` with the rows of a source's `own` ties, and returns whether they were
+  // all whole. Past the budget, each long row is cut to the same start, so that the sources in it can be told
+  // apart. Within a type the sums themselves count, so fewer rows are read, further, and are scaled up.
+  template <class Visit>
+  bool second_step(std::span<const Tie> own, std::size_t budget, const Visit& visit) const {
+    const std::size_t fair = by_target().fair_length(
+        own, [](const Tie& tie) { return tie.node; }, budget);
+    const std::size_t most = is_within_type_ ? std::max(fair, budget / 16) : fair;
+    bool is_whole = true;
+    std::size_t credit = 0;
+    for (const Tie& middle : own) {
+      const std::span<const Tie> row = by_target().of(middle.node);
+      const std::size_t length = std::min(row.size(), most);
+      const std::size_t earned = std::min(length, fair);
+      is_whole &= row.size() <= fair;
+      if ((credit += earned) < length) continue;
+      credit -= length;
+      visit(middle, row.first(length), static_cast<float>(length) / static_cast<float>(earned));
+    }
+    return is_whole;
+  }
+
   // For each target, how many sources link to it.
   std::span<const float> sources_of_target() const { return sources_of_target_; }
 
@@ -78,37 +107,5 @@ inline std::size_t counting_bytes(const Links& links) {
   return links.train.size() * (2 * sizeof(Tie) + sizeof(Link)) +
          (links.sources.count + links.targets.count) * kNodeBytes;
 }
-
-// Sums for the few nodes that a walk reaches. Clearing takes time only for those.
-template <class Sums>
-class Reached {
- public:
-  explicit Reached(std::size_t nodes) : places_(nodes) {}
-
-  Sums& operator[](NodeId node) {
-    std::uint32_t& place = places_[node];
-    if (place == 0) {
-      nodes_.push_back(node);
-      sums_.emplace_back();
-      place = static_cast<std::uint32_t>(nodes_.size());
-    }
-    return sums_[place - 1];
-  }
-  const Sums* find(NodeId node) const { return places_[node] == 0 ? nullptr : &sums_[places_[node] - 1]; }
-  std::span<const NodeId> nodes() const { return nodes_; }
-  std::span<const Sums> sums() const { return sums_; }
-  std::span<Sums> sums() { return sums_; }
-
-  void clear() {
-    for (const NodeId node : nodes_) places_[node] = 0;
-    nodes_.clear();
-    sums_.clear();
-  }
-
- private:
-  Array<std::uint32_t> places_;  // Counting from 1.
-  std::vector<NodeId> nodes_;
-  std::vector<Sums> sums_;
-};
 
 }  // namespace gnntrain

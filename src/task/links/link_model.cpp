@@ -1,5 +1,7 @@
 #include "task/links/link_model.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <array>
 
@@ -45,11 +47,13 @@ std::unique_ptr<LinkRanker> LinkModel::ranker() {
 }
 
 std::unique_ptr<VectorRanker> LinkModel::ranker_of_all_shares() {
+  counter_->keep_walks(links_.sources.count);
   return vector_ranker({kVectorShares.begin(), kVectorShares.end()});
 }
 
 float LinkModel::choose_share(std::size_t variant) {
   Parameters& parameters = predictor_.parameters();
+  spdlog::info("beside the counts, the vectors' score counts {} times", kVectorShares[variant]);
   parameters.write(OverlapWeights(parameters).vector_share, {&kVectorShares[variant], 1});
   return kVectorShares[variant];
 }

@@ -90,12 +90,14 @@ class Bonuses {
       : counter_(counter), block_(targets_in_block), of_sources_(kMostSources) {}
 
   void count(std::span<const NodeId> sources) {
-    counter_.walk_from(sources, [&](std::size_t index, const Walk& walk, std::span<const NodeId> reached) {
+    counter_.walk_from(sources, [&](std::size_t index, const Walk& walk) {
+      const std::span<const NodeId> reached = walk.reached();
       auto& [starts, bonuses] = of_sources_[index];
       starts.assign(counter_.own_scores().size() / block_ + 3, 0);
       for (const NodeId target : reached) ++starts[target / block_ + 2];
       std::partial_sum(starts.begin(), starts.end(), starts.begin());
       bonuses.reset(reached.size());
+      offsets_[index] = walk.offset();
       for (const NodeId target : reached)
         bonuses[starts[target / block_ + 1]++] = {target, walk.bonus(target)};
     });
@@ -118,7 +120,7 @@ class Bonuses {
       for (std::size_t variant = 0; variant < shares.size(); ++variant) {
         std::array<float, kSourcesInTask> blended;
         for (std::size_t at = 0; at < end - begin; ++at)
-          blended[at] = own + tile[row][at] + shares[variant] * of_vectors[at];
+          blended[at] = own + tile[row][at] + offsets_[begin + at] + shares[variant] * of_vectors[at];
         leaders[variant].offer_to_each(low_word(first + row), begin, {blended.data(), end - begin});
       }
     }
@@ -133,6 +135,7 @@ class Bonuses {
   Counter& counter_;
   std::size_t block_;
   std::vector<OfSource> of_sources_;
+  std::array<float, kMostSources> offsets_ = {};
 };
 
 }  // namespace
@@ -151,10 +154,12 @@ void CountRanker::recommend(std::span<const NodeId> sources, std::size_t count, 
     const std::span<const NodeId> block =
         sources.subspan(done, std::min(most_sources, sources.size() - done));
     Leaders leaders(block, count, is_candidate);
-    counter_->walk_from(block, [&](std::size_t at, const Walk& walk, std::span<const NodeId> reached) {
-      for (const NodeId target : reached) leaders.offer(at, {target, own[target] + walk.bonus(target)});
+    counter_->walk_from(block, [&](std::size_t at, const Walk& walk) {
+      const std::span<const NodeId> reached = walk.reached();
+      for (std::size_t place = 0; place < reached.size(); ++place)
+        leaders.offer(at, {reached[place], own[reached[place]] + walk.bonuses()[place] + walk.offset()});
       for (const NodeId target : by_own_score_) {
-        if (!walk.reaches(target) && !leaders.offer(at, {target, own[target]})) break;
+        if (!walk.reaches(target) && !leaders.offer(at, {target, own[target] + walk.offset()})) break;
       }
     });
     for (std::size_t at = 0; at < block.size(); ++at) consume(0, block[at], leaders.finish(at));

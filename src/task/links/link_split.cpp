@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <bit>
-#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -18,108 +15,16 @@
 
 #include "base/parallel.h"
 #include "base/random.h"
-#include "dataset/table_schema.h"
 #include "dataset/timed/time_split.h"
 #include "graph/subgraph.h"
-#include "io/cell_text.h"
-#include "table/edge_columns.h"
+#include "task/links/link_record.h"
+#include "task/links/link_relations.h"
 #include "task/links/listed_split.h"
-#include "task/trained_on.h"
 
 namespace gnntrain {
 namespace {
 
 constexpr std::size_t kRows = 4096;
-
-// The sum of `count(edge)` over the relation's distinct edges, modulo 2^64.
-template <class Count>
-std::uint64_t sum_over_edges(const Graph& graph, std::size_t relation, const Count& count) {
-  const Adjacency adjacency = graph.adjacency(relation);
-  std::atomic<std::uint64_t> total = 0;
-  parallel_ranges(graph.types()[graph.relations()[relation].target_type].count, kRows,
-                  [&](std::size_t begin, std::size_t end) {
-                    std::uint64_t sum = 0;
-                    for (auto node = static_cast<NodeId>(begin); node < end; ++node) {
-                      const std::span<const NodeId> row = adjacency.neighbors(node);
-                      for (std::size_t at = 0; at < row.size(); ++at) {
-                        if (at == 0 || row[at] != row[at - 1]) sum += count(Link{row[at], node});
-                      }
-                    }
-                    total += sum;
-                  });
-  return total;
-}
-
-bool is_added_reverse(const Graph& graph, const Relation& relation) {
-  return std::ranges::any_of(
-      graph.relations(), [&](const Relation& other) { return relation.name == reverse_name(other.name); });
-}
-
-bool has_times(const Graph& graph, std::size_t relation) {
-  const Adjacency adjacency = graph.adjacency(relation);
-  for (NodeId node = 0;
-       adjacency.times != nullptr && node < graph.types()[graph.relations()[relation].target_type].count;
-       ++node) {
-    if (adjacency.degree(node) > 0) return adjacency.times[*adjacency.bounds(node)] != kAlways;
-  }
-  return false;
-}
-
-// The share of a relation's edges whose two nodes `other` joins, in a direction that the carrier has.
-double share_in(const Graph& graph, std::size_t relation, std::size_t other,
-                const SupervisionEdges& own_edges, double edges) {
-  const Adjacency adjacency = graph.adjacency(other);
-  const auto joins = [&](NodeId source, NodeId target) {
-    return std::ranges::binary_search(adjacency.neighbors(target), source);
-  };
-  return static_cast<double>(sum_over_edges(graph, relation,
-                                            [&](Link edge) {
-                                              return (own_edges.forward && joins(edge.source, edge.target)) ||
-                                                             (own_edges.backward &&
-                                                              joins(edge.target, edge.source))
-                                                         ? 1U
-                                                         : 0U;
-                                            })) /
-         std::max(edges, 1.0);
-}
-
-bool gives_away(const Graph& graph, std::size_t relation, const SupervisionEdges& own_edges) {
-  const auto count = [&](std::size_t each) {
-    return static_cast<double>(sum_over_edges(graph, each, [](Link) { return 1U; }));
-  };
-  const double edges = count(own_edges.relation);
-  if (share_in(graph, own_edges.relation, relation, own_edges, edges) > 0.9) return true;
-  if (has_times(graph, relation) && has_times(graph, own_edges.relation)) return false;
-  const Relation& own = graph.relations()[relation];
-  const double pairs = static_cast<double>(graph.types()[own.source_type].count) *
-                       static_cast<double>(graph.types()[own.target_type].count);
-  const double by_chance = std::min(0.9, (own_edges.forward && own_edges.backward ? 4 : 2) * edges / pairs);
-  return share_in(graph, relation, own_edges.relation, own_edges, count(relation)) > by_chance + 0.01;
-}
-
-// That of one time at which a pair is joined, whatever unit the times are counted in.
-std::int64_t repeat_key(std::int64_t pair, Time time, TimeUnit unit) {
-  const double moment = static_cast<double>(time) / static_cast<double>(steps_in_one(unit));
-  return std::bit_cast<std::int64_t>(
-      XXH3_64bits_withSeed(&moment, sizeof moment, static_cast<std::uint64_t>(pair)));
-}
-
-// A held-out link may repeat a pair that trains on these data too.
-void leave_out_links(Links& links, const Dataset& dataset, const TrainedOn& trained_on) {
-  const EdgeKeys key_of(dataset, links.relation);
-  const std::size_t held_out = links.val.size() + links.test.size();
-  for (LinkList* list : {&links.val, &links.test}) {
-    std::vector<std::size_t> unseen;
-    for (std::size_t at = 0; at < list->size(); ++at) {
-      std::int64_t key = key_of(list->pairs[at].source, list->pairs[at].target);
-      const bool is_repeat = (links.repeats || links.is_benchmark()) && links.trained.has(list->pairs[at]);
-      if (is_repeat) key = repeat_key(key, list->times.empty() ? kNever : list->times[at], dataset.time_unit);
-      if (!trained_on.has(key)) unseen.push_back(at);
-    }
-    *list = list->select(unseen);
-  }
-  warn_of_left_out(held_out - links.val.size() - links.test.size(), held_out, "links");
-}
 
 Graph without_times(const Graph& graph) {
   return {graph.types(), graph.relations(), graph.offsets(), graph.sources(), graph.weights(), {},
@@ -379,62 +284,8 @@ class LinkSplitter {
 
 }  // namespace
 
-std::size_t choose_relation(const Graph& graph, const DataUse& use) {
-  std::vector<std::string> names;
-  std::vector<std::size_t> listed;
-  for (const Relation& relation : graph.relations()) {
-    if (relation.name == use.target) return names.size();
-    if (!is_added_reverse(graph, relation)) listed.push_back(names.size());
-    names.push_back(relation.name);
-  }
-  if (!use.target && listed.size() == 1) return listed[0];
-  throw ConfigError(use.target_place,
-                    use.target ? fmt::format("the target is {}, which is no edge type", quote(*use.target))
-                               : "there are several types of edge to predict",
-                    fmt::format("set task.target to one of {}", fmt::join(names, ", ")));
-}
-
-// The hashes of an edge and of its reverse cancel. An asymmetric list sums to zero once in 2^64.
-bool is_symmetric(const Graph& graph, std::size_t relation) {
-  const auto hash = [](Link edge) { return XXH3_64bits(&edge, sizeof edge); };
-  return sum_over_edges(graph, relation, [&](Link edge) {
-           return hash(edge) - hash({edge.target, edge.source});
-         }) == 0;
-}
-
-std::vector<SupervisionEdges> find_supervision(const Graph& graph, std::size_t relation) {
-  const Relation& own = graph.relations()[relation];
-  std::vector<SupervisionEdges> supervision;
-  for (std::size_t index = 0; index < graph.relations().size(); ++index) {
-    const Relation& other = graph.relations()[index];
-    const SupervisionEdges own_edges = {
-        index, other.source_type == own.source_type && other.target_type == own.target_type,
-        other.source_type == own.target_type && other.target_type == own.source_type};
-    if (!own_edges.forward && !own_edges.backward) continue;
-    if (index != relation) {
-      if (!gives_away(graph, relation, own_edges)) continue;
-      if (!is_added_reverse(graph, other))
-        spdlog::info("the edges of {} repeat those of {}, so they are held out and hidden with them",
-                     other.name, own.name);
-    }
-
-    supervision.push_back(own_edges);
-  }
-  return supervision;
-}
-
 Links split_links(Dataset& dataset, const TaskRequest& request) {
   return LinkSplitter(dataset, request).run(dataset);
-}
-
-void add_training_links(const Dataset& dataset, const Links& links, TrainedOn& trained_on) {
-  const EdgeKeys key_of(dataset, links.relation);
-  for (std::size_t at = 0; at < links.train.size(); ++at) {
-    const std::int64_t key = key_of(links.train.pairs[at].source, links.train.pairs[at].target);
-    trained_on.keys.push_back(key);
-    if (links.repeats && !links.train.times.empty())
-      trained_on.keys.push_back(repeat_key(key, links.train.times[at], dataset.time_unit));
-  }
 }
 
 }  // namespace gnntrain

@@ -10,6 +10,7 @@
 #include "task/links/link_graph.h"
 #include "task/links/link_model.h"
 #include "task/links/link_predictions.h"
+#include "task/links/link_record.h"
 #include "task/links/link_scores.h"
 #include "task/links/link_split.h"
 #include "task/nodes/node_task.h"
@@ -67,12 +68,26 @@ bool uses_overlap(const TaskRequest& request, const Links& links) {
                     "set data.split.by to time, or model.overlap to false");
 }
 
-bool check_link_options(const PredictionOptions& options, std::vector<std::string>& /*overrides*/) {
+// New edges take the place of all three files of a split, unless those are named too.
+void drop_files_of_split(std::vector<std::string>& overrides) {
+  for (const std::string& given : std::vector(overrides)) {
+    const std::string key = given.substr(0, given.find('='));
+    if (!key.starts_with("data.edge") || !key.ends_with(".path")) continue;
+    for (const char* side : {"val=", "test="}) {
+      const std::string other = key.substr(0, key.rfind('.') + 1) + side;
+      if (std::ranges::none_of(overrides, [&](const std::string& each) { return each.starts_with(other); }))
+        overrides.push_back(other + "null");
+    }
+  }
+}
+
+bool check_link_options(const PredictionOptions& options, std::vector<std::string>& overrides) {
   if (options.all_scores)
     throw ConfigError("--scores is for classes, and this model predicts links", "use --top-k, or --pairs");
   if (is_matrix_file(options) && !options.embeddings)
     throw ConfigError({options.path.string()}, "a .npy file cannot hold pairs of ids",
                       "end --out in .csv, .tsv or .parquet, or add --embeddings");
+  drop_files_of_split(overrides);
   return false;
 }
 
@@ -307,6 +322,12 @@ std::vector<MemoryPart> LinkTask::memory(const MemoryOutline& outline) const {
            links().sources_by_id.bytes() + (links().is_within_type() ? 0 : links().targets_by_id.bytes()),
        "use fewer edges"},
       {"counting", overlaps_ || outline.evaluates ? counting_bytes(links()) : 0, "use fewer edges"},
+      {"walks that validation keeps",
+       overlaps_ && outline.evaluates
+           ? std::min(Counter::kMostKeptBytes, std::min(count(Split::val), links().sources.count) *
+                                                   links().targets.count * sizeof(Recommendation))
+           : 0,
+       "set model.overlap to false"},
       {"evaluation", layers == 0 ? 0 : layers + vectors * outline.vector_width * sizeof(float),
        "sample it with eval.fanout, or lower model.hidden"}};
 }

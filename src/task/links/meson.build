@@ -10,6 +10,8 @@ units += {'task/links': [
   'link_model.cpp',
   'link_predictions.cpp',
   'link_ranker.cpp',
+  'link_record.cpp',
+  'link_relations.cpp',
   'link_scores.cpp',
   'link_split.cpp',
   'link_task.cpp',

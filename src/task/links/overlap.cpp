@@ -13,7 +13,9 @@ namespace gnntrain {
 namespace {
 
 constexpr std::size_t kMostOwnTies = 2048;
-constexpr std::size_t kMostTiesToAlike = 16'384;
+constexpr std::size_t kLeastBudget = 16'384;
+// In a directed graph, what a step counts that goes the other way than from sources to their targets.
+constexpr float kWrongWay = 0.25F;
 constexpr std::size_t kMostAlike = 256;
 constexpr std::size_t kMostTiesFromAlike = 65'536;
 
@@ -29,7 +31,11 @@ float size_of_degree(float degree) { return soft_log(degree) / 4; }
 
 OverlapCounter::OverlapCounter(const Links& links, std::span<const Link> seen, std::span<const float> ages,
                                const OverlapFeatures& weights)
-    : graph_(links, seen, ages), weights_(weights), popularity_(graph_.target_count()) {
+    : graph_(links, seen, ages),
+      weights_(weights),
+      repeats_(links.repeats),
+      weighs_sources_(links.is_benchmark()),
+      popularity_(graph_.target_count()) {
   // A target's links, and then the recent ones by three measures of recent.
   constexpr std::array kRecentAges = {0.01F, 0.05F, 0.25F};
   std::vector<std::array<double, 1 + kRecentAges.size()>> sums(graph_.target_count());
@@ -49,6 +55,7 @@ OverlapCounter::OverlapCounter(const Links& links, std::span<const Link> seen, s
       features[2 + place] = soft_log(10 * static_cast<float>(sums[target][place]));
     own_scores_.push_back(
         std::inner_product(features.begin(), features.end(), &weights[4 * kPathSums], 0.0F));
+    all_own_odds_ += own_odds_.emplace_back(std::exp(double{own_scores_.back()}));
     target_sizes_.push_back(size_of_degree(sources));
   }
   for (NodeId source = 0; source < graph_.source_count(); ++source)
@@ -56,7 +63,8 @@ OverlapCounter::OverlapCounter(const Links& links, std::span<const Link> seen, s
 }
 
 OverlapWalk::OverlapWalk(const OverlapCounter& counter)
-    : counter_(counter),
+    : Walk(counter.graph_.target_count()),
+      counter_(counter),
       graph_(counter.graph_),
       common_(graph_.source_count()),
       targets_(graph_.target_count()) {}
@@ -64,18 +72,21 @@ OverlapWalk::OverlapWalk(const OverlapCounter& counter)
 void OverlapWalk::find_alike(NodeId source) {
   std::span<const Tie> own = graph_.by_source().of(source);
   own = own.first(std::min(own.size(), kMostOwnTies));
-  const std::size_t length = graph_.by_target().fair_length(
-      own, [](const Tie& tie) { return tie.node; }, kMostTiesToAlike);
   common_.clear();
-  for (const Tie& middle : own) {
-    const std::span<const Tie> row = graph_.by_target().of(middle.node);
-    const float share = 1 / static_cast<float>(row.size());
-    const Common weights = {1, std::sqrt(share), share, middle.recency * std::sqrt(share)};
-    for (const Tie& tie : row.first(std::min(length, row.size()))) {
-      Common& sums = common_[tie.node];
-      for (std::size_t at = 0; at < sums.size(); ++at) sums[at] += weights[at];
-    }
-  }
+  graph_.second_step(own, graph_.budget(kLeastBudget, 2),
+                     [&](const Tie& middle, std::span<const Tie> ties, float scale) {
+                       const float share = 1 / graph_.by_target().degree(middle.node);
+                       const float root = scale * std::sqrt(share);
+                       std::array<Common, 2> weights;
+                       weights[0] = weights[1] = {scale, (middle.links > 0 ? 1 : kWrongWay) * root,
+                                                  scale * share, middle.recency * root};
+                       weights[0][kCommonByRoot - kCommon] *= kWrongWay;
+                       for (const Tie& tie : ties) {
+                         const Common added = weights[tie.is_linked_back ? 1 : 0];
+                         Common& sums = common_[tie.node];
+                         for (std::size_t at = 0; at < sums.size(); ++at) sums[at] += added[at];
+                       }
+                     });
   // Those that pass the bar are gathered, and the bar is raised whenever there are twice too many.
   const auto keep_best = [&] {
     if (alike_.size() <= kMostAlike) return 0.0F;
@@ -131,12 +142,15 @@ void OverlapWalk::follow_alike(NodeId source) {
     const std::span<const Tie> row = graph_.by_source().of(each.node);
     for (const Tie tie : row.first(std::min(length, row.size()))) {
       PathSums& sums = targets_[tie.node];
-      for (std::size_t at = 0; at < always.size(); ++at) sums[at] += always[at] + lately[at] * tie.recency;
+      const float way = tie.links > 0 ? 1 : kWrongWay;
+      for (std::size_t at = 0; at < always.size(); ++at)
+        sums[at] += way * (always[at] + lately[at] * tie.recency);
     }
   }
 }
 
-std::span<const NodeId> OverlapWalk::from(NodeId source) {
+// The offset makes a score the logarithm of the target's chance, times the number of targets.
+float OverlapWalk::count(NodeId source, Reached<float>& bonuses) {
   targets_.clear();
   source_size_ = size_of_degree(graph_.by_source().degree(source));
   find_alike(source);
@@ -147,20 +161,31 @@ std::span<const NodeId> OverlapWalk::from(NodeId source) {
                            std::multiplies());
   for (const Tie& tie : graph_.by_source().of(source))
     std::ranges::copy(std::array{1.0F, tie.links, 3 * tie.recency}, &targets_[tie.node][kTied]);
-  for (PathSums& sums : targets_.sums()) sums[kIsReached] = 1;
-  return targets_.nodes();
+  double of_others = counter_.all_own_odds_;
+  double of_reached = 0;
+  for (std::size_t at = 0; at < targets_.nodes().size(); ++at) {
+    const NodeId target = targets_.nodes()[at];
+    PathSums& sums = targets_.sums()[at];
+    sums[kIsReached] = 1;
+    const float bonus = bonuses[target] = bonus_of(target, sums);
+    of_others -= counter_.own_odds_[target];
+    const bool is_candidate =
+        (counter_.repeats_ || sums[kOwnLinks] == 0) && !(graph_.is_within_type() && target == source);
+    if (is_candidate) of_reached += counter_.own_odds_[target] * std::exp(std::min(bonus, 80.0F));
+  }
+  const double activity = counter_.weighs_sources_ ? 1 + graph_.by_source().degree(source) : 1;
+  const double odds = std::max(of_others, 1e-9 * counter_.all_own_odds_) + of_reached;
+  return static_cast<float>(std::log(activity * static_cast<double>(graph_.target_count()) / odds));
 }
 
-float OverlapWalk::bonus(NodeId target) const {
-  const PathSums* sums = targets_.find(target);
-  if (sums == nullptr) return 0;
+float OverlapWalk::bonus_of(NodeId target, const PathSums& sums) const {
   const float* weights = counter_.weights_.data();
   const float target_size = counter_.target_sizes_[target];
   PathSums terms;
   for (std::size_t at = 0; at < kPathSums; ++at) {
     const float weight =
         weights[at] + weights[2 * kPathSums + at] * source_size_ + weights[3 * kPathSums + at] * target_size;
-    terms[at] = weight * soft_log((*sums)[at]) + weights[kPathSums + at] * soft_log(10 * (*sums)[at]);
+    terms[at] = weight * soft_log(sums[at]) + weights[kPathSums + at] * soft_log(10 * sums[at]);
   }
   for (std::size_t at = 0; at < 4; ++at) terms[at] += terms[4 + at] + terms[8 + at] + terms[12 + at];
   return terms[0] + terms[1] + terms[2] + terms[3];

@@ -56,9 +56,6 @@ class OverlapWalk final : public Walk {
  public:
   explicit OverlapWalk(const OverlapCounter& counter);
 
-  std::span<const NodeId> from(NodeId source) override;
-  bool reaches(NodeId target) const override { return targets_.find(target) != nullptr; }
-  float bonus(NodeId target) const override;
   bool is_linked_to(NodeId target) const {
     return reaches(target) && (*targets_.find(target))[kOwnLinks] > 0;
   }
@@ -72,6 +69,8 @@ class OverlapWalk final : public Walk {
     NodeId node = 0;
   };
 
+  float count(NodeId source, Reached<float>& bonuses) override;
+  float bonus_of(NodeId target, const PathSums& sums) const;
   void find_alike(NodeId source);
   void follow_alike(NodeId source);
 
@@ -97,6 +96,10 @@ class OverlapCounter final : public Counter {
 
   LinkGraph graph_;
   OverlapFeatures weights_;
+  bool repeats_;
+  bool weighs_sources_;  // By their degrees, for a benchmark that ranks pairs of all sources together.
+  std::vector<double> own_odds_;  // The exponential of each target's own score.
+  double all_own_odds_ = 0;
   std::vector<std::array<float, kPopularityFeatures>> popularity_;
   std::vector<float> target_sizes_;   // Scaled logarithms of their numbers of sources.
   std::vector<float> source_scales_;  // One over the root of each one's degree.

@@ -71,7 +71,11 @@ class Fold {
     const float start = 1 - static_cast<float>(number + 1) * kFoldShare;
     LinkList next;
     for (std::size_t at = 0; at < lateness.size(); ++at) {
-      if (number > 0 && lateness[at] > start + kFoldShare) continue;
+      if (number > 0 && lateness[at] > start + kFoldShare && !(links.in_time_order && std::getenv("HZ")))
+        continue;
+      if (number > 0 && links.in_time_order && std::getenv("GAP") && lateness[at] > start &&
+          lateness[at] <= start + kFoldShare)
+        continue;
       (lateness[at] > start ? next : seen_).pairs.push_back(links.train.pairs[at]);
       if (lateness[at] <= start && !links.train.times.empty()) seen_.times.push_back(links.train.times[at]);
     }
@@ -90,16 +94,17 @@ class Fold {
                        [&](std::size_t target) { return 2 * counter.own_scores()[target]; });
     const std::size_t first = choices.size();
     choices.resize(first + sources.size());
-    counter.walk_from(sources, [&](std::size_t index, const Walk& walk, std::span<const NodeId> reached) {
+    counter.walk_from(sources, [&](std::size_t index, const Walk& walk) {
       choices[first + index] =
-          choose(sources[index], counter, static_cast<const OverlapWalk&>(walk), reached, popular);
+          choose(sources[index], counter, static_cast<const OverlapWalk&>(walk), popular);
     });
   }
 
  private:
   // The draws take turns: among the targets that were reached, by popularity, and among all.
   Choice choose(NodeId source, const OverlapCounter& counter, const OverlapWalk& walk,
-                std::span<const NodeId> reached, const Odds& popular) const {
+                const Odds& popular) const {
+    const std::span<const NodeId> reached = walk.reached();
     const auto is_candidate = [&](NodeId target) {
       return !links_.is_loop({source, target}) && (links_.repeats || !walk.is_linked_to(target));
     };
