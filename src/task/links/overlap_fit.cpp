@@ -18,6 +18,11 @@ constexpr std::size_t kMostSourcesInFold = 1024;
 constexpr std::size_t kMostWanted = 16;
 constexpr std::size_t kDrawnTargets = 96;
 
+// A ranking is judged by its top. So a target weighs in the loss by its chance under the usual weights, and
+// fully from one in kTopTargets on. Otherwise the many unlikely targets would decide the fit.
+constexpr double kTopTargets = 100;
+constexpr double kLeastWeight = 0.02;
+
 // Where the links are few, the fit stays near these.
 OverlapFeatures usual_weights() {
   OverlapFeatures weights = {};
@@ -39,7 +44,7 @@ std::vector<float> lateness_of(const Links& links, std::uint64_t seed) {
 
 // One source's targets. Those that it goes on to link to come first.
 struct Choice {
-  std::size_t wanted = 0;
+  std::vector<double> wanted;  // What each of those weighs in the loss.
   std::vector<OverlapFeatures> features;
   std::vector<float> log_counts;  // Of the targets that each stands for.
 };
@@ -71,11 +76,8 @@ class Fold {
     const float start = 1 - static_cast<float>(number + 1) * kFoldShare;
     LinkList next;
     for (std::size_t at = 0; at < lateness.size(); ++at) {
-      if (number > 0 && lateness[at] > start + kFoldShare && !(links.in_time_order && std::getenv("HZ")))
-        continue;
-      if (number > 0 && links.in_time_order && std::getenv("GAP") && lateness[at] > start &&
-          lateness[at] <= start + kFoldShare)
-        continue;
+      // In a split by time the test lies two periods ahead, where what was recent has gone stale.
+      if (number > 0 && lateness[at] > start + kFoldShare && !links.in_time_order) continue;
       (lateness[at] > start ? next : seen_).pairs.push_back(links.train.pairs[at]);
       if (lateness[at] <= start && !links.train.times.empty()) seen_.times.push_back(links.train.times[at]);
     }
@@ -112,14 +114,23 @@ class Fold {
     const Odds near(reached.size(),
                     [&](std::size_t at) { return is_candidate(reached[at]) ? score_of(reached[at]) : -30; });
     const std::span<const NodeId> wanted = wanted_.of(source);
-    Choice choice = {std::min(wanted.size(), kMostWanted)};
+    const auto weight_of = [&](NodeId target) {
+      const double chance = reached.empty()        ? popular.chance(2 * counter.own_scores()[target])
+                            : walk.reaches(target) ? near.chance(score_of(target))
+                                                   : 0;
+      return std::clamp(chance * kTopTargets, kLeastWeight, 1.0);
+    };
+    Choice choice;
     const auto add = [&](NodeId target, double count) {
       choice.features.push_back(walk.features(target));
-      choice.log_counts.push_back(static_cast<float>(std::log(count)));
+      choice.log_counts.push_back(static_cast<float>(std::log(count * weight_of(target))));
     };
-    for (std::size_t at = 0; at < choice.wanted; ++at)
-      add(wanted[at * wanted.size() / choice.wanted],
-          static_cast<double>(wanted.size()) / static_cast<double>(choice.wanted));
+    const std::size_t taken = std::min(wanted.size(), kMostWanted);
+    for (std::size_t at = 0; at < taken; ++at) {
+      const NodeId target = wanted[at * wanted.size() / taken];
+      add(target, static_cast<double>(wanted.size()) / static_cast<double>(taken));
+      choice.wanted.push_back(weight_of(target) / static_cast<double>(taken));
+    }
     const auto all = static_cast<double>(links_.targets.count);
     for (std::uint32_t draw = 0; draw < kDrawnTargets; ++draw) {
       const std::uint32_t word = random_words(stream_, source, draw, 1)[0];
@@ -151,17 +162,18 @@ struct Slope {
     std::vector<double> chances;
     for (const OverlapFeatures& features : choice.features) {
       const float score = std::inner_product(features.begin(), features.end(), weights.begin(), 0.0F);
-      if (chances.size() < choice.wanted) loss -= score / static_cast<double>(choice.wanted);
+      if (chances.size() < choice.wanted.size()) loss -= score * choice.wanted[chances.size()];
       chances.push_back(score + choice.log_counts[chances.size()]);
     }
     const double largest = std::ranges::max(chances);
     double total = 0;
     for (double& chance : chances) total += chance = std::exp(chance - largest);
-    loss += largest + std::log(total);
+    const double weight = std::accumulate(choice.wanted.begin(), choice.wanted.end(), 0.0);
+    loss += weight * (largest + std::log(total));
     OverlapFeatures mean = {};
     for (std::size_t row = 0; row < chances.size(); ++row) {
       const auto chance = static_cast<float>(chances[row] /= total);
-      const double excess = chance - (row < choice.wanted ? 1 / static_cast<double>(choice.wanted) : 0);
+      const double excess = weight * chance - (row < choice.wanted.size() ? choice.wanted[row] : 0);
       for (std::size_t at = 0; at < kOverlapFeatures; ++at) {
         mean[at] += chance * choice.features[row][at];
         gradient[at] += excess * choice.features[row][at];
@@ -171,7 +183,7 @@ struct Slope {
       OverlapFeatures apart;
       std::ranges::transform(choice.features[row], mean, apart.begin(), std::minus());
       for (std::size_t one = 0; one < kOverlapFeatures; ++one) {
-        const float factor = static_cast<float>(chances[row]) * apart[one];
+        const float factor = static_cast<float>(weight * chances[row]) * apart[one];
         if (std::abs(factor) < 1e-9F) continue;
         for (std::size_t other = 0; other < kOverlapFeatures; ++other)
           curvature[one * kOverlapFeatures + other] += factor * apart[other];
