@@ -215,6 +215,9 @@ TEST_CASE("init finds the links in a table of edges, with or without a table for
          alone["protocol"]["split"] == "time"));
   CHECK(trained("--links items.csv orders.csv")["data"]["features"] == 2);
   CHECK(trained("friends.csv")["data"]["nodes"] == 30);
+  CHECK(contains(shop.read("made.yaml"), "undirected: false"));
+  shop.write("friends.csv", "from,to\na,b\nb,c\na,c\nc,d\nb,d\n");
+  CHECK(contains(shop.succeed("init friends.csv").out, "undirected: true"));
   CHECK(trained("--links graph")["protocol"]["split"] == "random");
   shop.expect_failure("init items.csv friends.csv", 3, "--links");
 
@@ -227,10 +230,15 @@ TEST_CASE("init finds the links in a table of edges, with or without a table for
     CHECK((own["data"]["train"] == 3 && own["data"]["val"] == 1 && own["data"]["test"] == 2));
     CHECK(own["protocol"]["temporal"] == is_later);
     CHECK(own.contains("refit") == is_later);
+    CHECK_FALSE(contains(shop.read("made.yaml"), "anew"));
   }
   shop.write("fresh.csv", "user,item\na,x\nb,y\n");
   shop.succeed("predict runs/made --out p.csv data.edge_types.own.path=fresh.csv");
   CHECK_FALSE(contains(shop.read("p.csv"), ",z,"));
+  std::string sales = "household_id,store_id,product_id\n";
+  for (int row = 0; row < 300; ++row) sales += fmt::format("h{},s{},p{}\n", row % 23, row % 11, row % 37);
+  shop.write("sales.csv", sales);
+  CHECK(contains(shop.succeed("init --links sales.csv").out, "target: product_id"));
   shop.write("sides.csv", "user,item,part\na,x,train\na,y,train\nb,x,train\nb,y,test\n");
   CHECK(trained("--links sides.csv")["data"]["test"] == 1);
   shop.succeed("predict runs/made --out p.csv data.edge_types.sides.path=fresh.csv");

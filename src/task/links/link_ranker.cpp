@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -83,23 +84,24 @@ std::size_t block_size(std::size_t kept) {
   return std::clamp<std::size_t>(kMostLeaders / kept, 1, kMostSources);
 }
 
-// The bonuses of a block of sources, sorted by the block of targets that they lie in.
+// The bonuses of a block of sources, sorted by the block of targets that they lie in. The size of
+// those is a power of two.
 class Bonuses {
  public:
   Bonuses(Counter& counter, std::size_t targets_in_block)
-      : counter_(counter), block_(targets_in_block), of_sources_(kMostSources) {}
+      : counter_(counter), block_bits_(std::countr_zero(targets_in_block)), of_sources_(kMostSources) {}
 
   void count(std::span<const NodeId> sources) {
     counter_.walk_from(sources, [&](std::size_t index, const Walk& walk) {
       const std::span<const NodeId> reached = walk.reached();
       auto& [starts, bonuses] = of_sources_[index];
-      starts.assign(counter_.own_scores().size() / block_ + 3, 0);
-      for (const NodeId target : reached) ++starts[target / block_ + 2];
+      starts.assign(block_of(counter_.own_scores().size()) + 3, 0);
+      for (const NodeId target : reached) ++starts[block_of(target) + 2];
       std::partial_sum(starts.begin(), starts.end(), starts.begin());
       bonuses.reset(reached.size());
       offsets_[index] = walk.offset();
-      for (const NodeId target : reached)
-        bonuses[starts[target / block_ + 1]++] = {target, walk.bonus(target)};
+      for (std::size_t at = 0; at < reached.size(); ++at)
+        bonuses[starts[block_of(reached[at]) + 1]++] = {reached[at], walk.bonuses()[at]};
     });
   }
 
@@ -111,7 +113,7 @@ class Bonuses {
     tile.assign(scores.size() / width, {});
     for (std::size_t at = begin; at < end; ++at) {
       const auto& [starts, bonuses] = of_sources_[at];
-      for (std::size_t entry = starts[first / block_]; entry < starts[first / block_ + 1]; ++entry)
+      for (std::size_t entry = starts[block_of(first)]; entry < starts[block_of(first) + 1]; ++entry)
         tile[bonuses[entry].target - first][at - begin] = bonuses[entry].score;
     }
     for (std::size_t row = 0; row < tile.size(); ++row) {
@@ -132,8 +134,10 @@ class Bonuses {
     Array<Recommendation> bonuses;
   };
 
+  std::size_t block_of(std::size_t target) const { return target >> block_bits_; }
+
   Counter& counter_;
-  std::size_t block_;
+  int block_bits_;
   std::vector<OfSource> of_sources_;
   std::array<float, kMostSources> offsets_ = {};
 };

@@ -178,16 +178,25 @@ float OverlapWalk::count(NodeId source, Reached<float>& bonuses) {
   return static_cast<float>(std::log(activity * static_cast<double>(graph_.target_count()) / odds));
 }
 
+// The product of the weights and the features, four sums at a time.
 float OverlapWalk::bonus_of(NodeId target, const PathSums& sums) const {
-  const float* weights = counter_.weights_.data();
+  using Four = float __attribute__((vector_size(16)));
+  using FourBits = std::int32_t __attribute__((vector_size(16)));
+  const auto four_at = [](const float* values) { return Four{values[0], values[1], values[2], values[3]}; };
+  const auto logs = [](Four x) {
+    return __builtin_convertvector(std::bit_cast<FourBits>(1 + x) - std::bit_cast<std::int32_t>(1.0F), Four) *
+           0x1p-23F;
+  };
   const float target_size = counter_.target_sizes_[target];
-  PathSums terms;
-  for (std::size_t at = 0; at < kPathSums; ++at) {
-    const float weight =
-        weights[at] + weights[2 * kPathSums + at] * source_size_ + weights[3 * kPathSums + at] * target_size;
-    terms[at] = weight * soft_log(sums[at]) + weights[kPathSums + at] * soft_log(10 * sums[at]);
+  Four terms = {};
+  for (std::size_t at = 0; at < kPathSums; at += 4) {
+    if (at == kCommon && !graph_.is_within_type()) continue;
+    const float* weights = &counter_.weights_[at];
+    const Four own = four_at(&sums[at]);
+    const Four weight = four_at(weights) + four_at(weights + 2 * kPathSums) * source_size_ +
+                        four_at(weights + 3 * kPathSums) * target_size;
+    terms += weight * logs(own) + four_at(weights + kPathSums) * logs(10 * own);
   }
-  for (std::size_t at = 0; at < 4; ++at) terms[at] += terms[4 + at] + terms[8 + at] + terms[12 + at];
   return terms[0] + terms[1] + terms[2] + terms[3];
 }
 
