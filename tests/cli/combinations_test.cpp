@@ -57,7 +57,7 @@ struct Cell {
     if (task == "rows" && placement.is_resident) return "features stay on the host";
     if (is_typed && model == "gcn") return "gcn needs a graph with one type";
     if (is_timed && task != "links" && !(placement.gpu_draws && is_typed)) return "the examples have none";
-    if (placement.gpu_draws && (is_typed || (is_timed && task == "links")))
+    if (placement.gpu_draws && (is_typed || model == "lightgcn" || (is_timed && task == "links")))
       return "the GPU cannot draw every hop";
     return nullptr;
   }

@@ -113,23 +113,30 @@ TEST_CASE("the summary and the page lead with the ranking, and say when the mode
   }
 }
 
-TEST_CASE("with repeats a source may be recommended what it has, and after a refit the newest targets too") {
+TEST_CASE("after a refit the newest targets are recommended, and with repeats those that a source has") {
   const Shop shop;
-  std::string rows = shop.read("orders.csv");
-  for (int user = 0; user < 40; ++user) rows += fmt::format("2024-03-{},u{},new\n", 23 + user % 9, user);
+  // Eight items come out in the last tenth, and then make half of the sales.
+  std::string rows = "user,item,timestamp\n";
+  IdPairs bought;
+  for (std::uint32_t row = 0; row < 3000; ++row) {
+    const RandomWords words = random_words({}, row);
+    const std::uint32_t user = below(words[0], 200);
+    const bool is_new = row >= 2700 && words[1] % 2 == 0;
+    const std::string item =
+        fmt::format("{}{}_{}", is_new ? "new" : "old", user % 4, below(words[2], is_new ? 2 : 30));
+    bought.emplace(fmt::format("u{}", user), item);
+    rows += fmt::format("u{},{},{}\n", user, item, 1'700'000'000 + 60 * row);
+  }
   shop.write("orders.csv", rows);
   shop.write("shop.yaml", shop.succeed("init orders.csv").out);
+  CHECK(contains(shop.read("shop.yaml"), "% of rows that repeat a pair"));
   const auto count = [&](const auto& holds) {
-    return std::ranges::count_if(shop.predict("--top-k 3"), holds);
+    return std::ranges::count_if(shop.predict("--top-k 5"), holds);
   };
-  const auto is_own = [&](const Row& row) { return shop.bought.contains({row[0], row[1]}); };
+  const auto is_own = [&](const Row& row) { return bought.contains({row[0], row[1]}); };
   CHECK(json::parse(shop.succeed("shop.yaml --json").out).contains("refit"));
-  CHECK(count([](const Row& row) { return row[1] == "new"; }) == 20);
+  CHECK(count([](const Row& row) { return row[1].starts_with("new"); }) > 100);
   CHECK(count(is_own) == 0);
-  std::string again;
-  for (const auto& [user, item] : shop.bought)
-    again += fmt::format("2024-05-{:02},{},{}\n", 1 + again.size() % 28, user, item);
-  shop.write("orders.csv", rows + again);
   shop.succeed("shop.yaml --overwrite task.repeats=true");
   CHECK(count(is_own) > 100);
 }

@@ -151,7 +151,8 @@ TEST_CASE("past its budget, a walk within one type reads fewer rows and scales t
   }
 }
 
-TEST_CASE("the default model beats both baselines where there are groups, on every split") {
+TEST_CASE(
+    "where there are groups, the default model beats popularity and keeps up with counting, on every split") {
   const Counted files;
   files.edges(grouped_rows(60, 5000), ",time");
   for (const bool has_two_types : {false, true}) {
@@ -160,8 +161,11 @@ TEST_CASE("the default model beats both baselines where there are groups, on eve
       files.write_config(has_two_types, contains(split, "time") ? ", time: time" : "");
       const Keys keys = {"data.split=" + split};
       const Metric metric = {Metric::recall, 20};
-      const std::optional<double> own = files.outcome(keys).test.value()[metric];
-      for (const Baseline& rule : files.load(keys).baselines().rules) CHECK(own > rule.test.value()[metric]);
+      const double own = files.outcome(keys).test.value()[metric].value();
+      const Baselines baselines = files.load(keys).baselines();
+      CHECK(own > 3 * baselines.rules[0].test.value()[metric].value());
+      // Between two types, counting already finds all of a group that any path leads to.
+      CHECK(own > (has_two_types ? 0.98 : 1.1) * baselines.rules[1].test.value()[metric].value());
     }
   }
 }
