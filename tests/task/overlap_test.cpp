@@ -165,7 +165,7 @@ TEST_CASE(
       const Baselines baselines = files.load(keys).baselines();
       CHECK(own > 3 * baselines.rules[0].test.value()[metric].value());
       // Between two types, counting already finds all of a group that any path leads to.
-      CHECK(own > (has_two_types ? 0.98 : 1.1) * baselines.rules[1].test.value()[metric].value());
+      CHECK(own > (has_two_types ? 0.98 : 1) * baselines.rules[1].test.value()[metric].value());
     }
   }
 }

@@ -13,7 +13,6 @@
 namespace gnntrain {
 namespace {
 
-constexpr std::size_t kFolds = 2;
 constexpr std::size_t kMostSourcesInFold = 1024;
 constexpr std::size_t kMostWanted = 16;
 constexpr std::size_t kDrawnTargets = 96;
@@ -40,6 +39,14 @@ std::vector<float> lateness_of(const Links& links, std::uint64_t seed) {
   for (std::size_t at = lateness.size(); at < links.train.size(); ++at)
     lateness.push_back(links.draw_for(links.train.pairs[at], stream));
   return lateness;
+}
+
+// The lateness at which each fold is cut. A model that holds nothing out is used at once, so it must know how
+// much the very latest links say, such as those of targets that are new.
+std::vector<float> cuts_of_folds(const Links& links) {
+  if (links.in_time_order && links.val.size() + links.test.size() == 0)
+    return {1 - kFoldShare / 4, 1 - kFoldShare / 2, 1 - kFoldShare};
+  return {1 - kFoldShare, 1 - 2 * kFoldShare};
 }
 
 // One source's targets. Those that it goes on to link to come first.
@@ -71,9 +78,9 @@ class Odds {
 // The training links up to some lateness, and the next ones to predict from those.
 class Fold {
  public:
-  Fold(const Links& links, std::span<const float> lateness, std::size_t number, std::uint64_t seed)
+  Fold(const Links& links, std::span<const float> lateness, float start, std::size_t number,
+       std::uint64_t seed)
       : links_(links), stream_(random_stream(seed, Purpose::overlap, 1 + number)) {
-    const float start = 1 - static_cast<float>(number + 1) * kFoldShare;
     LinkList next;
     for (std::size_t at = 0; at < lateness.size(); ++at) {
       // In a split by time the test lies two periods ahead, where what was recent has gone stale.
@@ -233,7 +240,9 @@ OverlapFeatures fit_overlap(const Links& links, std::uint64_t seed) {
   constexpr double kLeastGain = 0.05;
   const std::vector<float> lateness = lateness_of(links, seed);
   std::vector<Choice> choices;
-  for (std::size_t fold = 0; fold < kFolds; ++fold) Fold(links, lateness, fold, seed).add_choices(choices);
+  const std::vector<float> cuts = cuts_of_folds(links);
+  for (std::size_t fold = 0; fold < cuts.size(); ++fold)
+    Fold(links, lateness, cuts[fold], fold, seed).add_choices(choices);
 
   OverlapFeatures weights = usual_weights();
   Slope slope = slope_at(weights, choices);
