@@ -98,4 +98,17 @@ TEST_CASE_FIXTURE(Released, "a released checkpoint of each task resumes") {
     CHECK(contains(succeed(name + "-stopped/config.yaml --resume").err, "resuming after step"));
 }
 
+TEST_CASE_FIXTURE(Released, "a released run on links goes on with the defaults that it began with") {
+  std::string config;
+  for (const std::string& line : lines_of(read("links-stopped/config.yaml"))) {
+    const bool was_default = line == "  loss: bce" || line == "  negatives: 1" || line == "  metric: auc";
+    if (!was_default) config += line + '\n';
+  }
+  write("links-stopped/own.yaml", config);
+  fs::copy(*this / "links-stopped", *this / "copy", fs::copy_options::recursive);
+  succeed("links-stopped/own.yaml output.dir=links-stopped --resume");
+  succeed("copy/config.yaml output.dir=copy --resume");
+  CHECK(read("links-stopped/model.safetensors") == read("copy/model.safetensors"));
+}
+
 }  // namespace gnntrain::testing

@@ -213,12 +213,12 @@ class LinkSplitter {
           "lower data.split.train");
     }
     if (links_.train.size() > 0) return;
-    if (held_out == 0)
-      throw DataError("there is no edge between two different nodes to learn from",
-                      "check the edge table, and task.target");
     if (links_.split == LinkSplit::own)
       throw DataError("the links' own split has none for training",
                       "check the edge table's `path` or `split`");
+    if (held_out == 0)
+      throw DataError("there is no edge between two different nodes to learn from",
+                      "check the edge table, and task.target");
     throw DataError(fmt::format("the training split is empty: a share of {} took none of the {} links",
                                 shares_.train, held_out),
                     links_.split == LinkSplit::time
