@@ -16,7 +16,7 @@ __device__ __forceinline__ std::uint32_t pick(const RandomWords& words, unsigned
 // any rate costs at most two rounds of the generator.
 __device__ __forceinline__ unsigned kept_quad(const Dropout& dropout, std::uint32_t node, unsigned strip) {
   const unsigned word = lane() / 8;
-  const auto first = static_cast<unsigned>(__ffs(static_cast<int>(dropout.keep)) - 1);
+  const unsigned first = last_digit(dropout.keep);
   std::uint32_t drawn = 0;
   std::uint32_t kept = 0;
   for (unsigned digit = first; digit < kKeepBits; ++digit) {

@@ -1,5 +1,5 @@
 """Fails if a kernel of the CUDA module spills registers, a gather is compiled so that it waits on memory,
-or the compiler was free to fuse a product and a sum.
+the compiler was free to fuse a product and a sum, or a kernel uses something that only the host has.
 
 It reads the machine code of every architecture in the module. Needs nvcc, cuobjdump and nvdisasm on PATH.
 """
@@ -12,6 +12,10 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PLANTED = Path(__file__).with_name("planted_kernel.cu")
+AS_THE_KERNELS = ("nvcc", "-std=c++20", "--expt-relaxed-constexpr", "-arch=sm_80")
 
 GATHERS = ("aggregate_kernel", "hub_pieces_kernel", "gather_rows_kernel", "draw_and_reduce_kernel")
 
@@ -77,19 +81,46 @@ def faults_of(kernel: Kernel) -> Iterator[str]:
         yield f"uses more than {MOST_REGISTERS} registers"
 
 
+def ptx_of(binary: Path) -> str:
+    return subprocess.check_output(["cuobjdump", "--dump-ptx", binary], text=True)
+
+
+def functions_with(instruction: str, ptx: str) -> list[str]:
+    functions = re.findall(
+        r"\.(?:entry|func) +(?:\([^)]*\) )?(\w+)\([^{;]*\{(.*?)^\}", ptx, re.DOTALL | re.MULTILINE
+    )
+    names = "\n".join(name for name, body in functions if re.search(instruction, body))
+    return subprocess.check_output(["c++filt", "--no-params"], input=names, text=True).splitlines()
+
+
 def may_fuse(binary: Path) -> bool:
     """In PTX, a product that names no rounding may be fused with a sum."""
-    return " mul.f32 " in " ".join(
-        subprocess.check_output(["cuobjdump", "--dump-ptx", binary], text=True).split()
-    )
+    return bool(functions_with(r"\smul\.f32\s", ptx_of(binary)))
+
+
+def host_uses(sources: list[Path], binary: Path) -> list[str]:
+    """Kernels call constexpr functions, and nvcc does not check what those use in turn.
+
+    It gives the host's functions and variables a null address. The optimizer drops a call of that, so calls
+    are sought in a build without it. A read of it is left as a trap. The tests' stand-in can see neither.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        whole, ptx = Path(scratch, "whole.cu"), Path(scratch, "whole.ptx")
+        whole.write_text("".join(f'#include "{source}"\n' for source in sources))
+        options = ["-G", "-w", "-DNDEBUG", f"-I{ROOT}/src", f"-I{ROOT}/cuda", "--ptx"]
+        subprocess.run([*AS_THE_KERNELS, *options, whole, "-o", ptx], check=True)
+        calls = functions_with(r"\.callprototype", ptx.read_text())
+    return [f"{name} calls a function that the GPU lacks" for name in calls] + [
+        f"{name} reads a variable of the host's" for name in functions_with(r"\strap;", ptx_of(binary))
+    ]
 
 
 def finds_planted_faults() -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         binary = Path(scratch, "planted.fatbin")
-        source = Path(__file__).with_name("planted_kernel.cu")
-        subprocess.run(["nvcc", "--fatbin", "-arch=sm_80", source, "-o", binary], check=True)
-        return [len(list(faults_of(kernel))) for kernel in read_kernels(binary)] == [3] and may_fuse(binary)
+        subprocess.run([*AS_THE_KERNELS, "--fatbin", PLANTED, "-o", binary], check=True)
+        faults = [fault for kernel in read_kernels(binary) for fault in faults_of(kernel)]
+        return len(faults) == 3 and may_fuse(binary) and len(host_uses([PLANTED], binary)) == 2
 
 
 def main() -> int:
@@ -99,6 +130,7 @@ def main() -> int:
     kernels = list(read_kernels(module))
     faults = [f"{each.name} for {each.architecture} {fault}" for each in kernels for fault in faults_of(each)]
     faults += [f"there is no {name}" for name in wide_loads() if all(each.name != name for each in kernels)]
+    faults += host_uses(sorted(ROOT.glob("cuda/kernels/*.cu")), module)
     if may_fuse(module):
         faults.append("the kernels were compiled without --fmad=false")
     if not finds_planted_faults():

@@ -28,6 +28,10 @@ struct Dropout {
   constexpr float scale() const { return static_cast<float>(kKeepAll) / static_cast<float>(keep); }
 };
 
+// The place of the last 1 among the binary digits of a chance. Not by std::countr_zero, whose built-in a GPU
+// lacks: nvcc then drops the call, and all that depends on it, without a word.
+constexpr std::uint32_t last_digit(std::uint32_t keep) { return std::bit_width(keep & (0 - keep)) - 1; }
+
 // A set bit for each kept element among `node`'s columns from 128 * block on.
 //
 // All 128 decisions are made at once. Going through the binary digits of the chance from its last
@@ -36,7 +40,7 @@ struct Dropout {
 constexpr RandomWords kept_columns(RandomKey stream, std::uint32_t keep, std::uint32_t node,
                                    std::uint32_t block) {
   RandomWords kept = {};
-  for (auto digit = static_cast<std::uint32_t>(std::countr_zero(keep)); digit < kKeepBits; ++digit) {
+  for (std::uint32_t digit = last_digit(keep); digit < kKeepBits; ++digit) {
     const RandomWords fair = random_words(stream, node, block * kKeepBits + digit);
     for (std::size_t word = 0; word < kept.size(); ++word) {
       kept[word] = (keep >> digit & 1U) != 0 ? kept[word] | fair[word] : kept[word] & fair[word];

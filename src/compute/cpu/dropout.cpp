@@ -1,7 +1,6 @@
 #include "compute/cpu/dropout.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/parallel.h"
 
@@ -19,7 +18,7 @@ namespace {
 HWY_INLINE RandomVectors kept_vectors(const Dropout& dropout, Words nodes, std::uint32_t block) {
   const Words none = hn::Zero(WordTag());
   RandomVectors kept = {{none, none, none, none}};
-  for (auto digit = static_cast<std::uint32_t>(std::countr_zero(dropout.keep)); digit < kKeepBits; ++digit) {
+  for (std::uint32_t digit = last_digit(dropout.keep); digit < kKeepBits; ++digit) {
     const RandomVectors fair = random_vectors(dropout.stream, nodes, block * kKeepBits + digit);
     for (std::size_t word = 0; word < 4; ++word) {
       kept.word[word] = (dropout.keep >> digit & 1U) != 0 ? hn::Or(kept.word[word], fair.word[word])
