@@ -50,7 +50,7 @@ nvcc = find_program('nvcc', required: get_option('cuda').disable_auto_if(meson.i
 has_cuda = nvcc.found() and add_languages('cuda', native: false, required: get_option('cuda'))
 cuda_headers = []
 if has_cuda
-  cuda_toolkit = dependency('cuda', modules: ['cublas'], include_type: 'system')
+  cuda_toolkit = dependency('cuda', modules: ['cublasLt'], include_type: 'system')
   cuda_headers = cuda_toolkit.partial_dependency(compile_args: true, includes: true)
 endif
 

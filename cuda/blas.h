@@ -1,11 +1,12 @@
 // Matrix products through cuBLAS, for matrices that are stored row after row.
 #pragma once
 
+#include <memory>
+#include <string>
+
 #include "compute/cuda_module.h"
 #include "compute/device.h"
 #include "queue.h"
-
-struct cublasContext;
 
 namespace gnntrain::cuda {
 
@@ -21,13 +22,14 @@ class Blas {
  public:
   enum class Result { replaces, adds };
 
-  Blas(Queue& queue, Precision precision);
+  // `has_short_floats` says whether the GPU multiplies in TF32 and bfloat16.
+  Blas(Queue& queue, Precision precision, bool has_short_floats);
   ~Blas();
   Blas(const Blas&) = delete;
   Blas& operator=(const Blas&) = delete;
 
   // Of the library that the host has supplied.
-  std::string version() const;
+  static std::string version();
 
   // left * right replaces the output, or is added to it. With several heads, the columns of all three as
   // they are stored are cut into that many parts, and each head has a product of its own. With `bf16` the
@@ -36,13 +38,12 @@ class Blas {
                 bool bf16 = false);
 
  private:
-  struct Destroy {
-    void operator()(cublasContext* handle) const noexcept;
-  };
+  class Library;
 
   Queue& queue_;
-  DeviceBlock workspace_;
-  std::unique_ptr<cublasContext, Destroy> handle_;
+  Precision precision_;
+  bool has_short_floats_;
+  std::unique_ptr<Library> library_;
 };
 
 }  // namespace gnntrain::cuda

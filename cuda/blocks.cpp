@@ -30,4 +30,12 @@ PinnedBlock allocate_pinned(std::size_t bytes) {
   return PinnedBlock(static_cast<std::byte*>(block));
 }
 
+std::byte* PinnedRoom::take(std::size_t bytes) {
+  if (bytes > bytes_) {
+    block_ = allocate_pinned(with_headroom(bytes));
+    bytes_ = with_headroom(bytes);
+  }
+  return block_.get();
+}
+
 }  // namespace gnntrain::cuda

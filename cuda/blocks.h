@@ -25,4 +25,15 @@ PinnedBlock allocate_pinned(std::size_t bytes);
 // The capacity to take for `bytes`, so that the next, slightly larger batch fits too.
 constexpr std::size_t with_headroom(std::size_t bytes) { return bytes + bytes / 4; }
 
+// Pinned memory that grows to a high-water mark.
+class PinnedRoom {
+ public:
+  // Keeps nothing. No stream may still be using what the last call gave.
+  std::byte* take(std::size_t bytes);
+
+ private:
+  PinnedBlock block_;
+  std::size_t bytes_ = 0;
+};
+
 }  // namespace gnntrain::cuda

@@ -23,8 +23,8 @@ class CudaBackend final : public Backend {
  public:
   // The device must be the current one.
   CudaBackend(int index, GpuInfo info, Precision precision)
-      : info_(std::move(info)), blas_(queue_, precision), transfers_(index, queue_.stream) {
-    info_.cublas_version = blas_.version();
+      : info_(std::move(info)), blas_(queue_, precision, has_bf16()), transfers_(index, queue_.stream) {
+    info_.cublas_version = Blas::version();
     run_nothing(queue_);
     queue_.stream.drain();
   }
@@ -62,17 +62,18 @@ class CudaBackend final : public Backend {
   void download(DevicePtr<const std::byte> from, std::span<std::byte> to) override {
     copy_pageable(to.data(), from.address(), to.size());
   }
+  std::span<const std::byte> look_at(DevicePtr<const std::byte> from, std::size_t bytes) override {
+    std::byte* copy = looked_at_.take(bytes);
+    queue_.stream.copy(copy, from.address(), bytes);
+    wait();
+    return {copy, bytes};
+  }
   void wait() override { queue_.stream.drain(); }
 
   bool peek(DevicePtr<const std::byte> from, std::span<std::byte> to) override {
     return read_back_.peek(from.address(), to);
   }
-  void zero(DevicePtr<std::byte> block, std::size_t bytes) override {
-    if (bytes == 0) return;
-    queue_.issue({"zero", 0, bytes}, [&] {
-      check(cudaMemsetAsync(block.address(), 0, bytes, queue_.stream.handle()), "cudaMemsetAsync");
-    });
-  }
+  void zero(DevicePtr<std::byte> block, std::size_t bytes) override { queue_.zero(block.address(), bytes); }
 
   void begin_step() override {
     steps_.begin();
@@ -157,6 +158,7 @@ class CudaBackend final : public Backend {
 
   GpuInfo info_;
   std::vector<PinnedBlock> on_host_;
+  PinnedRoom looked_at_;
   Queue queue_;
   Blas blas_;
   Transfers transfers_;

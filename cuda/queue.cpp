@@ -1,5 +1,7 @@
 #include "queue.h"
 
+#include "check.h"
+
 namespace gnntrain::cuda {
 
 std::byte* Scratch::take_bytes(std::size_t bytes) {
@@ -11,6 +13,12 @@ std::byte* Scratch::take_bytes(std::size_t bytes) {
     bytes_ = with_headroom(bytes);
   }
   return block_.get();
+}
+
+void Queue::zero(std::byte* block, std::size_t bytes) {
+  if (bytes == 0) return;
+  issue({"zero", 0, bytes},
+        [&] { check(cudaMemsetAsync(block, 0, bytes, stream.handle()), "cudaMemsetAsync"); });
 }
 
 }  // namespace gnntrain::cuda

@@ -45,6 +45,8 @@ struct Queue {
     ++launches;
   }
 
+  void zero(std::byte* block, std::size_t bytes);
+
   Stream stream;
   Scratch partial_sums{stream};
   Scratch gated_gradient{stream};

@@ -15,8 +15,7 @@ struct Drawing {
   Queue queue{Stream::Priority::urgent};
   std::array<Scratch, 2> rooms = {Scratch(queue.stream), Scratch(queue.stream)};
   std::byte* room = nullptr;
-  PinnedBlock head;
-  std::size_t head_bytes = 0;
+  PinnedRoom head;
 };
 
 class PinnedStaging final : public Staging {
@@ -80,17 +79,14 @@ class PinnedStaging final : public Staging {
 
   void draw(std::span<const DrawHop> hops, std::span<std::byte> head) override {
     Drawing& drawing = *drawing_;
-    if (head.size() > drawing.head_bytes) {
-      drawing.head = allocate_pinned(with_headroom(head.size()));
-      drawing.head_bytes = with_headroom(head.size());
-    }
+    std::byte* pinned = drawing.head.take(head.size());
     Stream& stream = drawing.queue.stream;
-    std::ranges::copy(head, drawing.head.get());
-    stream.copy(drawing.room, drawing.head.get(), head.size());
+    std::ranges::copy(head, pinned);
+    stream.copy(drawing.room, pinned, head.size());
     for (const DrawHop& hop : hops) run(hop, drawing.queue);
-    stream.copy(drawing.head.get(), drawing.room, head.size());
+    stream.copy(pinned, drawing.room, head.size());
     stream.drain();
-    std::copy_n(drawing.head.get(), head.size(), head.begin());
+    std::copy_n(pinned, head.size(), head.begin());
   }
 
  private:

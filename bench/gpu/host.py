@@ -56,7 +56,7 @@ def toolkits() -> list[Path]:
 def cublas_folder(scratch: Path) -> Path | None:
     """Where the loader would miss cuBLAS, find it in a toolkit or among PyTorch's wheels."""
     listing = run_command(["ldd", str(BUILD / "cuda/gnntrain-cuda.so")], PROBE_SECONDS, os.environ, scratch)
-    missing = re.search(r"(libcublas\.so\S*) => not found", listing.output)
+    missing = re.search(r"(libcublasLt\.so\S*) => not found", listing.output)
     if not missing:
         return None
     for base in [*toolkits(), *(Path(folder, "nvidia") for folder in sys.path)]:

@@ -49,6 +49,12 @@ struct Columns {
     return other;
   }
 
+  __device__ __forceinline__ Columns starting_at(std::uint32_t column) const {
+    Columns other = *this;
+    other.first = column;
+    return other;
+  }
+
   __device__ __forceinline__ bool has(unsigned index) const { return first + index < width; }
 
   std::uint32_t width;
@@ -190,24 +196,24 @@ bool is_aligned(std::size_t width, DevicePtr<T>... starts) {
   return width % 4 == 0 && ((reinterpret_cast<std::uintptr_t>(starts.address()) % 16 == 0) && ...);
 }
 
-// Calls `start(aligned, rows)`, with std::true_type or its opposite, and the table's rows in their own type.
+// Calls `start(aligned, arguments...)`, with std::true_type or its opposite.
+template <class Start, class... Arguments>
+void with_alignment(bool aligned, const Start& start, Arguments... arguments) {
+  return aligned ? start(std::true_type(), arguments...) : start(std::false_type(), arguments...);
+}
+
+// The same, with the table's rows in their own type.
 template <class Start>
 void with_table(const FeatureTable& table, bool aligned, const Start& start) {
-  const auto with_rows = [&](const auto* rows) {
-    return aligned ? start(std::true_type(), rows) : start(std::false_type(), rows);
-  };
-  return table.halves ? with_rows(table.data.as<const Half>().address())
-                      : with_rows(table.data.as<const float>().address());
+  return table.halves ? with_alignment(aligned, start, table.data.as<const Half>().address())
+                      : with_alignment(aligned, start, table.data.as<const float>().address());
 }
 
 // The same for a matrix.
 template <class Start>
 void with_table(ConstMixed table, bool aligned, const Start& start) {
-  const auto with_rows = [&](const auto* rows) {
-    return aligned ? start(std::true_type(), rows) : start(std::false_type(), rows);
-  };
-  return table.is_bf16 ? with_rows(table.data.as<const Bf16>().address())
-                       : with_rows(table.floats().data.address());
+  return table.is_bf16 ? with_alignment(aligned, start, table.data.as<const Bf16>().address())
+                       : with_alignment(aligned, start, table.floats().data.address());
 }
 
 }  // namespace gnntrain::cuda

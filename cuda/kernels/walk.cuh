@@ -43,8 +43,26 @@ struct Total {
   __device__ __forceinline__ void add(Total other) { value += other.value; }
 };
 
+// Several terms are asked for before the first is added, since each waits on memory. Under a branch the
+// compiler would put off their loads, so the last round is filled up with the last entry.
 template <class Reducer>
-__global__ void __launch_bounds__(kBlockThreads)
+__device__ __forceinline__ void add_terms(typename Reducer::Sum& sum, const Reducer& reducer, std::size_t row,
+                                          std::uint32_t begin, std::uint32_t end, std::size_t col) {
+  constexpr unsigned kInFlight = 4;
+  GNNTRAIN_NO_UNROLL
+  for (std::size_t entry = begin; entry < end; entry += kInFlight) {
+    typename Reducer::Sum terms[kInFlight];
+    GNNTRAIN_UNROLL
+    for (unsigned next = 0; next < kInFlight; ++next)
+      terms[next] = reducer.term(row, entry + next < end ? entry + next : end - 1, col);
+    GNNTRAIN_UNROLL
+    for (unsigned next = 0; next < kInFlight; ++next)
+      sum.add(entry + next < end ? terms[next] : typename Reducer::Sum());
+  }
+}
+
+template <class Reducer>
+__global__ void __launch_bounds__(kBlockThreads, 3)
     reduce_pieces_kernel(const SparseRows sparse, std::size_t cols, const Reducer reducer,
                          typename Reducer::Sum* pieces) {
   const std::size_t piece = thread_item() / cols;
@@ -56,7 +74,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   if (within_row >= piece_count(bounds[1] - bounds[0])) return;
   const std::size_t first = bounds[0] + within_row * kPiece;
   typename Reducer::Sum sum;
-  for (std::size_t entry = first; entry < first + kPiece; ++entry) sum.add(reducer.term(row, entry, col));
+  add_terms(sum, reducer, row, low_word(first), low_word(first) + kPiece, col);
   pieces[thread_item()] = sum;
 }
 
@@ -73,8 +91,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   typename Reducer::Sum sum;
   for (std::uint32_t piece = 0; piece < reduced; ++piece)
     sum.add(pieces[(start / kPiece + piece) * cols + col]);
-  for (std::uint32_t entry = start + reduced * kPiece; entry < end; ++entry)
-    sum.add(reducer.term(row, entry, col));
+  add_terms(sum, reducer, row, start + reduced * kPiece, end, col);
   reducer.finish(row, col, sum);
 }
 

@@ -134,9 +134,11 @@ class Backend {
   virtual void release(DevicePtr<std::byte> block, std::size_t bytes) noexcept = 0;
   virtual std::unique_ptr<Staging> make_staging() = 0;
 
-  // These three wait for all earlier work.
+  // These four wait for all earlier work.
   virtual void upload(std::span<const std::byte> from, DevicePtr<std::byte> to) = 0;
   virtual void download(DevicePtr<const std::byte> from, std::span<std::byte> to) = 0;
+  // The quickest way to read much. What it returns lasts until the next call of any function here.
+  virtual std::span<const std::byte> look_at(DevicePtr<const std::byte> from, std::size_t bytes) = 0;
   template <class T>
   std::vector<T> download_all(DevicePtr<const T> values, std::size_t count) {
     std::vector<T> copy(count);

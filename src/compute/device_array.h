@@ -62,6 +62,13 @@ class DeviceArray {
     return values;
   }
 
+  // As Backend::look_at.
+  std::span<const T> look() const {
+    const std::byte* bytes =
+        backend_->look_at(data_.template as<const std::byte>(), size_ * sizeof(T)).data();
+    return {reinterpret_cast<const T*>(bytes), size_};
+  }
+
   // The values where they lie if that is the host's memory, and otherwise in `copy`. Waits for the device.
   std::span<const T> on_host(std::vector<T>& copy) const {
     if (backend_->gpu()) return copy = download();

@@ -30,6 +30,27 @@ const Batch& ExactInference::chunk_batch(std::size_t number, const Chunk& chunk)
   return kept;
 }
 
+// No weight has a part in them, and they can take a third of the time. The batch must be the network's
+// latest.
+void ExactInference::keep_reduced(Batch& batch) {
+  for (std::size_t relation = 0; !batch.blocks.empty() && relation < batch.blocks[0].size(); ++relation) {
+    Block& block = batch.blocks[0][relation];
+    if (!block.on_device || !(block.listing || block.on_device->edges)) continue;
+    const ConstMixed rows = network_->inputs().reduced(relation).as_matrix(block.on_device->table.width);
+    const DevicePtr<std::byte> place = take_room(round_up(rows.rows * rows.row_bytes(), kCacheLine));
+    if (!place) return;
+    // Two values in bfloat16 travel as one float.
+    const std::size_t floats = rows.row_bytes() / sizeof(float);
+    backend_->run(CopyBlock{{rows.data.as<const float>(), rows.rows, floats},
+                            {place.as<float>(), rows.rows, floats},
+                            rows.rows,
+                            floats});
+    block.kept = {place, rows.rows, rows.cols, rows.is_bf16};
+    block.on_device.reset();
+    if (block.listing && !block.listing->places) block.listing.reset();
+  }
+}
+
 // A GPU is slow to allocate, and there may be thousands of chunks. So each block is twice the last.
 DevicePtr<std::byte> ExactInference::take_room(std::size_t bytes) {
   const std::size_t last = blocks_.empty() ? 0 : blocks_.back().size();
@@ -45,6 +66,7 @@ DevicePtr<std::byte> ExactInference::take_room(std::size_t bytes) {
 
 void ExactInference::run(FunctionRef<void(std::size_t, ConstMatrix)> consume) {
   const std::vector<std::vector<std::size_t>>& counts = neighborhood_.counts();
+  const std::size_t kept_before = cache_.size();
   std::size_t number = 0;
   for (std::size_t level = counts.size(); level-- > 0;) {
     network_->begin_level(level, counts[level]);
@@ -52,6 +74,7 @@ void ExactInference::run(FunctionRef<void(std::size_t, ConstMatrix)> consume) {
       for (Chunk chunk = {level, type, 0}; chunk.first_row < counts[level][type]; ++number) {
         const Batch& batch = chunk_batch(number, chunk);
         const ConstMatrix outputs = network_->infer(batch, chunk);
+        if (number < kept_before) keep_reduced(cache_[number]);
         if (level == 0) consume(chunk.first_row, outputs);
         chunk.first_row += batch.types[type].counts[0];
       }

@@ -25,7 +25,7 @@ struct GraphInputs {
 class ExactInference final : public Inference {
  public:
   // `network` runs a list from inference_ops. The leading chunks that fit in `cache_bytes` are kept for
-  // the next run.
+  // the next run. That one keeps, in what is left, the features that a GPU reduces for them.
   ExactInference(Backend& backend, Network& network, const GraphInputs& inputs,
                  std::span<const NodeId> targets, std::size_t cache_bytes = 0, ChunkLimits limits = {});
 
@@ -33,6 +33,7 @@ class ExactInference final : public Inference {
 
  private:
   const Batch& chunk_batch(std::size_t number, const Chunk& chunk);
+  void keep_reduced(Batch& batch);
   // Null if there is none left.
   DevicePtr<std::byte> take_room(std::size_t bytes);
 

@@ -50,6 +50,7 @@ void Inputs::look_up(const Batch& batch, bool may_round) {
   reduced_.clear();
   for (const Block& block : blocks) {
     Rows& rows = reduced_.emplace_back(carried(buffer, block.reduced));
+    if (block.kept.data) rows = {block.kept.data, block.kept.size(), block.kept.is_bf16};
     if (!block.on_device) continue;
     reduce(batch, block,
            take_room(rows, block.on_device->nodes.count, block.on_device->table.width, may_round), own_rows);

@@ -38,6 +38,9 @@ class Network {
   // At level 0, returns the output for the chunk's nodes.
   ConstMatrix infer(const Batch& batch, const Chunk& chunk);
 
+  // Those of the latest batch.
+  const Inputs& inputs() const { return inputs_; }
+
   // The output for a whole batch: for its targets of `type`, or with the type after the graph's, that of the
   // head.
   ConstMatrix infer(const Batch& batch, std::size_t type);

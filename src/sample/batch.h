@@ -93,6 +93,7 @@ struct Block {
   TransposedBags by_source;
   DenseRows reduced;
   std::optional<DeviceReduction> on_device;  // In place of `reduced`.
+  ConstMixed kept;                           // In place of both: what the device made of `on_device` before.
 };
 
 // How some rows of a table, or of the nodes' vectors, are added up, and the same transposed.

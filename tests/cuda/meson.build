@@ -33,6 +33,7 @@ test_sources += files(
   'kernel_list_test.cpp',
   'large_table_test.cpp',
   'placement_test.cpp',
+  'products_test.cpp',
   'program_test.cpp',
   'stand_in_blas_test.cpp',
   'stand_in_memory_test.cpp',

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "cuda/emulated.h"
+#include "doctor/training_cases.h"
 #include "experiment/batch_estimate.h"
 #include "infer/exact_inference.h"
 #include "report/stages.h"
@@ -10,6 +11,7 @@
 #include "support/graphs.h"
 #include "support/model_rig.h"
 #include "support/training_run.h"
+#include "train/learner.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -145,6 +147,32 @@ TEST_CASE("keeping hundreds of chunks of an evaluation takes few allocations, an
   CHECK(after.blocking_calls - before.blocking_calls < 25);
   CHECK((outputs() == first));
   CHECK(stand_in::counters().copies - after.copies == 1);
+}
+
+TEST_CASE("a third validation reduces no features that a GPU holds, and has the scores of the first") {
+  std::size_t spared = 0;
+  for (TrainingCase& training : training_cases()) {
+    if (training.experiment.runtime.features != FeaturePlace::device) continue;
+    for (const Precision precision : {Precision::fp32, Precision::bf16}) {
+      INFO(training.name, precision == Precision::bf16 ? " in bfloat16" : "");
+      training.experiment.train.precision = precision;
+      const Emulated gpu;
+      const Resolved chosen(training.experiment, training.dataset, *gpu.backend);
+      Learner learner(chosen.experiment, *chosen.task, *gpu.backend);
+      const Evaluator validate = chosen.task->validator(learner.scorer(), 1 << 30);
+      std::vector<double> losses;
+      const auto aggregations = [&] {
+        const auto kernels = gpu.backend->list_kernels([&] { losses.push_back(validate().loss); });
+        const auto found = std::ranges::find(kernels, "aggregate", &KernelUsage::name);
+        return found == kernels.end() ? 0 : found->launches;
+      };
+      const std::uint64_t at_first = aggregations();
+      CHECK(aggregations() == at_first);
+      spared += aggregations() < at_first ? 1 : 0;
+      CHECK(losses == std::vector(3, losses[0]));
+    }
+  }
+  CHECK(spared >= 12);
 }
 
 TEST_CASE("the hottest rows are those that batches read, whatever their degree") {

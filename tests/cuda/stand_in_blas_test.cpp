@@ -6,11 +6,39 @@
 namespace gnntrain::stand_in {
 namespace {
 
-cublasStatus_t multiply_floats(cublasHandle_t handle, cublasOperation_t turn_a, cublasOperation_t turn_b,
+// What a call may differ in, beside those of cublasSgemm.
+struct Choices {
+  cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
+  float* workspace = nullptr;
+  std::size_t workspace_bytes = 0;
+};
+
+// Its algorithm is for operands that start where an allocation does.
+cublasStatus_t multiply_floats(cublasLtHandle_t handle, cublasOperation_t turn_a, cublasOperation_t turn_b,
                                int m, int n, int k, const float* alpha, const float* a, int lda,
-                               const float* b, int ldb, const float* beta, float* c, int ldc) {
-  return cublasGemmEx(handle, turn_a, turn_b, m, n, k, alpha, a, CUDA_R_32F, lda, b, CUDA_R_32F, ldb, beta, c,
-                      CUDA_R_32F, ldc, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+                               const float* b, int ldb, const float* beta, float* c, int ldc,
+                               const Choices& choices = {}) {
+  cublasLtMatmulDescOpaque_t product = {};
+  ok(cublasLtMatmulDescInit(&product, choices.compute, CUDA_R_32F));
+  ok(cublasLtMatmulDescSetAttribute(&product, CUBLASLT_MATMUL_DESC_TRANSA, &turn_a, sizeof turn_a));
+  ok(cublasLtMatmulDescSetAttribute(&product, CUBLASLT_MATMUL_DESC_TRANSB, &turn_b, sizeof turn_b));
+  const auto layout = [](cublasOperation_t turn, int rows, int cols, int leading) {
+    if (turn == CUBLAS_OP_T) std::swap(rows, cols);
+    cublasLtMatrixLayoutOpaque_t matrix = {};
+    ok(cublasLtMatrixLayoutInit(&matrix, CUDA_R_32F, rows, cols, leading));
+    return matrix;
+  };
+  auto of_a = layout(turn_a, m, k, lda), of_b = layout(turn_b, k, n, ldb),
+       of_c = layout(CUBLAS_OP_N, m, n, ldc);
+  cublasLtMatmulPreferenceOpaque_t wishes = {};
+  ok(cublasLtMatmulPreferenceInit(&wishes));
+  cublasLtMatmulHeuristicResult_t best = {};
+  int found = 0;
+  const cublasStatus_t status =
+      cublasLtMatmulAlgoGetHeuristic(handle, &product, &of_a, &of_b, &of_c, &of_c, &wishes, 1, &best, &found);
+  if (status != CUBLAS_STATUS_SUCCESS) return status;
+  return cublasLtMatmul(handle, &product, alpha, a, &of_a, b, &of_b, beta, c, &of_c, c, &of_c, &best.algo,
+                        choices.workspace, choices.workspace_bytes, nullptr);
 }
 
 cublasOperation_t operation(bool transposed) { return transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
@@ -48,12 +76,11 @@ TEST_CASE("stand-in: TF32 may round or truncate, and with a seed only some shape
   const float one = 1, zero = 0, fine = 1 + 0x3p-12F;
   const auto results_with = [&](const Settings& settings) {
     Rig rig(settings);
-    ok(cublasSetMathMode(rig.blas(), CUBLAS_TF32_TENSOR_OP_MATH));
     std::set<float> results;
     for (int m = 1; m <= 12; ++m) {
       float* c = rig.device(m);
       ok(multiply_floats(rig.blas(), CUBLAS_OP_N, CUBLAS_OP_N, m, 1, 1, &one, rig.upload(Floats(m, fine)), m,
-                         rig.upload({1}), 1, &zero, c, m));
+                         rig.upload({1}), 1, &zero, c, m, {CUBLAS_COMPUTE_32F_FAST_TF32}));
       results.insert(download(c, 1)[0]);
     }
     return results;
@@ -69,29 +96,32 @@ TEST_CASE("stand-in: a product follows the rules of cuBLAS") {
   float* a = rig.upload({fine, 0});
   float* b = rig.upload({1, 1});
   float* c = rig.device(1);
-  const auto product = [&](int k, int ldb) {
-    return multiply_floats(rig.blas(), CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, k, &one, a, 1, b, ldb, &zero, c, 1);
+  const auto product = [&](int k, int ldb, const Choices& choices = {}) {
+    return multiply_floats(rig.blas(), CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, k, &one, a, 1, b, ldb, &zero, c, 1,
+                           choices);
   };
   ok(product(2, 2));
   CHECK(download(c, 1)[0] == fine);
-  ok(cublasSetMathMode(rig.blas(), CUBLAS_TF32_TENSOR_OP_MATH));
-  ok(product(2, 2));
+  ok(product(2, 2, {CUBLAS_COMPUTE_32F_FAST_TF32}));
   CHECK(download(c, 1)[0] == 1);
 
   float* workspace = rig.upload(Floats(64, 1));
-  CHECK(cublasSetWorkspace(rig.blas(), workspace + 4, 16) == CUBLAS_STATUS_INVALID_VALUE);
-  ok(cublasSetWorkspace(rig.blas(), workspace, 256));
-  ok(cublasSetStream(rig.blas(), nullptr));
-  ok(product(0, 1));
-  CHECK(download(c, 1)[0] == 0);
+  CHECK(product(2, 2, {.workspace = workspace + 4, .workspace_bytes = 16}) == CUBLAS_STATUS_INVALID_VALUE);
   CHECK(download(workspace, 1)[0] == 1);
-  ok(cublasSetWorkspace(rig.blas(), workspace, 256));
-  ok(product(2, 2));
+  ok(product(2, 2, {.workspace = workspace, .workspace_bytes = 256}));
   CHECK(std::isnan(download(workspace, 1)[0]));
 
+  CHECK(product(0, 1) == CUBLAS_STATUS_INVALID_VALUE);
   CHECK(product(2, 1) == CUBLAS_STATUS_INVALID_VALUE);
-  CHECK(product(3, 3) == CUBLAS_STATUS_EXECUTION_FAILED);
-  CHECK(mentions(fault(), "needs 12 bytes"));
+  SUBCASE("an operand is too short") {
+    CHECK(product(3, 3) == CUBLAS_STATUS_EXECUTION_FAILED);
+    CHECK(mentions(fault(), "needs 12 bytes"));
+  }
+  SUBCASE("an operand is less aligned than the search was told") {
+    ++a;
+    CHECK(product(1, 1) == CUBLAS_STATUS_EXECUTION_FAILED);
+    CHECK(mentions(fault(), "A is less aligned"));
+  }
 }
 
 }  // namespace

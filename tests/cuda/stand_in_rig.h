@@ -2,7 +2,7 @@
 // passes.
 #pragma once
 
-#include <cublas_v2.h>
+#include <cublasLt.h>
 #include <doctest/doctest.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -37,7 +37,7 @@ class Rig {
     for (float* address : pinned_) cudaFreeHost(address);
     for (cudaStream_t handle : streams_) cudaStreamDestroy(handle);
     for (cudaEvent_t handle : events_) cudaEventDestroy(handle);
-    if (blas_ != nullptr) cublasDestroy(blas_);
+    if (blas_ != nullptr) cublasLtDestroy(blas_);
   }
 
   float* device(std::size_t count) {
@@ -73,8 +73,8 @@ class Rig {
     return events_.back();
   }
 
-  cublasHandle_t blas() {
-    if (blas_ == nullptr) ok(cublasCreate(&blas_));
+  cublasLtHandle_t blas() {
+    if (blas_ == nullptr) ok(cublasLtCreate(&blas_));
     return blas_;
   }
 
@@ -84,7 +84,7 @@ class Rig {
   std::vector<float*> pinned_;
   std::vector<cudaStream_t> streams_;
   std::vector<cudaEvent_t> events_;
-  cublasHandle_t blas_ = nullptr;
+  cublasLtHandle_t blas_ = nullptr;
 };
 
 inline Floats download(const float* address, std::size_t count, cudaStream_t stream = nullptr) {

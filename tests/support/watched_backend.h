@@ -30,6 +30,9 @@ class WatchedBackend final : public Backend {
   void download(DevicePtr<const std::byte> from, std::span<std::byte> to) override {
     cpu_->download(from, to);
   }
+  std::span<const std::byte> look_at(DevicePtr<const std::byte> from, std::size_t bytes) override {
+    return cpu_->look_at(from, bytes);
+  }
   void zero(DevicePtr<std::byte> block, std::size_t bytes) override { cpu_->zero(block, bytes); }
   void wait() override {}
   bool peek(DevicePtr<const std::byte> from, std::span<std::byte> to) override {

@@ -74,6 +74,9 @@ class CpuBackend final : public Backend {
   void download(DevicePtr<const std::byte> from, std::span<std::byte> to) override {
     std::copy_n(from.address(), to.size(), to.begin());
   }
+  std::span<const std::byte> look_at(DevicePtr<const std::byte> from, std::size_t bytes) override {
+    return {from.address(), bytes};
+  }
   void wait() override {}
   bool peek(DevicePtr<const std::byte> from, std::span<std::byte> to) override {
     download(from, to);

@@ -192,12 +192,6 @@ void VectorRanker::prepare_sources(std::span<const NodeId> sources) {
                             sources_.upload(sources), sources.size());
 }
 
-std::span<const float> VectorRanker::download() {
-  on_host_.reset(scores_.size());
-  backend_->download(scores_.data().as<const std::byte>(), std::as_writable_bytes(std::span(on_host_)));
-  return on_host_;
-}
-
 std::span<const float> VectorRanker::score(const LinkExamples& examples) {
   prepare_sources(examples.sources);
   std::vector<std::uint32_t> offsets(examples.size() + 1);
@@ -205,8 +199,8 @@ std::span<const float> VectorRanker::score(const LinkExamples& examples) {
   const SparseRows pairs = {examples.size(), examples.targets.size(), offsets_.upload(offsets),
                             targets_.upload(examples.targets)};
   decoder_->score(pairs, scores_.reset(pairs.entries));
-  const std::span<const float> of_vectors = download();
-  if (blend_.counter == nullptr) return of_vectors;
+  if (blend_.counter == nullptr) return blended_ = scores_.download();
+  const std::span<const float> of_vectors = scores_.look();
   const std::vector<float> counted = blend_.counter->score(examples);
   blended_.clear();
   for (const float share : blend_.shares) {
@@ -232,7 +226,7 @@ void VectorRanker::recommend(std::span<const NodeId> sources, std::size_t count,
     for (std::size_t first = 0; first < target_count_; first += most_targets) {
       const std::size_t targets = std::min(most_targets, target_count_ - first);
       decoder_->score_all(first, {scores_.reset(targets * block.size()), targets, block.size()});
-      const std::span<const float> scores = download();
+      const std::span<const float> scores = scores_.look();
       parallel_ranges(block.size(), kSourcesInTask, [&](std::size_t begin, std::size_t end) {
         if (bonuses) return bonuses->offer(first, scores, block.size(), begin, end, blend_.shares, leaders);
         for (std::size_t row = 0; row < targets; ++row)

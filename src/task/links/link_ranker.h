@@ -77,7 +77,6 @@ class VectorRanker final : public LinkRanker {
 
  private:
   void prepare_sources(std::span<const NodeId> sources);
-  std::span<const float> download();
 
   Backend* backend_;
   LinkDecoder* decoder_;
@@ -89,7 +88,6 @@ class VectorRanker final : public LinkRanker {
   DeviceArray<std::uint32_t> offsets_;
   DeviceArray<std::uint32_t> targets_;
   DeviceArray<float> scores_;
-  Array<float> on_host_;
   Blend blend_;
   std::vector<float> blended_;
 };

@@ -24,7 +24,8 @@ struct Settings {
   // TF32 is a permission, which cuBLAS takes up for some shapes of product. With a seed, that is a random
   // half of them; without, all.
   unsigned tf32_seed = 0;
-  bool tf32_truncates = false;  // In place of rounding.
+  bool tf32_truncates = false;            // In place of rounding.
+  bool algorithms_fit_one_shape = false;  // cuBLAS refuses to use one for any but that of its search.
   // Kernels, products and copies to the device do nothing, and new memory is zero. It is for counting.
   bool dry = false;
   bool counts_changes = false;  // See Counters.
@@ -46,7 +47,8 @@ class Scope {
 };
 
 struct Counters {
-  std::size_t launches = 0;  // Kernels, matrix products and memsets.
+  std::size_t launches = 0;            // Kernels, matrix products and memsets.
+  std::size_t algorithm_searches = 0;  // By cuBLAS. One can take longer than a step.
   std::size_t copies = 0;
   std::size_t allocations = 0;     // Device and pinned.
   std::size_t blocking_calls = 0;  // Waits for a stream or a device, frees, and copies of pageable memory.

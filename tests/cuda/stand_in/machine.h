@@ -11,7 +11,7 @@
 #include "stand_in/memory.h"
 #include "stand_in/streams.h"
 
-struct cublasContext;
+struct cublasLtContext;
 
 namespace gnntrain::stand_in {
 
@@ -19,13 +19,6 @@ struct Event {
   int device = 0;
   unsigned flags = 0;
   Mark mark;  // Of no stream until the event is recorded.
-};
-
-struct Blas {
-  int device = 0;
-  cudaStream_t stream = nullptr;
-  Range workspace;
-  bool tf32 = false;
 };
 
 // What the runtime keeps for each host thread.
@@ -46,7 +39,7 @@ struct Machine {
   Streams streams;
   Handles<cudaStream_t, std::shared_ptr<Stream>> stream_handles;
   Handles<cudaEvent_t, Event> events;
-  Handles<cublasContext*, Blas> blas_handles;
+  Handles<cublasLtContext*, int> blas_handles;  // Each has its device.
   std::uint64_t restarts = 0;
   bool exposed = false;  // Whether device work has run during this call.
 

@@ -1,4 +1,4 @@
-// The arithmetic of cublasGemmEx.
+// The arithmetic of cublasLtMatmul.
 #pragma once
 
 #include <cstddef>
