@@ -79,11 +79,12 @@ class CudaBackend final : public Backend {
     steps_.begin();
     queue_.launches = 0;
     step_start_ = Clock::now();
+    queue_.stream.hold_launches();
   }
   void end_step() override {
+    steps_.end();
     usage_.issuing += std::chrono::duration<double>(Clock::now() - step_start_).count();
     usage_.launches += queue_.launches;
-    steps_.end();
   }
   std::string obstacle_to_team() override { return obstacle_to_nccl(); }
 

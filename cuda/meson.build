@@ -6,6 +6,7 @@ cuda_host_sources = files(
   'check.cpp',
   'cuda_backend.cpp',
   'event_op_clock.cpp',
+  'held_launches.cpp',
   'kernel_list.cpp',
   'linear.cpp',
   'nccl_team.cpp',

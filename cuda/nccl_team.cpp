@@ -56,7 +56,7 @@ class Communicator final : public NcclTeam {
 
   void add_up(DevicePtr<float> values, std::size_t count) override {
     check_nccl(
-        all_reduce_(values.address(), values.address(), count, ncclFloat, ncclSum, handle_, stream_.handle()),
+        all_reduce_(values.address(), values.address(), count, ncclFloat, ncclSum, handle_, stream_.unheld()),
         "ncclAllReduce");
   }
 

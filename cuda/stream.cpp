@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <thread>
+#include <tuple>
 
 #include "check.h"
 
@@ -41,10 +42,15 @@ Stream::~Stream() {
   cudaStreamDestroy(stream_);
 }
 
-void Stream::record(Event& event) { check(cudaEventRecord(event.handle(), stream_), "cudaEventRecord"); }
+cudaStream_t Stream::unheld() {
+  check(held_.start(stream_), "starting a CUDA graph");
+  return stream_;
+}
+
+void Stream::record(Event& event) { check(cudaEventRecord(event.handle(), unheld()), "cudaEventRecord"); }
 
 void Stream::hold_until(const Event& event) {
-  check(cudaStreamWaitEvent(stream_, event.handle(), 0), "cudaStreamWaitEvent");
+  check(cudaStreamWaitEvent(unheld(), event.handle(), 0), "cudaStreamWaitEvent");
 }
 
 void Stream::hold_for(std::chrono::microseconds time) {
@@ -52,12 +58,12 @@ void Stream::hold_for(std::chrono::microseconds time) {
   const auto sleep = [](void* count) {
     std::this_thread::sleep_for(std::chrono::microseconds(std::bit_cast<std::intptr_t>(count)));
   };
-  check(cudaLaunchHostFunc(stream_, sleep, std::bit_cast<void*>(std::intptr_t{time.count()})),
+  check(cudaLaunchHostFunc(unheld(), sleep, std::bit_cast<void*>(std::intptr_t{time.count()})),
         "cudaLaunchHostFunc");
 }
 
 void Stream::copy(void* to, const void* from, std::size_t bytes) {
-  if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "cudaMemcpyAsync");
+  if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, unheld()), "cudaMemcpyAsync");
 }
 
 void Stream::drain() {
@@ -66,6 +72,7 @@ void Stream::drain() {
 }
 
 void Stream::drain_quietly() noexcept {
+  std::ignore = held_.start(stream_);
   if (cudaEventRecord(drained_.handle(), stream_) == cudaSuccess) cudaEventSynchronize(drained_.handle());
 }
 

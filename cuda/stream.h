@@ -5,6 +5,8 @@
 
 #include <chrono>
 
+#include "held_launches.h"
+
 namespace gnntrain::cuda {
 
 // A thread that waits for one sleeps. One that was never recorded counts as reached.
@@ -39,6 +41,9 @@ class Stream {
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
+  // Launches are held back from now on. Any call here but `handle` starts them, all at once.
+  void hold_launches() { held_.hold(unheld()); }
+
   void record(Event& event);
   // Later work starts only when `event`, as last recorded, is reached. The host goes on.
   void hold_until(const Event& event);
@@ -52,9 +57,13 @@ class Stream {
   // For destructors. A failure stays with the device, and the next checked call reports it.
   void drain_quietly() noexcept;
 
+  // For launches.
   cudaStream_t handle() const { return stream_; }
+  // For anything else.
+  cudaStream_t unheld();
 
  private:
+  HeldLaunches held_;
   Event drained_;
   cudaStream_t stream_ = nullptr;
 };

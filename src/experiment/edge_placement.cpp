@@ -71,7 +71,7 @@ std::size_t drawing_bytes(const Experiment& experiment, const Task& task) {
 
 bool cpu_keeps_up(const Experiment& experiment, const Task& task) {
   // What a producer makes in the time that the shortest step takes.
-  constexpr std::size_t kSpotsInAStep = 12'000;
+  constexpr std::size_t kSpotsInAStep = 3000;
   return most_spots(experiment, task) <= kSpotsInAStep * limits_of(experiment).producers;
 }
 

@@ -27,6 +27,10 @@ Json stages_json(const Usage& usage) {
           {"sync", sync ? json_of(*sync) : Json()}};
 }
 
+Json gpu_share(const Usage& usage) {
+  return usage.gpu && usage.gpu->working ? Json(*usage.gpu->working / usage.wall) : Json();
+}
+
 Json gpu_json(const Usage& usage) {
   if (!usage.gpu) return {};
   const GpuUsage& gpu = *usage.gpu;
@@ -42,7 +46,10 @@ Json gpu_json(const Usage& usage) {
 
 Json stretch(const Usage& usage) {
   if (usage.steps == 0) return {};
-  return {{"steps", usage.steps}, {"wall_seconds", usage.wall}, {"stages", stages_json(usage)}};
+  return {{"steps", usage.steps},
+          {"wall_seconds", usage.wall},
+          {"stages", stages_json(usage)},
+          {"gpu_utilization", gpu_share(usage)}};
 }
 
 Json json_of(const OpRow& op) {
@@ -127,7 +134,7 @@ std::string utilization_json(const RunSummary& run, const Analysis& analysis) {
        {{"capacity", outcome.queue_capacity},
         {"mean_depth", static_cast<double>(usage.ready_at_steps) / static_cast<double>(usage.steps)}}},
       {"cpu_utilization", cpu_utilization(usage, outcome.threads)},
-      {"gpu_utilization", usage.gpu && usage.gpu->working ? Json(*usage.gpu->working / usage.wall) : Json()},
+      {"gpu_utilization", gpu_share(usage)},
       {"gpu", gpu_json(usage)},
       {"ranks", array_of(outcome.ranks)},
       {"straggler", straggler ? Json(*straggler) : Json()},

@@ -44,14 +44,18 @@ std::string step_times(const Outcome& outcome) {
   return steady.steps == 0 ? warm_up : fmt::format("{} in steady state, {}", each(steady), warm_up);
 }
 
-std::string gpu_rows(const Usage& usage, const GpuUsage& gpu) {
+// The warm-up is left out, since in it the GPU waits a good part of a second for its libraries to load.
+std::string gpu_rows(const Outcome& outcome) {
+  const Usage usage = outcome.settled();
+  const GpuUsage& gpu = usage.gpu.value();
   const auto steps = static_cast<double>(usage.steps);
   const std::string in_steps =
       gpu.working ? fmt::format("{:.0f}% busy, {:.0f}% between launches", percent(*gpu.working, usage),
                                 percent(gpu.computing - *gpu.working, usage))
                   : fmt::format("{:.0f}% busy or between launches", percent(gpu.computing, usage));
   std::string text =
-      fmt::format("  GPU      {}, {:.0f}% idle\n", in_steps, percent(compute_stage(usage).starved, usage));
+      fmt::format("  GPU      {}, {:.0f}% idle{}\n", in_steps, percent(compute_stage(usage).starved, usage),
+                  usage.steps < outcome.usage.steps ? ", in steady state" : "");
   text += fmt::format("  launches {:.0f} a step, issued in {}\n", static_cast<double>(gpu.launches) / steps,
                       duration_text(gpu.issuing / steps));
   text += fmt::format("  sent     {:.2f} MB a step", static_cast<double>(gpu.bytes_sent) / steps / (1 << 20));
@@ -149,7 +153,7 @@ std::string utilization_text(const RunSummary& run, const Analysis& analysis) {
                       outcome.queue_capacity);
   text += fmt::format("  CPU      {:.0f}% of {}\n", 100 * cpu_utilization(usage, outcome.threads),
                       counted(outcome.threads, "thread"));
-  if (usage.gpu) text += gpu_rows(usage, *usage.gpu);
+  if (usage.gpu) text += gpu_rows(outcome);
   text += fmt::format("  step     {}\n", step_times(outcome));
   text += hop_rows(outcome.batch) + process_rows(run) + rank_table(outcome.ranks) + op_table(outcome) + '\n' +
           wrapped(analysis.verdict.sentence);

@@ -30,6 +30,7 @@ test_dependencies += emulated
 test_sources += files(
   'configs_test.cpp',
   'drawing_test.cpp',
+  'held_launches_test.cpp',
   'kernel_list_test.cpp',
   'large_table_test.cpp',
   'placement_test.cpp',

@@ -26,6 +26,17 @@ bool is_better(const Recommendation& a, const Recommendation& b) {
   return a.score != b.score ? a.score > b.score : a.target < b.target;
 }
 
+// A task's part of a row of scores. Rows lie too far apart for the CPU to foresee them, and a GPU's are in no
+// cache.
+std::span<const float> part_of_row(std::span<const float> scores, std::size_t width, std::size_t row,
+                                   std::size_t begin, std::size_t end) {
+  constexpr std::size_t kRowsAhead = 16;
+  const std::size_t ahead = std::min((row + kRowsAhead) * width, scores.size() - width);
+  for (std::size_t at = begin; at < end; at += kCacheLine / sizeof(float))
+    __builtin_prefetch(&scores[ahead + at]);
+  return scores.subspan(row * width + begin, end - begin);
+}
+
 // The best candidates so far, for each of a block of sources.
 class Leaders {
  public:
@@ -118,7 +129,7 @@ class Bonuses {
     }
     for (std::size_t row = 0; row < tile.size(); ++row) {
       const float own = counter_.own_scores()[first + row];
-      const float* of_vectors = &scores[row * width + begin];
+      const std::span<const float> of_vectors = part_of_row(scores, width, row, begin, end);
       for (std::size_t variant = 0; variant < shares.size(); ++variant) {
         std::array<float, kSourcesInTask> blended;
         for (std::size_t at = 0; at < end - begin; ++at)
@@ -231,7 +242,7 @@ void VectorRanker::recommend(std::span<const NodeId> sources, std::size_t count,
         if (bonuses) return bonuses->offer(first, scores, block.size(), begin, end, blend_.shares, leaders);
         for (std::size_t row = 0; row < targets; ++row)
           leaders[0].offer_to_each(low_word(first + row), begin,
-                                   scores.subspan(row * block.size() + begin, end - begin));
+                                   part_of_row(scores, block.size(), row, begin, end));
       });
     }
     for (std::size_t at = 0; at < block.size(); ++at) {

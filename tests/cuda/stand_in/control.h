@@ -26,6 +26,7 @@ struct Settings {
   unsigned tf32_seed = 0;
   bool tf32_truncates = false;            // In place of rounding.
   bool algorithms_fit_one_shape = false;  // cuBLAS refuses to use one for any but that of its search.
+  enum class Graphs { work, cannot_be_updated, cannot_be_made } graphs = Graphs::work;
   // Kernels, products and copies to the device do nothing, and new memory is zero. It is for counting.
   bool dry = false;
   bool counts_changes = false;  // See Counters.
@@ -49,6 +50,8 @@ class Scope {
 struct Counters {
   std::size_t launches = 0;            // Kernels, matrix products and memsets.
   std::size_t algorithm_searches = 0;  // By cuBLAS. One can take longer than a step.
+  std::size_t graphs_made = 0;
+  std::size_t graph_launches = 0;
   std::size_t copies = 0;
   std::size_t allocations = 0;     // Device and pinned.
   std::size_t blocking_calls = 0;  // Waits for a stream or a device, frees, and copies of pageable memory.

@@ -250,7 +250,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t
     if (workspaceSizeInBytes < wishes.workspace_bytes ||
         (state.settings.algorithms_fit_one_shape && sides != problem.sides()))
       return CUBLAS_STATUS_NOT_SUPPORTED;
-    const std::shared_ptr<Stream> queue = state.find_stream(stream);
+    const std::shared_ptr<Stream> queue = state.find_stream_to_launch(stream);
     if (queue == nullptr || queue->device != device || device != state.caller().device)
       return CUBLAS_STATUS_EXECUTION_FAILED;
     state.raise(check_operand(state.memory, device, "A", A, problem.a, wishes.alignments[0]));

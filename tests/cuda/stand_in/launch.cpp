@@ -22,7 +22,7 @@ cudaError_t launch(dim3 grid, dim3 block, cudaStream_t stream, void (*body)(cons
         block.x * block.y * block.z > kMostThreadsInBlock) {
       return cudaErrorInvalidConfiguration;
     }
-    const std::shared_ptr<Stream> queue = state.find_stream(stream);
+    const std::shared_ptr<Stream> queue = state.find_stream_to_launch(stream);
     if (queue == nullptr || queue->device != state.caller().device) return cudaErrorInvalidResourceHandle;
 
     std::vector<std::max_align_t> copy(closure_bytes / sizeof(std::max_align_t) + 1);

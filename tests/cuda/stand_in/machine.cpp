@@ -42,6 +42,11 @@ cudaError_t Machine::driver_error() const {
 }
 
 std::shared_ptr<Stream> Machine::find_stream(cudaStream_t handle) {
+  const std::shared_ptr<Stream> stream = find_stream_to_launch(handle);
+  return stream != nullptr && stream->captured ? nullptr : stream;
+}
+
+std::shared_ptr<Stream> Machine::find_stream_to_launch(cudaStream_t handle) {
   if (handle == nullptr || handle == cudaStreamLegacy) return streams.default_stream(caller().device);
   const std::shared_ptr<Stream>* stream = stream_handles.find(handle);
   return stream != nullptr ? *stream : nullptr;
@@ -59,6 +64,11 @@ Mark Machine::enqueue(Stream& stream, double seconds, int device, std::function<
 void Machine::launch(Stream& stream, std::function<Fault()> work) {
   ++counters.launches;
   streams.pass_host_time(settings.issue_seconds);
+  if (stream.captured) return stream.captured->push_back(std::move(work));
+  enqueue_launch(stream, std::move(work));
+}
+
+void Machine::enqueue_launch(Stream& stream, std::function<Fault()> work) {
   if (settings.dry) {
     streams.enqueue(stream, settings.kernel_seconds, {});
     return;

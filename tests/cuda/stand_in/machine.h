@@ -39,6 +39,8 @@ struct Machine {
   Streams streams;
   Handles<cudaStream_t, std::shared_ptr<Stream>> stream_handles;
   Handles<cudaEvent_t, Event> events;
+  Handles<cudaGraph_t, Launches> graphs;
+  Handles<cudaGraphExec_t, Launches> ready_graphs;
   Handles<cublasLtContext*, int> blas_handles;  // Each has its device.
   std::uint64_t restarts = 0;
   bool exposed = false;  // Whether device work has run during this call.
@@ -46,13 +48,15 @@ struct Machine {
   Caller& caller() const;
   cudaError_t driver_error() const;
 
-  // Null if there is no such stream.
+  // Null if there is no such stream. Only the second finds one that is capturing.
   std::shared_ptr<Stream> find_stream(cudaStream_t handle);
+  std::shared_ptr<Stream> find_stream_to_launch(cudaStream_t handle);
 
   // `work` runs with the memory of `device` accessible, and not at all after a fault.
   Mark enqueue(Stream& stream, double seconds, int device, std::function<Fault()> work);
-  // The same for a kernel, a product or a memset.
+  // The same for a kernel, a product or a memset, which the stream may capture.
   void launch(Stream& stream, std::function<Fault()> work);
+  void enqueue_launch(Stream& stream, std::function<Fault()> work);
   void raise(Fault new_fault);
   // Protects device memory again. Once for each call is far cheaper than once for each kernel.
   void end_call();

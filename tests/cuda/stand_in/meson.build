@@ -23,6 +23,7 @@ stand_in_library = static_library(
   'product.cpp',
   'runtime_devices.cpp',
   'runtime_errors.cpp',
+  'runtime_graphs.cpp',
   'runtime_memory.cpp',
   'runtime_streams.cpp',
   'scheduler.cpp',

@@ -129,7 +129,7 @@ cudaError_t cudaMemcpyAsync(void* dst, const void* src, std::size_t count, cudaM
 
 cudaError_t cudaMemsetAsync(void* devPtr, int value, std::size_t count, cudaStream_t stream) {
   return runtime_call([&](Machine& state) {
-    const std::shared_ptr<Stream> queue = state.find_stream(stream);
+    const std::shared_ptr<Stream> queue = state.find_stream_to_launch(stream);
     if (queue == nullptr) return cudaErrorInvalidResourceHandle;
     if (count == 0) return cudaSuccess;
     if (!state.memory.on_device(devPtr, count, queue->device)) return cudaErrorInvalidValue;

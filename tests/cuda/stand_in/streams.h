@@ -6,11 +6,16 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
+
+#include "stand_in/fault.h"
 
 namespace gnntrain::stand_in {
 
 struct Stream;
+
+using Launches = std::vector<std::function<Fault()>>;
 
 // The point in a stream at which its first `steps` steps are done.
 struct Mark {
@@ -33,6 +38,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
   int device = 0;
   Kind kind = Kind::non_blocking;
   std::deque<Step> pending;
+  std::optional<Launches> captured;
   std::uint64_t done = 0;
   double seconds = 0;  // When the last pending step ends.
 
