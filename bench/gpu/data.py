@@ -102,8 +102,9 @@ class Data:
 
 
 def copy_shipped(folder: Path, edges: int) -> None:
-    """Copy the configs, and a sample of the Debian graph's edges with the packages at their ends."""
-    shutil.copytree(ROOT / "configs", folder / "configs", dirs_exist_ok=True)
+    """Copy the configs, the flights, and some of the Debian edges with the packages at their ends."""
+    for whole in ("configs", "datasets/flights"):
+        shutil.copytree(ROOT / whole, folder / whole, dirs_exist_ok=True)
     (folder / "datasets/debian").mkdir(parents=True, exist_ok=True)
     packages: set[str] = set()
     for name in ("edges", "nodes", "facts", "sources"):

@@ -14,7 +14,8 @@ from gpu.report import Json, cell, duration, table
 from gpu.training import path_setting, train
 
 OUR_SECONDS, PEER_SECONDS = 70, 100
-PRECISIONS = ("tf32", "bfloat16")
+PRECISIONS = ("tf32", "bfloat16")  # The peer's.
+OUR_PRECISIONS = {"gnntrain": "tf32", "gnntrain, bfloat16": "bf16"}
 FIGURES = {
     "step": "a step",
     "ceiling": "a step, ceiling",
@@ -25,7 +26,7 @@ FIGURES = {
     "working": "without start-up",
 }
 EXPLANATION = """\
-A ratio is the faster peer's time over gnntrain's, so above 1 is in gnntrain's favour. gnntrain uses TF32.
+A ratio is the faster peer's time over gnntrain's, so above 1 is in gnntrain's favour.
 The peer is eager PyG, or PyTorch for clicks, with all of its data and its sampler on the device. A row
 named "ceiling" sets gnntrain's whole step against the peer's layers alone, on batches made beforehand.
 The peer's clicks are read once, and gnntrain's in every epoch. bench/README.md lists what else differs."""
@@ -62,7 +63,7 @@ WORKLOADS = (
 )
 
 
-def time_ours(part: Part, workload: Workload, figures: Json) -> None:
+def time_ours(part: Part, workload: Workload, side: str, figures: Json) -> None:
     folder = workload.data(part)
     epochs = 2 if part.host.mode is Mode.EMULATION else workload.epochs
     run = train(
@@ -70,6 +71,7 @@ def time_ours(part: Part, workload: Workload, figures: Json) -> None:
         BENCH / f"configs/{workload.name}.yaml",
         *workload.settings(folder),
         *(f"train.epochs={epochs}", "train.eval_every=1", "data.cache=false"),
+        f"train.precision={OUR_PRECISIONS[side]}",
         seconds=OUR_SECONDS,
         variables={"CLICKS": str(folder), "TYPED": str(folder)},
     )
@@ -82,7 +84,7 @@ def time_ours(part: Part, workload: Workload, figures: Json) -> None:
         "whole": run.seconds,
         "working": seconds["train"] + seconds["eval"],
     }
-    figures["gnntrain"] = {name: part.measured(time) for name, time in times.items()} | {
+    figures[side] = {name: part.measured(time) for name, time in times.items()} | {
         # A batch hides its own links from its sampler, and the peer's does not.
         "hidden_share": 1 / run.steps_in_epoch() if workload.name == "links" else 0,
         "epochs": epochs,
@@ -91,7 +93,7 @@ def time_ours(part: Part, workload: Workload, figures: Json) -> None:
         "score": (run.result["test"] or {}).get(workload.metric),
     }
     if part.host.mode is not Mode.EMULATION:
-        figures["gnntrain"] |= {"result": run.result, "utilization": run.utilization}
+        figures[side] |= {"result": run.result, "utilization": run.utilization}
 
 
 def time_peer(part: Part, workload: Workload, figures: Json) -> str:
@@ -122,16 +124,20 @@ def objection_to(figures: Json) -> str | None:
 
 
 def rows_of(workload: Workload, figures: Json) -> list[list[str]]:
-    ours, peers = figures.get("gnntrain", {}), [figures.get(name, {}) for name in PRECISIONS]
+    ours, peers = ([figures.get(name, {}) for name in names] for names in (OUR_PRECISIONS, PRECISIONS))
     rows = []
     for key, name in FIGURES.items():
-        own, theirs = ours.get("step" if key == "ceiling" else key), [peer.get(key) for peer in peers]
-        ratio = min(filter(None, theirs)) / own if own and any(theirs) and not objection_to(figures) else None
-        name += f", {ours['epochs']} epochs" if key == "whole" and ours else ""
-        rows.append([workload.name, name, *map(duration, (own, *theirs)), cell(ratio, ".2f")])
-    sides = (ours, *peers)
-    rows.append(["", "edges in a batch", *(cell(side.get("edges") or None, ",.0f") for side in sides), ""])
-    rows.append(["", f"test {workload.metric}", *(cell(side.get("score"), ".3f") for side in sides), ""])
+        own = [side.get("step" if key == "ceiling" else key) for side in ours]
+        theirs = [peer.get(key) for peer in peers]
+        best = None if objection_to(figures) else min(filter(None, theirs), default=None)
+        ratios = [cell(best / each if best and each else None, ".2f") for each in own]
+        name += f", {ours[0]['epochs']} epochs" if key == "whole" and ours[0] else ""
+        rows.append([workload.name, name, *map(duration, (*own, *theirs)), *ratios])
+    for name, key, form in (
+        ("edges in a batch", "edges", ",.0f"),
+        (f"test {workload.metric}", "score", ".3f"),
+    ):
+        rows.append(["", name, *(cell(side.get(key) or None, form) for side in (*ours, *peers)), "", ""])
     return rows
 
 
@@ -150,13 +156,22 @@ def run(part: Part) -> None:
         rows = [
             row for each in WORKLOADS if each.name in results for row in rows_of(each, results[each.name])
         ]
-        header = ["workload", "figure", "gnntrain", "peer, TF32", "peer, bfloat16", "ratio"]
+        header = [
+            "workload",
+            "figure",
+            *OUR_PRECISIONS,
+            "peer, TF32",
+            "peer, bfloat16",
+            "ratio",
+            "in bfloat16",
+        ]
         part.show("Beside PyG", f"{table(header, rows)}\n\n{EXPLANATION}", results)
 
     has_peer = None
     for workload in WORKLOADS:
         figures = results[workload.name] = {}
-        part.attempt(workload.name, time_ours, part, workload, figures)
+        for side, precision in OUR_PRECISIONS.items():
+            part.attempt(f"{workload.name}, {precision}", time_ours, part, workload, side, figures)
         show()
         if has_peer is None:
             has_peer = part.attempt("the peer's versions", check_peer, part)

@@ -65,7 +65,7 @@ def row_of(name: str, figures: Json) -> list[str]:
     row = [
         name,
         duration(step),
-        cell(report.get("gpu_utilization"), ".0%"),
+        cell((report.get("steady") or {}).get("gpu_utilization"), ".0%"),
         cell(figures.get("launches"), ".0f"),
         cell(figures.get("megabytes_sent"), ".2f"),
         cell(figures.get("cache_hit_rate"), ".0%"),

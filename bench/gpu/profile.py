@@ -7,49 +7,56 @@ from gpu.report import Json, cell, duration, table
 from gpu.training import STANDARD, held_to, standard_settings, train
 
 RUN_SECONDS = 60
-CPUS = (4, 16, 1)
-EPOCHS = 4
+REPORT_CPUS, REPORT_EPOCHS = 4, 20
+CPUS_AND_BATCHES = ((4, 1024), (16, 1024), (1, 1024), (4, 256), (16, 256), (4, 64), (16, 64), (4, 16))
+STEPS = 400
 
 
 def utilization(part: Part) -> None:
-    settings = (f"train.epochs={EPOCHS}", "train.eval_every=1")
-    run = train(part, STANDARD, *standard_settings(part), *settings, seconds=RUN_SECONDS)
+    settings = (f"train.epochs={REPORT_EPOCHS if part.host.mode is Mode.GPU else 2}", "train.eval_every=1")
+    launcher = held_to(part, REPORT_CPUS)
+    run = train(part, STANDARD, *standard_settings(part), *settings, seconds=RUN_SECONDS, launcher=launcher)
     text = run.log[run.log.index("Utilization over") :].rstrip()
     if part.host.mode is not Mode.EMULATION:
-        part.show("The utilization report", f"```\n{text}\n```", run.utilization)
+        whole = cell(run.utilization["gpu_utilization"], ".0%")
+        part.show(
+            "The utilization report",
+            f"```\n{text}\n```\n\nGPU busy, with the warm-up: {whole}.",
+            run.utilization,
+        )
 
 
-def on_cpus(part: Part, count: int, sampling: str, results: dict[str, Json]) -> None:
+def on_cpus(part: Part, count: int, batch: int, sampling: str, results: dict[str, Json]) -> None:
     place = [] if part.host.mode is Mode.CPU else [f"runtime.sampling={sampling}"]
-    settings = (*standard_settings(part), *place, f"train.epochs={EPOCHS}")
+    steps = STEPS if part.host.mode is Mode.GPU else 6
+    length = (f"train.batch_size={batch}", f"train.epochs={steps}", f"train.max_steps={steps}")
+    settings = (*standard_settings(part), *place, *length)
     run = train(part, STANDARD, *settings, seconds=RUN_SECONDS, launcher=held_to(part, count))
-    report = run.utilization
-    results[f"{count} {sampling}"] = {
-        "epoch_seconds": part.measured(run.epoch_seconds()),
+    results[f"{count} {batch} {sampling}"] = {
+        "step_seconds": part.measured(run.steady_step_seconds()),
         "batch_cpu_seconds": part.measured(run.batch_seconds("cpu_seconds")),
-        "gpu_busy": part.measured(report["gpu_utilization"]),
-        "waiting": part.measured(report["trainer"]["waiting_for_batch"]),
+        "gpu_busy": part.measured(run.utilization["steady"]["gpu_utilization"]),
     }
     rows = [
         [
             *name.split(),
-            duration(each["epoch_seconds"]),
+            duration(each["step_seconds"]),
             duration(each["batch_cpu_seconds"]),
             cell(each["gpu_busy"], ".0%"),
-            cell(each["waiting"], ".0%"),
         ]
         for name, each in results.items()
     ]
-    header = ("CPUs", "sampling", "an epoch", "a batch's CPU time", "GPU busy", "waiting for a batch")
+    header = ("CPUs", "batch", "sampling", "a steady step", "a batch's CPU time", "GPU busy")
     part.show("Who draws the batches", table(header, rows), results)
 
 
 def run(part: Part) -> None:
     part.attempt("the utilization report", utilization, part)
     results: dict[str, Json] = {}
-    for count in (count for count in CPUS if count <= len(part.host.cpus)):
-        for sampling in ("device", "host"):
-            part.attempt(f"{count} CPUs, sampling on the {sampling}", on_cpus, part, count, sampling, results)
+    for count, batch in CPUS_AND_BATCHES:
+        for sampling in ("device", "host") if count <= len(part.host.cpus) else ():
+            name = f"batches of {batch} on {count} CPUs, drawn on the {sampling}"
+            part.attempt(name, on_cpus, part, count, batch, sampling, results)
     advice.run(part)
     part.attempt("kernels by events", kernels.by_events, part)
     if part.attempt("a step's kernels by ncu", kernels.step_by_ncu, part):

@@ -57,6 +57,10 @@ class Run:
         )
         return seconds if seconds > 0 else None
 
+    def steady_step_seconds(self) -> float:
+        steady = self.utilization["steady"]
+        return steady["wall_seconds"] / steady["steps"]
+
     def stage_seconds(self, stage: str, clock: str = "busy_seconds") -> float:
         """In a steady step."""
         steady = self.utilization["steady"]
