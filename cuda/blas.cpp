@@ -128,7 +128,8 @@ class Blas::Library {
     const auto start = [&](const cublasLtMatmulAlgo_t& algorithm) {
       const float alpha = 1;
       return cublasLtMatmul(handle_, &it.product, &alpha, right, &it.a, left, &it.b, &beta, output, &it.c,
-                            output, &it.c, &algorithm, workspace_.get(), kWorkspaceBytes, stream.handle());
+                            output, &it.c, &algorithm, workspace_.get(), kWorkspaceBytes,
+                            stream.to_launch(algorithm.data));
     };
     const Shape typical = shape.typical();
     auto known = algorithms_.find(typical);

@@ -8,7 +8,7 @@
 namespace gnntrain::cuda {
 namespace {
 
-constexpr std::size_t kMostKnown = 32;
+constexpr std::size_t kMostKnown = 64;
 // To make a graph takes as long as this many updates save.
 constexpr std::uint64_t kStepsToPayForGraph = 8;
 
@@ -30,6 +30,7 @@ void HeldLaunches::hold(cudaStream_t stream) {
   // In this mode, any thread may allocate and wait meanwhile.
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
   is_holding_ = true;
+  kernels_.clear();
 }
 
 cudaError_t HeldLaunches::start(cudaStream_t stream) noexcept {
@@ -44,21 +45,38 @@ cudaError_t HeldLaunches::start(cudaStream_t stream) noexcept {
   return failure_;
 }
 
+// cuBLAS decides how many kernels a product takes, and how their blocks are grouped.
+cudaError_t HeldLaunches::note_clusters(cudaGraph_t captured) {
+  std::size_t count = 0;
+  cudaError_t status = cudaGraphGetNodes(captured, nullptr, &count);
+  std::vector<cudaGraphNode_t> nodes(count);
+  if (status == cudaSuccess && count > 0) status = cudaGraphGetNodes(captured, nodes.data(), &count);
+  for (std::size_t at = 0; at < count && status == cudaSuccess; ++at) {
+    cudaGraphNodeType type = {};
+    cudaKernelNodeAttrValue value = {};
+    status = cudaGraphNodeGetType(nodes[at], &type);
+    if (status == cudaSuccess && type == cudaGraphNodeTypeKernel)
+      status = cudaGraphKernelNodeGetAttribute(nodes[at], cudaKernelNodeAttributeClusterDimension, &value);
+    kernels_.insert(kernels_.end(), {type, value.clusterDim.x, value.clusterDim.y, value.clusterDim.z});
+  }
+  return status;
+}
+
 cudaError_t HeldLaunches::start(cudaGraph_t captured, cudaStream_t stream) {
-  Known wanted = {.launches = 0, .is_odd = started_ % 2 == 1, .graph = nullptr};
-  cudaError_t status = cudaGraphGetNodes(captured, nullptr, &wanted.launches);
-  if (status != cudaSuccess || wanted.launches == 0) return status;
+  cudaError_t status = note_clusters(captured);
+  if (status != cudaSuccess || kernels_.empty()) return status;
+  const bool is_odd = started_ % 2 == 1;
   const auto like = std::ranges::find_if(known_, [&](const Known& each) {
-    return each.launches == wanted.launches && each.is_odd == wanted.is_odd &&
-           takes_update(each.graph, captured);
+    return each.is_odd == is_odd && each.kernels == kernels_ && takes_update(each.graph, captured);
   });
   if (like != known_.end()) {
     std::rotate(known_.begin(), like, like + 1);
   } else {
+    Known wanted = {kernels_, is_odd, nullptr};
     status = cudaGraphInstantiate(&wanted.graph, captured, 0);
     if (status != cudaSuccess) return status;
     ++made_;
-    known_.push_front(wanted);
+    known_.push_front(std::move(wanted));
     if (known_.size() > kMostKnown) {
       cudaGraphExecDestroy(known_.back().graph);
       known_.pop_back();

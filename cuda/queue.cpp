@@ -18,7 +18,7 @@ std::byte* Scratch::take_bytes(std::size_t bytes) {
 void Queue::zero(std::byte* block, std::size_t bytes) {
   if (bytes == 0) return;
   issue({"zero", 0, bytes},
-        [&] { check(cudaMemsetAsync(block, 0, bytes, stream.handle()), "cudaMemsetAsync"); });
+        [&] { check(cudaMemsetAsync(block, 0, bytes, stream.to_launch()), "cudaMemsetAsync"); });
 }
 
 }  // namespace gnntrain::cuda

@@ -4,6 +4,8 @@
 #include <cuda_runtime.h>
 
 #include <chrono>
+#include <cstdint>
+#include <span>
 
 #include "held_launches.h"
 
@@ -41,7 +43,7 @@ class Stream {
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
-  // Launches are held back from now on. Any call here but `handle` starts them, all at once.
+  // Launches are held back from now on. Any call here but `to_launch` starts them, all at once.
   void hold_launches() { held_.hold(unheld()); }
 
   void record(Event& event);
@@ -57,8 +59,11 @@ class Stream {
   // For destructors. A failure stays with the device, and the next checked call reports it.
   void drain_quietly() noexcept;
 
-  // For launches.
-  cudaStream_t handle() const { return stream_; }
+  // For a launch. `kernel` tells what is launched from all else.
+  cudaStream_t to_launch(std::span<const std::uint64_t> kernel = {}) {
+    for (const std::uint64_t word : kernel) held_.note(word);
+    return stream_;
+  }
   // For anything else.
   cudaStream_t unheld();
 

@@ -6,7 +6,7 @@ from gpu.part import Part
 from gpu.report import Json, cell, duration, table
 from gpu.training import STANDARD, held_to, standard_settings, train
 
-RUN_SECONDS = 60
+RUN_SECONDS = 25
 REPORT_CPUS, REPORT_EPOCHS = 4, 20
 CPUS_AND_BATCHES = ((4, 1024), (16, 1024), (1, 1024), (4, 256), (16, 256), (4, 64), (16, 64), (4, 16))
 STEPS = 400

@@ -13,7 +13,16 @@ from gpu.training import new_folder, train_command
 
 TOOLS = ("memcheck", "racecheck", "synccheck")
 CONFIGS = ("pca", "gat", "rgcn")  # For memcheck alone.
-FOUND_FAULTS = 99  # An exit status that gnntrain does not have.
+# racecheck makes these kernels of cuBLAS fault unless it checks them too, and then reports races within them.
+CUBLAS_KERNELS = ("nvjet", "sm90_xmma")
+
+
+def races_within_cublas(text: str) -> int:
+    """Each report names the places of two accesses, or more."""
+    reports = [re.findall(r" access at (.*)", each) for each in text.split("Race reported between")[1:]]
+    return sum(
+        bool(places) and all(place.startswith(CUBLAS_KERNELS) for place in places) for places in reports
+    )
 
 
 def check(part: Part, tool: str, *command: object) -> str:
@@ -23,16 +32,18 @@ def check(part: Part, tool: str, *command: object) -> str:
     if program is None:
         raise StepError("there is no compute-sanitizer; set COMPUTE_SANITIZER to it")
     # cuBLAS may overrun what we give it, but its own barriers are NVIDIA's affair, and slow to check.
-    kernels = [] if tool == "memcheck" else ["--kernel-name", "kns=gnntrain"]
-    options = ["--tool", tool, "--error-exitcode", FOUND_FAULTS, "--print-limit", 20, *kernels]
+    names = {"memcheck": (), "racecheck": ("gnntrain", *CUBLAS_KERNELS), "synccheck": ("gnntrain",)}[tool]
+    options = ["--tool", tool, *(word for name in names for word in ("--kernel-name", f"kns={name}"))]
+    options += ["--print-limit", "0" if tool == "racecheck" else "20"]
     ended = part.run(program, *options, *command, seconds=part.seconds_left(), statuses=ANY_STATUS)
     said = re.findall(r"^========= (\S.*)", ended.output + ended.errors, re.MULTILINE)
     said = [line for line in said if line != "COMPUTE-SANITIZER"]
     summary = next((line for line in said if re.match(r"(ERROR|RACECHECK) SUMMARY: \d", line)), None)
-    if summary is None or re.search(r"[1-9]", summary) or ended.status != 0:
+    theirs = races_within_cublas(ended.output + ended.errors)
+    if summary is None or int(summary.split()[2]) != theirs or ended.status != 0:
         first = said[0][:300] if said and said[0] != summary else last_words(ended)
         raise StepError(f"status {ended.status}, {summary or 'no summary'}: {first}")
-    return summary
+    return f"{summary}, all within cuBLAS" if theirs else summary
 
 
 def check_training(part: Part, name: str) -> str:

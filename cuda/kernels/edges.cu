@@ -188,13 +188,13 @@ void run(const DrawHop& op, Queue& queue) {
          a_warp_each(op.most_rows + 1), op, spots);
   start_cub(queue, {"sort spots", sorted, sorted}, [&](void* workspace, std::size_t& bytes) {
     return cub::DeviceRadixSort::SortPairs(workspace, bytes, spots.nodes, spots.sorted_nodes, spots.numbers,
-                                           spots.sorted_numbers, spots.count, 0, bits, queue.stream.handle());
+                                           spots.sorted_numbers, spots.count, 0, bits, queue.stream.unheld());
   });
   launch(queue, {"tally spots", words(2 * count), words(2 * count) + tallies}, tally_spots_kernel,
          a_thread_each(count), op, spots);
   start_cub(queue, {"add tallies", tallies, tallies}, [&](void* workspace, std::size_t& bytes) {
     return cub::DeviceScan::ExclusiveScan(workspace, bytes, spots.tallies, spots.before, AddTallies(),
-                                          Tally(), spots.count, queue.stream.handle());
+                                          Tally(), spots.count, queue.stream.unheld());
   });
   launch(queue, {"place spots", 3 * tallies + words(4 * count), words(7 * count)}, place_spots_kernel,
          a_thread_each(count), op, spots);

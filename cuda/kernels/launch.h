@@ -71,11 +71,13 @@ void launch(Queue& queue, const Traffic& traffic, void (*kernel)(Parameters...),
   }
   const dim3 blocks(static_cast<unsigned>(grid.x), static_cast<unsigned>(grid.y));
   queue.issue(traffic, [&] {
+    const std::uint64_t which = reinterpret_cast<std::uintptr_t>(kernel);
+    cudaStream_t stream = queue.stream.to_launch({&which, 1});
 #ifdef GNNTRAIN_CUDA_STAND_IN
-    check(start_kernel(kernel, blocks, dim3(kBlockThreads), queue.stream.handle(), arguments...), "a launch");
+    check(start_kernel(kernel, blocks, dim3(kBlockThreads), stream, arguments...), "a launch");
 #else
   const cudaLaunchConfig_t config = {
-      .gridDim = blocks, .blockDim = dim3(kBlockThreads), .stream = queue.stream.handle()};
+      .gridDim = blocks, .blockDim = dim3(kBlockThreads), .stream = stream};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "a launch");
 #endif
   });

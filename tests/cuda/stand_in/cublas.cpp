@@ -271,12 +271,15 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t
                           static_cast<std::byte*>(D) + each * problem.c.step * bytes_of(problem.c.type),
                           problem.c.leading, problem.c.type == CUDA_R_16BF, problem.inputs(state.settings)});
     }
-    state.launch(*queue, [products, workspace, workspaceSizeInBytes] {
-      if (workspaceSizeInBytes > 0)
-        std::memset(workspace, kPoison, std::min(workspaceSizeInBytes, kWorkspaceBytesUsed));
-      std::ranges::for_each(products, multiply);
-      return Fault();
-    });
+    state.launch(
+        *queue,
+        [products, workspace, workspaceSizeInBytes] {
+          if (workspaceSizeInBytes > 0)
+            std::memset(workspace, kPoison, std::min(workspaceSizeInBytes, kWorkspaceBytesUsed));
+          std::ranges::for_each(products, multiply);
+          return Fault();
+        },
+        sides);
     return CUBLAS_STATUS_SUCCESS;
   });
 }

@@ -61,10 +61,10 @@ Mark Machine::enqueue(Stream& stream, double seconds, int device, std::function<
   });
 }
 
-void Machine::launch(Stream& stream, std::function<Fault()> work) {
+void Machine::launch(Stream& stream, std::function<Fault()> work, std::array<std::uint64_t, 3> algorithm) {
   ++counters.launches;
   streams.pass_host_time(settings.issue_seconds);
-  if (stream.captured) return stream.captured->push_back(std::move(work));
+  if (stream.captured) return stream.captured->push_back({std::move(work), algorithm});
   enqueue_launch(stream, std::move(work));
 }
 

@@ -55,7 +55,7 @@ struct Machine {
   // `work` runs with the memory of `device` accessible, and not at all after a fault.
   Mark enqueue(Stream& stream, double seconds, int device, std::function<Fault()> work);
   // The same for a kernel, a product or a memset, which the stream may capture.
-  void launch(Stream& stream, std::function<Fault()> work);
+  void launch(Stream& stream, std::function<Fault()> work, std::array<std::uint64_t, 3> algorithm = {});
   void enqueue_launch(Stream& stream, std::function<Fault()> work);
   void raise(Fault new_fault);
   // Protects device memory again. Once for each call is far cheaper than once for each kernel.

@@ -1,4 +1,6 @@
 // The runtime's calls on graphs, which here are chains of launches that a stream has captured.
+#include <algorithm>
+
 #include "stand_in/machine.h"
 
 using namespace gnntrain::stand_in;  // NOLINT(google-build-using-namespace)
@@ -29,10 +31,23 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* pGraph) {
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, std::size_t* numNodes) {
   return runtime_call([&](Machine& state) {
     const Launches* launches = state.graphs.find(graph);
-    if (launches == nullptr || nodes != nullptr) return cudaErrorInvalidValue;
+    if (launches == nullptr || (nodes != nullptr && *numNodes != launches->size()))
+      return cudaErrorInvalidValue;
     *numNodes = launches->size();
     return cudaSuccess;
   });
+}
+
+// Every node passes for a kernel without clusters.
+cudaError_t cudaGraphNodeGetType(cudaGraphNode_t /*node*/, cudaGraphNodeType* pType) {
+  *pType = cudaGraphNodeTypeKernel;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t /*hNode*/, cudaKernelNodeAttrID /*attr*/,
+                                            cudaKernelNodeAttrValue* value_out) {
+  *value_out = {};
+  return cudaSuccess;
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
@@ -60,6 +75,9 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t hGraphExec, cudaGraph_t hGraph,
     if (ready == nullptr || launches == nullptr) return cudaErrorInvalidValue;
     if (ready->size() != launches->size() || state.settings.graphs == Settings::Graphs::cannot_be_updated)
       return cudaErrorGraphExecUpdateFailure;
+    // The driver accepts this, and the GPU then hangs or faults.
+    if (!std::ranges::equal(*ready, *launches, {}, &Launch::algorithm, &Launch::algorithm))
+      state.raise({cudaErrorIllegalInstruction, "an update of a graph changes the algorithm of a product"});
     *ready = *launches;
     return cudaSuccess;
   });
@@ -71,7 +89,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
     const std::shared_ptr<Stream> queue = state.find_stream(stream);
     if (launches == nullptr || queue == nullptr) return cudaErrorInvalidResourceHandle;
     ++state.counters.graph_launches;
-    for (const std::function<Fault()>& work : *launches) state.enqueue_launch(*queue, work);
+    for (const Launch& launch : *launches) state.enqueue_launch(*queue, launch.work);
     return cudaSuccess;
   });
 }

@@ -2,6 +2,7 @@
 // are fixed as work is queued, so they do not depend on when it runs.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -15,7 +16,12 @@ namespace gnntrain::stand_in {
 
 struct Stream;
 
-using Launches = std::vector<std::function<Fault()>>;
+struct Launch {
+  std::function<Fault()> work;
+  std::array<std::uint64_t, 3> algorithm = {};  // Of one of cuBLAS's.
+};
+
+using Launches = std::vector<Launch>;
 
 // The point in a stream at which its first `steps` steps are done.
 struct Mark {
