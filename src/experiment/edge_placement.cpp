@@ -70,8 +70,9 @@ std::size_t drawing_bytes(const Experiment& experiment, const Task& task) {
 }
 
 bool cpu_keeps_up(const Experiment& experiment, const Task& task) {
-  // What a producer makes in the time that the shortest step takes.
-  constexpr std::size_t kSpotsInAStep = 3000;
+  // What a producer makes in the time of the shortest step whose hops a GPU draws. Beside an H100 the CPU won
+  // at half as many, and the GPU at twice.
+  constexpr std::size_t kSpotsInAStep = 6000;
   return most_spots(experiment, task) <= kSpotsInAStep * limits_of(experiment).producers;
 }
 

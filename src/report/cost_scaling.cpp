@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "report/op_work.h"
-#include "report/verdict.h"
 
 namespace gnntrain {
 namespace {
@@ -115,6 +114,7 @@ StepCosts scaled_costs(const Outcome& outcome, const Workload& before, const Wor
   const Sizes old_sizes(before, costs.on_gpu);
   const Sizes new_sizes(after, costs.on_gpu);
   const auto change = [&](double (*work)(const Sizes&)) { return ratio(work(new_sizes), work(old_sizes)); };
+  costs.gpu_draws = new_sizes.drawn_on_device;
   if (!new_sizes.drawn_on_device) {
     costs.sample = costs.sample * change(sampling_work);
   } else if (!old_sizes.drawn_on_device) {
@@ -136,9 +136,6 @@ StepCosts scaled_costs(const Outcome& outcome, const Workload& before, const Wor
             compute_cost(outcome, measured, before.plan.ops, measured));
   if (!costs.on_gpu) {
     costs.compute = costs.compute * compute;
-  } else if (waits_for_launches(costs.compute.cpu, costs.gpu)) {
-    // The kernels' own time is hidden in the gaps between launches; take it as half.
-    costs.gpu *= compute / 2;
   } else {
     costs.gpu *= compute;
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "report/verdict.h"
+
 namespace gnntrain {
 
 StepCosts measured_costs(const Outcome& outcome) {
@@ -18,9 +20,13 @@ StepCosts measured_costs(const Outcome& outcome) {
   if (!usage.gpu) return costs;
   costs.on_gpu = true;
   costs.compute = Work{usage.gpu->issuing, usage.gpu->issuing} * each_step;
-  costs.gpu = usage.gpu->computing * each_step;
-  if (outcome.batch.drawn_on_device)
-    costs.draw_wait = std::max(usage.sample.busy - usage.sample.cpu, 0.0) * each_batch;
+  // Where the kernels' own time is hidden in the gaps between launches, and was not found, it is taken as
+  // half.
+  const GpuUsage& gpu = *usage.gpu;
+  const bool has_gaps = waits_for_launches(gpu.issuing, gpu.computing);
+  costs.gpu = (has_gaps ? gpu.working.value_or(gpu.computing / 2) : gpu.computing) * each_step;
+  costs.gpu_draws = outcome.batch.drawn_on_device;
+  if (costs.gpu_draws) costs.draw_wait = std::max(usage.sample.busy - usage.sample.cpu, 0.0) * each_batch;
   costs.copy = usage.gpu->copying * each_step;
   return costs;
 }
@@ -41,8 +47,8 @@ double step_seconds(const StepCosts& costs, const RuntimeConfig& runtime, std::s
       batch.seconds_on(producer_cores) + costs.draw_wait + std::max(trainer, costs.copy);
   return std::max({(batch.cpu + costs.compute.cpu + costs.other) / cores,
                    (batch.seconds_on(producer_cores / producers) + costs.draw_wait) / producers,
-                   trainer + shared * batch.cpu / cores, costs.gpu, costs.copy, round_trip / slots,
-                   (costs.copy + costs.gpu) / slots});
+                   trainer + shared * batch.cpu / cores, trainer + (costs.gpu_draws ? costs.sample.cpu : 0),
+                   costs.gpu, costs.copy, round_trip / slots, (costs.copy + costs.gpu) / slots});
 }
 
 }  // namespace gnntrain

@@ -30,6 +30,7 @@ struct StepCosts {
   double gpu = 0;
   double copy = 0;
   bool on_gpu = false;
+  bool gpu_draws = false;  // The driver then takes a producer's launches and the trainer's in turn.
   double batch_bytes = 0;
 };
 

@@ -162,6 +162,19 @@ TEST_CASE("a host that cannot launch fast enough is told to double the batch, an
   CHECK(run.advice[0].speedup == doctest::Approx(2).epsilon(0.02));
 }
 
+TEST_CASE("a host that cannot launch fast enough is not told to launch the draws too") {
+  const Case run({.sample = 0.022, .gather = 0.001, .compute = 0.085, .kernels = 0.074, .copy = 0.006},
+                 {.features = FeaturePlace::device, .sampling = SamplingPlace::host});
+  CHECK(run.bottleneck == "launch");
+  CHECK(run.first() == "train.batch_size=128");
+
+  // An H100's steps at a batch of 64, in which the CPU and then the GPU drew, took 0.16 and 0.39 ms.
+  StepCosts costs = {.sample = {0.21, 0.21}, .compute = {0.16, 0.16}, .gpu = 0.15, .on_gpu = true};
+  CHECK(step_seconds(costs, {}, 16) / 0.16 == within_a_tenth());
+  costs.gpu_draws = true;
+  CHECK(step_seconds(costs, {}, 16) / 0.39 == within_a_tenth());
+}
+
 TEST_CASE("attention is told neither to push down nor to take a width that its heads cannot share") {
   const auto advised = [](const ModelConfig& model) {
     const Case run({.cpus = 2, .sample = 1, .gather = 10, .compute = 40}, {.pushdown = false}, false, model);
