@@ -16,6 +16,12 @@ constexpr std::size_t kMostAdvice = 3;
 constexpr double kLeastFreeGain = 1.05;
 constexpr double kLeastGain = 1.15;  // For what changes any bit.
 
+// The less it changes the sooner it comes, except that twice the gain is worth other rounding.
+std::pair<Changes, double> place_of(const Advice& advice) {
+  if (advice.changes == Changes::nothing) return {Changes::rounding, -2 * advice.speedup};
+  return {advice.changes, -advice.speedup};
+}
+
 class Adviser {
  public:
   explicit Adviser(const Situation& situation)
@@ -41,9 +47,7 @@ class Adviser {
     std::erase_if(advice_, [](const Advice& each) {
       return !(each.speedup >= (each.changes == Changes::nothing ? kLeastFreeGain : kLeastGain));
     });
-    std::stable_sort(advice_.begin(), advice_.end(), [](const Advice& a, const Advice& b) {
-      return std::pair(a.changes, -a.speedup) < std::pair(b.changes, -b.speedup);
-    });
+    std::ranges::stable_sort(advice_, {}, place_of);
     advice_.resize(std::min(advice_.size(), kMostAdvice));
     return advice_;
   }

@@ -137,7 +137,13 @@ StepCosts scaled_costs(const Outcome& outcome, const Workload& before, const Wor
   if (!costs.on_gpu) {
     costs.compute = costs.compute * compute;
   } else {
-    costs.gpu *= compute;
+    // On an H100, a kernel with next to nothing to do takes this long.
+    constexpr double kShortestKernel = 3.5e-6;
+    const Usage usage = outcome.settled();
+    const double launches =
+        static_cast<double>(usage.gpu.value().launches) / static_cast<double>(usage.steps);
+    const double fixed = std::min(costs.gpu, launches * kShortestKernel);
+    costs.gpu = fixed + (costs.gpu - fixed) * compute;
   }
   return costs;
 }

@@ -163,8 +163,9 @@ TEST_CASE("a host that cannot launch fast enough is told to double the batch, an
 }
 
 TEST_CASE("a host that cannot launch fast enough is not told to launch the draws too") {
-  const Case run({.sample = 0.022, .gather = 0.001, .compute = 0.085, .kernels = 0.074, .copy = 0.006},
-                 {.features = FeaturePlace::device, .sampling = SamplingPlace::host});
+  const Case run(
+      {.sample = 0.022, .gather = 0.001, .compute = 0.085, .kernels = 0.074, .copy = 0.006, .launches = 21},
+      {.features = FeaturePlace::device, .sampling = SamplingPlace::host});
   CHECK(run.bottleneck == "launch");
   CHECK(run.first() == "train.batch_size=128");
 
@@ -173,6 +174,19 @@ TEST_CASE("a host that cannot launch fast enough is not told to launch the draws
   CHECK(step_seconds(costs, {}, 16) / 0.16 == within_a_tenth());
   costs.gpu_draws = true;
   CHECK(step_seconds(costs, {}, 16) / 0.39 == within_a_tenth());
+}
+
+TEST_CASE("advice that changes the rounding comes before free advice only if it gains twice as much") {
+  const Machine machine = {
+      .cpus = 16, .sample = 1, .gather = 100, .compute = 0.2, .kernels = 0.5, .copy = 0.2};
+  const Case slow(machine, {.sampler_threads = 12, .features = FeaturePlace::host}, true);
+  CHECK(slow.first() == "runtime.features=device");
+  CHECK(slow.advice.at(1).changes == Advice::Changes::nothing);
+
+  const Case near({.cpus = 16, .sample = 1, .gather = 14, .compute = 0.2, .kernels = 1, .copy = 0.2},
+                  {.sampler_threads = 1, .features = FeaturePlace::host}, true);
+  CHECK(near.first() == "runtime.sampler_threads=auto");
+  CHECK(near.advice.at(1).changes == Advice::Changes::rounding);
 }
 
 TEST_CASE("attention is told neither to push down nor to take a width that its heads cannot share") {

@@ -91,6 +91,8 @@ class Simulation {
     usage_.gpu->computing += gpu_free_ - start;
     usage_.gpu->copying += machine_.copy / 1e3;
     usage_.gpu->issuing += left_;
+    usage_.gpu->launches += machine_.launches;
+    if (machine_.launches > 0) usage_.gpu->working = usage_.gpu->working.value_or(0) + machine_.kernels / 1e3;
   }
 
   void train(double work, bool shared) {

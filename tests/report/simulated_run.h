@@ -15,6 +15,7 @@ struct Machine {
   double kernels = 0;  // There is a GPU if this is not 0.
   double copy = 0;
   std::size_t batch_bytes = 1000;
+  std::size_t launches = 0;  // If there are any, the GPU tells its kernels' time from the gaps.
 };
 
 Outcome simulate(const Machine& machine, const RuntimeConfig& runtime);
