@@ -29,6 +29,7 @@ EXPLANATION = """\
 A ratio is the faster peer's time over gnntrain's, so above 1 is in gnntrain's favour.
 The peer is eager PyG, or PyTorch for clicks, with all of its data and its sampler on the device. A row
 named "ceiling" sets gnntrain's whole step against the peer's layers alone, on batches made beforehand.
+gnntrain's later validations keep the first layer's means.
 The peer's clicks are read once, and gnntrain's in every epoch. bench/README.md lists what else differs."""
 
 
