@@ -45,6 +45,15 @@ TEST_CASE("a product is right even if cuBLAS refuses the algorithm of one like i
   for (const char* name : kProducts) CHECK(find_fault(*gpu.backend, op_named(name), {40, 8, 8}) == "");
 }
 
+TEST_CASE("a product over no rows, which cuBLAS refuses, gives a weight's gradient of zeros") {
+  const Emulated gpu;
+  Trial trial(*gpu.backend, {});
+  const LinearTerm term = {trial.random(1, 4).device.slice(0, 0), trial.random(4, 3).device,
+                           trial.random(4, 3).device};
+  gpu.backend->run(LinearBackward{{&term, 1}, {trial.random(1, 3).device.slice(0, 0)}});
+  CHECK((trial.download(term.weight_gradient.data, 12) == std::vector<float>(12)));
+}
+
 TEST_CASE("the heads of a long product are multiplied one by one, rightly" * uses_gpu()) {
   for_each_gpu([](Backend& gpu) {
     for (const char* name : {"linear with heads", "linear backward with heads, bfloat16"})

@@ -145,7 +145,6 @@ T __ldg(const T* address, Site site = Site::current()) {
 }
 
 inline int __popc(unsigned bits) { return std::popcount(bits); }
-inline int __ffs(int bits) { return __builtin_ffs(bits); }
 
 }  // namespace builtins
 }  // namespace gnntrain::stand_in
