@@ -136,6 +136,10 @@ class CudaBackend final : public Backend {
   void run(const EdgeDots& op) override { cuda::run(op, queue_); }
   void run(const PairScores& op) override { cuda::run(op, queue_); }
   void run(const PairScoresBackward& op) override { cuda::run(op, queue_); }
+  void run(const SumMessages& op) override { cuda::run(op, queue_); }
+  void run(const ScoreMessages& op) override { cuda::run(op, queue_); }
+  void run(const SumMessageGradients& op) override { cuda::run(op, queue_); }
+  void run(const MessageWeightGradient& op) override { cuda::run(op, queue_); }
   void run(const ApplyNorm& op) override { cuda::run(op, queue_); }
   void run(const ApplyNormBackward& op) override { cuda::run(op, queue_); }
   void run(const AggregateMax& op) override { cuda::run(op, queue_); }

@@ -46,6 +46,7 @@ runnables += shared_module(
   'kernels/gather.cu',
   'kernels/head_rows.cu',
   'kernels/loss.cu',
+  'kernels/messages.cu',
   'kernels/norm.cu',
   'kernels/optimizer.cu',
   'kernels/rows.cu',

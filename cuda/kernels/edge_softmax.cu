@@ -13,7 +13,8 @@ template <class SoftmaxOp>
 __device__ __forceinline__ float node_sum(const SoftmaxOp& op, std::size_t heads, std::size_t row,
                                           std::size_t entry, std::size_t head) {
   return op.nodes.own.address()[row * heads + head] +
-         op.nodes.others.address()[op.sparse.columns.address()[entry] * heads + head];
+         op.nodes.others.address()[op.sparse.columns.address()[entry] * heads + head] +
+         (op.nodes.edges ? op.nodes.edges.address()[entry * heads + head] : 0);
 }
 
 // The sum of exp(score - largest) (Milakov and Gimelshein, "Online normalizer calculation for softmax",
@@ -111,7 +112,8 @@ struct EntrySums {
 
 void run(const EdgeSoftmax& op, Queue& queue) {
   const SoftmaxRows rows = {op, queue.row_totals.take<Powers>(op.sparse.rows * op.shares.cols)};
-  const std::size_t scores = words(2 * op.sparse.entries) + bytes_of(op.shares);
+  const std::size_t scores =
+      words(2 * op.sparse.entries) + bytes_of(op.shares) + words_at(op.nodes.edges, op.shares.size());
   const std::size_t totals = op.sparse.rows * op.shares.cols * sizeof(Powers);
   reduce_entries(queue, {"softmax totals", scores, totals}, op.sparse, op.shares.cols, rows);
   launch(queue, {"softmax shares", scores + totals, 2 * bytes_of(op.shares)}, shares_kernel,
@@ -122,7 +124,8 @@ void run(const EdgeSoftmaxBackward& op, Queue& queue) {
   const WeighedGradients rows = {op, queue.row_totals.take<float>(op.sparse.rows * op.gradient.cols)};
   const std::size_t each = bytes_of(op.gradient);
   const std::size_t totals = words(op.sparse.rows * op.gradient.cols);
-  const std::size_t scores = op.nodes.own ? words(op.sparse.entries) + each : 0;
+  const std::size_t scores =
+      op.nodes.own ? words(op.sparse.entries) + each + words_at(op.nodes.edges, op.gradient.size()) : 0;
   reduce_entries(queue, {"softmax gradient totals", 2 * each, totals}, op.sparse, op.gradient.cols, rows);
   launch(queue, {"softmax gradient", 3 * each + totals + scores, each}, score_gradients_kernel,
          a_thread_each(op.gradient.size()), rows);

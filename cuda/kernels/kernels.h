@@ -4,6 +4,7 @@
 
 #include "compute/attention_ops.h"
 #include "compute/edge_ops.h"
+#include "compute/message_ops.h"
 #include "compute/ops.h"
 #include "compute/row_ops.h"
 #include "queue.h"
@@ -32,6 +33,10 @@ void run(const HeadAggregate& op, Queue& queue);
 void run(const EdgeDots& op, Queue& queue);
 void run(const PairScores& op, Queue& queue);
 void run(const PairScoresBackward& op, Queue& queue);
+void run(const SumMessages& op, Queue& queue);
+void run(const ScoreMessages& op, Queue& queue);
+void run(const SumMessageGradients& op, Queue& queue);
+void run(const MessageWeightGradient& op, Queue& queue);
 void run(const ApplyNorm& op, Queue& queue);
 void run(const ApplyNormBackward& op, Queue& queue);
 void run(const AggregateMax& op, Queue& queue);

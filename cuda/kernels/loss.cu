@@ -66,8 +66,8 @@ __device__ __forceinline__ float sigmoid_error(float output, float target, float
   const float power = expf(-fabsf(output));
   const float likelier = 1 / (1 + power);
   const float rarer = power * likelier;
-  const float ones = weight * target;
-  const float zeros = 1 - target;
+  const float ones = target < 0 ? 0 : weight * target;
+  const float zeros = target < 0 ? 0 : 1 - target;
   slope = output > 0 ? zeros * likelier - ones * rarer : zeros * rarer - ones * likelier;
   return (output > 0 ? zeros : ones) * fabsf(output) + (ones + zeros) * log1pf(power);
 }
@@ -89,7 +89,11 @@ __global__ void __launch_bounds__(kBlockThreads) pointwise_kernel(const Pointwis
   const std::size_t row = warp_item();
   if (row >= op.outputs.rows) return;
   const std::size_t cols = op.outputs.cols;
-  const float share = 1 / static_cast<float>((op.outputs.rows + op.other_rows) * cols);
+  std::uint32_t known = 0;
+  for (std::size_t col = lane(); col < cols; col += kWarpLanes)
+    known += op.error == PointwiseError::sigmoid && op.targets.address()[row * cols + col] < 0 ? 0 : 1;
+  known = uniform(sum_of_lanes(known));
+  const float share = 1 / static_cast<float>((op.outputs.rows + op.other_rows) * known);
   float sum = 0;
   for (std::size_t col = lane(); col < cols; col += kWarpLanes) {
     const std::size_t at = row * cols + col;
@@ -103,7 +107,7 @@ __global__ void __launch_bounds__(kBlockThreads) pointwise_kernel(const Pointwis
     if (op.gradient) op.gradient.address()[at] = slope * share;
   }
   sum = sum_of_lanes(sum);
-  if (lane() == 0) scores[row] = {sum / static_cast<float>(cols), 0};
+  if (lane() == 0) scores[row] = {sum / static_cast<float>(known), 0};
 }
 
 // One block.

@@ -199,13 +199,18 @@ void run_command_line(std::vector<std::string> arguments) {
                               "--rows", [&] { starter.task = StarterTask::rows; },
                               "Stream the files as labelled rows, such as a click log")
                           ->excludes(links);
+  CLI::Option* graphs =
+      init->add_flag_callback(
+              "--graphs", [&] { starter.task = StarterTask::graphs; },
+              "Predict for each of many graphs, from a table of graphs, one of nodes and one of edges")
+          ->excludes(links, rows);
   CLI::Option* label = init->add_option("--label", starter.label, "The column to predict")
                            ->type_name("TABLE.COLUMN")
                            ->excludes(links);
   CLI::Option* forecast = init->add_option("--forecast", starter.forecast,
                                            "Predict which nodes will have no row in a timed table")
                               ->type_name("NODES:TABLE")
-                              ->excludes(links, rows, label);
+                              ->excludes(links, rows, graphs, label);
   init->add_option("--window", starter.window, "How far ahead a forecast looks, such as 30d")
       ->type_name("SPAN")
       ->needs(forecast);

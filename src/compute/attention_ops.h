@@ -30,10 +30,11 @@ struct EdgeRows {
   constexpr std::size_t edge_of(std::size_t entry) const { return order ? order.address()[entry] : entry; }
 };
 
-// Entry (i, j) scores leaky_relu(own[i] + others[j]). Both are [nodes, heads].
+// Entry (i, j) scores leaky_relu(own[i] + others[j] + edges[entry]). Each has a column for each head.
 struct NodeScores {
   DevicePtr<const float> own;
   DevicePtr<const float> others;
+  DevicePtr<const float> edges;  // Optional.
 };
 
 // shares = the softmax of the scores within each row and head, and weights = scale * dropout(shares).
@@ -47,7 +48,7 @@ struct EdgeSoftmax {
   DevicePtr<float> weights;  // May be `shares`.
 };
 
-// Turns the gradient of the weights into that of the scores, or with `nodes` into that of own + others.
+// Turns the gradient of the weights into that of the scores, or with `nodes` into that of their sum.
 struct EdgeSoftmaxBackward {
   SparseRows sparse;
   NodeScores nodes;

@@ -19,6 +19,7 @@
 #include "base/function_ref.h"
 #include "compute/attention_ops.h"
 #include "compute/edge_ops.h"
+#include "compute/message_ops.h"
 #include "compute/op_clock.h"
 #include "compute/ops.h"
 #include "compute/row_ops.h"
@@ -191,6 +192,10 @@ class Backend {
   virtual void run(const EdgeDots& op) = 0;
   virtual void run(const PairScores& op) = 0;
   virtual void run(const PairScoresBackward& op) = 0;
+  virtual void run(const SumMessages& op) = 0;
+  virtual void run(const ScoreMessages& op) = 0;
+  virtual void run(const SumMessageGradients& op) = 0;
+  virtual void run(const MessageWeightGradient& op) = 0;
   virtual void run(const ApplyNorm& op) = 0;
   virtual void run(const ApplyNormBackward& op) = 0;
   virtual void run(const AggregateMax& op) = 0;

@@ -18,6 +18,7 @@ sources += files(
   'cpu/head_rows.cpp',
   'cpu/linear.cpp',
   'cpu/loss.cpp',
+  'cpu/messages.cpp',
   'cpu/norm.cpp',
   'cpu/operand.cpp',
   'cpu/optimizer.cpp',

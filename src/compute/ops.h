@@ -217,14 +217,14 @@ struct SoftmaxLoss {
 };
 
 enum class PointwiseError {
-  sigmoid,   // Cross-entropy of sigmoid(output) against a target of 0 or 1.
+  sigmoid,   // Cross-entropy of sigmoid(output) against a target of 0 or 1. One below 0 is missing.
   squared,   // (output - target)^2
   absolute,  // |output - target|
   huber,     // Half the square up to a distance of 1, and beyond it the distance less a half.
 };
 
-// Compares each output with its own target. A row's loss is the mean over its columns, and is added to
-// `totals`, whose `correct` stays as it is.
+// Compares each output with its own target. A row's loss is the mean over the targets that it has, at least
+// one, and is added to `totals`, whose `correct` stays as it is.
 struct PointwiseLoss {
   PointwiseError error = PointwiseError::squared;
   ConstMatrix outputs;

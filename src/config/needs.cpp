@@ -39,6 +39,8 @@ std::string_view phrase_of(Need need) {
       return "a forecast that ranks";
     case Need::times:
       return "nodes, rows and forecasts with times";
+    case Need::whole_graphs:
+      return "whole graphs";
     case Need::perceptron:
       return "rows, and examples with times,";
     case Need::wide_deep:

@@ -19,6 +19,7 @@ enum class Need {
   classification,
   ranking,
   times,
+  whole_graphs,
   perceptron,
   wide_deep,
   sgd,

@@ -33,4 +33,10 @@ class Origin {
   std::shared_ptr<const Node> section_;
 };
 
+// Gives a key that the config leaves open its value.
+template <class Member, class Value>
+void unless_set(const Origin& origin, const char* key, Member& member, Value value) {
+  if (!origin.has(key)) member = std::move(value);
+}
+
 }  // namespace gnntrain::config

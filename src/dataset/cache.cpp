@@ -33,11 +33,12 @@ std::string settings_of(const DataRequest& request) {
   // A member that DataUse gains stops this from compiling; add it to the text if the import reads it.
   const auto& [target, target_place, saved, needs_labels, numeric_labels, log_labels, log_place, labels_nodes,
                draws_by_weight, checks_features, as_of, draws_latest, resumes, trains_on_all, links,
-               reads_sides, only_vectors] = request.use;
+               reads_sides, only_vectors, whole_graphs] = request.use;
   return config::to_yaml(std::move(data)) + (labels_nodes ? target.value_or("") : "\nunlabelled") +
          (numeric_labels ? "\nnumbers" : "") + (draws_by_weight && request.path ? "\nweights" : "") +
          (checks_features ? "" : "\nunchecked") + (as_of ? "\nas of" : "") +
-         (draws_latest ? "\nlatest" : "") + (as_of && trains_on_all ? "\nall train" : "") +
+         (draws_latest ? "\nlatest" : "") + (whole_graphs ? "\ngraphs" : "") +
+         (as_of && trains_on_all ? "\nall train" : "") +
          (links == LinkUse::none ? ""
                                  : fmt::format("\nlinks {} {} {} {}", target.value_or(""),
                                                links == LinkUse::rows, reads_sides, only_vectors));

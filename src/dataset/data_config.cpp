@@ -78,7 +78,8 @@ void DataConfig::describe(config::Section& section) {
   section.field("path", path)
       .help(
           "A folder, a file, or a zip or tar archive. Its layout is detected: NumPy files (edge_index.npy, "
-          "x.npy or x.npz, y.npy), OGB, DGL's CSV, graph-learn's tables, a gnn-benchmark or heterophilous "
+          "x.npy or x.npz, y.npy), OGB, TU, DGL's CSV, graph-learn's tables, a gnn-benchmark or "
+          "heterophilous "
           ".npz file, Matrix Market, or a SNAP edge list.");
   section.field("undirected", undirected)
       .none_is("auto")
@@ -128,6 +129,14 @@ void DataConfig::describe(config::Section& section) {
           "In place of edges: a table for each type of edge, by name. With undirected, one that joins two "
           "node types gains NAME_reverse. An entry named as the edge type of a foreign key has no path, and "
           "gives that type a weight, a time or another reverse.");
+  section.field("edge_features", edge_features)
+      .help(
+          "Whether the model reads the edges' features, which a table lists or a layout has, and with "
+          "model.time_encoding their ages.");
+  section.section("graphs", graphs)
+      .help(
+          "The examples of graph_classification and graph_regression, a row for each graph. The node tables "
+          "name their `graph`.");
   section.section("rows", rows)
       .help(
           "The examples of row_classification and row_regression. A graph is then needed only for its "
@@ -150,6 +159,7 @@ DataConfig DataConfig::graph() const {
 void validate(const DataConfig& data, bool labels_nodes) {
   if (data.has_graph() || !data.rows) validate_source(data, labels_nodes);
   if (data.has_graph() && !data.path) validate(schema_of(data), labels_nodes);
+  if (data.graphs) validate(*data.graphs, "data.graphs");
   if (data.pairs) validate(*data.pairs, "data.pairs");
   if (data.forecast) validate(*data.forecast);
   if (data.split && (data.split->val_from || data.split->test_from))

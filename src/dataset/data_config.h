@@ -50,6 +50,8 @@ struct DataConfig {
   config::Origin origin;
   std::optional<RowsConfig> rows;
   std::optional<ForecastConfig> forecast;
+  std::optional<GraphTableConfig> graphs;
+  bool edge_features = true;
 
   void describe(config::Section& section);
   bool has_graph() const { return path || nodes || edges || node_types || edge_types; }
@@ -83,6 +85,7 @@ struct DataUse {
   LinkUse links = LinkUse::none;
   bool reads_sides = true;       // Of links, from their table's column.
   std::size_t only_vectors = 0;  // Above 0, each node has a learned vector of this width, and no features.
+  bool whole_graphs = false;     // The labels and the split are of graphs.
 };
 
 // All that the readers go by.
@@ -96,6 +99,14 @@ struct DataRequest : DataConfig {
   // Null unless there is a saved encoding. Throws DataError if that has no such type.
   const TypeEncoding* saved_type(const std::string& name) const {
     return use.saved == nullptr ? nullptr : &use.saved->type(name);
+  }
+
+  // A saved encoding says which relations have features. The one relation of a plain graph needs no name.
+  const TypeEncoding* saved_edges(const std::string& relation) const {
+    return use.saved == nullptr ? nullptr : use.saved->edges_of(relation);
+  }
+  bool reads_edge_features(const std::string& relation) const {
+    return edge_features && (use.saved == nullptr || saved_edges(relation) != nullptr);
   }
 };
 

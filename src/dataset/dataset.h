@@ -12,6 +12,7 @@
 #include "dataset/listed_links.h"
 #include "dataset/split.h"
 #include "dataset/timed/timed_data.h"
+#include "dataset/whole_graphs.h"
 #include "encode/encoding.h"
 #include "encode/node_ids.h"
 #include "encode/targets.h"
@@ -76,7 +77,9 @@ struct Dataset {
 
   TimeUnit time_unit;
   TimedData timed;
-  ListedLinks links;  // Empty unless the request or the data's own split needs them.
+  ListedLinks links;                        // Empty unless the request or the data's own split needs them.
+  std::vector<EdgeFeatures> edge_features;  // For each relation, if any has features or ages.
+  WholeGraphs graphs;
 };
 
 }  // namespace gnntrain

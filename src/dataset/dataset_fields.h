@@ -72,16 +72,27 @@ void pack_links(Pack& pack, AnyLinks& links) {
     pack_values(pack, negative_sources, negative_targets);
 }
 
+template <class Pack, class AnyGraphs>
+void pack_whole_graphs(Pack& pack, AnyGraphs& graphs) {
+  auto& [members, ids, features] = graphs;
+  pack.each(members, [&](auto& own) { pack_values(pack, own.offsets, own.nodes); });
+  pack_values(pack, ids.bytes, ids.ends);
+  pack_features(pack, features);
+}
+
 template <class Pack, class AnyDataset>
 void pack_dataset(Pack& pack, AnyDataset& dataset) {
   auto& [graph, features, labelled_type, labels, classes, split, encoding, ids, targets, pca, shards, files,
-         time_unit, timed, links] = dataset;
+         time_unit, timed, links, edge_features, graphs] = dataset;
   auto& [is_date, digits] = time_unit;
   auto& [kind, flags, numbers, scale] = targets;  // `scale`, `pca` and `shards` are set after the import.
   auto& [train, val, test] = split;
   pack_graph(pack, graph);
   pack_timed(pack, timed);
   pack_links(pack, links);
+  pack_whole_graphs(pack, graphs);
+  // The ages are set after the import.
+  pack.each(edge_features, [&](auto& own) { pack_features(pack, own.values); });
   pack.each(features, [&](auto& own) { pack_features(pack, own); });
   pack.each(ids, [&](auto& own) {
     auto& [bytes, ends] = own;

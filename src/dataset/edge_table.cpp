@@ -11,6 +11,8 @@
 
 #include "base/parallel.h"
 #include "dataset/first_row.h"
+#include "dataset/node_columns.h"
+#include "encode/column_transform.h"
 #include "table/column_claims.h"
 #include "table/edge_columns.h"
 #include "table/id_finder.h"
@@ -72,6 +74,7 @@ class EdgeReader {
         target_finder_(targets.ids),
         is_foreign_key_(is_foreign_key) {
     if (&targets.ids != &sources.ids && !is_foreign_key) source_finder_.emplace(sources.ids);
+    if (config.graph) graph_ = find_column(table, *config.graph, section, "graph");
     if (config.weight)
       weights_.emplace(table, find_column(table, *config.weight, section, "weight"), config, section,
                        readings);
@@ -181,6 +184,16 @@ class EdgeReader {
     if (times_) times_->read(block, {&edges_.times[first], block.size()});
   }
 
+  std::string id_at(const RowBlock& block, std::size_t i, const End& end) const {
+    const std::string_view id = block.texts(end.column)[i];
+    return graph_ && !id.empty() ? id_within(id, block.texts(*graph_)[i]) : std::string(id);
+  }
+
+  void find(const IdFinder& finder, const RowBlock& block, const End& end, std::span<NodeId> nodes) const {
+    if (!graph_) return finder.find(block, end.column, nodes);
+    for (std::size_t i = 0; i < block.size(); ++i) nodes[i] = end.ids.find(id_at(block, i, end));
+  }
+
   // Puts the block's edges at `first`. Returns whether they have neither an unknown id nor a fault.
   bool look_up(const RowBlock& block, std::size_t first) {
     const std::span<NodeId> sources(&edges_.sources[first], block.size());
@@ -188,9 +201,9 @@ class EdgeReader {
     if (is_foreign_key_) {
       std::iota(sources.begin(), sources.end(), static_cast<NodeId>(block.first_row()));
     } else {
-      (source_finder_ ? *source_finder_ : target_finder_).find(block, source_.column, sources);
+      find(source_finder_ ? *source_finder_ : target_finder_, block, source_, sources);
     }
-    target_finder_.find(block, target_.column, targets);
+    find(target_finder_, block, target_, targets);
     try {
       read_values(block, first);
     } catch (const DataError&) {
@@ -228,7 +241,7 @@ class EdgeReader {
   }
 
   NodeId meet_unknown(const RowBlock& block, std::size_t i, const End& end) {
-    const std::string_view id = block.texts(end.column)[i];
+    const std::string id = id_at(block, i, end);
     if (is_foreign_key_ && means_missing(id)) {
       ++blank_;
       return StringIndex::kAbsent;
@@ -244,7 +257,7 @@ class EdgeReader {
       if (id.ends_with(".0")) source_.has_floats = target_.has_floats = true;
       return end.ids.add(id);
     }
-    if (first_unknown_.row == SIZE_MAX) first_unknown_ = {block.first_row() + i, &end, std::string(id)};
+    if (first_unknown_.row == SIZE_MAX) first_unknown_ = {block.first_row() + i, &end, id};
     return StringIndex::kAbsent;
   }
 
@@ -272,6 +285,7 @@ class EdgeReader {
   IdFinder target_finder_;
   std::optional<IdFinder> source_finder_;  // Unless both ends have one type.
   bool is_foreign_key_;
+  std::optional<std::size_t> graph_;  // The column of graphs, if ids are those within them.
   std::optional<WeightReader> weights_;
   std::optional<TimeReader> times_;
   EdgeList edges_;
@@ -303,12 +317,15 @@ SharedTable open_edge_table(const EdgeTableConfig& config, const EdgeEnd& source
   if (config.weight) expect_column(hints, *config.weight);
   if (config.time) expect_column(hints, *config.time);
   if (config.split) expect_column(hints, *config.split);
+  if (config.graph) expect_column(hints, *config.graph);
+  expect_features(hints, config, nullptr);
   return open_table(config, hints);
 }
 
 EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
-                         const std::string& section, Readings* readings) {
+                         const std::string& section, Readings* readings, SharedTable* opened) {
   const SharedTable table = open_edge_table(config, sources, targets, section);
+  if (opened != nullptr) *opened = table;
 
   EdgeList edges;
   if (!table->names().empty()) edges = EdgeReader(*table, config, sources, targets, section, readings).read();

@@ -20,10 +20,11 @@ struct EdgeEnd {
 SharedTable open_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
                             const std::string& section);
 
-// The edges in the table's order. `section` is the config's dotted key, for messages. Every fault is a
-// DataError.
+// The edges in the table's order. `section` is the config's dotted key, for messages. `opened` gets the
+// table. Every fault is a DataError.
 EdgeList read_edge_table(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
-                         const std::string& section, Readings* readings = nullptr);
+                         const std::string& section, Readings* readings = nullptr,
+                         SharedTable* opened = nullptr);
 
 // An edge from each row of a node `table` whose cell in the config's target column is not empty. `section` is
 // that of the node table.

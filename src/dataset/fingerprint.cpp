@@ -62,12 +62,29 @@ std::uint64_t hash_tensor(const StreamedTensor& tensor, std::uint64_t seed) {
   return hash_of_pieces(std::move(pieces), tensor.size() * sizeof(float), seed);
 }
 
+namespace {
+
+std::uint64_t hash_features(const NodeFeatures& features, std::uint64_t seed) {
+  return seed ^ hash_all<float, Half, std::uint64_t, std::uint32_t, float>(
+                    features.dense.floats, features.dense.halves, features.sparse.offsets,
+                    features.sparse.columns, features.sparse.values);
+}
+
+}  // namespace
+
 Fingerprint fingerprint_of(const Dataset& dataset) {
   const Graph& graph = dataset.graph;
   std::uint64_t edges = hash_all<EdgeOffset, NodeId>(graph.offsets(), graph.sources());
   if (!graph.weights().empty()) edges = hash_bytes(bytes_of<float>(graph.weights()), edges);
   if (!graph.times().empty()) edges = hash_bytes(bytes_of<Time>(graph.times()), edges);
-  std::uint64_t features = 0;
+  for (const EdgeFeatures& own : dataset.edge_features) {
+    if (own.values.width() > 0)
+      edges = hash_bytes(bytes_of<EdgeId>(graph.ids()), hash_features(own.values, edges));
+  }
+  for (const WholeGraphs::Members& members : dataset.graphs.members)
+    edges = hash_bytes(bytes_of<NodeId>(members.nodes), hash_bytes(bytes_of<NodeId>(members.offsets), edges));
+  std::uint64_t features =
+      dataset.graphs.features.width() > 0 ? hash_features(dataset.graphs.features, 0) : 0;
   for (std::size_t type = 0; type < dataset.features.size(); ++type) {
     const auto& [dense, sparse, embedding] = dataset.features[type];
     constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;

@@ -87,6 +87,22 @@ void give_one_hot_features(StoredGraph& stored, DataRequest data, const std::str
   stored.set_features(identity_matrix(nodes), data);
 }
 
+// A learned vector of a node would be of no use in any other graph, so nodes without features get their
+// degrees.
+void complete_graphs(StoredGraph& stored, const std::string& file) {
+  if (stored.graphs.count() == 0)
+    throw DataError(
+        {file}, "this data set is one graph, but the task is on whole graphs",
+        "choose another task.type, or give a folder in the TU or OGB layout for graphs, or tables");
+  for (std::size_t type = 0; type < stored.types.size(); ++type) {
+    std::vector<FeaturePart>& parts = stored.types[type].features;
+    if (!parts.empty() && parts[0].recipe.kind != PartKind::constant) continue;
+    spdlog::info("each {} has no features, so it gets its number of edges as a category",
+                 stored.graph.types()[type].name);
+    parts = {degree_part(stored.graph, type)};
+  }
+}
+
 std::size_t embedding_width(const StoredNodes& nodes, const NodeType& type, const DataRequest& data) {
   if (const TypeEncoding* saved = data.saved_type(type.name)) return saved->embedding;
   if (!data.has_graph()) return 0;
@@ -133,6 +149,14 @@ void check_as_trained(const Encoding& found, const Encoding& saved, const std::s
     throw DataError(
         {file}, fmt::format("the data has {}, but the model was trained on {}", listed(found), listed(saved)),
         "give the types of the training run, in the same order and with the same data.undirected");
+  }
+  for (const TypeEncoding& trained : saved.edges) {
+    const TypeEncoding* edges = found.edges_of(trained.name);
+    if (edges != nullptr && edges->width() == trained.width()) continue;
+    throw DataError({file},
+                    fmt::format("each {} has {} features, but the model was trained on {}", trained.name,
+                                edges == nullptr ? 0 : edges->width(), trained.width()),
+                    "give the edges the features that they had in training");
   }
   for (const TypeEncoding& type : found.types) {
     const TypeEncoding& trained = saved.type(type.name);
@@ -181,6 +205,7 @@ Dataset import_data(const DataRequest& data) {
                                                                      : "";
   const Graph& graph = stored.graph;
   if (graph.types().size() == 1) choose_target(data, graph.types(), {0});
+  if (data.use.whole_graphs) complete_graphs(stored, file);
   if (stored.labels.empty() && data.use.needs_labels && !data.use.as_of) {
     throw DataError({file},
                     fmt::format("this graph of {} nodes and {} edges has no labels to train on",
@@ -196,7 +221,8 @@ Dataset import_data(const DataRequest& data) {
                      .labelled_type = stored.labelled_type,
                      .time_unit = stored.time_unit,
                      .timed = std::move(stored.timed),
-                     .links = std::move(stored.links)};
+                     .links = std::move(stored.links),
+                     .graphs = std::move(stored.graphs)};
   if (data.use.needs_labels) {
     dataset.split = data.use.as_of ? std::move(stored.split) : own_split(stored, data, file);
     dataset.labels = std::move(stored.labels);
@@ -211,6 +237,11 @@ Dataset import_data(const DataRequest& data) {
   if (stored.own) encoding.own = std::make_shared<const TypeEncoding>(*std::move(stored.own));
   for (std::size_t type = 0; type < stored.types.size(); ++type) {
     encoding.types.push_back(add_type(stored.types[type], graph.types()[type], data, dataset));
+  }
+  for (std::size_t relation = 0; relation < stored.edges.size(); ++relation) {
+    EncodedEdges& edges = stored.edges[relation];
+    dataset.edge_features.push_back({std::move(edges.values)});
+    if (!edges.empty()) encoding.edges.push_back({graph.relations()[relation].name, std::move(edges.parts)});
   }
   if (!graph.is_plain()) {
     for (const Relation& relation : graph.relations()) encoding.relations.push_back(relation.name);

@@ -24,13 +24,14 @@ std::vector<fs::path> input_files(const DataConfig& data) {
     }
   };
   if (data.pairs) add(data.pairs->path);
+  if (data.graphs) add(data.graphs->path);
   if (const std::optional<RowsConfig>& rows = data.rows) {
     for (const auto* paths : {&rows->path, &rows->train, &rows->val, &rows->test}) add(*paths);
   }
   if (data.path) {
     // A layout's folder may hold the user's outputs too.
     if (std::error_code ignored; !fs::is_directory(*data.path, ignored)) add({*data.path});
-    for (const char* name : {"x.npy", "y.npy", "edge_index.npy"}) add({*data.path / name});
+    for (const char* name : {"x.npy", "y.npy", "edge_index.npy", "edge_attr.npy"}) add({*data.path / name});
   } else if (data.has_graph()) {
     const TableSchema schema = schema_of(data);
     for (const TableSchema::Nodes& nodes : schema.nodes) {

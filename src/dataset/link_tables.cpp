@@ -38,21 +38,22 @@ void append_values(Array<T>& values, const Array<T>& more) {
 
 EdgeList read_link_tables(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
                           const std::string& section, Readings* readings, bool reads_column,
-                          Array<Split>& sides) {
-  EdgeList edges = read_edge_table(config, sources, targets, section, readings);
-  if (config.split && reads_column && !edges.sources.empty()) {
-    const SharedTable table = open_edge_table(config, sources, targets, section);
+                          Array<Split>& sides, SharedTable& table) {
+  EdgeList edges = read_edge_table(config, sources, targets, section, readings, &table);
+  if (config.split && reads_column && !edges.sources.empty())
     sides = read_side_column(*table, find_column(*table, *config.split, section, "split"), edges);
-  }
   if (config.val.empty() && config.test.empty()) return edges;
 
   sides = Array<Split>(edges.sources.size());
   std::ranges::fill(sides, Split::train);
+  std::vector parts = {table};
   for (const auto& [files, side] : {std::pair{&config.val, Split::val}, {&config.test, Split::test}}) {
     if (files->empty()) continue;
     EdgeTableConfig part = config;
     part.path = *files;
-    EdgeList more = read_edge_table(part, sources, targets, section, readings);
+    EdgeList more = read_edge_table(part, sources, targets, section, readings, &parts.emplace_back());
+    for (std::uint64_t& row : more.skipped_rows) row += edges.sources.size() + edges.skipped_rows.size();
+    append_values(edges.skipped_rows, more.skipped_rows);
     if (!edges.times.empty() && !more.times.empty()) {
       std::vector<TimeColumn> times = {{edges.times, edges.time_unit, section},
                                        {more.times, more.time_unit, files->front().string()}};
@@ -66,6 +67,8 @@ EdgeList read_link_tables(const EdgeTableConfig& config, const EdgeEnd& sources,
     append_values(edges.times, more.times);
     while (sides.size() < edges.sources.size()) sides.push_back(side);
   }
+  table = stack_tables(
+      parts.size(), [parts](std::size_t part) { return parts[part]; }, StackedColumns::first);
   return edges;
 }
 

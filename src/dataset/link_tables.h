@@ -14,7 +14,7 @@ namespace gnntrain {
 // if `reads_column`, from the column `split`; otherwise it is left empty. Every fault is a DataError.
 EdgeList read_link_tables(const EdgeTableConfig& config, const EdgeEnd& sources, const EdgeEnd& targets,
                           const std::string& section, Readings* readings, bool reads_column,
-                          Array<Split>& sides);
+                          Array<Split>& sides, SharedTable& table);
 
 // The time from which on links are held out, unless a training link is later than one of those.
 std::optional<Time> start_of_held_out(std::span<const Time> times, std::span<const Split> sides);

@@ -3,6 +3,7 @@ units += {'dataset': [
   'cache.cpp',
   'cache_folder.cpp',
   'data_config.cpp',
+  'edge_features.cpp',
   'edge_table.cpp',
   'fingerprint.cpp',
   'first_row.cpp',
@@ -23,6 +24,7 @@ units += {'dataset/formats': [
   'edge_list.cpp',
   'feature_file.cpp',
   'graph_learn.cpp',
+  'graph_sets.cpp',
   'layout.cpp',
   'layout_files.cpp',
   'npz_graph.cpp',
@@ -33,10 +35,12 @@ units += {'dataset/formats': [
   'numpy_labels.cpp',
   'ogb.cpp',
   'ogb_files.cpp',
+  'ogb_graphs.cpp',
   'ogb_links.cpp',
   'ogb_typed.cpp',
   'stored_graph.cpp',
   'tables.cpp',
+  'tu_folder.cpp',
 ]}
 
 units += {'dataset/stream': [

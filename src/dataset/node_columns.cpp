@@ -13,6 +13,8 @@
 namespace gnntrain {
 namespace {
 
+constexpr std::string_view kInGraph = " in graph ";
+
 bool is_integer(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
   return std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
@@ -26,14 +28,30 @@ bool is_float(std::string_view text) {
 
 }  // namespace
 
+std::string id_within(std::string_view id, std::string_view graph) {
+  std::string id_buffer;
+  std::string graph_buffer;
+  return fmt::format("{}{}{}", whole_number_text(id, id_buffer), kInGraph,
+                     whole_number_text(graph, graph_buffer));
+}
+
+std::string_view graph_in(std::string_view id) { return id.substr(id.find(kInGraph) + kInGraph.size()); }
+
 void IdReader::add(const RowBlock& block) {
   if (!column_) {
-    for (std::size_t i = 0; i < block.size(); ++i) ids_.add(std::to_string(block.source_row(i)));
+    for (std::size_t i = 0; i < block.size(); ++i) {
+      const std::size_t graph = graph_ ? graphs_.add(block.texts(*graph_)[i]) : 0;
+      graph_sizes_.resize(graphs_.size());
+      ids_.add(graph_ ? id_within(std::to_string(graph_sizes_[graph]++), graphs_[graph])
+                      : std::to_string(block.source_row(i)));
+    }
     return;
   }
   const std::size_t column = *column_;
   std::vector<std::uint32_t> numbers(block.size());
-  ids_.add(block.texts(column), numbers);
+  if (!graph_) ids_.add(block.texts(column), numbers);
+  for (std::size_t i = 0; graph_ && i < block.size(); ++i)
+    numbers[i] = ids_.add(id_within(block.texts(column)[i], block.texts(*graph_)[i]));
   for (std::size_t i = 0; i < block.size(); ++i) {
     const std::string_view id = block.texts(column)[i];
     const std::size_t row = block.first_row() + i;
@@ -46,8 +64,7 @@ void IdReader::add(const RowBlock& block) {
       throw DataError(table_.place(row),
                       fmt::format("the id {} in {} is repeated; it is first at {}:{}", quote(id),
                                   table_.describe(column), first.file, first.line),
-                      "keep one row for each node, and check that this is the column of ids; rows without "
-                      "one take `id: none`");
+                      advice_);
     }
     if (may_be_floats_ && !is_integer(id)) {
       may_be_floats_ = is_float(id);

@@ -18,21 +18,36 @@
 
 namespace gnntrain {
 
-// A node's number is that of its row. Without a column, its id is the number of its row in the files.
+// Where each graph numbers its nodes anew, an id names the graph too.
+std::string id_within(std::string_view id, std::string_view graph);
+std::string_view graph_in(std::string_view id);
+
+// A node's number is that of its row. Without a column, its id is the number of its row in the files, or with
+// `graph` among those of its graph.
 class IdReader {
  public:
-  IdReader(const Table& table, std::optional<std::size_t> column, IdType type)
-      : table_(table), column_(column), may_be_floats_(type == IdType::automatic) {}
+  IdReader(const Table& table, std::optional<std::size_t> column, IdType type,
+           std::optional<std::size_t> graph = {})
+      : table_(table), column_(column), graph_(graph), may_be_floats_(type == IdType::automatic) {}
 
   void add(const RowBlock& block);
   StringIndex finish(const std::string& section);
 
+  // What to do about an id that is repeated.
+  void advise(const char* advice) { advice_ = advice; }
+
  private:
   const Table& table_;
   std::optional<std::size_t> column_;
+  std::optional<std::size_t> graph_;  // The column of graphs, if ids are those within them.
+  StringIndex graphs_;
+  std::vector<std::size_t> graph_sizes_;
   bool may_be_floats_;  // Until an id turns out to be no number.
   std::optional<std::size_t> first_float_;
   StringIndex ids_;
+  const char* advice_ =
+      "keep one row for each node, and check that this is the column of ids; rows without one take `id: "
+      "none`";
 };
 
 // Classes are numbered in the order of `sort_values`. Lists of 0 and 1 are several labels for each node.

@@ -28,6 +28,7 @@ TableHints hints_for(const NodeTableConfig& config, const NodeReading& reading, 
   if (config.id) expect_column(hints, *config.id);
   for (const auto& [column, type] : config.foreign_keys) expect_column(hints, column);
   if (config.time) expect_column(hints, *config.time);
+  if (config.graph) expect_column(hints, *config.graph);
   for (const auto& [column, key] : reading.other_columns) expect_column(hints, column);
   expect_features(hints, config, reading.saved);
   if (reading.saved != nullptr && (!reading.with_labels || config.join.empty())) return hints;
@@ -48,13 +49,7 @@ NodeTable without_nodes(const SharedTable& table, const NodeReading& reading) {
   if (!reading.may_be_empty)
     throw DataError({table->file()}, "the node table has no rows",
                     "check that this is the right file, and complete");
-  NodeTable nodes = {.table = table};
-  for (const PartEncoding& part : reading.saved->parts) {
-    nodes.features.push_back({part.sparse ? NodeFeatures{.sparse = {part.width, Array<std::uint64_t>(1)}}
-                                          : NodeFeatures{.dense = {part.width}},
-                              part.recipe});
-  }
-  return nodes;
+  return {.features = parts_without_rows(*reading.saved), .table = table};
 }
 
 // It stays a node, since any text may be an id.
@@ -71,10 +66,31 @@ void warn_of_totals(const NodeTable& nodes, const Table& table) {
 std::vector<FeatureColumn> choose_features(const Table& table, ColumnClaims& claims,
                                            const NodeTableConfig& config, const NodeReading& reading,
                                            const std::string& section) {
-  return type_columns(table,
-                      reading.saved != nullptr ? find_saved_columns(table, *reading.saved, config, section)
-                                               : claims.claim_features(config),
-                      config, section, reading.readings);
+  std::vector<FeatureColumn> columns =
+      type_columns(table,
+                   reading.saved != nullptr ? find_saved_columns(table, *reading.saved, config, section)
+                                            : claims.claim_features(config),
+                   config, section, reading.readings);
+  for (FeatureColumn& column : columns) {
+    if (reading.are_examples && std::exchange(column.is_flag, false))
+      column.config.type = FeatureType::number;
+  }
+  return columns;
+}
+
+IdReader id_reader(const Table& table, ColumnClaims& claims, const NodeTableConfig& config,
+                   const NodeReading& reading, const std::string& section) {
+  const auto id = config.id ? std::optional(claims.claim_key(*config.id, "id")) : std::nullopt;
+  const auto graph = config.graph ? std::optional(claims.claim_key(*config.graph, "graph")) : std::nullopt;
+  if (graph && graph == id)
+    throw DataError(
+        {table.file()}, fmt::format("{0} is both {1}.id and {1}.graph", table.describe(*graph), section),
+        fmt::format("name the column of the nodes' own ids in {}.id, or set that to none", section));
+  IdReader ids(table, id, config.id_type, reading.has_ids_within_graphs ? graph : std::nullopt);
+  if (graph && !reading.has_ids_within_graphs)
+    ids.advise(
+        "where each graph numbers its nodes anew, name the edge table's column of graphs in its `graph`");
+  return ids;
 }
 
 bool has_constant(const TypeEncoding& saved) {
@@ -107,8 +123,7 @@ NodeTable read_node_table(const NodeTableConfig& config, const NodeReading& read
   check_default_id(*table, config, section);
 
   ColumnClaims claims(*table, section);
-  IdReader ids(*table, config.id ? std::optional(claims.claim_key(*config.id, "id")) : std::nullopt,
-               config.id_type);
+  IdReader ids = id_reader(*table, claims, config, reading, section);
   for (const auto& [column, type] : config.foreign_keys)
     claims.claim_key(column_for_key(*table, column), "foreign_keys." + column);
   for (const auto& [column, key] : reading.other_columns) {

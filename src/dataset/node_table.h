@@ -39,6 +39,8 @@ struct NodeReading {
   Readings* readings = nullptr;
   bool may_be_empty = false;  // Needs `saved`.
   std::span<const std::string> trained_classes;
+  bool are_examples = false;  // A head reads their columns, so 0/1 columns are numbers like any other.
+  bool has_ids_within_graphs = false;
   // Further columns that are no features, each with the key that names it.
   std::vector<std::pair<config::NameOrIndex, std::string>> other_columns;
 };

@@ -55,14 +55,15 @@ void fill_foreign_key(const std::string& name, const TableSchema::Nodes& nodes, 
   const auto is_set_otherwise = [&](const char* key, bool is_same) {
     return edges.origin.has(key) && !is_same;
   };
-  if (!edges.path.empty() || !edges.where.empty() ||
+  if (!edges.path.empty() || !edges.where.empty() || edges.has_features() || edges.graph ||
       is_set_otherwise("target", edges.target == config::NameOrIndex(column)) ||
       is_set_otherwise("source_type", edges.source_type == nodes.name) ||
       is_set_otherwise("target_type", edges.target_type == type)) {
     throw ConfigError(
         edges.origin.of("path"),
-        fmt::format("data.edge_types.{} is the edge type of {}.foreign_keys.{}, but has other rows or ends",
-                    name, nodes.section, column),
+        fmt::format(
+            "data.edge_types.{} is the edge type of {}.foreign_keys.{}, but has other rows, ends or features",
+            name, nodes.section, column),
         "remove or rename that entry, or keep only its weight, time, reverse and unknown_nodes");
   }
   edges.source = nodes.config->id.value_or("none");
@@ -134,6 +135,14 @@ std::string foreign_key_name(const std::string& type, const std::string& column)
 }
 
 void add_foreign_keys(DataConfig& data) {
+  // `null` must not be read as `auto`.
+  const auto default_to_none = [](FeatureTableConfig& table) {
+    if (!table.origin.has("features") && !table.features) table.features.emplace();
+  };
+  if (data.edges) default_to_none(*data.edges);
+  if (data.graphs) default_to_none(*data.graphs);
+  if (data.edge_types) std::ranges::for_each(std::views::values(*data.edge_types), default_to_none);
+
   const std::vector<TableSchema::Nodes> all = listed_nodes(data);
   std::set<std::string> made;
   for (const TableSchema::Nodes& nodes : all) {

@@ -1,6 +1,7 @@
 // The tables of a config as node types and relations, whether it gives them in the short form or the long.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,10 @@ struct TableSchema {
 
   std::vector<Nodes> nodes;
   std::vector<Edges> edges;
+
+  bool has_ids_within_graphs() const {
+    return std::ranges::any_of(edges, [](const Edges& each) { return each.config->graph.has_value(); });
+  }
 };
 
 // After reading: gives each foreign key its entry of `edge_types`, or completes the one that it has. Throws

@@ -44,15 +44,14 @@ void TargetBuilder::add(std::span<const double> row, Refusal refuse) {
     return;
   }
   for (std::size_t column = 0; column < row.size(); ++column) {
-    if (is_labelled && std::isnan(row[column])) {
-      refuse(column, "is missing, though the node has other labels",
-             "write 0 or 1, or leave out all of the node's labels");
-    }
-    if (is_labelled && row[column] != 0 && row[column] != 1) {
+    const bool is_missing = std::isnan(row[column]);
+    if (!is_missing && row[column] != 0 && row[column] != 1) {
       refuse(column, "is neither 0 nor 1",
              "give each of several labels as 0 or 1; a class takes a single column");
     }
-    flags_.push_back(row[column] == 1 ? 1 : 0);
+    has_gaps_ |= is_labelled && is_missing;
+    has_zeros_ |= row[column] == 0;
+    flags_.push_back(row[column] == 1 ? 1 : is_labelled && is_missing ? kNoFlag : 0);
   }
 }
 
@@ -60,6 +59,9 @@ ClassLabels TargetBuilder::finish(const std::string& file) {
   if (std::ranges::count(labels_, 0) == 0) {
     throw DataError({file}, "no node has a label", "label some nodes, and check that these are the labels");
   }
+  if (has_gaps_ && !has_zeros_)
+    throw DataError({file}, "each label is 1 or missing, so a missing one may mean either no or unknown",
+                    "write 0 where a label does not hold");
   const LabelKind kind = names_.size() == 1 ? LabelKind::number : LabelKind::flags;
   ClassLabels read = {std::move(labels_), std::move(names_), {kind, std::move(flags_), std::move(numbers_)}};
   if (kind == LabelKind::flags) warn_if_one_hot(read, file);
@@ -101,7 +103,8 @@ void TargetReader::add(const RowBlock& block) {
 
 void check_label_columns(std::size_t columns, bool numeric, const std::string& file) {
   if (!numeric || columns == 1) return;
-  throw DataError({file}, fmt::format("each node has {} labels, but regression predicts one number", columns),
+  throw DataError({file},
+                  fmt::format("each example has {} labels, but regression predicts one number", columns),
                   "keep the column that you want to predict");
 }
 

@@ -28,6 +28,8 @@ class TargetBuilder {
   Array<std::int32_t> labels_;
   Array<std::uint8_t> flags_;
   Array<double> numbers_;
+  bool has_gaps_ = false;  // Among the flags of a labelled node.
+  bool has_zeros_ = false;
 };
 
 // One column of numbers, or several of flags. It is given all blocks in order; the table must outlive it.

@@ -42,10 +42,6 @@ struct EdgeOperands {
   float pair(std::size_t own_at, std::size_t other_at) const {
     return own.host[own_at] + others.host[other_at];
   }
-  NodeScores scores(bool given) const {
-    return given ? NodeScores{own.device.data, others.device.data} : NodeScores{};
-  }
-
   SparseOperand sparse;
   std::size_t entries;
   HeadShape shape;
@@ -53,6 +49,24 @@ struct EdgeOperands {
   Operand others;
   std::vector<std::uint32_t> order;
   EdgeRows ordered;
+};
+
+// The parts of GAT's scores. At some sizes the edges have a part too.
+struct ScoreOperands {
+  ScoreOperands(Trial& trial, const EdgeOperands& ends, bool given)
+      : edges(ends), parts(trial.random(trial.shape.rows % 2 == 0 ? 0 : ends.entries, ends.shape.heads)) {
+    if (given) device = {edges.own.device.data, edges.others.device.data};
+    if (given && !parts.host.empty()) device.edges = parts.device.data;
+  }
+
+  float sum(std::size_t entry, std::size_t head, std::size_t own_at, std::size_t other_at) const {
+    return edges.pair(own_at, other_at) +
+           (parts.host.empty() ? 0 : parts.host[entry * edges.shape.heads + head]);
+  }
+
+  const EdgeOperands& edges;
+  Operand parts;
+  NodeScores device;
 };
 
 // Small enough that a hub's sum stays near 1.
@@ -70,8 +84,9 @@ void edge_softmax_case(Trial& trial, bool node_scores) {
   std::vector<float> given = trial.numbers.floats(edges.entries * heads);
   for (std::size_t at = 0; at < given.size(); ++at)
     given[at] = 3 * given[at] + (at % heads == 0 ? 200.0F : -200.0F);
+  const ScoreOperands scores(trial, edges, node_scores);
   EdgeSoftmax op = {edges.sparse.device,
-                    edges.scores(node_scores),
+                    scores.device,
                     dropout.device,
                     0.5F,
                     {trial.upload(given), edges.entries, heads},
@@ -82,7 +97,7 @@ void edge_softmax_case(Trial& trial, bool node_scores) {
   Doubles powers;
   Doubles sums(edges.own.host.size());
   edges.for_each_term([&](std::size_t entry, std::size_t head, std::size_t own_at, std::size_t other_at) {
-    const float z = edges.pair(own_at, other_at);
+    const float z = scores.sum(entry, head, own_at, other_at);
     const double score = node_scores ? z * leaky_slope(z) : given[entry * heads + head];
     sums[own_at] += powers.emplace_back(present[entry] * std::exp(score));
   });
@@ -110,7 +125,8 @@ void edge_softmax_backward_case(Trial& trial, bool node_scores) {
   const Operand shares = trial.random(edges.entries, edges.shape.heads);
   const Operand weights = trial.random(edges.entries, edges.shape.heads, kEdgeScale);
   const Operand gradient = trial.random(edges.entries, edges.shape.heads);
-  trial.backend.run(EdgeSoftmaxBackward{edges.sparse.device, edges.scores(node_scores), shares.device.data,
+  const ScoreOperands scores(trial, edges, node_scores);
+  trial.backend.run(EdgeSoftmaxBackward{edges.sparse.device, scores.device, shares.device.data,
                                         weights.device.data, gradient.device});
   Doubles sums(edges.own.host.size());
   edges.for_each_term([&](std::size_t entry, std::size_t head, std::size_t own_at, std::size_t) {
@@ -120,7 +136,7 @@ void edge_softmax_backward_case(Trial& trial, bool node_scores) {
   edges.for_each_term([&](std::size_t entry, std::size_t head, std::size_t own_at, std::size_t other_at) {
     const double value =
         weights.at(entry, head) * gradient.at(entry, head) - shares.at(entry, head) * sums[own_at];
-    expected.push_back(node_scores ? value * leaky_slope(edges.pair(own_at, other_at)) : value);
+    expected.push_back(node_scores ? value * leaky_slope(scores.sum(entry, head, own_at, other_at)) : value);
   });
   trial.expect("gradient", gradient.device.data, expected);
 }

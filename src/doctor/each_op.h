@@ -28,6 +28,13 @@ void pair_scores_backward_case(Trial& trial, bool for_vector);
 // A product and its backward pass, with heads of any width or of whole words of the gate.
 void head_linear_case(Trial& trial, bool whole_words);
 
+// The op cases of compute/message_ops.h.
+
+void sum_messages_case(Trial& trial, bool has_heads);
+void score_messages_case(Trial& trial);
+void sum_message_gradients_case(Trial& trial, bool has_heads);
+void message_weight_gradient_case(Trial& trial, bool has_heads);
+
 // The op cases that fuse a sum along edges with its neighbour in the model.
 struct EdgeGradientSettings {
   std::size_t hub_length = 1;

@@ -88,6 +88,14 @@ void sigmoid_case(Trial& trial, bool weighted) {
     losses.push_back(one ? weight * std::log1p(std::exp(-output)) : std::log1p(std::exp(output)));
     slopes.push_back(one ? weight * (chance - 1) : chance);
   }
+  // Every other row lacks its last targets, and the rest count for them.
+  for (std::size_t at = 0; at < targets.size(); ++at) {
+    const std::size_t known = at / cols % 2 == 0 ? cols : divide_up(cols, 2);
+    const double scale = at % cols < known ? static_cast<double>(cols) / static_cast<double>(known) : 0;
+    if (scale == 0) targets[at] = -1;
+    losses[at] *= scale;
+    slopes[at] *= scale;
+  }
   run_pointwise(trial,
                 {.error = PointwiseError::sigmoid,
                  .outputs = outputs.device,

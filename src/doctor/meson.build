@@ -4,6 +4,7 @@ setup_units += {'doctor': [
   'feature_cases.cpp',
   'fused_cases.cpp',
   'loss_cases.cpp',
+  'message_cases.cpp',
   'op_cases.cpp',
   'optimizer_cases.cpp',
   'random_dataset.cpp',

@@ -14,8 +14,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::array<std::string_view, 9> kKindNames = {"matrix", "number", "flags", "category", "set",
-                                                        "vector", "date",   "text",  "constant"};
+constexpr std::array<std::string_view, 10> kKindNames = {"matrix", "number", "flags", "category", "set",
+                                                         "vector", "date",   "text",  "constant", "degree"};
 
 Json describe_part(const PartEncoding& part) {
   const Recipe& recipe = part.recipe;
@@ -88,7 +88,7 @@ PartEncoding parse_part(const Json& json, int format) {
   const bool is_number = recipe.kind == PartKind::number || recipe.kind == PartKind::date;
 
   const std::size_t columns = recipe.kind == PartKind::flags ? part.width
-                              : recipe.kind == PartKind::matrix || recipe.kind == PartKind::constant ? 0
+                              : recipe.kind == PartKind::matrix || recipe.kind >= PartKind::constant ? 0
                                                                                                      : 1;
   expect(part.width > 0 && recipe.columns.size() == columns && (!is_number || recipe.mean.size() == 1) &&
              (recipe.kind != PartKind::set || !recipe.separator.empty()),
@@ -192,6 +192,12 @@ const TypeEncoding& Encoding::type(const std::string& name) const {
                   "give the node and edge types of the training run");
 }
 
+const TypeEncoding* Encoding::edges_of(const std::string& relation) const {
+  const auto found =
+      relations.empty() ? edges.begin() : std::ranges::find(edges, relation, &TypeEncoding::name);
+  return found == edges.end() ? nullptr : &*found;
+}
+
 std::vector<PartEncoding> lay_out_parts(std::span<const FeaturePart> parts, std::size_t embedding) {
   std::size_t next_dense = 0;
   std::size_t next_sparse = embedding;
@@ -204,6 +210,26 @@ std::vector<PartEncoding> lay_out_parts(std::span<const FeaturePart> parts, std:
     next += part.values.width();
   }
   return laid_out;
+}
+
+std::vector<FeaturePart> parts_without_rows(const TypeEncoding& type) {
+  std::vector<FeaturePart> parts;
+  for (const PartEncoding& part : type.parts) {
+    parts.push_back({part.sparse ? NodeFeatures{.sparse = {part.width, Array<std::uint64_t>(1)}}
+                                 : NodeFeatures{.dense = {part.width}},
+                     part.recipe});
+  }
+  return parts;
+}
+
+TypeEncoding join_own_columns(std::vector<FeaturePart> parts, std::size_t rows, NodeFeatures& features) {
+  std::erase_if(parts, [](const FeaturePart& part) { return part.recipe.kind == PartKind::constant; });
+  for (auto& [values, recipe] : parts) {
+    if (!has_words(recipe.kind) && values.sparse.width > 0) values = {to_dense(values.sparse)};
+  }
+  TypeEncoding encoding = {.parts = lay_out_parts(parts, 0)};
+  features = join_features(std::move(parts), rows);
+  return encoding;
 }
 
 std::string encoding_json(const Encoding& encoding) {
@@ -219,6 +245,7 @@ std::string encoding_json(const Encoding& encoding) {
     json["edge_types"] = encoding.relations;
     for (const TypeEncoding& type : encoding.types) describe_type(type, json["node_types"][type.name]);
   }
+  for (const TypeEncoding& edges : encoding.edges) describe_type(edges, json["edges"][edges.name]);
   if (encoding.own) describe_type(*encoding.own, json["rows"]);
   if (encoding.time) json["times"] = describe_time(*encoding.time);
   if (!encoding.readings.empty()) json["read_as"] = encoding.readings;
@@ -242,6 +269,10 @@ Encoding parse_encoding(std::string_view json, const std::string& file) {
     if (root.contains("times")) encoding.time = parse_time_encoding(root["times"]);
     if (root.contains("rows"))
       encoding.own = std::make_shared<TypeEncoding>(parse_rows(root["rows"], format));
+    if (root.contains("edges")) {
+      for (const auto& entry : root["edges"].items())
+        encoding.edges.push_back(parse_type(entry.value(), entry.key(), format));
+    }
     if (!root.contains("node_types")) {
       encoding.types.push_back(parse_type(root, "", format));
       return encoding;

@@ -69,13 +69,24 @@ struct Encoding {
   std::map<std::string, std::string> readings;  // As Readings has them.
   int format = kEncodingFormat;
   std::optional<TimeEncoding> time;
+  std::vector<TypeEncoding> edges;  // Of the relations that have features, each with its name.
 
   // Throws DataError if there is none of that name.
   const TypeEncoding& type(const std::string& name) const;
+
+  // Null if that relation has no features.
+  const TypeEncoding* edges_of(const std::string& relation) const;
 };
 
 // The parts' recipes, and their places in the input that `join_features` makes of them.
 std::vector<PartEncoding> lay_out_parts(std::span<const FeaturePart> parts, std::size_t embedding);
+
+// The same parts, for no rows at all.
+std::vector<FeaturePart> parts_without_rows(const TypeEncoding& type);
+
+// For the columns of examples, which a head reads: each is a part of its own, and only words are sparse. Sets
+// `features`.
+TypeEncoding join_own_columns(std::vector<FeaturePart> parts, std::size_t rows, NodeFeatures& features);
 
 std::string encoding_json(const Encoding& encoding);
 // Throws a DataError about `file` if the text is damaged, or of a later format.

@@ -1,6 +1,7 @@
 #include "encode/feature_part.h"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -10,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/random.h"
 #include "io/spill.h"
 
 namespace gnntrain {
@@ -157,6 +159,50 @@ SparseFeatures multi_hot(std::size_t width, Array<std::uint64_t> offsets, Array<
     if (!own.empty()) std::ranges::fill(own, kind == PartKind::text ? word_weight(own.size()) : 1);
   }
   return {width, std::move(offsets), std::move(columns), std::move(weights)};
+}
+
+void read_row(const NodeFeatures& features, std::size_t node, std::vector<FeatureValue>& row) {
+  row.clear();
+  const DenseFeatures& dense = features.dense;
+  const SparseFeatures& sparse = features.sparse;
+  for (std::size_t column = 0; column < dense.width; ++column) {
+    const std::size_t at = node * dense.width + column;
+    const float value = dense.halves.empty() ? dense.floats[at] : to_float(dense.halves[at]);
+    if (value != 0) row.push_back({column, value});
+  }
+  if (sparse.width == 0) return;
+  for (std::size_t at = sparse.offsets[node]; at < sparse.offsets[node + 1]; ++at) {
+    if (sparse.values[at] != 0) row.push_back({dense.width + sparse.columns[at], sparse.values[at]});
+  }
+}
+
+std::uint64_t hash_of(std::span<const FeatureValue> values) {
+  std::uint64_t hash = 0;
+  for (const auto& [feature, value] : values)
+    hash = XXH3_64bits_withSeed(&value, sizeof value, hash + feature + 1);
+  return hash;
+}
+
+FeaturePart degree_part(const Graph& graph, std::size_t type) {
+  constexpr std::size_t kExact = 16;
+  constexpr std::size_t kWidth = 48;
+  std::vector<Adjacency> reaching;
+  for (std::size_t relation = 0; relation < graph.relations().size(); ++relation) {
+    if (graph.relations()[relation].target_type == type) reaching.push_back(graph.adjacency(relation));
+  }
+  Array<std::uint64_t> offsets(1);
+  Array<std::uint32_t> columns;
+  for (NodeId node = 0; node < graph.types()[type].count; ++node) {
+    std::size_t degree = 0;
+    for (const Adjacency& adjacency : reaching) degree += adjacency.degree(node);
+    // Beyond the exact ones, each doubling has four steps.
+    const std::size_t doublings = std::bit_width(degree / kExact);
+    const std::size_t step =
+        doublings == 0 ? degree : kExact + 4 * (doublings - 1) + (degree >> (doublings + 1)) % 4;
+    columns.push_back(low_word(std::min(step, kWidth - 1)));
+    offsets.push_back(columns.size());
+  }
+  return {{.sparse = multi_hot(kWidth, std::move(offsets), std::move(columns))}, {PartKind::degree}};
 }
 
 NodeFeatures reorder_rows(const NodeFeatures& features, std::span<const std::uint32_t> order) {

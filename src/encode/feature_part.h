@@ -11,10 +11,11 @@
 #include "base/array.h"
 #include "encode/normalize.h"
 #include "graph/features.h"
+#include "graph/graph.h"
 
 namespace gnntrain {
 
-enum class PartKind { matrix, number, flags, category, set, vector, date, text, constant };
+enum class PartKind { matrix, number, flags, category, set, vector, date, text, constant, degree };
 
 constexpr bool has_words(PartKind kind) {
   return kind == PartKind::category || kind == PartKind::set || kind == PartKind::text;
@@ -66,6 +67,18 @@ NodeFeatures join_features(std::vector<FeaturePart> parts, std::size_t nodes);
 // order, and one that is repeated counts once. Those of a `text` have their `word_weight` instead.
 SparseFeatures multi_hot(std::size_t width, Array<std::uint64_t> offsets, Array<std::uint32_t> columns,
                          PartKind kind = PartKind::set);
+
+struct FeatureValue {
+  std::size_t feature = 0;
+  float value = 0;
+};
+
+// Replaces `row` by the node's values that are not zero, in ascending order of feature.
+void read_row(const NodeFeatures& features, std::size_t node, std::vector<FeatureValue>& row);
+std::uint64_t hash_of(std::span<const FeatureValue> values);
+
+// For nodes without features: a category of the number of their in-edges.
+FeaturePart degree_part(const Graph& graph, std::size_t type);
 
 // Row i of the result is row `order[i]`. Dense values must be float32.
 NodeFeatures reorder_rows(const NodeFeatures& features, std::span<const std::uint32_t> order);

@@ -12,6 +12,8 @@ namespace gnntrain {
 
 enum class LabelKind { one_class, flags, number };
 
+inline constexpr std::uint8_t kNoFlag = 2;
+
 // How a number in the data becomes what the model learns to put out, and back.
 struct TargetScale {
   bool log = false;
@@ -33,16 +35,18 @@ struct TargetScale {
 // Each labelled node has a row in the array of its kind. Only `scale` depends on the split.
 struct Targets {
   LabelKind kind = LabelKind::one_class;
-  SharedArray<std::uint8_t> flags;  // A 0 or a 1 for each label.
+  SharedArray<std::uint8_t> flags;  // A 0, a 1 or kNoFlag for each label.
   SharedArray<double> numbers;      // As the data have them.
   TargetScale scale;
 
-  // Sets `row` to what the model should put out for `node`.
+  // Sets `row` to what the model should put out for `node`; a label that is missing is -1.
   void write(std::size_t node, std::span<float> row) const {
     if (kind == LabelKind::number) {
       row[0] = scale.output_for(numbers[node]);
     } else {
-      std::copy_n(&flags[node * row.size()], row.size(), row.begin());
+      std::ranges::transform(
+          flags.subspan(node * row.size(), row.size()), row.begin(),
+          [](std::uint8_t flag) { return flag == kNoFlag ? -1.0F : static_cast<float>(flag); });
     }
   }
 };

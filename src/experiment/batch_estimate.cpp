@@ -36,6 +36,14 @@ double extra_floats(const ModelConfig& model, const HopShape& hop, double in) {
   return floats;
 }
 
+// For each edge of a hop: its features in two batches, and the gate of its message.
+double edge_floats(const Task& task, double hidden) {
+  double floats = 0;
+  for (const EdgeFeatures& own : task.dataset().edge_features)
+    floats = std::max(floats, 2 * static_cast<double>(own.row_bytes()) / sizeof(float) + hidden / 32);
+  return floats;
+}
+
 // The sparse columns that the first layer writes out in full.
 std::size_t joined_width(const ModelConfig& model, const ModelShape& shape) {
   const bool joins = model.reduction() == Reduction::max && !model.residual && shape.inputs.size() == 1;
@@ -80,12 +88,14 @@ std::vector<HopShape> estimate_hops(const Experiment& experiment, const Task& ta
   const double degree = static_cast<double>(task.dataset().graph.edge_count()) /
                         static_cast<double>(task.dataset().graph.node_count());
   double nodes = target_rows(experiment, task);
+  const bool is_closed = task.shape().is_closed;
   std::vector<HopShape> hops;
   for (std::size_t hop = 0; hop < experiment.model.hops(); ++hop) {
     const double edges =
         std::min(degree, static_cast<double>(experiment.sampler.fanout_at(hop).value_or(UINT64_MAX)));
     // Attention's cheaper order hangs on this, so it allows for nodes that are drawn more than once.
-    const double sources = layer_type(experiment.model).attends
+    const double sources = is_closed ? nodes
+                           : layer_type(experiment.model).attends
                                ? all_nodes - (all_nodes - nodes) * std::exp(-nodes * edges / all_nodes)
                                : std::min(all_nodes, nodes * (1 + edges));
     constexpr std::uint64_t kShortRow = 64;
@@ -119,6 +129,7 @@ std::size_t estimate_working_bytes(const Experiment& experiment, const Task& tas
   for (const HopShape& hop : hops) {
     const double in = &hop == &hops.back() && !experiment.model.residual ? width : hidden;
     floats += nodes * (hidden * kMatricesInALayer + extra_floats(experiment.model, hop, in));
+    floats += nodes * hop.edges * edge_floats(task, hidden);
     inner_nodes = nodes;
     nodes *= hop.sources;
   }
@@ -150,7 +161,8 @@ bool batches_repeat(const Experiment& experiment, const Task& task) {
 bool can_reduce_once(const Experiment& experiment, const Task& task) {
   const std::size_t hops = experiment.model.hops();
   return hops > 0 && !task.traits().hide_edges && !task.dataset().shards &&
-         experiment.sampler.takes_all(hops - 1) && !batches_repeat(experiment, task);
+         task.dataset().edge_features.empty() && experiment.sampler.takes_all(hops - 1) &&
+         !batches_repeat(experiment, task);
 }
 
 std::size_t reduced_once_bytes(const Experiment& experiment, const Task& task) {

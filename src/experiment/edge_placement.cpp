@@ -15,6 +15,7 @@ std::string obstacle_to_holding(const Experiment& experiment, const Task& task) 
   if (experiment.runtime.features != FeaturePlace::device) return "the features are not on the GPU";
   if (experiment.model.hops() == 0) return "the model reads no edges";
   if (!task.dataset().graph.is_plain()) return "the graph has several types";
+  if (!task.dataset().edge_features.empty()) return "the edges have features";
   if (experiment.model.layer() == ModelType::gcn && !task.dataset().graph.weights().empty())
     return "the edges have weights";
   return {};

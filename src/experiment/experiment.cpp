@@ -10,7 +10,6 @@
 #include "experiment/memory_limit.h"
 #include "experiment/placement.h"
 #include "experiment/projections.h"
-#include "experiment/recipes.h"
 #include "experiment/settings_checks.h"
 
 namespace gnntrain {
@@ -66,8 +65,9 @@ Experiment read_experiment(const config::Source& source) {
     experiment.output.dir = std::filesystem::absolute("runs" / name);
   }
   configure_task(experiment.task, experiment.data, experiment.model);
-  if (experiment.task.meets(config::Need::times)) use_timed_recipe(experiment);
-  if (experiment.task.meets(config::Need::links)) use_link_recipe(experiment);
+  kind_of(experiment.task)
+      .choose_defaults({experiment.data, experiment.task, experiment.model, experiment.sampler,
+                        experiment.train, experiment.eval});
   if (kind_of(experiment.task).streams) check_streaming(experiment.train, experiment.runtime);
   refuse_idle_settings(experiment);
 

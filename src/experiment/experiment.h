@@ -8,10 +8,10 @@
 #include "dataset/data_config.h"
 #include "experiment/output_config.h"
 #include "experiment/runtime_config.h"
-#include "experiment/train_config.h"
 #include "sample/sampler_config.h"
 #include "task/task.h"
 #include "task/task_config.h"
+#include "task/train_config.h"
 
 namespace gnntrain {
 

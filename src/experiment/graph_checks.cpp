@@ -66,6 +66,10 @@ void warn_of_idle_edges(const Experiment& experiment, const Task& task) {
         "the edges' weights have no effect: only model.type gcn and lightgcn, and the samplers weighted and "
         "topk, use them");
   }
+  const bool reads_features =
+      (experiment.model.hops() > 0 && !experiment.model.has_only_vectors()) || experiment.model.history;
+  if (!task.dataset().encoding.edges.empty() && !reads_features)
+    spdlog::warn("the edges' features have no effect: model.type mlp and lightgcn do not read them");
   if (experiment.model.hops() == 0) return;
   if (!task.dataset().graph.times().empty() && !task.traits().have_times) {
     spdlog::warn("the examples have no times, so every hop sees all edges, whatever theirs are");

@@ -20,6 +20,7 @@ bool is_met_by_config(Need need, const Experiment& experiment) {
     case Need::classification:
     case Need::ranking:
     case Need::times:
+    case Need::whole_graphs:
     case Need::perceptron:
       return experiment.task.meets(need);
     case Need::wide_deep:
@@ -117,13 +118,15 @@ const char* remedy_for(Need need) {
     case Need::links:
       return "set task.type to link_prediction";
     case Need::regression:
-      return "set task.type to node_regression or row_regression";
+      return "set task.type to node_regression, row_regression or graph_regression";
     case Need::classification:
-      return "set task.type to node_classification or row_classification";
+      return "set task.type to node_classification, row_classification or graph_classification";
     case Need::ranking:
       return "set data.forecast.aggregate to distinct";
     case Need::times:
       return "give the labelled table or data.rows a `time`, or set data.forecast";
+    case Need::whole_graphs:
+      return "set task.type to graph_classification or graph_regression";
     case Need::perceptron:
       return "train on data.rows";
     case Need::wide_deep:

@@ -11,6 +11,7 @@
 #include "gather/full_neighborhood.h"
 #include "io/file.h"
 #include "io/mappings.h"
+#include "nn/layers/layer.h"
 #include "table/formats/columnar_module.h"
 
 namespace gnntrain {
@@ -159,12 +160,17 @@ class Planner {
     std::size_t sampler_bytes = 0;
     std::size_t step_bytes = 0;
     for (std::size_t level = 0; level < batch.hops.size(); ++level) {
+      const bool is_repeat = level >= batch.first_repeated_hop;
       for (const SampledEdges& edges : batch.hops[level]) {
-        if (plan[level].edges)
+        if (plan[level].edge_features != EdgeUse::none && !is_repeat)
+          batch_bytes +=
+              (plan[level].edge_features == EdgeUse::each ? edges.drawn : edges.rows()) *
+              dataset_.edge_features[static_cast<std::size_t>(&edges - batch.hops[level].data())].row_bytes();
+        if (plan[level].edges && !is_repeat)
           batch_bytes += edges.drawn * kEdgeBytes *
                          (plan[level].transposed_edges || plan[level].edges_by_source ? 2 : 1);
         // Attention keeps shares, weights and their gradient.
-        if (plan[level].edges_by_source && !on_gpu_)
+        if (plan[level].edges_by_source && layer_type(experiment_.model).attends && !on_gpu_)
           step_bytes += 3 * buffer_bytes(experiment_.model.heads * (edges.drawn + edges.rows()));
         if (plan[level].edges || (!on_gpu_ && !can_reduce_once(experiment_, task_)))
           sampler_bytes += edges.drawn * kEdgeBytes;

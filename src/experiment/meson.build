@@ -11,6 +11,4 @@ setup_units += {'experiment': [
   'output_config.cpp',
   'projections.cpp',
   'runtime_config.cpp',
-  'recipes.cpp',
-  'train_config.cpp',
 ]}

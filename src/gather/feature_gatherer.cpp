@@ -26,8 +26,11 @@ std::span<const NodeId> last_targets(const Neighborhood& neighborhood, std::size
 }  // namespace
 
 FeatureGatherer::FeatureGatherer(const Graph& graph, const std::vector<NodeFeatures>& features,
-                                 FeatureShards* shards)
-    : graph_(&graph), stores_(features.begin(), features.end()), shards_(shards) {}
+                                 FeatureShards* shards, std::span<const EdgeFeatures> edges)
+    : graph_(&graph),
+      stores_(features.begin(), features.end()),
+      shards_(shards),
+      edges_(edges.begin(), edges.end()) {}
 
 void FeatureGatherer::reduce_all(const EdgeWeighting& weighting, const std::vector<bool>& reducible) {
   SampledEdges edges;
@@ -63,11 +66,31 @@ void FeatureGatherer::gather(const BatchPlan& plan, const Neighborhood& neighbor
                              Array<float>& scratch) const {
   for (std::size_t type = 0; type < stores_.size(); ++type)
     stores_[type].gather(plan, neighborhood.nodes[type], shards_ != nullptr, batch.types[type], batch.buffer);
+  add_edge_features(plan, neighborhood, batch);
   const LevelNeeds& needs = plan[std::max<std::size_t>(neighborhood.hops.size(), 1) - 1];
   if (needs.shares) add_shares(needs, neighborhood, batch);
   if (shards_ != nullptr) return fetch(needs, neighborhood, batch);
   for (std::size_t relation = 0; relation < graph_->relations().size(); ++relation) {
     if (needs.reduces(relation)) add_reduced(relation, needs.may_round, neighborhood, batch, scratch);
+  }
+}
+
+void FeatureGatherer::add_edge_features(const BatchPlan& plan, const Neighborhood& neighborhood,
+                                        Batch& batch) const {
+  for (std::size_t level = 0; level < neighborhood.hops.size(); ++level) {
+    for (std::size_t relation = 0; relation < edges_.size() && plan[level].edge_features != EdgeUse::none;
+         ++relation) {
+      Block& block = batch.blocks[level][relation];
+      const std::size_t type = graph_->relations()[relation].target_type;
+      if (level >= neighborhood.first_repeated_hop) {
+        block.features = batch.blocks[level - 1][relation].features;
+      } else {
+        edges_[relation].gather(
+            plan[level], neighborhood.hops[level][relation],
+            neighborhood.timed.empty() ? std::span<const Time>() : neighborhood.timed[type].times, block,
+            batch.buffer);
+      }
+    }
   }
 }
 

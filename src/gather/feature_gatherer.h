@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compute/device_array.h"
+#include "gather/edge_gatherer.h"
 #include "gather/feature_store.h"
 #include "graph/features.h"
 #include "sample/batch.h"
@@ -26,7 +27,7 @@ class FeatureGatherer {
   // `features` has an entry for each node type. With `shards`, dense rows come from their owners, and a batch
   // is complete only when it is sent.
   FeatureGatherer(const Graph& graph, const std::vector<NodeFeatures>& features,
-                  FeatureShards* shards = nullptr);
+                  FeatureShards* shards = nullptr, std::span<const EdgeFeatures> edges = {});
 
   // Reduces all the neighbours of every node, once, into a table as large as the features in float32.
   // From then on reduced rows are copied from it, with the same bits, and their edges are not read.
@@ -73,6 +74,7 @@ class FeatureGatherer {
     std::optional<DeviceArray<float>> on_device;
   };
 
+  void add_edge_features(const BatchPlan& plan, const Neighborhood& neighborhood, Batch& batch) const;
   void add_shares(const LevelNeeds& needs, const Neighborhood& neighborhood, Batch& batch) const;
   void add_reduced(std::size_t relation, bool may_round, const Neighborhood& neighborhood, Batch& batch,
                    Array<float>& scratch) const;
@@ -81,7 +83,8 @@ class FeatureGatherer {
   const Graph* graph_;
   std::vector<FeatureStore> stores_;  // For each type.
   FeatureShards* shards_;
-  std::vector<Reduced> reduced_;  // For each relation.
+  std::vector<EdgeGatherer> edges_;  // For each relation, if any has features.
+  std::vector<Reduced> reduced_;     // For each relation.
   std::optional<DeviceAdjacency> adjacency_;
   std::optional<NeighborDraw> reduced_draw_;
 };

@@ -73,32 +73,40 @@ FeatureTable host_table(const DenseFeatures& dense) {
 
 FeatureStore::FeatureStore(NodeFeatures features)
     : features_(std::move(features)),
-      table_{.width = features_.dense.width, .halves = host_table(features_.dense).halves} {}
+      host_(host_table(features_.dense)),
+      table_{.width = host_.width, .halves = host_.halves} {}
+
+void FeatureStore::read(NodeId row, float* out) const {
+  if (!host_.halves) {
+    std::copy_n(reinterpret_cast<const float*>(host_row(row)), host_.width, out);
+    return;
+  }
+  const auto* halves = reinterpret_cast<const Half*>(host_row(row));
+  std::transform(halves, halves + host_.width, out, [](Half half) { return to_float(half); });
+}
 
 void FeatureStore::hold_all_rows(Backend& backend) {
-  const FeatureTable host = host_table(features_.dense);
-  table_.data = rows_.emplace(backend).upload({host.data.address(), host.rows * host.row_bytes()});
-  table_.rows = host.rows;
+  table_.data = rows_.emplace(backend).upload({host_.data.address(), host_.rows * host_.row_bytes()});
+  table_.rows = host_.rows;
   holds_all_ = true;
 }
 
 void FeatureStore::hold_rows(Backend& backend, std::span<const NodeId> nodes) {
   constexpr std::size_t kPieceBytes = std::size_t{64} << 20;
-  const FeatureTable host = host_table(features_.dense);
-  places_.reset(nodes.empty() ? 0 : host.rows);
+  places_.reset(nodes.empty() ? 0 : host_.rows);
   std::fill(places_.begin(), places_.end(), kAbsent);
   std::vector<std::uint32_t> places(nodes.size());
   for (std::uint32_t place = 0; place < nodes.size(); ++place) places[place] = places_[nodes[place]] = place;
 
-  table_.data = rows_.emplace(backend).reset_exactly(nodes.size() * host.row_bytes());
+  table_.data = rows_.emplace(backend).reset_exactly(nodes.size() * host_.row_bytes());
   table_.rows = nodes.size();
-  const std::size_t piece_rows = divide_up(kPieceBytes, host.row_bytes());
+  const std::size_t piece_rows = divide_up(kPieceBytes, host_.row_bytes());
   Array<std::byte> piece;
   for (std::size_t first = 0; first < nodes.size(); first += piece_rows) {
     const std::size_t count = std::min(piece_rows, nodes.size() - first);
-    piece.reset(count * host.row_bytes());
-    copy_rows(host, nodes.subspan(first, count), places.data() + first, first, piece.data());
-    rows_->write(first * host.row_bytes(), {piece.data(), piece.size()});
+    piece.reset(count * host_.row_bytes());
+    copy_rows(host_, nodes.subspan(first, count), places.data() + first, first, piece.data());
+    rows_->write(first * host_.row_bytes(), {piece.data(), piece.size()});
   }
 }
 
@@ -115,8 +123,7 @@ RowLookup FeatureStore::add_lookup(BatchBuffer& buffer, Slice<NodeId> listed,
     missing += place == kAbsent ? 1 : 0;
   }
   lookup.extra = buffer.add<std::byte>(missing * table_.row_bytes());
-  copy_rows(host_table(features_.dense), nodes, buffer.host(lookup.places).data(), table_.rows,
-            buffer.host(lookup.extra).data());
+  copy_rows(host_, nodes, buffer.host(lookup.places).data(), table_.rows, buffer.host(lookup.extra).data());
   return lookup;
 }
 

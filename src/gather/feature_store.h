@@ -1,4 +1,5 @@
-// The features of one type of node, wherever they live: on the host, on a GPU, or partly in its cache.
+// The features of one type of node or edge, wherever they live: on the host, on a GPU, or partly in its
+// cache.
 #pragma once
 
 #include <cstdint>
@@ -33,6 +34,12 @@ class FeatureStore {
               BatchBuffer& buffer) const;
   // Sums the dense rows of each node's sources, on the host.
   void reduce(const SampledEdges& edges, MixedMatrix out, Array<float>& scratch) const;
+  // One dense row on the host: asks for it some time ahead, and writes it as floats.
+  void prefetch(NodeId row) const {
+    for (std::size_t at = 0; at < host_.row_bytes(); at += kCacheLine) __builtin_prefetch(host_row(row) + at);
+  }
+  void read(NodeId row, float* out) const;
+
   // Gives `rows` room for `count` rows, and returns it. It lasts until the buffer grows.
   MixedMatrix add_rows(BatchBuffer& buffer, DenseRows& rows, std::size_t count, bool may_round) const;
 
@@ -42,7 +49,10 @@ class FeatureStore {
   // What the device needs to find the rows of `nodes`, which are the first of `listed`.
   RowLookup add_lookup(BatchBuffer& buffer, Slice<NodeId> listed, std::span<const NodeId> nodes) const;
 
+  const std::byte* host_row(NodeId row) const { return host_.data.address() + row * host_.row_bytes(); }
+
   NodeFeatures features_;
+  FeatureTable host_;
   FeatureTable table_;
   bool holds_all_ = false;
   Array<std::uint32_t> places_;  // Of each node in a table of some rows.

@@ -95,7 +95,8 @@ std::size_t FullNeighborhood::fill(std::size_t level, std::size_t type, std::siz
 
   for (std::size_t index = 0; reads_edges && !on_device_ && index < relations.size(); ++index) {
     SampledEdges& edges = chunk_.hops[0][index];
-    take_all_edges(graph_->adjacency(index), *weighting_, chunk_.nodes[relations[index].target_type], edges);
+    take_all_edges(graph_->adjacency(index), *weighting_, chunk_.nodes[relations[index].target_type], edges,
+                   plan[0].edge_ids);
     if (!plan[0].edges || plan[0].reduces(index)) continue;
     const IdMap& places = ids_[relations[index].source_type];
     parallel_ranges(edges.sources.size(), kEdges, [&](std::size_t begin, std::size_t end) {

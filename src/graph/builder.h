@@ -24,6 +24,7 @@ struct EdgeList {
   Array<Time> times;
   TimeUnit time_unit;
   bool keeps_ids = false;             // The graph then knows which of these each of its edges is.
+  Array<NodeId> rows;                 // If given, the id of each. Otherwise that is its place here.
   Array<std::uint64_t> skipped_rows;  // Those of the table that it was read from which made no edge.
 };
 

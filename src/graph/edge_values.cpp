@@ -70,7 +70,7 @@ Graph with_edge_values(const Graph& graph, std::span<const EdgeList> lists) {
           const auto [time, weight] = values_for(owners[edge]);
           if (has_weights) weights[edge] = weight;
           if (has_times) times[edge] = time;
-          --owners[edge];
+          owners[edge] = list.rows.empty() ? owners[edge] - 1 : list.rows[owners[edge] - 1];
         }
       }
     });

@@ -21,7 +21,8 @@ namespace gnntrain {
 // A node's number within its type.
 using NodeId = std::uint32_t;
 using EdgeOffset = std::uint64_t;
-// An edge's row in the list that its relation was built from. An added reverse edge has that of its original.
+// An edge's row in the list that its relation was built from, or in the table of its features. An added
+// reverse edge has that of its original.
 using EdgeId = std::uint64_t;
 
 using Time = std::int64_t;

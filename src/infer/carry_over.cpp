@@ -115,6 +115,25 @@ void match_own(const TypeEncoding& old, const TypeEncoding& now, const ModelShap
         match("columns of numbers", longer, {old_keys.begin(), old_words}, {keys.begin(), words}));
 }
 
+// Their ages come first.
+void match_edges(const Encoding& old, const Encoding& now, const ModelShape& shape,
+                 std::vector<Dimension>& dimensions) {
+  for (std::size_t index = 0; index < shape.edges.size(); ++index) {
+    const std::string& name = shape.relations[index].name;
+    const TypeEncoding* before = old.edges_of(name);
+    const TypeEncoding* edges = now.edges_of(name);
+    if (before == nullptr || edges == nullptr) continue;
+    const auto keys_of = [&](const TypeEncoding& type) {
+      AxisKeys keys = input_keys(type);
+      keys.insert(keys.begin(), shape.edges[index].width() - edges->width(), "age");
+      return keys;
+    };
+    ModelShape longer = shape;
+    ++longer.edges[index].dense_width;
+    dimensions.push_back(match("features of each " + name, longer, keys_of(*before), keys_of(*edges)));
+  }
+}
+
 std::vector<Dimension> match_dimensions(const Encoding& old, const Encoding& now, const ModelConfig& config,
                                         const ModelShape& shape) {
   ModelShape longer = shape;
@@ -127,6 +146,7 @@ std::vector<Dimension> match_dimensions(const Encoding& old, const Encoding& now
   }
   if (old.own && now.own) match_own(*old.own, *now.own, shape, dimensions);
   if (!config.has_graph) return dimensions;
+  match_edges(old, now, shape, dimensions);
   for (std::size_t index = 0; index < now.types.size(); ++index) {
     const TypeEncoding& type = now.types[index];
     const auto before = std::ranges::find(old.types, type.name, &TypeEncoding::name);

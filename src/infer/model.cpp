@@ -15,7 +15,8 @@ Model::Model(const Experiment& experiment, const Task& task, Backend& backend)
       task_(task),
       backend_(backend),
       weighting_(task.dataset().graph, experiment.model.reduction()),
-      gatherer_(task.dataset().graph, task.dataset().features, task.dataset().shards.get()),
+      gatherer_(task.dataset().graph, task.dataset().features, task.dataset().shards.get(),
+                task.dataset().edge_features),
       parameters_(backend) {
   if (experiment.runtime.pushdown.value_or(false) && can_reduce_once(experiment, task))
     gatherer_.reduce_all(weighting_, reducible_relations(experiment.model, task.shape()));

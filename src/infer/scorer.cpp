@@ -35,7 +35,7 @@ class SampledInference final : public Inference {
                   {.fanout = model.experiment().eval.fanout},
                   network.plan(),
                   model.experiment().seed},
-        gatherer_(dataset().graph, dataset().features, dataset().shards.get()) {}
+        gatherer_(dataset().graph, dataset().features, dataset().shards.get(), dataset().edge_features) {}
 
   void run(FunctionRef<void(std::size_t, ConstMatrix)> consume) override {
     BatchFeed feed(model_.backend(), divide_up(nodes_.size(), batch_size_), false, model_.pipeline_limits(),

@@ -262,7 +262,6 @@ class GraphWriter {
       text_.add(depth, "time: " + column_yaml(table, *edges.time),
                 schema_.has_times ? "only later examples see an edge"
                                   : "each link is predicted from the edges before it");
-      write_readings(table, {&*edges.time, 1}, depth, text_);
     }
     std::map<std::size_t, std::vector<std::string>> conditions;
     for (const auto& [column, condition] : edges.where)
@@ -276,12 +275,15 @@ class GraphWriter {
       text_.add(depth, "unknown_nodes: drop", "some ends are missing, or are no listed node");
     if (edges.unknown_nodes == UnknownNodes::add)
       text_.add(depth, "unknown_nodes: add", "ids that no node table lists");
-    std::vector<std::string> others;
-    for (std::size_t column = 0; column < table.columns.size(); ++column) {
-      if (!used.contains(column)) others.push_back(column_key_yaml(table, column));
-    }
-    if (!others.empty())
-      text_.comment(depth, fmt::format("Left out, as edges have no features: {}.", fmt::join(others, ", ")));
+    const char* advice = !schema_.label && !schema_.forecast ? "for a GNN to read"
+                         : std::ranges::any_of(table.columns, &ColumnProfile::holds_times) && !edges.time
+                             ? "list those that are known before the label is"
+                             : nullptr;
+    std::vector<std::size_t> read = used.size() < table.columns.size()
+                                        ? write_listed_features(table, used, advice, depth, text_)
+                                        : std::vector<std::size_t>();
+    if (edges.time) read.push_back(*edges.time);
+    write_readings(table, read, depth, text_);
   }
 
   void write_forecast(const ForecastChoice& forecast) {

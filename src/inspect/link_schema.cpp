@@ -253,16 +253,19 @@ class LinkSchemaFinder {
 
   // As a run would read them. They are none if they have a fault, which a run then names.
   EdgeList read_links(Array<Split>& sides) const {
-    EdgeTableConfig config = {static_cast<const TableConfig&>(table().config), table().key_of(edges_.ends[0]),
-                              table().key_of(edges_.ends[1])};
+    EdgeTableConfig config;
+    static_cast<TableConfig&>(config) = static_cast<const TableConfig&>(table().config);
+    config.source = table().key_of(edges_.ends[0]);
+    config.target = table().key_of(edges_.ends[1]);
     if (edges_.time) config.time = table().key_of(*edges_.time);
     config.unknown_nodes = UnknownNodes::drop;
     if (edges_.split) config.split = table().key_of(*edges_.split);
     for (const auto& [key, files] : edges_.sides)
       (key == "path" ? config.path : key == "val" ? config.val : config.test) = files;
     StringIndex ids;
+    SharedTable read;
     try {
-      return read_link_tables(config, {ids, false}, {ids, false}, "data.edges", nullptr, true, sides);
+      return read_link_tables(config, {ids, false}, {ids, false}, "data.edges", nullptr, true, sides, read);
     } catch (const DataError&) {
       sides = {};
       return {};

@@ -2,6 +2,7 @@ setup_units += {'inspect': [
   'column_roles.cpp',
   'config_text.cpp',
   'graph_section.cpp',
+  'graph_set_section.cpp',
   'keys.cpp',
   'link_schema.cpp',
   'names.cpp',

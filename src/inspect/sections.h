@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,6 +34,16 @@ void write_readings(const TableProfile& table, std::span<const std::size_t> colu
 // An entry of `features`, or a comment that says why there is none.
 void write_feature(const TableProfile& table, std::size_t column, const FeatureGuess& guess,
                    std::size_t depth, ConfigText& text);
+
+// `features` for a table of edges or of whole graphs, from the columns that are not `taken`. With `advice`,
+// they are only offered in a comment. Returns those that are listed.
+std::vector<std::size_t> write_listed_features(const TableProfile& table, const std::set<std::size_t>& taken,
+                                               const char* advice, std::size_t depth, ConfigText& text);
+
+// A whole config, if the tables are those of many graphs with a label each; returns whether they are. Throws
+// DataError if they are not, though the options say so.
+bool write_whole_graphs(const UserFiles& files, const StarterOptions& options, ConfigText& text);
+void write_graph_task(bool is_regression, ConfigText& text);
 
 struct GraphOutline {
   std::size_t examples = 0;

@@ -78,6 +78,7 @@ void write_rows_instead(std::span<const fs::path> paths, const StarterOptions& o
 // This and the next two return whether the config is settled.
 bool write_schema(UserFiles& files, std::span<const fs::path> paths, const StarterOptions& options,
                   ConfigText& text) {
+  if (options.forecast.empty() && write_whole_graphs(files, options, text)) return true;
   Keys keys = unite_tables(files);
   if (!options.forecast.empty()) {
     std::ranges::move(keys.notes, std::back_inserter(files.notes));
@@ -125,6 +126,16 @@ bool write_sections(std::span<const fs::path> paths, const fs::path& given, cons
   } else if (layout != nullptr) {
     if (!options.label.empty())
       throw ConfigError(fmt::format("--label names a column, but this is {}", layout),
+                        "leave it out, or name tables");
+    if (const std::optional<LabelKind> labels = labels_of_graphs(paths[0])) {
+      text.add(0, "data:");
+      text.add(1, "path: " + config::text_yaml(given.string()), layout);
+      text.add(1, "split: auto", "its own, or else a random one");
+      write_graph_task(labels == LabelKind::number, text);
+      return true;
+    }
+    if (task == StarterTask::graphs)
+      throw ConfigError(fmt::format("--graphs is given, but this is {} of one graph", layout),
                         "leave it out, or name tables");
     const bool has_link_split = holds_link_split(paths[0]);
     write_layout(given, layout, task == StarterTask::links || has_link_split || holds_only_edges(paths[0]),

@@ -6,7 +6,7 @@
 
 namespace gnntrain {
 
-enum class StarterTask { guessed, links, rows };
+enum class StarterTask { guessed, links, rows, graphs };
 
 struct StarterOptions {
   StarterTask task = StarterTask::guessed;

@@ -127,4 +127,26 @@ void write_feature(const TableProfile& table, std::size_t column, const FeatureG
   if (guess.is_dirty) text.warn(fmt::format("{}: {} is left out: {}", table.file, key, guess.remark));
 }
 
+std::vector<std::size_t> write_listed_features(const TableProfile& table, const std::set<std::size_t>& taken,
+                                               const char* advice, std::size_t depth, ConfigText& text) {
+  std::map<std::size_t, FeatureGuess> guesses;
+  std::vector<std::size_t> used;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    if (taken.contains(column)) continue;
+    guesses[column] = table.columns[column].holds_times() ? FeatureGuess{{}, "it holds times"}
+                                                          : guess_feature(table, column);
+    if (guesses[column].config) used.push_back(column);
+  }
+  if (advice != nullptr) {
+    if (!used.empty()) text.add(depth, "# features:", advice);
+    for (const std::size_t column : used)
+      text.add(depth, fmt::format("#   {}: {}", column_key_yaml(table, column),
+                                  feature_yaml(guesses[column].config.value())));
+    return {};
+  }
+  text.add(depth, used.empty() ? "features: []" : "features:");
+  for (const auto& [column, guess] : guesses) write_feature(table, column, guess, depth + 1, text);
+  return used;
+}
+
 }  // namespace gnntrain

@@ -76,8 +76,10 @@ void PackWriter::add_array(std::string_view bytes) {
     }
   }
   value(std::string());
-  value(array_bytes_);
+  const auto [place, is_new] = places_.try_emplace({bytes.data(), bytes.size()}, array_bytes_);
+  value(place->second);
   value(checksum(bytes));
+  if (!is_new) return;
   arrays_.push_back(bytes);
   array_bytes_ += padded(bytes.size());
 }

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -59,6 +60,8 @@ class PackWriter {
   std::set<std::string> lasting_files_;
   std::string list_;
   std::vector<std::string_view> arrays_;
+  std::map<std::pair<const char*, std::size_t>, std::size_t>
+      places_;  // An array that is shared is written once.
   std::size_t array_bytes_ = 0;
 };
 

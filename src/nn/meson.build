@@ -17,6 +17,7 @@ units += {'nn/ops': [
   'bag.cpp',
   'deferred_encoding.cpp',
   'derived_weights.cpp',
+  'edge_features.cpp',
   'embedding.cpp',
   'input_dropout.cpp',
   'join.cpp',

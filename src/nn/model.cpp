@@ -26,12 +26,19 @@ std::vector<std::vector<bool>> types_by_level(const ModelShape& shape, std::size
   return levels;
 }
 
+// Whether each message mixes a source's row with its edge's features, so that the row must be dense.
+bool mixes_messages(const ModelConfig& config, const ModelShape& shape) {
+  return !shape.edges.empty() && layer_type(config).takes_edge_features && !layer_type(config).attends;
+}
+
+bool has_many_sources(const std::vector<bool>& needed) { return std::ranges::count(needed, true) > 2; }
+
 // Whether the first layer starts with sums of its neighbours' rows, and any encoders can wait until after
 // those.
 bool sums_come_first(const ModelConfig& config, const ModelShape& shape) {
   const LayerType& layer = layer_type(config);
   return layer.pushes_down && !shape.encodes_rows && (shape.inputs.size() == 1 || layer.folds_encoders) &&
-         config.reduction() != Reduction::max && !config.residual;
+         config.reduction() != Reduction::max && !config.residual && !mixes_messages(config, shape);
 }
 
 bool is_reducible(const ModelConfig& config, const ModelShape& shape, std::size_t type) {
@@ -95,8 +102,9 @@ TypedInputs add_inputs(OpList& list, const ModelConfig& config, const ModelShape
     input.is_reduced = options.pushdown && is_reducible(config, shape, type);
     if (input.is_reduced && options.joins_inputs && shape.is_plain())
       input.joined = list.add_value(level - 1, 2 * input.dense_width, false, Value::Source::joined_features);
-    const bool is_encoded =
-        (inputs.size() > 1 || config.residual || shape.encodes_rows) && !config.has_only_vectors();
+    const bool is_encoded = (inputs.size() > 1 || config.residual || shape.encodes_rows ||
+                             (input.sparse_width > 0 && mixes_messages(config, shape))) &&
+                            !config.has_only_vectors();
     const bool defers = is_encoded && sums_come_first(config, shape) && input.sparse_width == 0 &&
                         (input.is_reduced || input.dense_width <= config.hidden);
     if (!list.training && level > 0 && (defers || !is_encoded) && !input.is_reduced &&
@@ -139,6 +147,8 @@ TypedInputs add_block(OpList& list, const ModelShape& shape, const TypedInputs& 
   }
   const bool norm_follows = config.norm != Norm::none && !config.residual && !layer.is_output;
   const EpilogueSpec after_norm = norm_follows ? std::exchange(layer.epilogue, {}) : EpilogueSpec{};
+  const EpilogueSpec last = layer.epilogue;
+  layer.has_many_sources = has_many_sources(needed);
   const auto add_one = [&](const Layer& part) { return layer_type(config).add(list, part); };
   TypedInputs outputs(inputs.size());
   for (std::size_t type = 0; type < inputs.size(); ++type) {
@@ -146,11 +156,15 @@ TypedInputs add_block(OpList& list, const ModelShape& shape, const TypedInputs& 
     list.scope = {.type = type};
     layer.input = layer.own = given[type];
     layer.is_for_target = type == shape.target;
+    const bool adds_edges = config.hops() > 0 && !layer_type(config).takes_edge_features &&
+                            !relations_with_features(list).empty();
+    layer.epilogue = adds_edges ? EpilogueSpec{} : last;
     const bool is_plain = shape.is_plain() || config.hops() == 0;
     const auto add_whole = layer_type(config).add_all_relations;
     ValueId output = add_whole != nullptr ? add_whole(list, shape, given, layer)
                      : is_plain           ? add_one(layer)
                                           : add_for_each_relation(list, shape, given, layer, add_one);
+    if (adds_edges) output = add_edge_terms(list, layer, output, last);
     if (norm_follows) output = add_norm_if_any(list, config, shape, layer.index, output, after_norm);
     if (config.residual) output = add_sum(list, layer.level, {inputs[type].dense.value(), output}, {});
     outputs[type] = {.dense = output, .dense_width = layer.width};
@@ -199,8 +213,9 @@ void add_layers(OpList& list, const ModelConfig& config, const ModelShape& shape
     LayerInput& result = inputs[type];
     if (config.residual) {
       result.dense = add_norm_if_any(list, config, shape, layers, result.dense.value());
-      if (!embeds)
-        result.dense = add_affine(list, type == shape.target ? "head" : "source_head", 0, result, width, {});
+      if (!embeds && shape.add_pooling == nullptr)
+        result.dense = add_affine(list, type == shape.target ? "head" : "source_head", 0, result, width, {},
+                                  type != shape.target && has_many_sources(needed[0]));
     }
     list.outputs[type] = result.dense.value();
   }
@@ -210,6 +225,7 @@ OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape
                  const TrainingOptions& options) {
   list.bf16 = options.bf16 && list.backend->has_bf16();
   list.relations = shape.relations;
+  list.edges = shape.edges;
   const bool has_head = shape.add_head != nullptr;
   if (has_head && (shape.vector_types.empty() || options.output == ModelOutput::head)) {
     list.needs(0);
@@ -218,15 +234,20 @@ OpList add_model(OpList list, const ModelConfig& config, const ModelShape& shape
   } else {
     add_layers(list, config, shape, options);
   }
-  if (has_head && options.output != ModelOutput::embeddings) {
+  if (const auto add = options.output == ModelOutput::embeddings ? shape.add_pooling : shape.add_head) {
     list.scope = {.type = shape.inputs.size()};
-    list.outputs.push_back(shape.add_head(list, config, shape));
+    list.outputs.push_back(add(list, config, shape));
   } else {
     require(!list.training || list.outputs[shape.target] == list.values.size() - 1,
             "a model's output must be its last value");
   }
   list.finish();
   for (LevelNeeds& level : list.plan) level.reducible = reducible_relations(config, shape);
+  // The outermost hop may need less than the others, and would then not have their block.
+  for (std::size_t level = 1; shape.is_closed && level + 1 < list.plan.size(); ++level) {
+    list.plan[level].transposed_edges = list.plan[0].transposed_edges;
+    list.plan[level].edges_by_source = list.plan[0].edges_by_source;
+  }
   return list;
 }
 

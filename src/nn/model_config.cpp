@@ -17,7 +17,7 @@ void describe_times(ModelConfig& model, config::Section& section) {
   section.field("time_encoding", model.time_encoding)
       .default_text("true for examples with times")
       .needs(config::Need::times)
-      .help("Gives each row of a table with a `time` its age, as the example sees it.");
+      .help("Gives each row or edge of a table with a `time` its age, as the example sees it.");
   const auto window_spelled = [](std::string_view text) {
     return text == "auto" ? std::optional<std::string>(text) : span_spelled(text);
   };
@@ -44,7 +44,9 @@ void ModelConfig::describe(config::Section& section) {
         fmt::format("{}`{}` is {}.", types.empty() ? "" : " ", name, layer_type({.type = value}).summary);
   }
   section.choice("type", type, kModelChoices)
-      .default_text("sage; rgcn with times, wide_deep for streamed rows, and for links mlp with overlap")
+      .default_text(
+          "sage; rgcn with times, gin for whole graphs, wide_deep for streamed rows, and for links mlp with "
+          "overlap")
       .help(types + " `wide_deep` is a linear model beside a perceptron, for rows.");
   section.field("deep", deep)
       .at_least(1)
@@ -96,6 +98,9 @@ void ModelConfig::describe(config::Section& section) {
               {{"mean", Reduction::mean}, {"sum", Reduction::sum}, {"max", Reduction::max}})
       .needs(config::Need::sage)
       .help("How `sage` reduces a node's neighbours. `max` rules out runtime.pushdown.");
+  section.choice("pool", pool, {{"mean", Reduction::mean}, {"sum", Reduction::sum}, {"max", Reduction::max}})
+      .needs(config::Need::whole_graphs)
+      .help("How the vectors of a graph's nodes become the graph's, which a linear head then reads.");
   section.field("scale_sums", scale_sums)
       .needs(config::Need::sums)
       .help(

@@ -46,6 +46,8 @@ struct ModelConfig {
   bool time_encoding = false;
   std::optional<std::vector<std::string>> history;  // Spans, or `auto` alone.
 
+  Reduction pool = Reduction::mean;  // For whole graphs.
+
   void describe(config::Section& section);
 
   // Of the layers over the graph.

@@ -22,6 +22,14 @@ struct InputShape {
   std::size_t history_width = 0;
 };
 
+// The features of one relation's edges: dense ones, and then sparse ones.
+struct EdgeShape {
+  std::size_t dense_width = 0;
+  std::size_t sparse_width = 0;
+
+  std::size_t width() const { return dense_width + sparse_width; }
+};
+
 // The examples' own columns, which only a head reads.
 struct OwnShape {
   std::size_t dense_width = 0;
@@ -45,6 +53,12 @@ struct ModelShape {
   OwnShape own;
   bool allows_pushdown = true;
   bool encodes_rows = false;  // Each node's input passes through a hidden layer of its own before any edge.
+  std::vector<EdgeShape> edges;  // For each relation, if any has features.
+
+  // If set, the head starts with this, which pools each example's nodes into its embedding. The head then
+  // takes the place of a residual model's.
+  std::size_t (*add_pooling)(OpList& list, const ModelConfig& config, const ModelShape& shape) = nullptr;
+  bool is_closed = false;  // No edge leads into a batch's targets from outside, so all hops have one block.
 
   bool is_plain() const { return inputs.size() == 1 && relations.size() == 1; }
   // The widest of the types' dense features.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "nn/model_shape.h"
 #include "nn/op.h"
 #include "sample/batch_plan.h"
 
@@ -31,6 +32,7 @@ struct OpList {
   std::size_t layer = 0;               // The one being added, counting from 1.
 
   std::vector<Relation> relations;
+  std::vector<EdgeShape> edges;  // As in ModelShape.
   Scope scope;
   std::vector<std::unique_ptr<Op>> ops;
   std::vector<Value> values;
@@ -53,6 +55,9 @@ struct OpList {
   // After the last op: settles which values and features are bfloat16.
   void finish();
   LevelNeeds& needs(std::size_t level);
+
+  // Of the scope's relation.
+  EdgeShape edge_shape() const { return scope.relation < edges.size() ? edges[scope.relation] : EdgeShape(); }
 };
 
 }  // namespace gnntrain

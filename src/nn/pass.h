@@ -92,6 +92,13 @@ struct Pass {
   SparseRows edges(std::size_t level) const {
     return block(level).listing ? inputs.listed_edges() : batch.on_device(block(level).edges);
   }
+  // For each source, the places of its edges among `edges`. They have no weights.
+  SparseRows entries_by_source(std::size_t level) const {
+    const TransposedBags& by_source = block(level).by_source;
+    return {by_source.entries.offsets.count - 1, by_source.order.count,
+            batch.buffer.device(by_source.entries.offsets), batch.buffer.device(by_source.order)};
+  }
+
   // The sparse features after input dropout.
   DeviceArray<float>& kept_bag_weights() const { return kept_bags[type]; }
 

@@ -8,7 +8,6 @@
 
 #include "dataset/table_schema.h"
 #include "encode/encoding.h"
-#include "experiment/recipes.h"
 #include "io/file.h"
 #include "nn/layers/layer.h"
 #include "run/run_folder.h"
@@ -114,6 +113,9 @@ void warn_of_training_keys(const std::vector<std::string>& overrides) {
 // A saved config spells out every key that its release had.
 bool needs_migration(const Experiment& saved) { return !saved.model.origin.has("scale_sums"); }
 
+// Whether it was saved before edges had features or ages.
+bool has_bare_edges(const Experiment& saved) { return !saved.data.origin.has("edge_features"); }
+
 void migrate(Experiment& experiment, const std::filesystem::path& folder) {
   const std::filesystem::path file = encoding_path(folder);
   const Encoding encoding = parse_encoding(MappedFile(file).text(), file.string());
@@ -132,6 +134,9 @@ bool continue_run(Experiment& given, const std::filesystem::path& saved_path, bo
     migrate(saved, saved_path.parent_path());
     migrate(given, saved_path.parent_path());
   }
+  // A run that goes on keeps what it began with.
+  if (has_bare_edges(saved)) saved.data.edge_features = false;
+  unless_set(given.data.origin, "edge_features", given.data.edge_features, saved.data.edge_features);
   const bool keeps_defaults = has_general_defaults(saved);
   if (keeps_defaults) {
     keep_random_split(saved);
@@ -198,6 +203,7 @@ Experiment read_saved_experiment(config::Source source) {
   source.overrides.insert(source.overrides.begin(), overrides.begin(), overrides.end());
   Experiment experiment = read_experiment(source);
   if (needs_migration(as_saved)) migrate(experiment, std::filesystem::path(source.file).parent_path());
+  if (has_bare_edges(as_saved)) experiment.data.edge_features = false;
   if (has_general_defaults(as_saved)) keep_random_split(experiment);
   let_edges_follow_nodes(experiment.data, as_saved.data, source.overrides);
   return experiment;

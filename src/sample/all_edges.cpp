@@ -14,10 +14,12 @@ std::size_t chunk_length(const Adjacency& adjacency, std::span<const NodeId> nod
 }
 
 void take_all_edges(const Adjacency& adjacency, const EdgeWeighting& weighting, std::span<const NodeId> nodes,
-                    SampledEdges& edges) {
-  const Draw draw = {.adjacency = adjacency, .nodes = nodes, .spare = weighting.spare()};
-  Array<EdgeOffset> scratch;
-  draw_uniform(draw, edges, scratch);
+                    SampledEdges& edges, bool lists_ids) {
+  const Draw draw = {
+      .adjacency = adjacency, .nodes = nodes, .spare = weighting.spare(), .lists_ids = lists_ids};
+  Array<EdgeOffset> starts;
+  RankedScratch chosen;
+  lists_ids ? draw_ranked(draw, SamplerType::uniform, edges, chosen) : draw_uniform(draw, edges, starts);
   weighting.apply(draw, edges);
 }
 

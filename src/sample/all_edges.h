@@ -19,6 +19,6 @@ std::size_t chunk_length(const Adjacency& adjacency, std::span<const NodeId> nod
 
 // Sets `edges` to every in-edge of `nodes`, weighted.
 void take_all_edges(const Adjacency& adjacency, const EdgeWeighting& weighting, std::span<const NodeId> nodes,
-                    SampledEdges& edges);
+                    SampledEdges& edges, bool lists_ids = false);
 
 }  // namespace gnntrain

@@ -84,6 +84,14 @@ struct NodeRows {
   Slice<float> history;
 };
 
+// What LevelNeeds asks for of a block's edge features.
+struct EdgeInputs {
+  Slice<float> dense;
+  SparseSlices bags;
+  SparseSlices by_column;
+  Slice<std::uint32_t> targets;
+};
+
 // The in-edges of one level in one relation.
 struct Block {
   std::size_t drawn = 0;
@@ -94,6 +102,7 @@ struct Block {
   DenseRows reduced;
   std::optional<DeviceReduction> on_device;  // In place of `reduced`.
   ConstMixed kept;                           // In place of both: what the device made of `on_device` before.
+  EdgeInputs features;
 };
 
 // How some rows of a table, or of the nodes' vectors, are added up, and the same transposed.
@@ -118,7 +127,7 @@ struct Batch {
   std::vector<NodeRows> types;
   std::vector<std::vector<Block>> blocks;  // [level][relation]
   NodeRows own;              // The rows that a head works on, with the examples' own dense features.
-  std::vector<Picks> roles;  // For each, the node that a row of `own` names, if the head asks for that.
+  std::vector<Picks> roles;  // For each, the nodes that a row of `own` names, if the head asks for that.
   std::any head_inputs;      // Whatever else the head reads, as its task lays that out.
   std::size_t examples = 0;
   std::size_t other_examples = 0;  // Of the same step, on other ranks.

@@ -13,6 +13,9 @@
 
 namespace gnntrain {
 
+// What is made of the features of a level's in-edges: a row for each edge, or one for each node.
+enum class EdgeUse { none, each, sums, largest };
+
 struct LevelNeeds {
   bool dense = false;             // The nodes' dense features.
   bool bags = false;              // Their sparse features,
@@ -20,7 +23,10 @@ struct LevelNeeds {
   bool edges = false;             // Their in-edges, as places in the next level,
   bool transposed_edges = false;  // and those by source.
   bool edges_by_source = false;   // The same, with each one's place among `edges` and no weight.
-  bool edge_ids = false;          // Which of the graph's edges those are. The graph must have kept its ids.
+  bool edge_ids = false;  // Which of the graph's edges those are, if it has kept ids, and their times.
+  EdgeUse edge_features = EdgeUse::none;  // They need those ids.
+  bool transposed_edge_features = false;  // The sparse ones by column.
+  bool edge_targets = false;              // The row that each edge leads to.
   // Their neighbours' dense features, already reduced. Only at the last hop. If no other relation is left,
   // there is no next level.
   bool reduced = false;

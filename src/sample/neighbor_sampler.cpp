@@ -60,7 +60,8 @@ const Neighborhood& NeighborSampler::draw(std::uint64_t step) {
 bool NeighborSampler::repeats_from(std::size_t level) const {
   if (level == 0 || result_.counts[level] != result_.counts[level - 1]) return false;
   const auto structure = [](const LevelNeeds& needs) {
-    return std::tuple(needs.edges, needs.transposed_edges, needs.edges_by_source, needs.edge_ids);
+    return std::tuple(needs.edges, needs.transposed_edges, needs.edges_by_source, needs.edge_ids,
+                      needs.edge_features, needs.edge_targets);
   };
   for (std::size_t hop = level - 1; hop < result_.hops.size(); ++hop) {
     const LevelNeeds& needs = sampling_.plan[hop];

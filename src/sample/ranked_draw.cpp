@@ -114,13 +114,15 @@ void draw_ranked(const Draw& draw, SamplerType type, SampledEdges& edges, Ranked
   edges.weights.reset(edges.sources.size());
   edges.ids.reset(draw.lists_ids ? edges.sources.size() : 0);
   std::ranges::fill(edges.ids, kNoEdge);
+  edges.times.reset(draw.times.empty() ? 0 : edges.ids.size());
   parallel_ranges(edges.rows(), kRows, [&](std::size_t begin, std::size_t end) {
     const EdgeOffset* edge = scratch[begin / kRows].data();
     for (std::size_t row = begin; row < end; ++row) {
       for (std::size_t entry = edges.offsets[row]; entry < edges.offsets[row + 1] - draw.spare;
            ++entry, ++edge) {
         edges.sources[entry] = draw.adjacency.sources[*edge];
-        if (draw.lists_ids) edges.ids[entry] = draw.adjacency.ids[*edge];
+        if (draw.lists_ids) edges.ids[entry] = draw.adjacency.ids == nullptr ? 0 : draw.adjacency.ids[*edge];
+        if (!edges.times.empty()) edges.times[entry] = draw.adjacency.times[*edge];
         edges.weights[entry] = draw.adjacency.weights == nullptr ? 1 : draw.adjacency.weights[*edge];
       }
     }

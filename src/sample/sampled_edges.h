@@ -19,6 +19,7 @@ struct SampledEdges {
   Array<NodeId> sources;  // Nodes of the graph at first; places in a list of nodes once relabelled.
   Array<float> weights;
   Array<EdgeId> ids;  // Beside `sources`, if they were asked for. A loop that a model adds has kNoEdge.
+  Array<Time> times;  // Beside `ids`, where the nodes have times.
   Array<std::uint32_t> degrees;      // Of each row in the whole graph, as far as the draw may see it.
   std::size_t drawn = 0;             // Edges of the graph, so without the self loops that a model adds.
   std::optional<RandomKey> undrawn;  // If the edges were only counted, the stream that would draw them.

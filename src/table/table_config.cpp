@@ -136,12 +136,22 @@ void TableConfig::describe_cells(config::Section& section) {
           "as \"> 0\", \"< 2024-01-01\" or \"!= returned\".");
 }
 
-void FeatureTableConfig::describe_features(config::Section& section) {
+void FeatureTableConfig::describe_unlabelled(config::Section& section) {
   section.field("unlabelled", unlabelled)
       .none_is("auto")
       .help(
           "The cells that mean no label, beside empty ones. auto takes words such as NA, null, ? and "
           "unknown.");
+}
+
+void FeatureTableConfig::describe_listed_features(config::Section& section) {
+  section.entries("features", features)
+      .none_is("auto")
+      .help("The feature columns and their types, as a node table has them. auto takes all other columns.");
+}
+
+void FeatureTableConfig::describe_features(config::Section& section) {
+  describe_unlabelled(section);
   section.entries("features", features)
       .none_is("auto")
       .help("The feature columns and their types. auto takes all other columns, and [] takes none.");
@@ -177,12 +187,7 @@ void NodeTableConfig::describe(config::Section& section) {
           "node.");
   section.choice("id_type", id_type, {{"auto", IdType::automatic}, {"text", IdType::text}})
       .help("auto refuses ids that look like floating-point numbers, which may have lost digits.");
-  section.field("label", label)
-      .help(
-          "The column of classes, or of numbers for regression; or a list of 0/1 columns for multi-label "
-          "classification. An empty cell means unlabelled.");
-  section.field("split", split)
-      .help("A column that says train, val or test; an empty cell means none of them.");
+  describe_labels(section);
   section.field("time", time)
       .help(
           "A column of numbers or of dates: only examples later than that see the row. A labelled row is "
@@ -200,6 +205,25 @@ void NodeTableConfig::describe(config::Section& section) {
       .help(
           "The width of a vector that is learned for each node and joins its features. auto is 64 for nodes "
           "without features, and otherwise 0.");
+  section.field("graph", graph).help("With data.graphs: the column that names the graph of each node.");
+}
+
+void NodeTableConfig::describe_labels(config::Section& section) {
+  section.field("label", label)
+      .help(
+          "The column of classes, or of numbers for regression; or a list of 0/1 columns for multi-label "
+          "classification. An empty cell means unlabelled.");
+  section.field("split", split)
+      .help("A column that says train, val or test; an empty cell means none of them.");
+}
+
+void GraphTableConfig::describe(config::Section& section) {
+  describe_files(section);
+  describe_cells(section);
+  section.field("id", id).help("The column of the graphs' ids.");
+  describe_labels(section);
+  describe_unlabelled(section);
+  describe_listed_features(section);
 }
 
 void EdgeTableConfig::describe(config::Section& section) {
@@ -216,6 +240,11 @@ void EdgeTableConfig::describe(config::Section& section) {
           "`topk`.");
   section.field("time", time)
       .help("A column of numbers or of dates. An example then sees only the edges before its own time.");
+  describe_listed_features(section);
+  section.field("graph", graph)
+      .help(
+          "With data.graphs, where each graph numbers its nodes anew: the column that names the graph of "
+          "each edge.");
   describe_unknown_nodes(section, unknown_nodes)
       .help(
           "What an id that the node table lacks does: stop the run, drop its edge, or add a node without "
@@ -285,7 +314,7 @@ void validate(const NodeTableConfig& nodes, std::string_view section) {
   const bool lists_columns = nodes.features && !nodes.features->empty();
   const bool needs_table = !nodes.label.empty() || nodes.split || nodes.time || lists_columns ||
                            nodes.feature_file || !nodes.join.empty() || !nodes.foreign_keys.empty() ||
-                           !nodes.where.empty();
+                           !nodes.where.empty() || nodes.graph;
   if (needs_table || !nodes.path.empty()) validate_files(nodes, section);
   const auto refuse_if = [&](bool is_wrong, const char* key, const char* cause, const char* fix) {
     if (is_wrong) throw ConfigError(nodes.origin.of(key), fmt::format("{}.{} {}", section, key, cause), fix);
@@ -303,6 +332,7 @@ void validate(const NodeTableConfig& nodes, std::string_view section) {
 
 void validate(const EdgeTableConfig& edges, std::string_view section) {
   validate_files(edges, section);
+  validate_features(edges, section);
   if (edges.split && !(edges.val.empty() && edges.test.empty())) {
     throw ConfigError(edges.origin.of("split"),
                       fmt::format("{0}.split is set, and so is {0}.{1}", section, edges.split_key()),

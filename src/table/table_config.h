@@ -69,6 +69,11 @@ struct FeatureTableConfig : TableConfig {
   std::optional<std::vector<std::string>> unlabelled;                          // Empty: the usual words.
 
   void describe_features(config::Section& section);
+  void describe_unlabelled(config::Section& section);
+
+  // For a table whose columns are features only if the config says so.
+  void describe_listed_features(config::Section& section);
+  bool has_features() const { return !features || !features->empty(); }
 };
 
 struct JoinConfig : TableConfig {
@@ -88,15 +93,27 @@ struct NodeTableConfig : FeatureTableConfig {
   std::optional<config::NameOrIndex> time;
   std::optional<std::filesystem::path> feature_file;
   std::optional<std::uint64_t> embedding;  // Empty: kDefaultEmbedding if there are no features.
+  std::optional<config::NameOrIndex> graph;
+
+  void describe(config::Section& section);
+  void describe_labels(config::Section& section);
+};
+
+// It has only the keys of the ids, labels, split and features.
+struct GraphTableConfig : NodeTableConfig {
+  GraphTableConfig() { features.emplace(); }
 
   void describe(config::Section& section);
 };
 
-struct EdgeTableConfig : TableConfig {
+struct EdgeTableConfig : FeatureTableConfig {
+  EdgeTableConfig() { features.emplace(); }
+
   config::NameOrIndex source = 0;
   config::NameOrIndex target = 1;
   std::optional<config::NameOrIndex> weight;
   std::optional<config::NameOrIndex> time;
+  std::optional<config::NameOrIndex> graph;
   UnknownNodes unknown_nodes = UnknownNodes::error;
   // The user's own split of the links: more files, or a column.
   std::vector<std::filesystem::path> val;

@@ -29,7 +29,7 @@ std::vector<double> count_classes(const Dataset& dataset) {
   for (const NodeId example : dataset.split.train) {
     if (dataset.targets.kind == LabelKind::flags) {
       for (std::size_t at = 0; at < counts.size(); ++at)
-        counts[at] += dataset.targets.flags[example * counts.size() + at];
+        counts[at] += dataset.targets.flags[example * counts.size() + at] == 1 ? 1 : 0;
     } else {
       ++counts[static_cast<std::size_t>(dataset.labels[example])];
     }
@@ -72,8 +72,10 @@ void write_labelled(const Dataset& dataset, std::vector<std::string> names,
       if (kind == LabelKind::one_class)
         cells.push_back(dataset.classes[static_cast<std::size_t>(dataset.labels[example])]);
       if (kind == LabelKind::number) cells.push_back(fmt::format("{}", dataset.targets.numbers[example]));
-      for (std::size_t at = 0; kind == LabelKind::flags && at < width; ++at)
-        cells.push_back(std::to_string(dataset.targets.flags[example * width + at]));
+      for (std::size_t at = 0; kind == LabelKind::flags && at < width; ++at) {
+        const std::uint8_t flag = dataset.targets.flags[example * width + at];
+        cells.push_back(flag == kNoFlag ? "" : std::to_string(flag));
+      }
       file.add(std::move(cells), side);
     }
   }

@@ -146,30 +146,8 @@ std::vector<FeatureGroup> feature_groups(const TypeEncoding& own) {
   return groups;
 }
 
-void read_row(const NodeFeatures& features, std::size_t node, std::vector<FeatureValue>& row) {
-  row.clear();
-  const DenseFeatures& dense = features.dense;
-  const SparseFeatures& sparse = features.sparse;
-  for (std::size_t column = 0; column < dense.width; ++column) {
-    const std::size_t at = node * dense.width + column;
-    const float value = dense.halves.empty() ? dense.floats[at] : to_float(dense.halves[at]);
-    if (value != 0) row.push_back({column, value});
-  }
-  if (sparse.width == 0) return;
-  for (std::size_t at = sparse.offsets[node]; at < sparse.offsets[node + 1]; ++at) {
-    if (sparse.values[at] != 0) row.push_back({dense.width + sparse.columns[at], sparse.values[at]});
-  }
-}
-
 std::vector<std::string> find_giveaways(const LabelledSample& sample, std::span<const FeatureGroup> groups) {
   return GiveawayFinder(sample).run(groups);
-}
-
-std::uint64_t hash_of(std::span<const FeatureValue> values) {
-  std::uint64_t hash = 0;
-  for (const auto& [feature, value] : values)
-    hash = XXH3_64bits_withSeed(&value, sizeof value, hash + feature + 1);
-  return hash;
 }
 
 std::vector<std::size_t> shuffled_places(std::size_t count, std::size_t width) {

@@ -35,14 +35,6 @@ struct FeatureGroup {
 
 std::vector<FeatureGroup> feature_groups(const TypeEncoding& own);
 
-struct FeatureValue {
-  std::size_t feature = 0;
-  float value = 0;
-};
-
-// Replaces `row` by the node's values that are not zero, in ascending order of feature.
-void read_row(const NodeFeatures& features, std::size_t node, std::vector<FeatureValue>& row);
-
 // Some examples of any task, in an order that has nothing to do with their labels.
 struct LabelledSample {
   static constexpr std::size_t kMostExamples = 5000;
@@ -54,8 +46,6 @@ struct LabelledSample {
 
 // The columns, or single features, from which the label can be read off. Each is described as by its group.
 std::vector<std::string> find_giveaways(const LabelledSample& sample, std::span<const FeatureGroup> groups);
-
-std::uint64_t hash_of(std::span<const FeatureValue> values);
 
 // Adds a sentence for the first few of those. `what` is "label", or the like.
 void report_giveaways(std::vector<std::string> names, std::string_view what, std::vector<std::string>& leaks);

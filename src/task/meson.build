@@ -1,5 +1,6 @@
 units += {'task': [
   'example_file.cpp',
+  'example_steps.cpp',
   'held_labels.cpp',
   'label_scores.cpp',
   'leaks.cpp',
@@ -9,6 +10,7 @@ units += {'task': [
   'survey.cpp',
   'task.cpp',
   'task_config.cpp',
+  'train_config.cpp',
   'trained_on.cpp',
   'training_loss.cpp',
 ]}
@@ -19,7 +21,7 @@ units += {'task/metrics': [
 ]}
 
 # The kinds of task. The folder NAME defines the TaskKind NAME_task, and may add others to `task_kinds`.
-task_names = ['nodes', 'links', 'rows', 'timed']
+task_names = ['nodes', 'links', 'rows', 'timed', 'graphs']
 
 task_kinds = []
 foreach name : task_names

@@ -21,6 +21,13 @@ std::size_t find_class(const TaskConfig& task, std::string_view key, const std::
                          : fmt::format("spell it as the data do, such as `{}`", classes.back()));
 }
 
+// The training examples that lack this one of several labels.
+double count_missing(const Dataset& dataset, std::size_t label) {
+  return static_cast<double>(std::ranges::count_if(dataset.split.train, [&](NodeId example) {
+    return dataset.targets.flags[example * dataset.classes.size() + label] == kNoFlag;
+  }));
+}
+
 std::size_t usual_positive(const Task& task) {
   if (task.problem() != Problem::two_classes) return 1;
   const std::vector<double> counts = task.class_counts();
@@ -80,8 +87,8 @@ std::vector<float> loss_weights(const Task& examples) {
       weights[find_class(task, "class_weights", name, dataset.classes)] = weight;
   } else {
     for (std::size_t at = 0; at < counts.size(); ++at) {
-      if (counts[at] > 0 && counts[at] < nodes)
-        weights[at] = (are_flags ? nodes - counts[at] : 1) / counts[at];
+      const double others = nodes - counts[at] - (are_flags ? count_missing(dataset, at) : 0);
+      if (counts[at] > 0 && others > 0) weights[at] = (are_flags ? others : 1) / counts[at];
     }
   }
   if (are_flags || nodes == 0) return {weights.begin(), weights.end()};
@@ -155,6 +162,8 @@ ModelShape shape_of(const Dataset& dataset) {
     shape.inputs.push_back(
         {type.name, type.count, features.dense.width, features.sparse.width, features.embedding});
   }
+  for (const EdgeFeatures& edges : dataset.edge_features)
+    shape.edges.push_back({edges.dense_width(), edges.values.sparse.width});
   return shape;
 }
 

@@ -1,5 +1,5 @@
-// All that differs between tasks. Nothing outside this folder knows whether an example is a node, a link or a
-// row. A kind of task is a folder here that defines a TaskKind, and its name in meson.build.
+// All that differs between tasks. Nothing outside this folder knows whether an example is a node, a link, a
+// row or a whole graph. A kind of task is a folder here that defines a TaskKind, and its name in meson.build.
 #pragma once
 
 #include <algorithm>
@@ -25,6 +25,7 @@
 #include "task/schedule.h"
 #include "task/survey.h"
 #include "task/task_config.h"
+#include "task/train_config.h"
 #include "task/trained_on.h"
 
 namespace gnntrain {
@@ -242,6 +243,16 @@ ModelShape shape_of(const Dataset& dataset);
 // Imports the graph, and says where it is now cached; nothing if it is not.
 std::string prepare_graph(const TaskRequest& request);
 
+// The sections of a config that a kind of task has defaults for.
+struct TaskSettings {
+  const DataConfig& data;
+  const TaskConfig& task;
+  ModelConfig& model;
+  SamplerConfig& sampler;
+  TrainConfig& train;
+  const EvalConfig& eval;
+};
+
 struct TaskKind {
   // Each value of task.type, and the needs of config keys that it meets: with `classification`, say,
   // task.class_weights applies, and with `nodes_or_links` the keys of a model that is a GNN alone.
@@ -262,6 +273,9 @@ struct TaskKind {
   // Before any data are read: fills in defaults, and throws ConfigError for settings that do not fit.
   void (*configure)(TaskConfig& task, DataConfig& data, ModelConfig& model) = [](TaskConfig&, DataConfig&,
                                                                                  ModelConfig&) {};
+  // After that: gives the keys that the config leaves open their values. It may throw ConfigError too.
+  void (*choose_defaults)(const TaskSettings& settings) = [](const TaskSettings&) {};
+
   // Adds what the task asks of the readers.
   void (*ask_for_data)(TaskRequest& request) = [](TaskRequest&) {};
   // Throws ConfigError for options that do not fit. Returns whether the overrides, which it may add to, name

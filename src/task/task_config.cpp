@@ -92,7 +92,7 @@ void check_loss(TaskConfig& task) {
                       "remove it, or set task.type to link_prediction");
   if (task.loss >= Loss::mse && !regresses)
     throw ConfigError(task.origin.of("loss"), "task.loss mse, mae and huber apply to regression only",
-                      "remove it, or set task.type to node_regression or row_regression");
+                      "remove it, or set task.type to node_regression, row_regression or graph_regression");
 }
 
 void refuse_split_of_links(const TaskConfig& task, const DataConfig& data) {
@@ -111,6 +111,19 @@ void refuse_split_of_links(const TaskConfig& task, const DataConfig& data) {
                                   edges.section, key),
                       "remove it, or name them in task.target with task.type link_prediction");
   }
+}
+
+void refuse_unused_graph_columns(const TaskConfig& task, const DataConfig& data) {
+  if (task.meets(config::Need::whole_graphs) || data.path || !data.has_graph()) return;
+  const auto refuse = [](const auto& table) {
+    if (!table.config->graph) return;
+    throw ConfigError(table.config->origin.of("graph"),
+                      fmt::format("{}.graph is set, but the examples are not whole graphs", table.section),
+                      "remove it, or name the graphs' table in data.graphs");
+  };
+  const TableSchema schema = schema_of(data);
+  std::ranges::for_each(schema.nodes, refuse);
+  std::ranges::for_each(schema.edges, refuse);
 }
 
 void refuse_unused_node_times(const TaskConfig& task, const DataConfig& data) {
@@ -237,6 +250,7 @@ void configure_task(TaskConfig& task, DataConfig& data, ModelConfig& model) {
   validate(data, kind_of(task).labels_nodes);
   refuse_unused_node_times(task, data);
   refuse_split_of_links(task, data);
+  refuse_unused_graph_columns(task, data);
   const bool regresses = task.meets(config::Need::regression);
   if (!regresses && !task.meets(config::Need::classification)) return;
   if (task.metric && !applies(*task.metric, Problem::two_classes) && applies(*task.metric, Problem::links)) {
@@ -247,9 +261,10 @@ void configure_task(TaskConfig& task, DataConfig& data, ModelConfig& model) {
   if (task.metric && regresses)
     check_metric(*task.metric, Problem::regression, "task.metric", task.origin.of("metric"));
   if (task.metric && !regresses && !applies(*task.metric, Problem::two_classes)) {
-    throw ConfigError(task.origin.of("metric"),
-                      fmt::format("task.metric names {}, which is for regression", name_of(*task.metric)),
-                      "choose another, or set task.type to node_regression or row_regression");
+    throw ConfigError(
+        task.origin.of("metric"),
+        fmt::format("task.metric names {}, which is for regression", name_of(*task.metric)),
+        "choose another, or set task.type to node_regression, row_regression or graph_regression");
   }
 }
 

@@ -7,6 +7,7 @@
 #include "kernels/gather.cu"
 #include "kernels/head_rows.cu"
 #include "kernels/loss.cu"
+#include "kernels/messages.cu"
 #include "kernels/norm.cu"
 #include "kernels/optimizer.cu"
 #include "kernels/rows.cu"

@@ -65,6 +65,10 @@ class WatchedBackend final : public Backend {
   void run(const EdgeDots& op) override { cpu_->run(op); }
   void run(const PairScores& op) override { cpu_->run(op); }
   void run(const PairScoresBackward& op) override { cpu_->run(op); }
+  void run(const SumMessages& op) override { cpu_->run(op); }
+  void run(const ScoreMessages& op) override { cpu_->run(op); }
+  void run(const SumMessageGradients& op) override { cpu_->run(op); }
+  void run(const MessageWeightGradient& op) override { cpu_->run(op); }
   void run(const ApplyNorm& op) override { cpu_->run(op); }
   void run(const ApplyNormBackward& op) override { cpu_->run(op); }
   void run(const AggregateMax& op) override { cpu_->run(op); }

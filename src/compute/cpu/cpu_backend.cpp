@@ -112,6 +112,10 @@ class CpuBackend final : public Backend {
   void run(const EdgeDots& op) override { cpu::run(op); }
   void run(const PairScores& op) override { cpu::run(op); }
   void run(const PairScoresBackward& op) override { cpu::run(op, scratch_); }
+  void run(const SumMessages& op) override { cpu::run(op, scratch_); }
+  void run(const ScoreMessages& op) override { cpu::run(op); }
+  void run(const SumMessageGradients& op) override { cpu::run(op, scratch_); }
+  void run(const MessageWeightGradient& op) override { cpu::run(op, scratch_); }
   void run(const ApplyNorm& op) override { cpu::run(op, scratch_); }
   void run(const ApplyNormBackward& op) override { cpu::run(op, scratch_); }
   void run(const AggregateMax& op) override { cpu::run(op, scratch_); }

@@ -32,10 +32,13 @@ HWY_INLINE void for_each_group(Segments segments, std::size_t heads, const Body&
   }
 }
 
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> node_sum(Tag tag, const NodeScores& nodes, std::size_t own_at, std::size_t other_at) {
-  return hn::Add(hn::LoadU(tag, nodes.own.address() + own_at),
-                 hn::LoadU(tag, nodes.others.address() + other_at));
+template <class Tag, class SoftmaxOp>
+HWY_INLINE hn::Vec<Tag> node_sum(Tag tag, const SoftmaxOp& op, std::size_t heads, std::size_t row,
+                                 std::size_t entry, std::size_t head) {
+  const auto sum =
+      hn::Add(hn::LoadU(tag, op.nodes.own.address() + row * heads + head),
+              hn::LoadU(tag, op.nodes.others.address() + op.sparse.columns.address()[entry] * heads + head));
+  return op.nodes.edges ? hn::Add(sum, hn::LoadU(tag, op.nodes.edges.address() + entry * heads + head)) : sum;
 }
 
 // values * leaky_slope(z)
@@ -49,13 +52,11 @@ void find_scores(const EdgeSoftmax& op, Segments segments, Tile out) {
   using Limits = std::numeric_limits<float>;
   const std::size_t heads = op.shares.cols;
   for_each_group(segments, heads, [&](auto tag, std::size_t index, std::size_t head) HWY_ATTR {
-    const std::size_t own_at = (segments.rows.first + index) * heads + head;
     auto largest = hn::Set(tag, Limits::lowest());
     for (std::size_t entry = segments.begin(index), end = segments.end(index); entry < end; ++entry) {
       float* at = op.shares.row(entry).address() + head;
-      auto score = op.nodes.own
-                       ? node_sum(tag, op.nodes, own_at, op.sparse.columns.address()[entry] * heads + head)
-                       : hn::LoadU(tag, at);
+      auto score = op.nodes.own ? node_sum(tag, op, heads, segments.rows.first + index, entry, head)
+                                : hn::LoadU(tag, at);
       if (op.nodes.own) score = leak(tag, score, score);
       if (op.sparse.weights.address()[entry] == 0) score = hn::Set(tag, -Limits::infinity());
       hn::StoreU(score, tag, at);
@@ -137,8 +138,7 @@ void center_gradient(const EdgeSoftmaxBackward& op, const float* sums, Segments 
       auto value =
           hn::NegMulAdd(hn::LoadU(tag, op.shares.address() + entry * heads + head), sum, hn::LoadU(tag, at));
       if (op.nodes.own) {
-        value = leak(tag, node_sum(tag, op.nodes, own_at, op.sparse.columns.address()[entry] * heads + head),
-                     value);
+        value = leak(tag, node_sum(tag, op, heads, segments.rows.first + index, entry, head), value);
       }
       hn::StoreU(value, tag, at);
     }

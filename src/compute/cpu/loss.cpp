@@ -66,8 +66,9 @@ HWY_INLINE Floats sigmoid_errors(Floats outputs, Floats targets, Floats weights,
   const Floats likelier = hn::Div(splat(1), hn::Add(splat(1), power));
   const Floats rarer = hn::Mul(power, likelier);
   const FloatMask says_one = hn::Gt(outputs, splat(0));
-  const Floats ones = hn::Mul(weights, targets);
-  const Floats zeros = hn::Sub(splat(1), targets);
+  const FloatMask is_missing = hn::Lt(targets, splat(0));
+  const Floats ones = hn::IfThenZeroElse(is_missing, hn::Mul(weights, targets));
+  const Floats zeros = hn::IfThenZeroElse(is_missing, hn::Sub(splat(1), targets));
   slopes = hn::NegMulAdd(ones, hn::IfThenElse(says_one, rarer, likelier),
                          hn::Mul(zeros, hn::IfThenElse(says_one, likelier, rarer)));
   return hn::NegMulAdd(hn::IfThenElse(says_one, zeros, ones), exponent,
@@ -76,9 +77,14 @@ HWY_INLINE Floats sigmoid_errors(Floats outputs, Floats targets, Floats weights,
 
 LossTotals pointwise_rows(const PointwiseLoss& op, cpu::RowRange rows) {
   const std::size_t cols = op.outputs.cols;
-  const Floats share = splat(1.0F / static_cast<float>((op.outputs.rows + op.other_rows) * cols));
   double loss = 0;
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
+    const std::span<const float> own(op.targets.address() + row * cols, cols);
+    const std::size_t known =
+        op.error != PointwiseError::sigmoid
+            ? cols
+            : static_cast<std::size_t>(std::ranges::count_if(own, [](float target) { return target >= 0; }));
+    const Floats share = splat(1.0F / static_cast<float>((op.outputs.rows + op.other_rows) * known));
     Floats sums = splat(0);
     for (std::size_t col = 0; col < cols; col += kLanes) {
       const std::size_t at = row * cols + col;
@@ -102,7 +108,8 @@ LossTotals pointwise_rows(const PointwiseLoss& op, cpu::RowRange rows) {
       sums = hn::Add(sums, hn::IfThenElseZero(hn::FirstN(kFloats, std::min(kLanes, left)), errors));
       if (op.gradient) store(hn::Mul(slopes, share), op.gradient.address() + at, left);
     }
-    loss += hn::GetLane(hn::SumOfLanes(kFloats, sums));
+    loss +=
+        hn::GetLane(hn::SumOfLanes(kFloats, sums)) * (static_cast<double>(cols) / static_cast<double>(known));
   }
   return {.loss = loss / static_cast<double>(cols), .rows = rows.count};
 }

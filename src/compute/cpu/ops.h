@@ -5,6 +5,7 @@
 #include "compute/attention_ops.h"
 #include "compute/cpu/cpu_backend.h"
 #include "compute/edge_ops.h"
+#include "compute/message_ops.h"
 #include "compute/ops.h"
 #include "compute/row_ops.h"
 
@@ -52,5 +53,11 @@ void run(const HeadAggregate& op, Array<float>& scratch);
 void run(const EdgeDots& op);
 void run(const PairScores& op);
 void run(const PairScoresBackward& op, Array<float>& scratch);
+
+// In messages.cpp.
+void run(const SumMessages& op, Array<float>& scratch);
+void run(const ScoreMessages& op);
+void run(const SumMessageGradients& op, Array<float>& scratch);
+void run(const MessageWeightGradient& op, Array<float>& scratch);
 
 }  // namespace gnntrain::cpu

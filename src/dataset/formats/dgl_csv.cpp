@@ -198,9 +198,16 @@ StoredGraph read_dgl_csv(const fs::path& folder, const DataRequest& data) {
   auto config = table_at<EdgeTableConfig>(meta.edges, meta);
   config.source = meta.source;
   config.target = meta.target;
-  EdgeList edges = read_edge_table(config, stored.nodes().ids, "data.edges");
+  SharedTable table;
+  EdgeList edges =
+      read_edge_table(config, {stored.nodes().ids}, {stored.nodes().ids}, "data.edges", nullptr, &table);
+  config.decimal = DecimalMark::point;
+  for (const std::string& name : table->names()) {
+    if (fold_name(name).starts_with("feat")) config.features.value().emplace_back(name, FeatureConfig());
+  }
+  EncodedEdges features = read_edge_features(data, "", table, config, "data.edges", nullptr, edges);
   edges.undirected = data.undirected.value_or(false);
-  stored.set_edges(stored.nodes().ids.size(), edges);
+  stored.set_edges(stored.nodes().ids.size(), std::move(edges), std::move(features));
   return stored;
 }
 

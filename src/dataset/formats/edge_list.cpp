@@ -210,7 +210,7 @@ StoredGraph read_matrix_market(const fs::path& path, const DataRequest& data) {
   StoredGraph stored;
   for (std::size_t id = 1; id <= nodes; ++id) stored.nodes().ids.add(std::to_string(id));
   read_labels_beside(path, NewNodes::refused, stored);
-  stored.set_edges(nodes, edges);
+  stored.set_edges(nodes, std::move(edges));
   return stored;
 }
 
@@ -246,7 +246,7 @@ StoredGraph read_snap_list(const fs::path& path, const DataRequest& data) {
   if (width > 2) spdlog::warn("{}: the values after each edge's two nodes are ignored", path.string());
 
   read_labels_beside(path, NewNodes::added, stored);
-  stored.set_edges(stored.nodes().ids.size(), edges);
+  stored.set_edges(stored.nodes().ids.size(), std::move(edges));
   return stored;
 }
 

@@ -80,8 +80,8 @@ DenseFeatures read_attributes(const Table& table, std::size_t column) {
       if (row == 0) width = count;
       if (count != width) {
         throw DataError(table.place(row),
-                        fmt::format("this node has {} attributes, but the first has {}", count, width),
-                        "give every node the same attributes, with ':' between them");
+                        fmt::format("this row has {} attributes, but the first has {}", count, width),
+                        "give every row the same attributes, with ':' between them");
       }
       ++row;
     }
@@ -125,6 +125,7 @@ void read_edges(const fs::path& path, const DataRequest& data, StoredGraph& stor
   config.format.separator = '\t';
   config.source = 1;
   config.target = 0;
+  std::optional<std::size_t> attributes;
   for (std::size_t column = 2; column < types.size(); ++column) {
     const auto position = static_cast<std::int64_t>(column);
     const std::string name = fold_name(table->names()[column]);
@@ -132,13 +133,23 @@ void read_edges(const fs::path& path, const DataRequest& data, StoredGraph& stor
       config.weight = position;
     } else if (is_timestamp(name, types.substr(2, column - 1)) && !data.use.labels_nodes) {
       config.time = position;
+    } else if (types[column] == 's' && data.edge_features) {
+      attributes = column;
     } else {
       spdlog::warn("{}: the edges' {} is ignored", path.string(), table->describe(column));
     }
   }
   EdgeList edges = read_edge_table(config, stored.nodes().ids, "data.edges");
   edges.undirected = data.undirected.value_or(false);
-  stored.set_edges(stored.nodes().ids.size(), edges);
+  EncodedEdges features;
+  try {
+    if (attributes)
+      features = edge_matrix(data, "", edges.sources.size(),
+                             [&] { return sparse_if_mostly_zero(read_attributes(*table, *attributes)); });
+  } catch (const DataError& error) {
+    throw DataError(error.place(), error.what(), error.fix() + "; or set data.edge_features to false");
+  }
+  stored.set_edges(stored.nodes().ids.size(), std::move(edges), std::move(features));
 }
 
 void add_side(const fs::path& path, Split side, const StringIndex& ids, SplitBuilder& builder) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "dataset/formats/layout_files.h"
+#include "dataset/formats/number_table.h"
 #include "dataset/formats/readers.h"
 #include "io/input_log.h"
 #include "io/unpacked_archive.h"
@@ -26,17 +27,25 @@ constexpr int kDeepest = 4;
 StoredGraph read_numpy(const fs::path& folder, const DataRequest& data) {
   const bool is_copied = data.normalize != Normalize::none || data.feature_dtype == FeatureDtype::float16;
   NumpySplits splits = {data.split ? data.split->index.value_or(0) : 0};
+  StoredGraph stored;
+  const auto make_graph = [&](std::size_t nodes, const NumpyEdges& edges) {
+    const std::optional<fs::path> features =
+        data.reads_edge_features("") ? find_file(folder, "edge_attr.npy") : std::nullopt;
+    stored.set_edges(
+        nodes, edges,
+        features ? read_edge_array_features(NpyArray(*features), "", edges.size(), data) : EncodedEdges());
+    return stored.graph;
+  };
   Dataset dataset = read_numpy_folder(folder, data.undirected.value_or(false),
                                       is_copied                  ? FeatureUse::copied
                                       : data.use.checks_features ? FeatureUse::in_place
                                                                  : FeatureUse::unread,
-                                      data.use.needs_labels, data.use.numeric_labels, &splits);
-  StoredGraph stored{.graph = std::move(dataset.graph),
-                     .labels = std::move(dataset.labels),
-                     .classes = std::move(dataset.classes),
-                     .split = std::move(dataset.split),
-                     .split_count = splits.count,
-                     .targets = std::move(dataset.targets)};
+                                      data.use.needs_labels, data.use.numeric_labels, &splits, make_graph);
+  stored.labels = std::move(dataset.labels);
+  stored.classes = std::move(dataset.classes);
+  stored.split = std::move(dataset.split);
+  stored.split_count = splits.count;
+  stored.targets = std::move(dataset.targets);
   stored.set_features(std::move(dataset.features[0]), data);
   return stored;
 }
@@ -49,6 +58,7 @@ struct Layout {
 
 constexpr std::array kFolderLayouts = {
     Layout{"a NumPy folder", is_numpy_folder, read_numpy},
+    Layout{"a TU data set", is_tu_folder, read_tu_folder},
     Layout{"an OGB data set", is_ogb_folder, read_ogb},
     Layout{"a DGL CSV data set", is_dgl_folder, read_dgl_csv},
     Layout{"graph-learn's tables", is_graph_learn_folder, read_graph_learn},
@@ -109,6 +119,7 @@ Found find_layout_of(const fs::path& path) {
   }
   throw DataError({path.string()},
                   "this is in no known layout: not a folder with edge_index.npy (NumPy), raw/ (OGB), "
+                  "NAME_graph_indicator.txt (TU), "
                   "meta.yaml (DGL) or edge_table (graph-learn), nor a graph in a .npz, .mtx or .txt file",
                   "set data.path to one such data set or its archive, or name tables in data.nodes and "
                   "data.edges");
@@ -175,6 +186,24 @@ bool holds_only_edges(const fs::path& path) {
 bool holds_link_split(const fs::path& path) {
   const std::optional<Found> found = find_at(path, false);
   return found && found->layout->read == read_ogb && is_ogb_link_set(found->path);
+}
+
+std::optional<LabelKind> labels_of_graphs(const fs::path& path) {
+  const std::optional<Found> found = find_at(path, false);
+  if (found && found->layout->read == read_tu_folder)
+    return has_tu_classes(found->path) ? LabelKind::one_class : LabelKind::number;
+  const std::optional<fs::path> file = found && found->layout->read == read_ogb
+                                           ? find_file(found->path / "raw", "graph-label.csv")
+                                           : std::nullopt;
+  if (!file) return std::nullopt;
+  const SharedTable table = open_layout_table(*file, false, ',');
+  bool has_fractions = false;
+  table->scan([&](const RowBlock& block) {
+    for (const std::string_view cell : block.texts(0))
+      has_fractions |=
+          std::fmod(parse_number(cell, DecimalMark::point).value_or(0), 1) > 0 || cell.starts_with('-');
+  });
+  return has_fractions ? LabelKind::number : LabelKind::one_class;
 }
 
 StoredGraph read_layout(const DataRequest& data) {

@@ -36,7 +36,7 @@ std::vector<fs::path> list_folder(const fs::path& folder) {
 
 std::optional<fs::path> find_file(const fs::path& folder, std::string_view name) {
   for (const fs::path& entry : list_folder(folder)) {
-    if (plain_name(entry) == name) return entry;
+    if (plain_name(entry) == plain_name(name)) return entry;
   }
   return std::nullopt;
 }

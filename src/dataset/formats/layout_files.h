@@ -13,7 +13,7 @@ std::vector<std::filesystem::path> list_folder(const std::filesystem::path& fold
 
 bool is_folder(const std::filesystem::path& path);
 
-// The entry whose `plain_name` is `name`. A plain file is preferred to its compressed copy.
+// The entry with the same `plain_name` as `name`. A plain file is preferred to its compressed copy.
 std::optional<std::filesystem::path> find_file(const std::filesystem::path& folder, std::string_view name);
 
 // The same, but its absence is a DataError.

@@ -90,7 +90,7 @@ StoredGraph read_gnn_benchmark(const NpzFile& file, const std::string& adjacency
   }
   EdgeList edges = read_adjacency(file, adjacency, nodes);
   edges.undirected = data.undirected.value_or(false);
-  stored.set_edges(nodes, edges);
+  stored.set_edges(nodes, std::move(edges));
   return stored;
 }
 

@@ -30,9 +30,10 @@ void read_column(const Table& table, const RowBlock& block, std::size_t column,
 }
 
 void read_numbers(const Table& table, const RowBlock& block, std::size_t column, std::size_t limit,
-                  std::uint32_t* out) {
-  const auto wanted = [&] { return fmt::format("a whole number from 0 to {}", limit - 1); };
+                  std::uint32_t* out, std::uint32_t first) {
+  const auto wanted = [&] { return fmt::format("a whole number from {} to {}", first, first + limit - 1); };
   read_column(table, block, column, wanted, [&](std::size_t i, double value) {
+    value -= first;
     if (!(value >= 0 && value < static_cast<double>(limit))) return false;
     out[i] = static_cast<std::uint32_t>(value);
     return out[i] == value;
@@ -62,21 +63,36 @@ SharedTable open_layout_table(const std::filesystem::path& path, bool has_header
   return open_table(config, hints);
 }
 
-void append_numbers(const Table& table, const RowBlock& block, std::size_t column, std::size_t limit,
-                    Array<std::uint32_t>& out) {
-  out.resize(out.size() + block.size());
-  read_numbers(table, block, column, limit, out.end() - block.size());
+SharedTable open_number_columns(const std::filesystem::path& path, std::size_t width) {
+  SharedTable table = open_layout_table(path, false, ',');
+  const std::size_t found = table->names().size();
+  if (found == width || found == 0) return table;
+  throw DataError({path.string()}, fmt::format("there are {} columns, but the layout has {}", found, width),
+                  "separate cells by commas, and write no header or row numbers");
 }
 
-EdgeList read_edge_columns(const Table& table, std::size_t source_count, std::size_t target_count) {
+void check_row_count(const std::string& file, std::size_t found, std::size_t listed, std::string_view what) {
+  if (found == listed) return;
+  throw DataError({file}, fmt::format("there are {} rows, but the data set lists {} {}", found, listed, what),
+                  "download the data set again, or correct the count");
+}
+
+void append_numbers(const Table& table, const RowBlock& block, std::size_t column, std::size_t limit,
+                    Array<std::uint32_t>& out, std::uint32_t first) {
+  out.resize(out.size() + block.size());
+  read_numbers(table, block, column, limit, out.end() - block.size(), first);
+}
+
+EdgeList read_edge_columns(const Table& table, std::size_t source_count, std::size_t target_count,
+                           std::uint32_t first) {
   EdgeList edges;
   const auto resize = [&](std::size_t rows) {
     edges.sources.resize(rows);
     edges.targets.resize(rows);
   };
   read_blocks(table, resize, [&](const RowBlock& block) {
-    read_numbers(table, block, 0, source_count, &edges.sources[block.first_row()]);
-    read_numbers(table, block, 1, target_count, &edges.targets[block.first_row()]);
+    read_numbers(table, block, 0, source_count, &edges.sources[block.first_row()], first);
+    read_numbers(table, block, 1, target_count, &edges.targets[block.first_row()], first);
   });
   return edges;
 }

@@ -15,13 +15,20 @@ namespace gnntrain {
 
 SharedTable open_layout_table(const std::filesystem::path& path, bool has_header, char separator);
 
-// Adds a column of the block to `out`. Each cell must be a whole number below `limit`.
+// One without a header, which is empty or `width` wide.
+SharedTable open_number_columns(const std::filesystem::path& path, std::size_t width);
+
+// Throws unless the file has as many rows as the data set has of `what`.
+void check_row_count(const std::string& file, std::size_t found, std::size_t listed, std::string_view what);
+
+// Adds a column of the block to `out`. Each cell must be a whole number, which less `first` is below `limit`.
 void append_numbers(const Table& table, const RowBlock& block, std::size_t column, std::size_t limit,
-                    Array<std::uint32_t>& out);
+                    Array<std::uint32_t>& out, std::uint32_t first = 0);
 
 // The first two columns, as the sources and the targets of edges between `source_count` and `target_count`
-// nodes.
-EdgeList read_edge_columns(const Table& table, std::size_t source_count, std::size_t target_count);
+// nodes, which the table numbers from `first`.
+EdgeList read_edge_columns(const Table& table, std::size_t source_count, std::size_t target_count,
+                           std::uint32_t first = 0);
 
 // A column of class numbers, where a negative or missing one means unlabelled.
 ClassLabels read_class_column(const Table& table, std::size_t column);

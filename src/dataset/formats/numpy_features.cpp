@@ -232,6 +232,17 @@ DenseFeatures read_dense_features(const NpyArray& array, std::size_t nodes, Feat
   return dense;
 }
 
+EncodedEdges read_edge_array_features(const NpyArray& array, const std::string& relation, std::size_t edges,
+                                      const DataRequest& data) {
+  return edge_matrix(data, relation, edges, [&] {
+    if (array.shape().empty() || array.shape()[0] != edges)
+      throw DataError({array.name()},
+                      fmt::format("this is {}, but there are {} edges", array.header().describe(), edges),
+                      "save a row of features for each edge, or set data.edge_features to false");
+    return NodeFeatures{read_dense_features(array, edges, FeatureUse::in_place)};
+  });
+}
+
 SparseFeatures read_sparse_features(const NpzFile& file, std::size_t nodes) {
   if (!file.has("format")) {
     throw DataError({file.name()}, "this is not a SciPy sparse matrix: it has no array 'format'",

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <string>
 
+#include "dataset/edge_features.h"
 #include "graph/features.h"
 #include "io/npy.h"
 #include "io/npz.h"
@@ -21,6 +22,10 @@ std::size_t check_dense_features(const NpyArray& array, std::size_t nodes);
 
 // C-order float32 or float16 is used where it lies; any other numbers become float32.
 DenseFeatures read_dense_features(const NpyArray& array, std::size_t nodes, FeatureUse use);
+
+// Those of a relation's edges, as `edge_matrix` has them.
+EncodedEdges read_edge_array_features(const NpyArray& array, const std::string& relation, std::size_t edges,
+                                      const DataRequest& data);
 
 // A matrix in CSR, CSC or COO form, as scipy.sparse.save_npz writes it. Repeated entries add up.
 SparseFeatures read_sparse_features(const NpzFile& file, std::size_t nodes);

@@ -67,9 +67,10 @@ std::size_t count_rows(const fs::path& features) {
                   "save the features as [nodes, width]");
 }
 
-Graph read_graph(const fs::path& path, std::size_t nodes, bool undirected) {
+Graph read_graph(const fs::path& path, std::size_t nodes, bool undirected, const MakeGraph& make_graph) {
   const NumpyEdges edges(NpyArray(path), nodes, undirected);
   if (edges.size() == 0) spdlog::warn("{}: there are no edges", path.string());
+  if (make_graph) return make_graph(nodes, edges);
   return build_graph({{"node", nodes}}, {{"edge", 0, 0}}, std::array<const EdgeSource*, 1>{&edges});
 }
 
@@ -78,7 +79,7 @@ Graph read_graph(const fs::path& path, std::size_t nodes, bool undirected) {
 bool is_numpy_folder(const fs::path& path) { return is_listed(path / kEdgeFile); }
 
 Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse use, bool with_labels,
-                          bool numeric_labels, NumpySplits* splits) {
+                          bool numeric_labels, NumpySplits* splits, const MakeGraph& make_graph) {
   NumpySplits first;
   ClassLabels classes = with_labels ? read_labels(NpyArray(folder / "y.npy"), numeric_labels) : ClassLabels();
   const std::optional<fs::path> x = find_one(folder, {"x.npy", "x.npz"});
@@ -103,7 +104,7 @@ Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse us
   }
   if (with_labels)
     dataset.split = read_split_files(folder, classes.labels, splits != nullptr ? *splits : first);
-  dataset.graph = read_graph(folder / kEdgeFile, nodes, undirected);
+  dataset.graph = read_graph(folder / kEdgeFile, nodes, undirected, make_graph);
   if (dense) features.dense = read_dense_features(*dense, nodes, use);
   dataset.labels = std::move(classes.labels);
   dataset.classes = std::move(classes.classes);

@@ -20,14 +20,18 @@ bool has_several_types(const fs::path& raw) {
 }
 
 // OGB keeps this flag in its Python package, not in the download. The split's name tells which set this is.
-bool stores_one_direction(const fs::path& folder) {
+bool stores_one_direction(const fs::path& folder, bool whole_graphs) {
   const auto has_split = [&](const char* name) { return is_folder(folder / "split" / name); };
+  // Of the sets of whole graphs, only the trees of code have a direction.
+  if (whole_graphs) return !has_split("project");
   // Products, proteins, ddi and ppa. Of the sets that are split by time, only collab's edges have years.
   return std::ranges::any_of(std::array{"sales_ranking", "species", "target", "throughput"}, has_split) ||
          (has_split("time") && find_file(folder / "raw", "edge_year.csv"));
 }
 
-StoredGraph read_csv_files(const fs::path& raw, bool undirected, const DataRequest& data) {
+// Where the links come from a split's files, the rows of the edges' features are not theirs.
+StoredGraph read_csv_files(const fs::path& raw, bool undirected, bool is_split_links,
+                           const DataRequest& data) {
   const std::size_t nodes =
       ogb::check_node_count(ogb::read_count(require_file(raw, "num-node-list.csv")), raw);
   StoredGraph stored;
@@ -37,14 +41,17 @@ StoredGraph read_csv_files(const fs::path& raw, bool undirected, const DataReque
     EdgeList edges = ogb::read_edges(raw, nodes, nodes);
     edges.undirected = undirected;
     if (stored.labels.empty()) check_announced_nodes(raw.string(), nodes, edges.sources.size());
-    stored.set_edges(nodes, edges);
+    EncodedEdges features =
+        is_split_links ? EncodedEdges() : ogb::read_edge_features(raw, "", edges.sources.size(), data);
+    stored.set_edges(nodes, std::move(edges), std::move(features));
   }
   if (const auto path = find_file(raw, "node-feat.csv"))
     stored.set_features(ogb::read_features(*path, nodes), data);
   return stored;
 }
 
-StoredGraph read_binary_files(const fs::path& raw, bool undirected, const DataRequest& data) {
+StoredGraph read_binary_files(const fs::path& raw, bool undirected, bool is_split_links,
+                              const DataRequest& data) {
   const NpzFile file(require_file(raw, "data.npz"));
   const std::size_t nodes = ogb::check_node_count(ogb::read_count(file.array("num_nodes_list")), raw);
   StoredGraph stored;
@@ -53,7 +60,10 @@ StoredGraph read_binary_files(const fs::path& raw, bool undirected, const DataRe
   {
     const NumpyEdges edges(file.array("edge_index"), nodes, undirected);
     if (stored.labels.empty()) check_announced_nodes(raw.string(), nodes, edges.size());
-    stored.set_edges(nodes, edges);
+    stored.set_edges(nodes, edges,
+                     file.has("edge_feat") && !is_split_links
+                         ? read_edge_array_features(file.array("edge_feat"), "", edges.size(), data)
+                         : EncodedEdges());
   }
   if (file.has("node_feat")) {
     stored.set_features({read_dense_features(file.array("node_feat"), nodes, FeatureUse::in_place)}, data);
@@ -89,11 +99,13 @@ StoredGraph read_ogb(const fs::path& folder, const DataRequest& data) {
   splitting.use.needs_labels |= for_links;
   const std::optional<std::size_t> scheme = pick_split(splitting, schemes.size(), folder.string());
 
-  const bool undirected = data.undirected.value_or(stores_one_direction(folder));
+  const bool undirected = data.undirected.value_or(stores_one_direction(folder, data.use.whole_graphs));
   const bool is_typed = has_several_types(raw);
-  StoredGraph stored = is_typed                     ? read_typed_ogb(raw, data)
-                       : find_file(raw, "data.npz") ? read_binary_files(raw, undirected, data)
-                                                    : read_csv_files(raw, undirected, data);
+  StoredGraph stored = data.use.whole_graphs ? ogb::read_graphs(raw, undirected, data)
+                       : is_typed            ? read_typed_ogb(raw, data)
+                       : find_file(raw, "data.npz")
+                           ? read_binary_files(raw, undirected, scheme && for_links, data)
+                           : read_csv_files(raw, undirected, scheme && for_links, data);
   if (scheme && for_links) {
     ogb::read_link_scheme(schemes[*scheme], data, stored);
   } else if (scheme && !stored.labels.empty()) {

@@ -16,12 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void check_count(const std::string& file, std::size_t found, std::size_t listed, const char* what) {
-  if (found == listed) return;
-  throw DataError({file}, fmt::format("there are {} rows, but the data set lists {} {}", found, listed, what),
-                  "download the data set again, or correct the count");
-}
-
 std::size_t only_count(std::span<const std::uint64_t> counts, const std::string& file) {
   if (counts.size() > 1) refuse_several_graphs({file});
   if (counts.empty()) throw DataError({file}, "there is no count here", "download the data set again");
@@ -30,23 +24,16 @@ std::size_t only_count(std::span<const std::uint64_t> counts, const std::string&
 
 }  // namespace
 
-SharedTable open_csv(const fs::path& path, std::size_t width) {
-  SharedTable table = open_layout_table(path, false, ',');
-  const std::size_t found = table->names().size();
-  if (found == width || found == 0) return table;
-  throw DataError({path.string()}, fmt::format("there are {} columns, but OGB's layout has {}", found, width),
-                  "separate cells by commas, and write no header or row numbers");
+Array<std::uint32_t> read_counts(const fs::path& path) {
+  const auto table = open_number_columns(path, 1);
+  Array<std::uint32_t> counts;
+  table->scan([&](const RowBlock& block) { append_numbers(*table, block, 0, kMaxNodes + 1, counts); });
+  return counts;
 }
 
 std::size_t read_count(const fs::path& path) {
-  const auto table = open_csv(path, 1);
-  std::vector<std::uint64_t> counts;
-  table->scan([&](const RowBlock& block) {
-    Array<std::uint32_t> numbers;
-    append_numbers(*table, block, 0, kMaxNodes + 1, numbers);
-    counts.insert(counts.end(), numbers.begin(), numbers.end());
-  });
-  return only_count(counts, path.string());
+  const Array<std::uint32_t> counts = read_counts(path);
+  return only_count(std::vector<std::uint64_t>(counts.begin(), counts.end()), path.string());
 }
 
 std::size_t read_count(const NpyArray& array) {
@@ -65,27 +52,34 @@ std::size_t check_node_count(std::size_t nodes, const fs::path& raw) {
 void read_labels(const fs::path& path, std::size_t nodes, bool numeric, StoredGraph& stored) {
   const auto table = open_layout_table(path, false, ',');
   stored.set_labels(read_label_table(*table, numeric));
-  check_count(path.string(), stored.labels.size(), nodes, "nodes");
+  check_row_count(path.string(), stored.labels.size(), nodes, stored.graphs.count() > 0 ? "graphs" : "nodes");
 }
 
 void read_labels(const NpyArray& labels, std::size_t nodes, bool numeric, StoredGraph& stored) {
   stored.set_labels(gnntrain::read_labels(labels, numeric));
-  check_count(labels.name(), stored.labels.size(), nodes, "nodes");
+  check_row_count(labels.name(), stored.labels.size(), nodes, "nodes");
 }
 
 EdgeList read_edges(const fs::path& folder, std::size_t sources, std::size_t targets) {
   const fs::path path = require_file(folder, "edge.csv");
-  EdgeList edges = read_edge_columns(*open_csv(path, 2), sources, targets);
+  EdgeList edges = read_edge_columns(*open_number_columns(path, 2), sources, targets);
   if (const auto listed = find_file(folder, "num-edge-list.csv")) {
-    check_count(path.string(), edges.sources.size(), read_count(*listed), "edges");
+    check_row_count(path.string(), edges.sources.size(), read_count(*listed), "edges");
   }
   return edges;
 }
 
-NodeFeatures read_features(const fs::path& path, std::size_t nodes) {
+NodeFeatures read_features(const fs::path& path, std::size_t rows, const char* what) {
   DenseFeatures dense = read_matrix(*open_layout_table(path, false, ','));
-  check_count(path.string(), dense.floats.size() / std::max<std::size_t>(dense.width, 1), nodes, "nodes");
+  check_row_count(path.string(), dense.floats.size() / std::max<std::size_t>(dense.width, 1), rows, what);
   return sparse_if_mostly_zero(std::move(dense));
+}
+
+EncodedEdges read_edge_features(const fs::path& folder, const std::string& relation, std::size_t edges,
+                                const DataRequest& data) {
+  const auto path = find_file(folder, "edge-feat.csv");
+  if (!path) return {};
+  return edge_matrix(data, relation, edges, [&] { return read_features(*path, edges, "edges"); });
 }
 
 SplitIds read_scheme(const fs::path& scheme, const StoredGraph& stored) {
@@ -99,7 +93,7 @@ SplitIds read_scheme(const fs::path& scheme, const StoredGraph& stored) {
   SplitBuilder builder(stored);
   for (const auto& [name, side] : {std::pair{"train.csv", Split::train}, std::pair{"valid.csv", Split::val},
                                    std::pair{"test.csv", Split::test}}) {
-    const auto table = open_csv(require_file(scheme, name), 1);
+    const auto table = open_number_columns(require_file(scheme, name), 1);
     table->scan([&, side = side](const RowBlock& block) {
       Array<NodeId> members;
       append_numbers(*table, block, 0, stored.labels.size(), members);

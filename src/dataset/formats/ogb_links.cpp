@@ -143,7 +143,8 @@ void read_link_scheme(const std::filesystem::path& scheme, const DataRequest& da
   }
   const LinkSet set = links.negatives[0].sources.empty() ? LinkSet{.metric = "mrr"} : identify(scheme);
   edges.undirected = data.undirected.value_or(set.undirected);
-  stored.set_edges(nodes, edges);
+  stored.set_edges(nodes, {Array<NodeId>::copy_of(edges.sources), Array<NodeId>::copy_of(edges.targets),
+                           edges.undirected});
   if (years.size() == sides.size()) links.times = std::move(years);
   links.sources = std::move(edges.sources);
   links.targets = std::move(edges.targets);

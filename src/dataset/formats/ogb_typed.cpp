@@ -60,7 +60,7 @@ std::vector<NodeType> read_types(const fs::path& raw) {
 }
 
 std::vector<std::string> read_keys(const fs::path& path) {
-  const auto table = ogb::open_csv(path, 3);
+  const auto table = open_number_columns(path, 3);
   std::vector<std::string> keys;
   table->scan([&](const RowBlock& block) {
     for (std::size_t i = 0; i < block.size(); ++i) {
@@ -71,12 +71,12 @@ std::vector<std::string> read_keys(const fs::path& path) {
   return keys;
 }
 
-// `read_edges(key, sources, targets)` gives a relation's edges, and `has_labels(name)` says whether a type
-// has any.
-template <class ReadEdges, class HasLabels>
+// `read_edges(key, sources, targets)` gives a relation's edges, `read_features(key, name, edges)` their
+// features, and `has_labels(name)` says whether a type has any.
+template <class ReadEdges, class ReadFeatures, class HasLabels>
 StoredGraph read_structure(const std::vector<NodeType>& types, const std::vector<std::string>& keys,
                            const std::string& file, const DataRequest& data, const ReadEdges& read_edges,
-                           const HasLabels& has_labels) {
+                           const ReadFeatures& read_features, const HasLabels& has_labels) {
   const std::vector<Relation> relations = relations_of(keys, types, file);
   std::vector<std::size_t> labelled;
   for (std::size_t type = 0; type < types.size(); ++type) {
@@ -86,10 +86,14 @@ StoredGraph read_structure(const std::vector<NodeType>& types, const std::vector
   RelationLists lists(data.undirected.value_or(false));
   for (std::size_t index = 0; index < keys.size(); ++index) {
     const Relation& relation = relations[index];
-    lists.add(relation,
-              read_edges(keys[index], types[relation.source_type].count, types[relation.target_type].count));
+    EdgeList edges =
+        read_edges(keys[index], types[relation.source_type].count, types[relation.target_type].count);
+    const EncodedEdges features = read_features(keys[index], relation.name, edges.sources.size());
+    lists.add(relation, std::move(edges), {}, features);
   }
-  return {lists.build(types), std::vector<StoredNodes>(types.size()), target};
+  StoredGraph stored = {.types = std::vector<StoredNodes>(types.size()), .labelled_type = target};
+  lists.build(types, stored);
+  return stored;
 }
 
 StoredGraph read_csv_files(const fs::path& raw, const DataRequest& data) {
@@ -101,7 +105,11 @@ StoredGraph read_csv_files(const fs::path& raw, const DataRequest& data) {
   const auto read_edges = [&](const std::string& key, std::size_t sources, std::size_t targets) {
     return ogb::read_edges(raw / "relations" / key, sources, targets);
   };
-  StoredGraph stored = read_structure(types, read_keys(list), list.string(), data, read_edges, labels_of);
+  const auto read_features = [&](const std::string& key, const std::string& name, std::size_t edges) {
+    return ogb::read_edge_features(raw / "relations" / key, name, edges, data);
+  };
+  StoredGraph stored =
+      read_structure(types, read_keys(list), list.string(), data, read_edges, read_features, labels_of);
   const NodeType& target = types[stored.labelled_type];
   if (const auto path = labels_of(target.name))
     ogb::read_labels(*path, target.count, data.use.numeric_labels, stored);
@@ -141,7 +149,13 @@ StoredGraph read_binary_files(const fs::path& raw, const DataRequest& data) {
   const auto read_edges = [&](const std::string& key, std::size_t sources, std::size_t targets) {
     return read_edge_array(edges.array(key), sources, targets);
   };
-  StoredGraph stored = read_structure(types, edges.keys(), edges.name(), data, read_edges, has_labels);
+  const std::optional<NpzFile> of_edges(find_file(raw, "edge_feat_dict.npz"));
+  const auto read_features = [&](const std::string& key, const std::string& name, std::size_t count) {
+    return of_edges && of_edges->has(key) ? read_edge_array_features(of_edges->array(key), name, count, data)
+                                          : EncodedEdges();
+  };
+  StoredGraph stored =
+      read_structure(types, edges.keys(), edges.name(), data, read_edges, read_features, has_labels);
   const NodeType& target = types[stored.labelled_type];
   if (has_labels(target.name))
     ogb::read_labels(labels->array(target.name), target.count, data.use.numeric_labels, stored);

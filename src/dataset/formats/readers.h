@@ -62,6 +62,11 @@ bool is_snap_list(const std::filesystem::path& path);
 // Two whole numbers start each line. The graph is undirected if a comment says so.
 StoredGraph read_snap_list(const std::filesystem::path& path, const DataRequest& data);
 
+// The TU collection's folders of whole graphs: NAME_A.txt, NAME_graph_indicator.txt and others.
+bool is_tu_folder(const std::filesystem::path& path);
+bool has_tu_classes(const std::filesystem::path& folder);
+StoredGraph read_tu_folder(const std::filesystem::path& folder, const DataRequest& data);
+
 // graph-learn's tables: node_table, edge_table and, optionally, train_table, val_table and test_table.
 bool is_graph_learn_folder(const std::filesystem::path& path);
 
@@ -78,6 +83,7 @@ StoredGraph read_npz_graph(const std::filesystem::path& path, const DataRequest&
 // A graph as a folder of NumPy files:
 //
 //   edge_index.npy    integers, [2, E] or [E, 2]; it is streamed and never held whole
+//   edge_attr.npy     optional: dense features, a row for each edge
 //   x.npy or x.npz    dense features, mapped if they are C-order float32 or float16; or a SciPy sparse matrix
 //   y.npy             a class, a number or a row of flags for each node
 //   train_idx.npy, val_idx.npy, test_idx.npy
@@ -94,10 +100,14 @@ struct NumpySplits {
   std::size_t count = 1;
 };
 
+// For a caller that makes the graph of these nodes and edges itself.
+using MakeGraph = std::function<Graph(std::size_t nodes, const NumpyEdges& edges)>;
+
 // Every fault is a DataError. `undirected` adds reverse edges and merges repeats. `encoding` is left empty.
 Dataset read_numpy_folder(const std::filesystem::path& folder, bool undirected,
                           FeatureUse use = FeatureUse::in_place, bool with_labels = true,
-                          bool numeric_labels = false, NumpySplits* splits = nullptr);
+                          bool numeric_labels = false, NumpySplits* splits = nullptr,
+                          const MakeGraph& make_graph = {});
 
 // The Open Graph Benchmark's folders: raw/ as CSV or as .npz files, and split/SCHEME/.
 bool is_ogb_folder(const std::filesystem::path& path);

@@ -7,6 +7,7 @@
 #include <array>
 #include <utility>
 
+#include "base/random.h"
 #include "dataset/table_schema.h"
 #include "encode/saved_columns.h"
 
@@ -19,12 +20,21 @@ const char* name_of(Split side) {
 
 }  // namespace
 
-void StoredGraph::set_edges(std::size_t nodes, const EdgeList& edges) {
-  graph = build_graph({{"node", nodes}}, {{"edge", 0, 0}}, std::span(&edges, 1));
+void StoredGraph::set_edges(std::size_t nodes, EdgeList list, EncodedEdges features) {
+  RelationLists relations(std::nullopt);
+  relations.add_as_is({"edge"}, std::move(list), std::move(features));
+  relations.build({{"node", nodes}}, *this);
 }
 
-void StoredGraph::set_edges(std::size_t nodes, const NumpyEdges& edges) {
-  graph = build_graph({{"node", nodes}}, {{"edge", 0, 0}}, std::array<const EdgeSource*, 1>{&edges});
+// Without features, the list is never held whole.
+void StoredGraph::set_edges(std::size_t nodes, const NumpyEdges& list, EncodedEdges features) {
+  if (features.empty()) {
+    graph = build_graph({{"node", nodes}}, {{"edge", 0, 0}}, std::array<const EdgeSource*, 1>{&list});
+    return;
+  }
+  EdgeList whole = {Array<NodeId>(list.size()), Array<NodeId>(list.size()), list.undirected()};
+  list.read(0, whole.sources, whole.targets);
+  set_edges(nodes, std::move(whole), std::move(features));
 }
 
 void StoredGraph::set_labels(ClassLabels read) {
@@ -42,23 +52,43 @@ void StoredGraph::set_features(NodeFeatures values, const DataRequest& data, std
   }
 }
 
-void RelationLists::add(const Relation& relation, EdgeList edges, const std::optional<std::string>& reverse) {
+void RelationLists::add(const Relation& relation, EdgeList edges, const std::optional<std::string>& reverse,
+                        const EncodedEdges& features) {
   const bool undirected = undirected_.value_or(edges.undirected);
   const bool adds_relation = reverse || (undirected && relation.source_type != relation.target_type);
   edges.undirected = undirected && !adds_relation;
   edges.merges_repeats = undirected;
-  add_as_is(relation, std::move(edges));
-  if (!adds_relation) return;
+  EdgeList back = {.merges_repeats = undirected, .keeps_ids = edges.keeps_ids};
+  if (adds_relation) add_way_back(edges, back, true);
+  add_as_is(relation, std::move(edges), features);
+  if (adds_relation)
+    add_as_is({reverse.value_or(reverse_name(relation.name)), relation.target_type, relation.source_type},
+              std::move(back), features);
+}
 
-  const EdgeList& forward = lists_.back();
-  relations_.push_back(
-      {reverse.value_or(reverse_name(relation.name)), relation.target_type, relation.source_type});
-  lists_.push_back({.sources = Array<NodeId>::copy_of(forward.targets),
-                    .targets = Array<NodeId>::copy_of(forward.sources),
-                    .merges_repeats = undirected,
-                    .weights = Array<float>::copy_of(forward.weights),
-                    .times = Array<Time>::copy_of(forward.times),
-                    .keeps_ids = forward.keeps_ids});
+void RelationLists::add_as_is(const Relation& relation, EdgeList edges, EncodedEdges features) {
+  relations_.push_back(relation);
+  lists_.push_back(std::move(edges));
+  features_.push_back(std::move(features));
+}
+
+void RelationLists::build(std::vector<NodeType> types, StoredGraph& stored) {
+  std::vector<const NodeFeatures*> merged(lists_.size());
+  for (std::size_t index = 0; index < lists_.size(); ++index) {
+    EdgeList& edges = lists_[index];
+    if (features_[index].empty()) continue;
+    edges.keeps_ids = true;
+    if (std::exchange(edges.merges_repeats, false) || edges.undirected)
+      merged[index] = &features_[index].values;
+    if (!std::exchange(edges.undirected, false)) continue;
+    while (edges.rows.size() < edges.sources.size()) edges.rows.push_back(low_word(edges.rows.size()));
+    add_way_back(edges, edges, false);
+  }
+  stored.graph = build_graph(std::move(types), relations_, lists_);
+  lists_.clear();
+  if (std::ranges::count(merged, nullptr) < std::ssize(merged))
+    stored.graph = without_equal_repeats(stored.graph, merged);
+  if (!std::ranges::all_of(features_, &EncodedEdges::empty)) stored.edges = std::move(features_);
 }
 
 std::size_t choose_target(const DataRequest& data, const std::vector<NodeType>& types,
@@ -90,8 +120,9 @@ void refuse_several_types(const std::string& file, const std::string& what) {
 }
 
 void refuse_several_graphs(const Place& place) {
-  throw DataError(place, "this data set has several graphs, but gnntrain classifies the nodes of one",
-                  "use a data set for node classification");
+  throw DataError(place, "this data set has several graphs, but the task is on the nodes or links of one",
+                  "set task.type to graph_classification or graph_regression; outside the TU and OGB "
+                  "layouts, also name the tables in data.graphs, data.nodes and data.edges");
 }
 
 std::optional<std::size_t> pick_split(const DataRequest& data, std::size_t count, const std::string& file) {
@@ -111,10 +142,14 @@ std::optional<std::size_t> pick_split(const DataRequest& data, std::size_t count
 
 void SplitBuilder::add(NodeId node, Split side, FunctionRef<Place()> place) {
   if (sides_[node] != Split::none && sides_[node] != side) {
-    throw DataError(place(),
-                    fmt::format("the node {} is in both the {} and the {} split", quote(stored_.id(node)),
-                                name_of(sides_[node]), name_of(side)),
-                    "put each node on one side of the split at most");
+    const bool is_graph = stored_.graphs.count() > 0;
+    const char* noun = is_graph ? "graph" : "node";
+    throw DataError(
+        place(),
+        fmt::format("the {} {} is in both the {} and the {} split", noun,
+                    quote(is_graph ? stored_.graphs.ids[node] : stored_.id(stored_.labelled_type, node)),
+                    name_of(sides_[node]), name_of(side)),
+        fmt::format("put each {} on one side of the split at most", noun));
   }
   sides_[node] = side;
 }

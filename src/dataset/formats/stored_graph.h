@@ -10,6 +10,7 @@
 #include "base/function_ref.h"
 #include "dataset/data_config.h"
 #include "dataset/dataset.h"
+#include "dataset/edge_features.h"
 #include "dataset/formats/numpy_edges.h"
 #include "dataset/formats/numpy_labels.h"
 #include "encode/feature_part.h"
@@ -39,40 +40,45 @@ struct StoredGraph {
   Readings readings;
   TimeUnit time_unit;
   TimedData timed;
-  std::optional<TypeEncoding> own;  // Of the timed examples' features.
+  std::optional<TypeEncoding> own;  // Of the examples' own features.
   ListedLinks links;
+  std::vector<EncodedEdges> edges;  // For each relation, or for none.
+  WholeGraphs graphs;
+  NodeId first_id = 0;  // The files' number for the first node, where ids are numbers.
 
   StoredNodes& nodes() { return types[labelled_type]; }
-  std::string id(NodeId node) const {
-    const StringIndex& ids = types[labelled_type].ids;
-    return ids.size() == 0 ? std::to_string(node) : std::string(ids[node]);
+  std::string id(std::size_t type, NodeId node) const {
+    const StringIndex& ids = types[type].ids;
+    return ids.size() == 0 ? std::to_string(first_id + node) : std::string(ids[node]);
   }
 
   // These two make a plain graph.
-  void set_edges(std::size_t nodes, const EdgeList& edges);
-  void set_edges(std::size_t nodes, const NumpyEdges& edges);
+  void set_edges(std::size_t nodes, EdgeList list, EncodedEdges features = {});
+  void set_edges(std::size_t nodes, const NumpyEdges& list, EncodedEdges features = {});
   void set_labels(ClassLabels read);
   void set_features(NodeFeatures values, const DataRequest& data, std::size_t type = 0);
 };
 
 // Gathers a graph's relations. With `undirected`, one within a node type gets the reverse edges, one between
 // two types gets a reverse relation, and repeats are merged. Where it is empty, each list decides. A relation
-// that names its `reverse` always gets that.
+// that names its `reverse` always gets that. Edges with features are merged only if their times and features
+// are equal.
 class RelationLists {
  public:
   explicit RelationLists(std::optional<bool> undirected) : undirected_(undirected) {}
 
-  void add(const Relation& relation, EdgeList edges, const std::optional<std::string>& reverse = {});
-  void add_as_is(const Relation& relation, EdgeList edges) {
-    relations_.push_back(relation);
-    lists_.push_back(std::move(edges));
-  }
-  Graph build(std::vector<NodeType> types) const { return build_graph(std::move(types), relations_, lists_); }
+  void add(const Relation& relation, EdgeList edges, const std::optional<std::string>& reverse = {},
+           const EncodedEdges& features = {});
+  void add_as_is(const Relation& relation, EdgeList edges, EncodedEdges features = {});
+
+  // Sets the graph of `stored`, and its edges' features.
+  void build(std::vector<NodeType> types, StoredGraph& stored);
 
  private:
   std::optional<bool> undirected_;
   std::vector<Relation> relations_;
   std::vector<EdgeList> lists_;
+  std::vector<EncodedEdges> features_;
 };
 
 // Which of the types the request is for, given those that have labels. Throws ConfigError if that is unclear.

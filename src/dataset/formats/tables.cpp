@@ -3,6 +3,7 @@
 #include <span>
 
 #include "dataset/edge_table.h"
+#include "dataset/formats/graph_sets.h"
 #include "dataset/formats/readers.h"
 #include "dataset/link_tables.h"
 #include "dataset/node_table.h"
@@ -31,6 +32,11 @@ void warn_of_idle_normalize(const StoredGraph& stored) {
       if (part.recipe.kind == PartKind::matrix || part.recipe.kind == PartKind::vector) return;
     }
   }
+  for (const EncodedEdges& edges : stored.edges) {
+    if (std::ranges::any_of(edges.parts,
+                            [](const PartEncoding& part) { return part.recipe.kind == PartKind::vector; }))
+      return;
+  }
   spdlog::warn("data.normalize has no effect: it applies only to vector columns and feature files");
 }
 
@@ -53,14 +59,23 @@ void read_edge_lists(const DataRequest& data, GraphTables& tables, StoredGraph& 
         (!schema.nodes[relation.source_type].config->id || !schema.nodes[relation.target_type].config->id))
       spdlog::info("{}: rows without ids are named by their numbers, from 0", section);
     Array<Split> sides;
+    SharedTable table;
     tables.edges.push_back(is_foreign_key
                                ? read_foreign_key(*tables.nodes[relation.source_type].table, *config, sources,
                                                   targets, schema.nodes[relation.source_type].section,
                                                   &stored.readings)
                                : read_link_tables(*config, sources, targets, section, &stored.readings,
-                                                  data.use.reads_sides, sides));
+                                                  data.use.reads_sides, sides, table));
+    tables.edge_tables.push_back(has_edge_features(data, relation.name, *config) ? table : nullptr);
     if (!sides.empty()) stored.links.sides = std::move(sides);
   }
+}
+
+void take_node_labels(const DataRequest& data, NodeTable& labelled, StoredGraph& stored) {
+  while (data.use.needs_labels && labelled.labels.size() < stored.nodes().ids.size())
+    labelled.labels.push_back(kUnlabelled);
+  stored.set_labels({std::move(labelled.labels), std::move(labelled.classes), std::move(labelled.targets)});
+  stored.split = std::move(labelled.split);
 }
 
 // For examples that are not predicted as of a time, or that are links.
@@ -74,11 +89,7 @@ RelationLists arrange_as_read(const DataRequest& data, GraphTables& tables, Stor
   }
   stored.time_unit = to_one_unit(times);
 
-  NodeTable& labelled = tables.nodes[stored.labelled_type];
-  while (data.use.needs_labels && labelled.labels.size() < stored.nodes().ids.size())
-    labelled.labels.push_back(kUnlabelled);
-  stored.set_labels({std::move(labelled.labels), std::move(labelled.classes), std::move(labelled.targets)});
-  stored.split = std::move(labelled.split);
+  if (!data.use.whole_graphs) take_node_labels(data, tables.nodes[stored.labelled_type], stored);
 
   RelationLists relations(data.undirected);
   for (std::size_t at = 0; at < tables.edges.size(); ++at) {
@@ -88,7 +99,9 @@ RelationLists arrange_as_read(const DataRequest& data, GraphTables& tables, Stor
       stored.links.targets = Array<NodeId>::copy_of(edges.targets);
       stored.links.times = Array<Time>::copy_of(edges.times);
     }
-    relations.add(tables.schema.edges[at].relation, std::move(edges), tables.schema.edges[at].reverse);
+    const EncodedEdges features = tables.read_features(data, at, stored.readings);
+    relations.add(tables.schema.edges[at].relation, std::move(edges), tables.schema.edges[at].reverse,
+                  features);
   }
   return relations;
 }
@@ -97,13 +110,13 @@ void take_features(const DataRequest& data, GraphTables& tables, StoredGraph& st
   for (std::size_t type = 0; type < stored.types.size(); ++type) {
     const auto& [name, section, config] = tables.schema.nodes[type];
     std::vector<FeaturePart>& features = stored.types[type].features = std::move(tables.nodes[type].features);
-    if (!features.empty() || config->path.empty() || config->embedding != 0U || data.use.saved != nullptr)
+    if (!features.empty() || config->path.empty() || config->embedding != 0U || data.use.saved != nullptr ||
+        data.use.whole_graphs)
       continue;
     throw DataError({config->path.front().string()},
                     "the nodes have no features, and no learned vector either",
                     fmt::format("give them feature columns, or set {}.embedding to auto", section));
   }
-  if (data.normalize != Normalize::none) warn_of_idle_normalize(stored);
 }
 
 }  // namespace
@@ -131,9 +144,10 @@ StoredGraph read_tables(const DataRequest& data) {
     tables.readings[type] = {data.normalize,          with_labels,      data.saved_type(name),
                              data.use.numeric_labels, &stored.readings, may_be_empty(type),
                              data.trained_classes()};
+    tables.readings[type].has_ids_within_graphs = schema.has_ids_within_graphs();
     NodeTable& table = tables.nodes[type] = read_node_table(*config, tables.readings[type], section);
     stored.types[type].ids = std::move(table.ids);
-    if (config->foreign_keys.empty() && !config->time) table.table.reset();
+    if (config->foreign_keys.empty() && !config->time && !config->graph) table.table.reset();
   }
   read_edge_lists(data, tables, stored);
   for (std::size_t type = 0; type < types.size(); ++type) {
@@ -143,11 +157,15 @@ StoredGraph read_tables(const DataRequest& data) {
         fmt::format("the node type {} has no table, and no edge names a node of it", types[type].name),
         fmt::format("set {}.path, or remove the type", schema.nodes[type].section));
   }
+  const NodeGraphs graphs = data.graphs ? read_graph_table(data, tables, stored) : NodeGraphs();
   RelationLists relations = (data.use.as_of ? arrange_in_time : arrange_as_read)(data, tables, stored);
   if (!data.has_graph()) relations.add({"edge"}, {});
   take_features(data, tables, stored);
   tables = {};
-  stored.graph = relations.build(std::move(types));
+  relations.build(std::move(types), stored);
+  if (data.graphs)
+    group_nodes(graphs, stored.graphs.ids.ends.size(), data.graphs->path.front().string(), stored);
+  if (data.normalize != Normalize::none) warn_of_idle_normalize(stored);
   return stored;
 }
 

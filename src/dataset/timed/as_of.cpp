@@ -53,7 +53,7 @@ class TimedImport {
       give_constant_if_bare(type);
       stored_.types[type].order = std::move(orders_[type].rows);
     }
-    return timed_relations(data_, tables_, timed_);
+    return timed_relations(data_, tables_, timed_, stored_.readings);
   }
 
  private:

@@ -17,7 +17,17 @@ struct GraphTables {
   TableSchema schema;
   std::vector<NodeTable> nodes;  // For each type.
   std::vector<NodeReading> readings;
-  std::vector<EdgeList> edges;  // For each of the schema's.
+  std::vector<EdgeList> edges;           // For each of the schema's.
+  std::vector<SharedTable> edge_tables;  // Likewise; null unless it has features to be read.
+
+  // Those of the schema's edges number `index`, as `read_edge_features` has them.
+  EncodedEdges read_features(const DataRequest& data, std::size_t index, Readings& noted,
+                             std::span<const std::uint8_t> fitted = {}) {
+    const TableSchema::Edges& own = schema.edges[index];
+    if (!edge_tables[index]) return {};
+    return read_edge_features(data, own.relation.name, std::exchange(edge_tables[index], {}), *own.config,
+                              own.section, &noted, edges[index], fitted);
+  }
 };
 
 // Gives `stored` its times, examples, labels and the split that needs no seed, and the timed tables their

@@ -39,7 +39,8 @@ NodeReading reading_of_rows(const DataRequest& data, Readings& readings) {
                          .saved = saved != nullptr ? saved->own.get() : nullptr,
                          .numeric_labels = data.use.numeric_labels || rows.threshold,
                          .readings = &readings,
-                         .trained_classes = data.trained_classes()};
+                         .trained_classes = data.trained_classes(),
+                         .are_examples = true};
   for (const auto& [column, type] : rows.nodes) reading.other_columns.emplace_back(column, "nodes." + column);
   if (rows.id) reading.other_columns.emplace_back(*rows.id, "id");
   return reading;
@@ -119,21 +120,12 @@ void ExampleRows::find_nodes(const TableSchema& schema, const StoredGraph& store
       rows_.id ? cells_of(table, find_column(table, *rows_.id, kRowsSection, "id")) : NodeIds::of(table_.ids);
 }
 
-// As in streamed rows, each column is a part of its own, and only words are sparse.
 TypeEncoding ExampleRows::encode(Time cut, TimedExamples& examples) {
   for (FeatureColumn& column : table_.columns) {
     if (!rows_.features) column.config.missing = Missing::mean;
-    if (std::exchange(column.is_flag, false)) column.config.type = FeatureType::number;
   }
   finish_timed_table(table_, config_, reading_, kRowsSection, table_.times, cut);
-  std::vector<FeaturePart> parts = std::move(table_.features);
-  std::erase_if(parts, [](const FeaturePart& part) { return part.recipe.kind == PartKind::constant; });
-  for (auto& [values, recipe] : parts) {
-    if (!has_words(recipe.kind) && values.sparse.width > 0) values = {to_dense(values.sparse)};
-  }
-  TypeEncoding encoding = {.parts = lay_out_parts(parts, 0)};
-  examples.features = join_features(std::move(parts), table_.rows);
-  return encoding;
+  return join_own_columns(std::move(table_.features), table_.rows, examples.features);
 }
 
 }  // namespace gnntrain

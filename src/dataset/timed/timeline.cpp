@@ -100,15 +100,16 @@ class NodeClock {
   std::vector<Array<Time>> times_;
 };
 
-// Appends the reverse of each edge that is no loop.
-void add_way_back(const EdgeList& from, EdgeList& to, bool keeps_loops) {
-  for (std::size_t at = 0, count = from.sources.size(); at < count; ++at) {
-    if (!keeps_loops && from.sources[at] == from.targets[at]) continue;
-    to.sources.push_back(from.targets[at]);
-    to.targets.push_back(from.sources[at]);
-    if (!from.weights.empty()) to.weights.push_back(from.weights[at]);
-    if (!from.times.empty()) to.times.push_back(from.times[at]);
+// For each edge, whether it is there before examples are held out.
+std::vector<std::uint8_t> mark_past(const EdgeList& edges, const Relation& relation, const TimedData& timed) {
+  std::vector<std::uint8_t> marks(edges.sources.size());
+  for (std::size_t at = 0; at < marks.size(); ++at) {
+    const Time time = std::max({edges.times.empty() ? kAlways : edges.times[at],
+                                timed.time_of(relation.source_type, edges.sources[at]),
+                                timed.time_of(relation.target_type, edges.targets[at])});
+    marks[at] = time < timed.held_out_from ? 1 : 0;
   }
+  return marks;
 }
 
 // A row follows its own foreign keys, whose times are therefore of no account unless they are later than it.
@@ -140,10 +141,15 @@ NodeOrder::NodeOrder(std::span<const Time> times, std::size_t listed, const Stri
   for (NodeId node = 0; node < rows.size(); ++node) places[rows[node]] = node;
 }
 
-RelationLists timed_relations(const DataRequest& data, GraphTables& tables, const TimedData& timed) {
+RelationLists timed_relations(const DataRequest& data, GraphTables& tables, const TimedData& timed,
+                              Readings& readings) {
   RelationLists relations(std::nullopt);
   for (std::size_t index = 0; index < tables.edges.size(); ++index) {
     const auto& [relation, section, config, reverse, is_foreign_key] = tables.schema.edges[index];
+    const EncodedEdges features =
+        tables.edge_tables[index]
+            ? tables.read_features(data, index, readings, mark_past(tables.edges[index], relation, timed))
+            : EncodedEdges();
     EdgeList edges = std::move(tables.edges[index]);
     const bool undirected = data.undirected.value_or(edges.undirected);
     const bool adds_relation = reverse || (undirected && relation.source_type != relation.target_type);
@@ -154,12 +160,12 @@ RelationLists timed_relations(const DataRequest& data, GraphTables& tables, cons
     EdgeList back = {.merges_repeats = edges.merges_repeats, .keeps_ids = edges.keeps_ids};
     if (adds_relation || undirected) add_way_back(edges, adds_relation ? back : edges, adds_relation);
     stamp(edges, relation, timed, false);
-    relations.add_as_is(relation, std::move(edges));
+    relations.add_as_is(relation, std::move(edges), features);
     if (!adds_relation) continue;
     const Relation way_back = {reverse.value_or(reverse_name(relation.name)), relation.target_type,
                                relation.source_type};
     stamp(back, way_back, timed, is_foreign_key);
-    relations.add_as_is(way_back, std::move(back));
+    relations.add_as_is(way_back, std::move(back), features);
   }
   return relations;
 }

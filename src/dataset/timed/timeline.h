@@ -33,7 +33,8 @@ struct NodeOrder {
   }
 };
 
-// Takes the tables' edges, whose ends are numbered as the times of `timed` are.
-RelationLists timed_relations(const DataRequest& data, GraphTables& tables, const TimedData& timed);
+// Takes the tables' edges, whose ends are numbered as the times of `timed` are, and reads their features.
+RelationLists timed_relations(const DataRequest& data, GraphTables& tables, const TimedData& timed,
+                              Readings& readings);
 
 }  // namespace gnntrain

@@ -16,6 +16,14 @@ inline Attention attention_of(const Layer& layer) {
           .dropout_layer = low_word(layer.index + 1)};
 }
 
+// PyG's lin_edge, if the edges have features.
+inline std::optional<Weight> declare_edge_weight(OpList& list, const Layer& layer, HeadShape shape) {
+  const std::size_t in = list.edge_shape().width();
+  if (in == 0) return std::nullopt;
+  return list.parameters->matrix(layer.name_of("lin_edge.weight"), in, shape.columns(),
+                                 glorot(in, shape.columns()));
+}
+
 inline Reduction attention_edges(const ModelConfig& config) {
   return config.self_loops ? Reduction::sum_with_loops : Reduction::unweighted;
 }

@@ -1,5 +1,6 @@
 // Graph attention (Veličković et al., ICLR 2018). With h = lin(x), each head sums h_j over the neighbours j,
-// weighted by the softmax of leaky_relu(att_src . h_j + att_dst . h_i).
+// weighted by the softmax of leaky_relu(att_src . h_j + att_dst . h_i). Edge features e add att_edge .
+// lin_edge(e) to that sum.
 //
 // All of that but the softmax is linear. So where a hop has many more sources than destinations, the scores
 // are x . (lin' att), each head sums x itself, and only the destinations are transformed.
@@ -39,6 +40,11 @@ ValueId add_gat(OpList& list, Layer layer) {
       parameters.head_vectors(layer.name_of("att_dst"), heads, width, glorot(heads, width));
   layer.epilogue.bias = parameters.bias(layer.name_of("bias"), layer.width, 0);
 
+  if (const std::optional<Weight> lin_edge = declare_edge_weight(list, layer, attention.shape)) {
+    attention.edge_weight =
+        add_fold(list, level, *lin_edge, false,
+                 parameters.head_vectors(layer.name_of("att_edge"), heads, width, glorot(heads, width)));
+  }
   if (aggregates_first(list, layer, attention)) {
     attention.shape.width = layer.input.width();
     attention.messages = layer.input.dense.value();
@@ -59,7 +65,10 @@ ValueId add_gat(OpList& list, Layer layer) {
 
 }  // namespace
 
-const LayerType gat_layer = {
-    .summary = "graph attention", .add = add_gat, .reduction = attention_edges, .attends = true};
+const LayerType gat_layer = {.summary = "graph attention",
+                             .add = add_gat,
+                             .reduction = attention_edges,
+                             .attends = true,
+                             .takes_edge_features = true};
 
 }  // namespace gnntrain

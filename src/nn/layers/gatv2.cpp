@@ -1,5 +1,6 @@
 // GATv2 (Brody et al., ICLR 2022). With h = lin_l(x), each head sums h_j over the neighbours j, weighted by
-// the softmax of att . leaky_relu(h_j + lin_r(x_i)). The score is not linear, so every source is transformed.
+// the softmax of att . leaky_relu(h_j + lin_r(x_i)), where edge features e add lin_edge(e). The score is not
+// linear, so every source is transformed.
 #include "nn/layers/attention.h"
 
 namespace gnntrain {
@@ -21,6 +22,7 @@ ValueId add_gatv2(OpList& list, Layer layer) {
   attention.vector = parameters.tensor(layer.name_of("att"), {1, shape.heads, shape.width},
                                        glorot(shape.heads, shape.width));
   layer.epilogue.bias = parameters.bias(layer.name_of("bias"), layer.width, 0);
+  attention.edge_weight = declare_edge_weight(list, layer, shape);
   return add_attention(list, layer.level, attention, layer.epilogue);
 }
 
@@ -30,6 +32,7 @@ const LayerType gatv2_layer = {
     .summary = "graph attention whose ranking of the neighbours depends on the node",
     .add = add_gatv2,
     .reduction = attention_edges,
-    .attends = true};
+    .attends = true,
+    .takes_edge_features = true};
 
 }  // namespace gnntrain

@@ -1,6 +1,8 @@
 // The graph isomorphism network (Xu et al., ICLR 2019): a perceptron of two layers, nn.0 and nn.2, on
-// (1 + eps) x_i + the sum of x_j over the neighbours j. eps is learned.
+// (1 + eps) x_i + the sum of x_j over the neighbours j. eps is learned. With edge features e it is GINE (Hu
+// et al., ICLR 2020), whose neighbours give relu(x_j + lin(e)).
 #include "nn/layers/layer.h"
+#include "nn/ops/edge_features.h"
 #include "nn/ops/ops.h"
 
 namespace gnntrain {
@@ -19,9 +21,13 @@ ValueId add_gin(OpList& list, Layer layer) {
       .activation = layer.config->activation};
 
   ValueId hidden = 0;
+  const std::size_t edge_width = list.edge_shape().width();
   // Nodes of two types have no rows of one transform in common.
-  if (layer.bipartite || should_aggregate_first(list, first)) {
-    const ValueId neighbors = add_neighbor_sums(list, level, layer.input);
+  if (edge_width > 0 || layer.bipartite || should_aggregate_first(list, first)) {
+    const ValueId neighbors = edge_width == 0
+                                  ? add_neighbor_sums(list, level, layer.input)
+                                  : add_messages(list, level, layer.input.dense.value(),
+                                                 declare_affine(list, layer.name_of("lin"), edge_width, in));
     const ValueId sum = add_scaled_sum(list, level, eps, layer.own.dense.value(), neighbors, {});
     hidden = add_linear(list, level, {{sum, weight}}, epilogue);
   } else {
@@ -34,6 +40,9 @@ ValueId add_gin(OpList& list, Layer layer) {
 
 }  // namespace
 
-const LayerType gin_layer = {.summary = "a graph isomorphism network", .add = add_gin, .pushes_down = true};
+const LayerType gin_layer = {.summary = "a graph isomorphism network",
+                             .add = add_gin,
+                             .pushes_down = true,
+                             .takes_edge_features = true};
 
 }  // namespace gnntrain

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "nn/ops/edge_features.h"
 #include "nn/ops/ops.h"
 
 namespace gnntrain {
@@ -16,10 +17,38 @@ Weight declare_affine(OpList& list, const std::string& name, std::size_t in, std
 }
 
 ValueId add_affine(OpList& list, const std::string& name, std::size_t level, const LayerInput& input,
-                   std::size_t width, EpilogueSpec epilogue) {
-  const Weight both = declare_affine(list, name, input.width(), width);
+                   std::size_t width, EpilogueSpec epilogue, bool is_shared) {
+  Weight both = declare_affine(list, name, input.width(), width);
+  if (is_shared) both = add_weight_copy(list, level, both);
   epilogue.bias = both.slice(input.width(), 1);
   return add_transform(list, level, input, both.slice(0, input.width()), epilogue);
+}
+
+std::vector<std::size_t> relations_with_features(const OpList& list) {
+  std::vector<std::size_t> relations;
+  for (std::size_t index = 0; index < list.edges.size(); ++index) {
+    if (list.edges[index].width() > 0 && list.relations[index].target_type == list.scope.type)
+      relations.push_back(index);
+  }
+  return relations;
+}
+
+ValueId add_edge_terms(OpList& list, const Layer& layer, ValueId output, const EpilogueSpec& epilogue) {
+  const std::vector<std::size_t> relations = relations_with_features(list);
+  const EdgeUse use = layer.config->reduction() == Reduction::max ? EdgeUse::largest : EdgeUse::sums;
+  const Scope nodes = list.scope;
+  for (const std::size_t index : relations) {
+    const Relation& relation = list.relations[index];
+    list.scope = {layer.level, nodes.type, index, relation.source_type};
+    const std::size_t in = list.edge_shape().width();
+    const std::string name = list.edges.size() > 1 ? "lin_edge." + relation.name : "lin_edge";
+    output = add_edge_sums(
+        list, layer.level, use,
+        list.parameters->matrix(layer.name_of(name + ".weight"), in, layer.width, linear_bound(in)), output,
+        index == relations.back() ? epilogue : EpilogueSpec{});
+  }
+  list.scope = nodes;
+  return output;
 }
 
 ValueId add_transform(OpList& list, std::size_t level, const LayerInput& input, Weight weight,

@@ -47,10 +47,11 @@ struct Layer {
   LayerInput own;          // Of the nodes that it computes, which is the same unless `bipartite`.
   bool bipartite = false;  // The two are of different types, and so no node can have a self loop.
   std::size_t width = 0;
-  bool is_output = false;       // Of the model. Any other layer is model.hidden wide.
-  bool is_for_target = true;    // Its nodes are of the shape's `target` type.
-  bool is_sole_reader = false;  // Of its input.
-  bool may_join = false;        // It may use add_aggregate_and_join.
+  bool is_output = false;         // Of the model. Any other layer is model.hidden wide.
+  bool is_for_target = true;      // Its nodes are of the shape's `target` type.
+  bool has_many_sources = false;  // Several other types have nodes at its level.
+  bool is_sole_reader = false;    // Of its input.
+  bool may_join = false;          // It may use add_aggregate_and_join.
   HopShape hop;
   EpilogueSpec epilogue;  // The layer adds its bias.
 
@@ -77,6 +78,8 @@ struct LayerType {
   bool folds_encoders =
       false;             // And only products read those sums and its own input, so both may be deferred.
   bool attends = false;  // It has heads.
+  // In a way of its own. Any other layer that reads edges is followed by `add_edge_terms`.
+  bool takes_edge_features = false;
 };
 
 inline const LayerType& layer_type(const ModelConfig& config) {
@@ -90,9 +93,15 @@ double glorot(std::size_t in, std::size_t out);
 // The weight of a torch.nn.Linear called `name`, with its bias as one more row.
 Weight declare_affine(OpList& list, const std::string& name, std::size_t in, std::size_t width);
 
-// A torch.nn.Linear called `name`, for the nodes of `level`.
+// A torch.nn.Linear called `name`, for the nodes of `level`. With `is_shared`, other types have it too.
 ValueId add_affine(OpList& list, const std::string& name, std::size_t level, const LayerInput& input,
-                   std::size_t width, EpilogueSpec epilogue);
+                   std::size_t width, EpilogueSpec epilogue, bool is_shared = false);
+
+// The relations with edge features that lead to the nodes of the list's scope.
+std::vector<std::size_t> relations_with_features(const OpList& list);
+
+// Adds to a layer's `output` a linear map of the features of those edges, reduced as their sources are.
+ValueId add_edge_terms(OpList& list, const Layer& layer, ValueId output, const EpilogueSpec& epilogue);
 
 // input * weight, for the nodes of `level`.
 ValueId add_transform(OpList& list, std::size_t level, const LayerInput& input, Weight weight,

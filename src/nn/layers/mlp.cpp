@@ -6,7 +6,8 @@ namespace {
 
 ValueId add_mlp(OpList& list, Layer layer) {
   layer.name = (layer.is_for_target ? "lins." : "source_lins.") + std::to_string(layer.index);
-  return add_affine(list, layer.name, layer.level, layer.input, layer.width, layer.epilogue);
+  return add_affine(list, layer.name, layer.level, layer.input, layer.width, layer.epilogue,
+                    layer.has_many_sources && !layer.is_for_target);
 }
 
 }  // namespace

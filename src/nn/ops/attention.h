@@ -1,4 +1,4 @@
-// Attention over a node's in-edges. It keeps three numbers at most for each edge and head.
+// Attention over a node's in-edges. It keeps four numbers at most for each edge and head.
 #pragma once
 
 #include <optional>
@@ -17,6 +17,8 @@ struct Attention {
   ValueId others = 0;
   std::optional<Weight> vector;
 
+  // Makes of the edges' features a third share of a score; with `vector`, a third row.
+  std::optional<Weight> edge_weight;
   bool averages = false;  // The heads' results are averaged, not joined.
   std::uint32_t keep = kKeepAll;
   std::uint32_t dropout_layer = 0;

@@ -73,8 +73,9 @@ Weight add_weight_mix(OpList& list, std::size_t level, Weight coefficients, Weig
 // that lists a node twice must have `groups`.
 ValueId add_embedding(OpList& list, std::size_t level, std::optional<ValueId> features, Weight table);
 
-// For each row of a head, the row of `vectors` for the node that it names in this role, or zeros.
-ValueId add_pick(OpList& list, std::size_t role, ValueId vectors);
+// For each row of a head, the weighted sum of the `vectors` of the nodes that it names in this role, or their
+// largest values.
+ValueId add_pick(OpList& list, std::size_t role, ValueId vectors, bool takes_largest = false);
 
 // Input dropout, on the dense features and on the sparse ones.
 ValueId add_feature_dropout(OpList& list, ValueId features, std::uint32_t keep);

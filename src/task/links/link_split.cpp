@@ -64,6 +64,7 @@ class LinkSplitter {
                .stored_edges = graph_.edge_count()},
         adjacency_(graph_.adjacency(links_.relation)),
         has_times_(has_times(graph_, links_.relation)),
+        has_edge_features_(!dataset.edge_features.empty()),
         is_listed_(links_.repeats || links_.split == LinkSplit::own ||
                    links_.split == LinkSplit::per_source) {
     const Relation& relation = graph_.relations()[links_.relation];
@@ -251,8 +252,9 @@ class LinkSplitter {
         return (own_edges->forward && is_unseen(edge)) ||
                (own_edges->backward && is_unseen({edge.target, edge.source}));
       };
-      // A later copy of a pair's edge may be a held-out link.
-      const bool keeps_copies = !is_listed_ || own_edges == links_.supervision.end();
+      // A later copy of a pair's edge may be a held-out link, unless the times have removed those.
+      const bool keeps_copies = !is_listed_ || own_edges == links_.supervision.end() ||
+                                (links_.repeats && links_.in_time_order && has_edge_features_);
       parallel_ranges(
           graph_.types()[graph_.relations()[relation].target_type].count, kRows,
           [&](std::size_t begin, std::size_t end) {
@@ -277,6 +279,7 @@ class LinkSplitter {
   Links links_;
   Adjacency adjacency_;
   bool has_times_;
+  bool has_edge_features_;
   bool is_listed_;  // The links come from the rows of their table, not from the graph.
   std::atomic<bool> has_repeats_ = false;
   TimeCuts cuts_;

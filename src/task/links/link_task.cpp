@@ -337,6 +337,7 @@ extern const TaskKind links_task = {
     .summary = "`link_prediction` learns which pairs of nodes an edge joins, and needs no labels.",
     .own_key = [](const DataConfig& data) { return data.pairs ? "pairs" : nullptr; },
     .configure = configure_links,
+    .choose_defaults = use_link_recipe,
     .ask_for_data = ask_for_links,
     .before_predicting = check_link_options,
     .load = [](const TaskRequest& request) -> std::unique_ptr<Task> {

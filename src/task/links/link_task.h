@@ -84,4 +84,6 @@ class LinkTask final : public Task {
   bool is_for_test_ = false;
 };
 
+void use_link_recipe(const TaskSettings& settings);
+
 }  // namespace gnntrain

@@ -10,6 +10,7 @@ units += {'task/links': [
   'link_model.cpp',
   'link_predictions.cpp',
   'link_ranker.cpp',
+  'link_recipe.cpp',
   'link_record.cpp',
   'link_relations.cpp',
   'link_scores.cpp',

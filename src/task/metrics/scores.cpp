@@ -165,11 +165,11 @@ std::vector<Score> multi_label_scores(std::span<const float> targets, std::span<
   std::vector<Counts> counts(columns);
   std::vector<std::optional<RankingScores>> rankings(columns);
   parallel_for(columns, [&](std::size_t column) {
-    std::vector<Ranked> examples(targets.size() / columns);
+    std::vector<Ranked> examples;
     Counts sums;
-    for (std::size_t row = 0; row < examples.size(); ++row) {
-      const auto [logit, labelled] =
-          examples[row] = {logits[row * columns + column], targets[row * columns + column] != 0};
+    for (std::size_t at = column; at < targets.size(); at += columns) {
+      if (targets[at] < 0) continue;
+      const auto [logit, labelled] = examples.emplace_back(Ranked{logits[at], targets[at] != 0});
       sums.correct += labelled && logit > 0 ? 1 : 0;
       sums.labelled_or_predicted += (labelled ? 1 : 0) + (logit > 0 ? 1 : 0);
     }

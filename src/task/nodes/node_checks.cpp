@@ -38,7 +38,7 @@ void add_classes(std::vector<ClassCount> classes, std::size_t nodes, TextRows& r
   }
   if (!untrained.empty()) {
     survey.warnings.push_back(
-        fmt::format("no training node has {}, such as {}", counted(untrained.size(), "class"),
+        fmt::format("no training example has {}, such as {}", counted(untrained.size(), "class"),
                     fmt::join(std::span(untrained).first(std::min(untrained.size(), kMostNamed)), ", ")));
   }
   if (classes.size() > kMostListedClasses) {
@@ -67,7 +67,7 @@ void survey_classes(const Dataset& dataset, const Sides& sides, std::size_t node
   if (const double share = static_cast<double>(largest.total()) / static_cast<double>(nodes);
       share > kMostShare) {
     survey.warnings.push_back(
-        fmt::format("{:.1f}% of the nodes have the class {}, so accuracy says little; see task.metric",
+        fmt::format("{:.1f}% of the examples have the class {}, so accuracy says little; see task.metric",
                     100 * share, quote(largest.name)));
   }
   add_classes(std::move(classes), nodes, rows, survey);
@@ -80,7 +80,7 @@ void survey_flags(const Dataset& dataset, const Sides& sides, std::size_t nodes,
   for (std::size_t side = 0; side < sides.size(); ++side) {
     for (const NodeId node : *sides[side]) {
       for (std::size_t at = 0; at < labels.size(); ++at)
-        labels[at].sides[side] += dataset.targets.flags[node * labels.size() + at];
+        labels[at].sides[side] += dataset.targets.flags[node * labels.size() + at] == 1 ? 1 : 0;
     }
   }
   add_classes(std::move(labels), nodes, rows, survey);
@@ -184,9 +184,10 @@ void survey_labels(const Dataset& dataset, const char* noun, Survey& survey) {
   const auto& [train, val, test] = dataset.split;
   const std::size_t nodes = train.size() + val.size() + test.size();
   const NodeType& type = dataset.graph.types()[dataset.labelled_type];
-  TextRows rows = {{dataset.graph.types().size() > 1 ? "labels of " + type.name : "labels", "train", "val",
-                    "test", "share"},
-                   {"all", grouped(train.size()), grouped(val.size()), grouped(test.size())}};
+  TextRows rows = {
+      {dataset.graph.types().size() > 1 && dataset.graphs.count() == 0 ? "labels of " + type.name : "labels",
+       "train", "val", "test", "share"},
+      {"all", grouped(train.size()), grouped(val.size()), grouped(test.size())}};
   const Sides sides = {&train, &val, &test};
   if (dataset.targets.kind == LabelKind::one_class) survey_classes(dataset, sides, nodes, rows, survey);
   if (dataset.targets.kind == LabelKind::flags) survey_flags(dataset, sides, nodes, rows, survey);

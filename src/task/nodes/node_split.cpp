@@ -13,18 +13,20 @@
 namespace gnntrain {
 namespace {
 
-void check_positive(const Dataset& dataset, const DataRequest& data, FunctionRef<std::string(NodeId)> id_of) {
+void check_positive(const Dataset& dataset, const DataRequest& data, const char* noun,
+                    FunctionRef<std::string(NodeId)> id_of) {
   for (NodeId node = 0; node < dataset.labels.size(); ++node) {
     if (dataset.labels[node] == kUnlabelled || dataset.targets.numbers[node] > 0) continue;
     throw DataError(
         data.use.log_place,
-        fmt::format("task.label_transform is log, but the node {} has the label {}", quote(id_of(node)),
+        fmt::format("task.label_transform is log, but the {} {} has the label {}", noun, quote(id_of(node)),
                     dataset.targets.numbers[node]),
         "make every label positive, as by adding 1 to counts, or set task.label_transform to none");
   }
 }
 
-TargetScale fit_scale(std::span<const double> numbers, const std::vector<NodeId>& nodes, bool log) {
+TargetScale fit_scale(std::span<const double> numbers, const std::vector<NodeId>& nodes, const char* noun,
+                      bool log) {
   TargetScale scale = {.log = log};
   const auto count = static_cast<double>(nodes.size());
   for (const NodeId node : nodes) scale.mean += scale.transformed(numbers[node]);
@@ -33,7 +35,7 @@ TargetScale fit_scale(std::span<const double> numbers, const std::vector<NodeId>
   for (const NodeId node : nodes) squares += std::pow(scale.transformed(numbers[node]) - scale.mean, 2);
   if (squares == 0 ||
       std::ranges::all_of(nodes, [&](NodeId node) { return numbers[node] == numbers[nodes[0]]; })) {
-    spdlog::warn("every training node has the same label, {}", numbers[nodes[0]]);
+    spdlog::warn("every training {} has the same label, {}", noun, numbers[nodes[0]]);
   } else {
     scale.deviation = std::sqrt(squares / count);
   }
@@ -43,7 +45,7 @@ TargetScale fit_scale(std::span<const double> numbers, const std::vector<NodeId>
 }  // namespace
 
 SplitIds random_split(std::span<const std::int32_t> labels, const SplitConfig& shares, std::uint64_t seed,
-                      FunctionRef<std::string(NodeId)> id_of) {
+                      FunctionRef<std::string(NodeId)> id_of, const char* noun) {
   const RandomKey stream = random_stream(seed, Purpose::split);
   SplitIds split;
   for (NodeId node = 0; node < labels.size(); ++node) {
@@ -57,20 +59,20 @@ SplitIds random_split(std::span<const std::int32_t> labels, const SplitConfig& s
         .push_back(node);
   }
   if (split.train.empty()) {
-    throw DataError(
-        fmt::format("the training split is empty: a share of {} took none of the {} labelled nodes",
-                    shares.train, split.val.size() + split.test.size()),
-        "raise data.split.train, or label more nodes");
+    throw DataError(fmt::format("the training split is empty: a share of {} took none of the {} labelled {}s",
+                                shares.train, split.val.size() + split.test.size(), noun),
+                    fmt::format("raise data.split.train, or label more {}s", noun));
   }
   return split;
 }
 
-void complete_labels(Dataset& dataset, const TaskRequest& request, FunctionRef<std::string(NodeId)> id_of) {
+void complete_labels(Dataset& dataset, const TaskRequest& request, const char* noun,
+                     FunctionRef<std::string(NodeId)> id_of) {
   const DataRequest& data = request.data;
   if (data.use.saved == nullptr) warn_of_look_alikes(dataset.classes);
   SplitIds& split = dataset.split;
   if (!dataset.labels.empty() && split.train.empty() && split.val.empty() && split.test.empty())
-    split = random_split(dataset.labels, data.split.value_or(SplitConfig()), request.seed, id_of);
+    split = random_split(dataset.labels, data.split.value_or(SplitConfig()), request.seed, id_of, noun);
   if (data.use.trains_on_all) split.move_all_to_training();
   if (data.use.saved != nullptr)
     std::erase_if(split.train,
@@ -79,9 +81,10 @@ void complete_labels(Dataset& dataset, const TaskRequest& request, FunctionRef<s
 
   Targets& targets = dataset.targets;
   const Encoding* saved = data.use.saved;
-  if (saved != nullptr ? saved->scale.log : data.use.log_labels) check_positive(dataset, data, id_of);
-  targets.scale =
-      saved != nullptr ? saved->scale : fit_scale(targets.numbers, dataset.split.train, data.use.log_labels);
+  if (saved != nullptr ? saved->scale.log : data.use.log_labels) check_positive(dataset, data, noun, id_of);
+  targets.scale = saved != nullptr
+                      ? saved->scale
+                      : fit_scale(targets.numbers, dataset.split.train, noun, data.use.log_labels);
   if (saved == nullptr && data.forecast && !targets.scale.log)
     targets.scale.stops_at_zero =
         std::ranges::none_of(split.train, [&](NodeId example) { return targets.numbers[example] < 0; });

@@ -9,6 +9,7 @@
 
 #include "dataset/import.h"
 #include "task/example_file.h"
+#include "task/example_steps.h"
 
 namespace gnntrain {
 namespace {
@@ -16,13 +17,6 @@ namespace {
 std::int64_t node_key(const Dataset& dataset, NodeId node) {
   const std::string id = dataset.ids[dataset.labelled_type][node];
   return std::bit_cast<std::int64_t>(XXH3_64bits(id.data(), id.size()));
-}
-
-void leave_out_nodes(Dataset& dataset, const TrainedOn& trained_on) {
-  const auto was_seen = [&](NodeId node) { return trained_on.has(node_key(dataset, node)); };
-  auto& [train, val, test] = dataset.split;
-  const std::size_t held_out = val.size() + test.size();
-  warn_of_left_out(std::erase_if(val, was_seen) + std::erase_if(test, was_seen), held_out, "nodes");
 }
 
 bool reaches_training_node(const Dataset& dataset, std::size_t relation) {
@@ -170,7 +164,9 @@ void configure_nodes(TaskConfig& /*task*/, DataConfig& data, ModelConfig& /*mode
 }  // namespace
 
 std::unique_ptr<Task> make_node_task(const TaskRequest& request, Dataset dataset) {
-  if (request.trained_on != nullptr) leave_out_nodes(dataset, *request.trained_on);
+  if (request.trained_on != nullptr)
+    leave_out_seen(dataset.split, "nodes",
+                   [&](NodeId node) { return request.trained_on->has(node_key(dataset, node)); });
   return std::make_unique<NodeTask>(request, std::move(dataset));
 }
 
@@ -178,7 +174,7 @@ std::unique_ptr<Task> load_node_task(const TaskRequest& request) {
   const DataRequest& data = request.data;
   Dataset dataset = import_cached(data, request.check).dataset;
   const NodeIds& ids = dataset.ids[dataset.labelled_type];
-  complete_labels(dataset, request, [&](NodeId node) { return ids[node]; });
+  complete_labels(dataset, request, "node", [&](NodeId node) { return ids[node]; });
   return make_node_task(request, std::move(dataset));
 }
 

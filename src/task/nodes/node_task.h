@@ -30,12 +30,13 @@ std::unique_ptr<Task> load_node_task(const TaskRequest& request);
 // reordering rows therefore moves no node, and a graph splits alike in every file format.
 // Throws DataError if no node falls to training.
 SplitIds random_split(std::span<const std::int32_t> labels, const SplitConfig& shares, std::uint64_t seed,
-                      FunctionRef<std::string(NodeId)> id_of);
+                      FunctionRef<std::string(NodeId)> id_of, const char* noun = "node");
 
 // Gives imported labels a random split if they have none. Standardises numbers on the training examples, or
 // as the request's saved encoding says, and notes that in the data set's. Throws DataError for one that has
 // no logarithm.
-void complete_labels(Dataset& dataset, const TaskRequest& request, FunctionRef<std::string(NodeId)> id_of);
+void complete_labels(Dataset& dataset, const TaskRequest& request, const char* noun,
+                     FunctionRef<std::string(NodeId)> id_of);
 
 // What `check` says of labelled nodes, and what stops a run on them.
 void survey_labels(const Dataset& dataset, const char* noun, Survey& survey);

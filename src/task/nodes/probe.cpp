@@ -17,7 +17,7 @@ std::vector<float> targets_of(const Answers& answers) {
     if (const auto label = static_cast<std::size_t>(answers.labels[row]); label < answers.width)
       targets[row * answers.width + label] = 1;
   }
-  for (const float flag : answers.targets) targets.push_back(2 * flag - 1);
+  for (const float flag : answers.targets) targets.push_back(flag < 0 ? 0 : 2 * flag - 1);
   return targets;
 }
 

@@ -180,7 +180,8 @@ Dataset load_row_graph(const TaskRequest& request) {
              .target = whole->target,
              .file = whole->file,
              .readings = whole->readings,
-             .format = whole->format};
+             .format = whole->format,
+             .edges = whole->edges};
   if (saved)
     std::erase_if(saved->readings, [](const auto& entry) { return entry.first.starts_with("data.rows."); });
   const DataUse use = {.saved = saved ? &*saved : nullptr,

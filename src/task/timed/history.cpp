@@ -34,12 +34,37 @@ std::size_t target_count(const Graph& graph, std::size_t relation) {
   return graph.types()[graph.relations()[relation].target_type].count;
 }
 
-// Reads one of a source's features as its column had it.
+// The features of a relation's sources, or of its edges themselves.
+struct Measured {
+  const NodeFeatures* features = nullptr;
+  const TypeEncoding* encoding = nullptr;  // Null if the edges have no features.
+  bool are_edges = false;
+  std::size_t first = 0;  // The number of the first of them as a measure.
+
+  static Measured sources_of(const Dataset& dataset, std::size_t relation) {
+    const std::size_t type = dataset.graph.relations()[relation].source_type;
+    return {&dataset.features[type], &dataset.encoding.types[type]};
+  }
+
+  static Measured edges_of(const Dataset& dataset, std::size_t relation) {
+    const TypeEncoding* encoding = dataset.encoding.edges_of(dataset.graph.relations()[relation].name);
+    return {encoding == nullptr ? nullptr : &dataset.edge_features[relation].values, encoding, true,
+            sources_of(dataset, relation).features->width() + 1};
+  }
+
+  std::size_t row_of(const Adjacency& adjacency, EdgeOffset edge) const {
+    return are_edges ? adjacency.ids[edge] : adjacency.sources[edge];
+  }
+};
+
+// Reads one of those features as its column had it.
 class Measure {
  public:
-  Measure(const Dataset& dataset, std::size_t relation, std::size_t feature)
-      : features_(&dataset.features[dataset.graph.relations()[relation].source_type]), feature_(feature) {
-    const TypeEncoding& type = dataset.encoding.types[dataset.graph.relations()[relation].source_type];
+  Measure(const Dataset& dataset, std::size_t relation, std::size_t measure)
+      : from_(Measured::edges_of(dataset, relation)) {
+    if (measure < from_.first || from_.encoding == nullptr) from_ = Measured::sources_of(dataset, relation);
+    const std::size_t feature = feature_ = measure - from_.first;
+    const TypeEncoding& type = *from_.encoding;
     for (const PartEncoding& part : type.parts) {
       const std::size_t index = feature - (part.first - (part.sparse ? type.embedding : 0));
       const Recipe& recipe = part.recipe;
@@ -54,9 +79,10 @@ class Measure {
   const std::string& name() const { return name_; }
 
   double of(const Adjacency& adjacency, EdgeOffset edge) const {
-    const auto& [dense, sparse, embedding] = *features_;
-    const std::size_t source = adjacency.sources[edge];
-    if (feature_ >= features_->width()) return adjacency.weights == nullptr ? 1 : adjacency.weights[edge];
+    const auto& [dense, sparse, embedding] = *from_.features;
+    const std::size_t source = from_.row_of(adjacency, edge);
+    if (feature_ >= from_.features->width())
+      return adjacency.weights == nullptr ? 1 : adjacency.weights[edge];
     if (feature_ >= dense.width) {
       const auto row =
           sparse.columns.subspan(sparse.offsets[source], sparse.offsets[source + 1] - sparse.offsets[source]);
@@ -72,11 +98,54 @@ class Measure {
   }
 
  private:
-  const NodeFeatures* features_;
-  std::size_t feature_;
+  Measured from_;
+  std::size_t feature_ = 0;
   std::string name_ = "weight";
   const Recipe* number_ = nullptr;
 };
+
+// Those before the time that examples are held out from.
+template <class Visit>
+void for_each_past_edge(const Dataset& dataset, std::size_t relation, const Visit& visit) {
+  const Adjacency adjacency = dataset.graph.adjacency(relation);
+  for (NodeId node = 0; node < target_count(dataset.graph, relation); ++node) {
+    for (EdgeOffset edge = adjacency.bounds(node)[0]; edge < adjacency.bounds(node)[1]; ++edge) {
+      if (adjacency.times[edge] < dataset.timed.held_out_from) visit(adjacency, edge);
+    }
+  }
+}
+
+std::vector<std::size_t> choose_among(const Dataset& dataset, std::size_t relation, const Measured& from) {
+  constexpr std::size_t kMostOfAKind = 24;
+  constexpr std::size_t kValuesOfACategory = 3;
+  const DenseFeatures& dense = from.features->dense;
+  const SparseFeatures& sparse = from.features->sparse;
+  std::vector<std::size_t> uses(sparse.width);
+  for_each_past_edge(dataset, relation, [&](const Adjacency& adjacency, EdgeOffset edge) {
+    if (sparse.width == 0) return;
+    const std::size_t row = from.row_of(adjacency, edge);
+    for (std::size_t at = sparse.offsets[row]; at < sparse.offsets[row + 1]; ++at) ++uses[sparse.columns[at]];
+  });
+  std::vector<std::size_t> numbers;
+  std::vector<std::size_t> values;
+  for (const FeatureGroup& group : feature_groups(*from.encoding)) {
+    const bool has_values = group.kind == PartKind::category || group.kind == PartKind::set;
+    if (!has_values && group.kind != PartKind::number && group.kind != PartKind::flags) continue;
+    std::vector<std::size_t> features(group.width);
+    std::iota(features.begin(), features.end(), group.first);
+    if (has_values) {
+      std::ranges::stable_sort(features, std::greater(), [&, first = dense.width](std::size_t feature) {
+        return uses[feature - first];
+      });
+      features.resize(std::min(features.size(), kValuesOfACategory));
+    }
+    std::ranges::copy(features, std::back_inserter(has_values ? values : numbers));
+  }
+  numbers.resize(std::min(numbers.size(), kMostOfAKind));
+  std::copy_n(values.begin(), std::min(values.size(), kMostOfAKind), std::back_inserter(numbers));
+  for (std::size_t& feature : numbers) feature += from.first;
+  return numbers;
+}
 
 }  // namespace
 
@@ -92,7 +161,7 @@ std::optional<Rhythm> rhythm_of(const Dataset& dataset, std::size_t relation) {
     list_in_time(adjacency, node, dataset.timed.held_out_from, edges);
     if (edges.empty()) continue;
     const auto between = [&](EdgeOffset first, EdgeOffset last) {
-      return static_cast<double>(adjacency.times[last]) - static_cast<double>(adjacency.times[first]);
+      return span_between(adjacency.times[first], adjacency.times[last]);
     };
     const std::size_t before = gaps.size();
     for (std::size_t at = 1; at < edges.size(); ++at) {
@@ -115,42 +184,16 @@ std::optional<Rhythm> rhythm_of(const Dataset& dataset, std::size_t relation) {
 }
 
 std::vector<std::size_t> choose_measures(const Dataset& dataset, std::size_t relation) {
-  constexpr std::size_t kMostOfAKind = 24;
-  constexpr std::size_t kValuesOfACategory = 3;
-  const std::size_t type = dataset.graph.relations()[relation].source_type;
-  const auto& [dense, sparse, embedding] = dataset.features[type];
-  const Adjacency adjacency = dataset.graph.adjacency(relation);
-  std::vector<std::size_t> uses(sparse.width);
+  const Measured sources = Measured::sources_of(dataset, relation);
+  std::vector<std::size_t> measures = choose_among(dataset, relation, sources);
   bool has_weights = false;
-  for (NodeId node = 0; node < target_count(dataset.graph, relation); ++node) {
-    for (EdgeOffset edge = adjacency.bounds(node)[0]; edge < adjacency.bounds(node)[1]; ++edge) {
-      if (adjacency.times[edge] >= dataset.timed.held_out_from) continue;
-      has_weights |= adjacency.weights != nullptr && adjacency.weights[edge] != 1;
-      if (sparse.width == 0) continue;
-      const std::size_t source = adjacency.sources[edge];
-      for (std::size_t at = sparse.offsets[source]; at < sparse.offsets[source + 1]; ++at)
-        ++uses[sparse.columns[at]];
-    }
-  }
-  std::vector<std::size_t> numbers;
-  std::vector<std::size_t> values;
-  for (const FeatureGroup& group : feature_groups(dataset.encoding.types[type])) {
-    const bool has_values = group.kind == PartKind::category || group.kind == PartKind::set;
-    if (!has_values && group.kind != PartKind::number && group.kind != PartKind::flags) continue;
-    std::vector<std::size_t> features(group.width);
-    std::iota(features.begin(), features.end(), group.first);
-    if (has_values) {
-      std::ranges::stable_sort(features, std::greater(), [&, first = dense.width](std::size_t feature) {
-        return uses[feature - first];
-      });
-      features.resize(std::min(features.size(), kValuesOfACategory));
-    }
-    std::ranges::copy(features, std::back_inserter(has_values ? values : numbers));
-  }
-  numbers.resize(std::min(numbers.size(), kMostOfAKind));
-  std::copy_n(values.begin(), std::min(values.size(), kMostOfAKind), std::back_inserter(numbers));
-  if (has_weights) numbers.push_back(dense.width + sparse.width);
-  return numbers;
+  for_each_past_edge(dataset, relation, [&](const Adjacency& adjacency, EdgeOffset edge) {
+    has_weights |= adjacency.weights != nullptr && adjacency.weights[edge] != 1;
+  });
+  if (has_weights) measures.push_back(sources.features->width());
+  if (const Measured edges = Measured::edges_of(dataset, relation); edges.encoding != nullptr)
+    std::ranges::copy(choose_among(dataset, relation, edges), std::back_inserter(measures));
+  return measures;
 }
 
 RunningSums::RunningSums(const Dataset& dataset, std::size_t relation, std::span<const std::size_t> measures)
@@ -214,9 +257,7 @@ double* RunningSums::read(NodeId node, Time time, std::span<const HistoryWindow>
   const Time* const first = times_.data() + offsets_[node];
   const Time* const end = std::lower_bound(first, times_.data() + offsets_[node + 1], time);
   const auto count = static_cast<double>(end - first);
-  const auto age_of = [&](Time then) {
-    return (static_cast<double>(time) - static_cast<double>(then)) / unit;
-  };
+  const auto age_of = [&](Time then) { return span_between(then, time) / unit; };
   const double first_age = count > 0 ? age_of(*first) : kNoFigure;
   const double last_age = count > 0 ? age_of(end[-1]) : kNoFigure;
   const double gap = count > 1 ? (first_age - last_age) / (count - 1) : kNoFigure;

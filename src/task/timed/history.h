@@ -11,14 +11,9 @@
 #include <vector>
 
 #include "dataset/dataset.h"
+#include "encode/ages.h"
 
 namespace gnntrain {
-
-// About the signed log2(1 + |x|): it is exact at the powers of two, and straight between them.
-inline double squashed(double value) {
-  const auto steps = std::bit_cast<std::int64_t>(1 + std::abs(value)) - std::bit_cast<std::int64_t>(1.0);
-  return std::copysign(static_cast<double>(steps) * 0x1p-52, value);
-}
 
 // How the edges of a relation come, before the time that examples are held out from.
 struct Rhythm {
@@ -31,7 +26,8 @@ struct Rhythm {
 std::optional<Rhythm> rhythm_of(const Dataset& dataset, std::size_t relation);
 
 // Which of the sources' features to add up: their numbers and flags, and the commonest values of categories.
-// The number after the last feature stands for the edges' weights.
+// The number after the last feature stands for the edges' weights, and those after it for the edges' own
+// features.
 std::vector<std::size_t> choose_measures(const Dataset& dataset, std::size_t relation);
 
 struct HistoryWindow {

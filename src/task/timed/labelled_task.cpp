@@ -43,16 +43,12 @@ class LabelledBatchMaker final : public TimedBatchMaker {
 
  private:
   void list_rows(std::uint64_t /*step*/, HeadRows& rows) override {
-    list_named_nodes(*steps().examples, examples(), rows);
+    list_named_nodes(all(), examples(), rows);
   }
 
-  void add_own(Batch& batch) override {
-    batch.own.nodes = batch.buffer.add_copy(examples().data(), examples().size());
-    features_.gather({sampler().sampling().plan[0]}, examples(), false, batch.own, batch.buffer);
-    if (steps().have_labels) add_labels(dataset(), examples(), batch);
-  }
+  void add_own(Batch& batch) override { add_rows(features_, batch); }
 
-  FeatureStore features_{steps().examples->features};
+  FeatureStore features_{all().features};
 };
 
 class LabelledTask final : public TimedTask {
@@ -73,15 +69,8 @@ class LabelledTask final : public TimedTask {
 
   Evaluator evaluator(Predictor& predictor, Split split, std::size_t /*kept_bytes*/) const override {
     return [this, &predictor, split] {
-      const ExampleSteps steps = held_out(split, kScoredAtOnce);
-      LabelTally tally(predictor.backend(), *this, steps.listed.size());
-      predictor.score_batches(ModelOutput::scores, steps.count(), new_maker(steps),
-                              [&](std::uint64_t, const Batch& batch, ConstMatrix outputs) {
-                                tally.add(outputs, batch.buffer.device(batch.labels),
-                                          batch.buffer.device(batch.targets));
-                              });
-      std::vector<float> outputs;
-      return tally.finish(answers_of(*this, dataset().split.on(split)), outputs);
+      const ExampleSteps steps = ExampleSteps::held_out(*this, split, kScoredAtOnce);
+      return score_steps(*this, predictor, split, steps, new_maker(examples(), steps));
     };
   }
 
@@ -91,17 +80,9 @@ class LabelledTask final : public TimedTask {
     std::vector<NodeId> listed(asked.times.size());
     std::iota(listed.begin(), listed.end(), 0);
     std::erase_if(listed, [&](NodeId example) { return asked.times[example] == kNever; });
-    const ExampleSteps steps = {
-        .examples = &asked, .listed = listed, .have_labels = false, .batch_size = kScoredAtOnce};
-    PredictionFile file(options, *this, listed.size());
-    predictor.score_batches(ModelOutput::scores, steps.count(), new_maker(steps),
-                            [&](std::uint64_t step, const Batch&, ConstMatrix outputs) {
-                              std::vector<std::string> ids;
-                              for (const NodeId example : steps.of(step))
-                                ids.push_back(example_id(dataset(), asked, example));
-                              file.add(std::move(ids), predictor.backend(), outputs);
-                            });
-    file.commit();
+    const ExampleSteps steps = {.listed = listed, .have_labels = false, .batch_size = kScoredAtOnce};
+    write_steps(*this, predictor, options, steps, new_maker(asked, steps),
+                [&](NodeId example) { return example_id(dataset(), asked, example); });
     return "the predictions of " + counted(listed.size(), "example");
   }
 
@@ -116,9 +97,9 @@ class LabelledTask final : public TimedTask {
   }
 
  private:
-  NewBatchMaker new_maker(const ExampleSteps& steps) const override {
-    return [this, steps](const Sampling& sampling, const FeatureGatherer& gatherer) {
-      return std::make_unique<LabelledBatchMaker>(*this, inputs(), steps, sampling, gatherer);
+  NewBatchMaker new_maker(const TimedExamples& all, const ExampleSteps& steps) const override {
+    return [this, &all, steps](const Sampling& sampling, const FeatureGatherer& gatherer) {
+      return std::make_unique<LabelledBatchMaker>(*this, inputs(), all, steps, sampling, gatherer);
     };
   }
 };

@@ -8,6 +8,7 @@ units += {'task/timed': [
   'timed_head.cpp',
   'timed_inputs.cpp',
   'timed_kinds.cpp',
+  'timed_recipe.cpp',
   'timed_task.cpp',
 ]}
 

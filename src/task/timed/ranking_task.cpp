@@ -40,9 +40,10 @@ struct ListedItems {
 
 class PairBatchMaker final : public TimedBatchMaker {
  public:
-  PairBatchMaker(const Task& task, const TimedInputs& inputs, const ExampleSteps& steps,
-                 const Shortlists& lists, const Sampling& sampling, const FeatureGatherer& gatherer)
-      : TimedBatchMaker(task, inputs, steps, sampling, gatherer),
+  PairBatchMaker(const Task& task, const TimedInputs& inputs, const TimedExamples& all,
+                 const ExampleSteps& steps, const Shortlists& lists, const Sampling& sampling,
+                 const FeatureGatherer& gatherer)
+      : TimedBatchMaker(task, inputs, all, steps, sampling, gatherer),
         lists_(lists),
         candidates_(task.dataset(), lists.forecast->window()) {}
 
@@ -53,8 +54,8 @@ class PairBatchMaker final : public TimedBatchMaker {
     keys_.clear();
     listed_.offsets = {0};
     for (const NodeId example : examples()) {
-      const NodeId owner = steps().examples->nodes[0][example];
-      const Time time = steps().examples->times[example];
+      const NodeId owner = all().nodes[0][example];
+      const Time time = all().times[example];
       const std::span<const NodeId> items = candidates_.list(owner, time, lists_.popular.at(time));
       chosen_.resize(items.size());
       std::iota(chosen_.begin(), chosen_.end(), 0);
@@ -74,8 +75,7 @@ class PairBatchMaker final : public TimedBatchMaker {
 
   // Without replacement, unless there are too few.
   void draw_pairs(NodeId example, std::uint64_t step, std::span<const NodeId> items) {
-    lists_.forecast->list_items(steps().examples->nodes[0][example], steps().examples->times[example],
-                                truth_);
+    lists_.forecast->list_items(all().nodes[0][example], all().times[example], truth_);
     const auto is_true = [&](std::uint32_t at) {
       return !items.empty() && std::ranges::binary_search(truth_, items[at]);
     };
@@ -270,21 +270,24 @@ class RankingTask final : public TimedTask {
     return reached / std::max(all, 1.0);
   }
 
-  NewBatchMaker new_maker(const ExampleSteps& steps) const override { return maker_with(steps, lists_); }
+  NewBatchMaker new_maker(const TimedExamples& all, const ExampleSteps& steps) const override {
+    return maker_with(all, steps, lists_);
+  }
 
-  NewBatchMaker maker_with(const ExampleSteps& steps, const Shortlists& lists) const {
-    return [this, steps, &lists](const Sampling& sampling, const FeatureGatherer& gatherer) {
-      return std::make_unique<PairBatchMaker>(*this, inputs(), steps, lists, sampling, gatherer);
+  NewBatchMaker maker_with(const TimedExamples& all, const ExampleSteps& steps,
+                           const Shortlists& lists) const {
+    return [this, &all, steps, &lists](const Sampling& sampling, const FeatureGatherer& gatherer) {
+      return std::make_unique<PairBatchMaker>(*this, inputs(), all, steps, lists, sampling, gatherer);
     };
   }
 
   // Calls `consume(example, candidates)` for each, with the best first.
-  void rank(Predictor& predictor, const ExampleSteps& steps, const Shortlists& lists,
-            FunctionRef<void(NodeId, std::span<const RankedItem>)> consume) const {
+  void rank(Predictor& predictor, const TimedExamples& all, const ExampleSteps& steps,
+            const Shortlists& lists, FunctionRef<void(NodeId, std::span<const RankedItem>)> consume) const {
     const auto offset = static_cast<float>(std::log(static_cast<double>(lists.boost)));
     std::vector<RankedItem> ranked;
     predictor.score_batches(
-        ModelOutput::scores, steps.count(), maker_with(steps, lists),
+        ModelOutput::scores, steps.count(), maker_with(all, steps, lists),
         [&](std::uint64_t step, const Batch& batch, ConstMatrix outputs) {
           const std::vector<float> logits = predictor.backend().download_all(outputs.data, outputs.size());
           if (!std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); }))
@@ -306,7 +309,7 @@ class RankingTask final : public TimedTask {
     const std::vector<Metric> metrics = ranking_metrics();
     std::vector<double> own;  // For each example, its loss and then its metrics.
     std::vector<NodeId> truth;
-    rank(predictor, held_out(split, scored_at_once()), lists_,
+    rank(predictor, examples(), ExampleSteps::held_out(*this, split, scored_at_once()), lists_,
          [&](NodeId example, std::span<const RankedItem> ranked) {
            own.push_back(loss_of_list(ranked, truth_of(example, truth)));
            for (const Metric metric : metrics) own.push_back(score_list(ranked, truth, metric));
@@ -338,8 +341,7 @@ std::string RankingTask::predict(Predictor& predictor, const DataConfig& /*data*
   const std::size_t count = options.top_k.value_or(ranking_metrics().back().cutoff);
   PairFile file(options, dataset().ids[asked.types[0]], dataset().ids[item_type()],
                 {.has_ranks = true, .has_chances = true});
-  rank(predictor,
-       {.examples = &asked, .listed = listed, .have_labels = false, .batch_size = scored_at_once()}, lists,
+  rank(predictor, asked, {.listed = listed, .have_labels = false, .batch_size = scored_at_once()}, lists,
        [&](NodeId example, std::span<const RankedItem> ranked) {
          for (std::size_t at = 0; at < std::min(count, ranked.size()); ++at)
            file.add(asked.nodes[0][example], ranked[at].item, ranked[at].logit, at + 1);

@@ -5,15 +5,7 @@
 namespace gnntrain {
 
 const Neighborhood& TimedBatchMaker::sample(std::uint64_t step) {
-  if (steps_.schedule) {
-    steps_.schedule->examples_of(step, examples_);
-    const Share own = take_share(examples_.size(), task_.ranks());
-    for (std::size_t at = 0; at < own.count; ++at) examples_[at] = steps_.listed[examples_[own.first + at]];
-    examples_.resize(own.count);
-  } else {
-    examples_.assign(steps_.of(step).begin(), steps_.of(step).end());
-    set_examples(examples_.size(), 0);
-  }
+  take_examples(step);
   rows_.times.clear();
   rows_.nodes.resize(picks_.size());
   for (std::vector<NodeId>& nodes : rows_.nodes) nodes.clear();
@@ -30,20 +22,15 @@ const Neighborhood& TimedBatchMaker::sample(std::uint64_t step) {
       offsets.push_back(low_word(places.size()));
     }
   }
-  neighborhood_ = &sampler().draw(steps_.schedule ? step : kEvaluationStep);
+  neighborhood_ = &draw(step);
   return *neighborhood_;
 }
 
 void TimedBatchMaker::add_examples(Batch& batch) {
   inputs_.add_to(*neighborhood_, batch);
   batch.roles.clear();
-  for (std::size_t role = 0; role < picks_.size(); ++role) {
-    Picks& picks =
-        batch.roles.emplace_back(Picks{add_ones(batch.buffer, picks_[role].offsets, picks_[role].places)});
-    if (steps_.schedule)
-      picks.backward =
-          add_transposed(batch.buffer, picks.forward, batch.types[inputs_.roles()[role]].counts[0]);
-  }
+  for (std::size_t role = 0; role < picks_.size(); ++role)
+    add_role(add_ones(batch.buffer, picks_[role].offsets, picks_[role].places), inputs_.roles()[role], batch);
   batch.own.counts = {rows_.times.size()};
   add_own(batch);
 }

@@ -16,17 +16,8 @@ namespace gnntrain {
 
 namespace {
 
-constexpr std::size_t kAgeWidth = 8;
-
 // With a window of 30 days, ages count days.
 constexpr double kAgeUnitsInASpan = 30;
-
-// The logarithm, and how far the age is within each of some spans that grow fourfold.
-void write_age(double age, float* out) {
-  out[0] = static_cast<float>(squashed(age) / 8);
-  float span = 0.125F;
-  for (std::size_t at = 1; at < kAgeWidth; ++at, span *= 4) out[at] = span / (span + static_cast<float>(age));
-}
 
 }  // namespace
 
@@ -37,8 +28,14 @@ TimedInputs::TimedInputs(const Dataset& dataset, const TaskRequest& request, std
       is_saved_(request.data.use.saved != nullptr),
       histories_(dataset.features.size()),
       rhythms_(dataset.graph.relations().size()) {
-  for (const TableSchema::Nodes& nodes : schema_of(request.data).nodes)
+  const TableSchema schema = schema_of(request.data);
+  for (const TableSchema::Nodes& nodes : schema.nodes)
     has_age_.push_back(request.model.time_encoding && nodes.config->time);
+  for (const TableSchema::Edges& edges : schema.edges) {
+    if (request.model.time_encoding && request.data.edge_features && edges.config->time)
+      aged_relations_.insert(
+          {edges.relation.name, edges.reverse.value_or(reverse_name(edges.relation.name))});
+  }
   for (std::size_t relation = 0; relation < rhythms_.size() && !is_saved_; ++relation) {
     if (std::ranges::count(roles_, dataset.graph.relations()[relation].target_type) > 0)
       rhythms_[relation] = rhythm_of(dataset, relation);
@@ -162,6 +159,15 @@ std::vector<std::string> TimedInputs::window_names() const {
   return names;
 }
 
+void TimedInputs::give_ages(Dataset& dataset) const {
+  const std::vector<Relation>& relations = dataset.graph.relations();
+  for (std::size_t relation = 0; relation < relations.size(); ++relation) {
+    if (!aged_relations_.contains(relations[relation].name)) continue;
+    dataset.edge_features.resize(relations.size());
+    dataset.edge_features[relation].age_unit = age_unit_;
+  }
+}
+
 void TimedInputs::add_widths(ModelShape& shape) const {
   for (std::size_t type = 0; type < shape.inputs.size(); ++type) {
     shape.inputs[type].age_width = has_age_[type] ? kAgeWidth : 0;
@@ -196,8 +202,8 @@ void TimedInputs::add_to(const Neighborhood& neighborhood, Batch& batch) const {
     const std::span<float> ages =
         batch.buffer.host(rows.ages = batch.buffer.add<float>(has_age_[type] ? nodes.size() * kAgeWidth : 0));
     for (std::size_t row = 0; row < ages.size() / kAgeWidth; ++row) {
-      const auto born = static_cast<double>(dataset_.timed.time_of(type, nodes[row]));
-      write_age((static_cast<double>(times[row]) - born) / age_unit_, &ages[row * kAgeWidth]);
+      write_age(span_between(dataset_.timed.time_of(type, nodes[row]), times[row]) / age_unit_,
+                &ages[row * kAgeWidth]);
     }
     rows.history = batch.buffer.add<float>(rows.counts[0] * histories_[type].kept.size());
     if (rows.history.count > 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -35,6 +36,8 @@ class TimedInputs {
   // Of a relation that leads to one of the roles.
   std::optional<Rhythm> rhythm(std::size_t relation) const { return rhythms_[relation]; }
 
+  // To the edges of the tables that have times.
+  void give_ages(Dataset& dataset) const;
   void add_widths(ModelShape& shape) const;
   void add_to(const Neighborhood& neighborhood, Batch& batch) const;
   std::size_t bytes() const;
@@ -63,6 +66,7 @@ class TimedInputs {
   std::vector<bool> has_age_;                   // For each type.
   std::vector<History> histories_;              // Likewise.
   std::vector<std::optional<Rhythm>> rhythms_;  // For each relation.
+  std::set<std::string> aged_relations_;
   std::vector<HistoryWindow> windows_;
 };
 

@@ -125,6 +125,7 @@ extern const TaskKind timed_task = {
     .implied_type = type_for,
     .serves = [](const DataConfig& data, const TaskConfig&) { return timed_key(data) != nullptr; },
     .configure = configure_timed,
+    .choose_defaults = use_timed_recipe,
     .before_predicting = check_timed_options,
     .load = load_timed_task,
     .prepare = prepare_timed};
@@ -137,6 +138,7 @@ extern const TaskKind timed_nodes_task = {
     .serves = [](const DataConfig& data,
                  const TaskConfig& task) { return timed_target(data, task).has_value(); },
     .configure = configure_timed_nodes,
+    .choose_defaults = use_timed_recipe,
     .before_predicting = check_timed_options,
     .load = load_timed_task,
     .prepare = prepare_timed};

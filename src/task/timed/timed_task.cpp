@@ -58,25 +58,20 @@ TimedTask::TimedTask(const TaskRequest& request, Dataset imported, const std::ve
   if (inputs_.roles().empty() && examples().features.width() == 0)
     throw DataError("the rows have no features, and name no nodes",
                     "list some columns in data.rows.features");
-  complete_labels(data, request, [&](NodeId example) { return example_id(data, examples(), example); });
+  complete_labels(data, request, "example",
+                  [&](NodeId example) { return example_id(data, examples(), example); });
   data.encoding.time = inputs_.encoding();
   if (request.data.use.saved == nullptr && data.timed.held_out_from != kNever) {
     Time latest = kAlways;
     for (const NodeId example : data.split.train) latest = std::max(latest, examples().times[example]);
     data.encoding.time->trained_until = time_text(later_by(latest, window_), data.time_unit);
   }
-  leave_out_seen(request);
-}
-
-void TimedTask::leave_out_seen(const TaskRequest& request) {
-  const Time until = trained_until(dataset());
-  const auto was_seen = [&](NodeId example) {
+  const Time until = trained_until(data);
+  leave_out_seen(data.split, "examples", [&](NodeId example) {
     return examples().times[example] < until ||
            (request.trained_on != nullptr && request.trained_on->has(key_of(example)));
-  };
-  auto& [train, val, test] = dataset().split;
-  const std::size_t held_out = val.size() + test.size();
-  warn_of_left_out(std::erase_if(val, was_seen) + std::erase_if(test, was_seen), held_out, "examples");
+  });
+  inputs_.give_ages(data);
 }
 
 std::int64_t TimedTask::key_of(NodeId example) const {
@@ -174,13 +169,7 @@ ModelShape TimedTask::shape() const {
 
 TrainingBatches TimedTask::training_batches(const Schedule& schedule, std::uint64_t /*first*/,
                                             std::uint64_t /*end*/) const {
-  return {new_maker({.examples = &examples(), .listed = dataset().split.train, .schedule = schedule})};
-}
-
-ExampleSteps TimedTask::held_out(Split split, std::size_t batch_size) const {
-  return {.examples = &examples(),
-          .listed = ranks().share(count(split)).of(std::span(dataset().split.on(split))),
-          .batch_size = batch_size};
+  return {new_maker(examples(), {.listed = dataset().split.train, .schedule = schedule})};
 }
 
 TimedExamples TimedTask::examples_to_predict(const PredictionOptions& options) const {

@@ -42,10 +42,7 @@ class TimedTask : public Task {
   const TimedExamples& examples() const { return dataset().timed.examples; }
   const TimedInputs& inputs() const { return inputs_; }
   const Forecast& forecast() const { return forecast_.value(); }
-  virtual NewBatchMaker new_maker(const ExampleSteps& steps) const = 0;
-
-  // This rank's share of a side.
-  ExampleSteps held_out(Split split, std::size_t batch_size) const;
+  virtual NewBatchMaker new_maker(const TimedExamples& examples, const ExampleSteps& steps) const = 0;
 
   // All examples; for a forecast, those at the time that is asked for. Throws ConfigError or DataError.
   TimedExamples examples_to_predict(const PredictionOptions& options) const;
@@ -56,7 +53,6 @@ class TimedTask : public Task {
 
  private:
   std::int64_t key_of(NodeId example) const;
-  void leave_out_seen(const TaskRequest& request);
 
   std::optional<ForecastConfig> forecast_config_;
   std::optional<Forecast> forecast_;
@@ -64,6 +60,9 @@ class TimedTask : public Task {
   Time window_;
   TimedInputs inputs_;
 };
+
+// Throws ConfigError for a setting that would see the future.
+void use_timed_recipe(const TaskSettings& settings);
 
 // Both take a data set that was imported for the request.
 std::unique_ptr<Task> make_labelled_task(const TaskRequest& request, Dataset dataset);

@@ -59,6 +59,9 @@ struct TrainConfig {
 // Throws ConfigError for settings that contradict each other.
 void validate(const TrainConfig& train);
 
+// Few examples get more epochs than a task's default, so that they too make some hundreds of steps.
+void settle_epochs(TrainConfig& train, std::size_t examples);
+
 struct EvalConfig {
   std::vector<Fanout> fanout = {Fanout()};
   config::Origin origin;

@@ -1,4 +1,4 @@
-#include "experiment/train_config.h"
+#include "task/train_config.h"
 
 #include <algorithm>
 
@@ -129,6 +129,14 @@ void TrainConfig::describe(config::Section& section) {
           "stored activations to 7 bits, which is faster on a CPU with AVX512-BF16 or AMX and moves fewer "
           "bytes on a GPU; other processors say so and use float32. Weights, the optimizer and saved models "
           "are always float32.");
+}
+
+void settle_epochs(TrainConfig& train, std::size_t examples) {
+  constexpr std::uint64_t kFewestSteps = 300;
+  constexpr std::uint64_t kMostEpochs = 100;
+  if (!std::exchange(train.follows_data, false) || examples == 0) return;
+  const std::uint64_t steps = divide_up(examples, train.batch_size.value_or(examples));
+  train.epochs = std::clamp(divide_up(kFewestSteps, steps), train.epochs, kMostEpochs);
 }
 
 void validate(const TrainConfig& train) {

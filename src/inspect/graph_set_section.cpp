@@ -1,0 +1,270 @@
+// Recognises the tables of many small graphs, and writes their config.
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "dataset/import.h"
+#include "inspect/overlap.h"
+#include "inspect/sections.h"
+
+namespace gnntrain {
+namespace {
+
+// A table with a column that names graphs, if it needs one.
+struct GraphPart {
+  const TableProfile* table = nullptr;
+  std::optional<std::size_t> graph;
+  std::vector<std::size_t> keys;  // The id, or the two ends. Nodes that are numbered by their rows have none.
+};
+
+struct GraphSet {
+  GraphPart graphs;
+  GraphPart nodes;  // It may have no table.
+  GraphPart edges;
+  std::size_t label = 0;
+  LabelGuess guess;
+};
+
+bool lies_within(const ColumnProfile& column, const ColumnProfile& key) {
+  return column.may_hold_ids && key.may_hold_ids && column.empty == 0 && count_unknown(column, key) == 0;
+}
+
+// It names every graph, or nearly.
+std::optional<std::size_t> column_of_graphs(const TableProfile& table, const ColumnProfile& ids) {
+  std::optional<std::size_t> found;
+  for (std::size_t at = 0; at < table.columns.size(); ++at) {
+    const ColumnProfile& column = table.columns[at];
+    if (!column.may_hold_ids || column.is_unique() || 10 * count_unknown(ids, column) > ids.values.size())
+      continue;
+    if (!found || column.name == ids.name) found = at;
+  }
+  return found;
+}
+
+std::vector<std::size_t> columns_but(const TableProfile& table, std::optional<std::size_t> taken,
+                                     FunctionRef<bool(const ColumnProfile&)> fits) {
+  std::vector<std::size_t> columns;
+  for (std::size_t at = 0; at < table.columns.size(); ++at) {
+    if (at != taken && !table.columns[at].is_row_number && fits(table.columns[at])) columns.push_back(at);
+  }
+  return columns;
+}
+
+// Those that are named so, or else the first two that fit.
+std::vector<std::size_t> ends_among(const GraphPart& edges, FunctionRef<bool(const ColumnProfile&)> fits) {
+  std::vector<std::size_t> ends = columns_but(*edges.table, edges.graph, fits);
+  std::ranges::stable_sort(ends, {}, [&](std::size_t column) {
+    const EndWord word = edges.table->columns[column].naming.end;
+    return word == EndWord::source ? 0 : word == EndWord::target ? 1 : 2;
+  });
+  ends.resize(ends.size() < 2 ? 0 : 2);
+  return ends;
+}
+
+template <class Config>
+Config config_of(const GraphPart& part) {
+  Config config;
+  static_cast<TableConfig&>(config) = static_cast<const TableConfig&>(part.table->config);
+  config.features.emplace();
+  if (part.graph) config.graph = part.table->key_of(*part.graph);
+  return config;
+}
+
+// Whether a run finds each node once, and each edge within a graph. Otherwise `fault` says why not.
+bool holds_together(const GraphSet& set, std::string& fault) {
+  DataRequest data;
+  data.use = {.needs_labels = false, .labels_nodes = false, .whole_graphs = true};
+  data.graphs.emplace(config_of<GraphTableConfig>(set.graphs)).id =
+      set.graphs.table->key_of(set.graphs.keys[0]);
+  if (set.nodes.table != nullptr) {
+    NodeTableConfig& nodes = data.nodes.emplace(config_of<NodeTableConfig>(set.nodes));
+    nodes.id =
+        set.nodes.keys.empty() ? std::nullopt : std::optional(set.nodes.table->key_of(set.nodes.keys[0]));
+  }
+  EdgeTableConfig& edges = data.edges.emplace(config_of<EdgeTableConfig>(set.edges));
+  edges.source = set.edges.table->key_of(set.edges.keys[0]);
+  edges.target = set.edges.table->key_of(set.edges.keys[1]);
+  const spdlog::level::level_enum level = spdlog::get_level();
+  spdlog::set_level(spdlog::level::off);
+  std::optional<std::string> cause;
+  try {
+    import_data(data);
+  } catch (const DataError& error) {
+    cause = error.what();
+  }
+  spdlog::set_level(level);
+  if (cause && fault.empty()) fault = *cause;
+  return !cause;
+}
+
+// Tries each column that could hold the nodes' ids: through the whole set, and then within each graph.
+bool find_ends(GraphSet& set, std::string& fault) {
+  const std::optional<std::size_t> of_edges =
+      column_of_graphs(*set.edges.table, set.graphs.table->columns[set.graphs.keys[0]]);
+  const auto holds = [&](std::vector<std::size_t> id, std::optional<std::size_t> graph,
+                         FunctionRef<bool(const ColumnProfile&)> is_end) {
+    set.nodes.keys = std::move(id);
+    set.edges.graph = of_edges;
+    set.edges.keys = ends_among(set.edges, is_end);
+    set.edges.graph = graph;
+    return !set.edges.keys.empty() && holds_together(set, fault);
+  };
+  if (set.nodes.table != nullptr) {
+    for (const std::size_t id : columns_but(*set.nodes.table, set.nodes.graph,
+                                            [](const ColumnProfile& column) { return column.empty == 0; })) {
+      const ColumnProfile& key = set.nodes.table->columns[id];
+      const auto is_end = [&](const ColumnProfile& column) { return lies_within(column, key); };
+      if (key.is_unique() ? holds({id}, {}, is_end) : of_edges && holds({id}, of_edges, is_end)) return true;
+    }
+  }
+  return of_edges && holds({}, of_edges, [&](const ColumnProfile& column) {
+           return column.is_whole() || (set.nodes.table == nullptr && column.naming.end != EndWord::none);
+         });
+}
+
+bool choose_graph_label(GraphSet& set, std::span<const TableProfile> tables, const std::string& given) {
+  const TableProfile& table = *set.graphs.table;
+  if (!given.empty()) {
+    const auto [index, column] = find_label(tables, given);
+    set.label = column;
+    set.guess = guess_label(tables[index], column, true).value();
+    return &tables[index] == &table && column != set.graphs.keys[0];
+  }
+  std::optional<LabelGuess> best;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    const std::optional<LabelGuess> guess =
+        column == set.graphs.keys[0] ? std::nullopt : guess_label(table, column);
+    if (!guess || (best && guess->score <= best->score)) continue;
+    best = guess;
+    set.label = column;
+  }
+  set.guess = best.value_or(LabelGuess());
+  return best.has_value();
+}
+
+// Unless it is asked for, it takes all the tables, and without one of nodes, ends that are named so. Also, no
+// other label may be plainer than the graphs'.
+bool is_plain_case(const GraphSet& set, std::span<const TableProfile> tables, const StarterOptions& options) {
+  if (tables.size() != (set.nodes.table != nullptr ? 3U : 2U)) return false;
+  if (set.nodes.table == nullptr)
+    return std::ranges::all_of(set.edges.keys, [&](std::size_t end) {
+      return set.edges.table->columns[end].naming.end != EndWord::none;
+    });
+  if (!options.label.empty() || set.guess.is_named_so) return true;
+  for (std::size_t column = 0; column < set.nodes.table->columns.size(); ++column) {
+    if (guess_label(*set.nodes.table, column).value_or(LabelGuess()).is_named_so) return false;
+  }
+  return true;
+}
+
+// Those with these graphs, of which `fault` gets what was wrong with the first that came close.
+std::optional<GraphSet> find_parts(GraphSet set, std::span<const TableProfile> tables,
+                                   const StarterOptions& options, std::string& fault) {
+  std::vector<GraphPart> node_tables;
+  for (const TableProfile& table : tables) {
+    if (&table == set.graphs.table) continue;
+    if (const auto graph = column_of_graphs(table, set.graphs.table->columns[set.graphs.keys[0]]))
+      node_tables.push_back({&table, graph});
+  }
+  if (tables.size() == 2) node_tables = {{}};
+  for (const GraphPart& nodes : node_tables) {
+    for (const TableProfile& table : tables) {
+      if (&table == set.graphs.table || &table == nodes.table) continue;
+      set.nodes = nodes;
+      set.edges = {&table};
+      if (find_ends(set, fault) &&
+          (options.task == StarterTask::graphs || is_plain_case(set, tables, options)))
+        return set;
+    }
+  }
+  return std::nullopt;
+}
+
+void write_part(const char* key, const GraphPart& part, std::span<const char* const> key_names,
+                ConfigText& text) {
+  const TableProfile& table = *part.table;
+  text.add(1, fmt::format("{}:", key));
+  write_paths("path", table.config.path, 2, text, fmt::format("{} rows", table.rows));
+  write_format(table.config.format, 2, text);
+  if (part.keys.empty()) text.add(2, "id: none", "each graph's rows are numbered from 0");
+  for (std::size_t at = 0; at < part.keys.size(); ++at)
+    text.add(2, fmt::format("{}: {}", key_names[at], column_yaml(table, part.keys[at])));
+  if (part.graph) text.add(2, "graph: " + column_yaml(table, *part.graph));
+}
+
+void write_graph_set(const GraphSet& set, bool is_label_given, ConfigText& text) {
+  const auto write_features = [&](const GraphPart& part) {
+    std::set<std::size_t> keys(part.keys.begin(), part.keys.end());
+    if (const auto graph = column_of_graphs(*part.table, set.graphs.table->columns[set.graphs.keys[0]]))
+      keys.insert(*graph);
+    write_readings(*part.table, write_listed_features(*part.table, keys, nullptr, 2, text), 2, text);
+  };
+  const TableProfile& graphs = *set.graphs.table;
+  text.add(0, "data:");
+  write_part("graphs", set.graphs, std::array{"id"}, text);
+  text.add(2, "label: " + column_yaml(graphs, set.label),
+           (is_label_given ? "" : "a guess: ") + set.guess.content);
+  std::set<std::size_t> taken = {set.graphs.keys[0], set.label};
+  const auto split = std::ranges::find_if(graphs.columns, is_split);
+  if (split != graphs.columns.end())
+    text.add(2,
+             "split: " +
+                 column_yaml(graphs,
+                             *taken.insert(static_cast<std::size_t>(split - graphs.columns.begin())).first));
+  write_listed_features(graphs, taken, "list those that are known before the label is", 2, text);
+  if (!is_label_given && !set.guess.is_named_so && taken.size() < graphs.columns.size())
+    text.warn(fmt::format("The label {} is a guess; --label names another.", graphs.describe(set.label)));
+  if (set.nodes.table != nullptr) {
+    write_part("nodes", set.nodes, std::array{"id"}, text);
+    write_features(set.nodes);
+  }
+  write_part("edges", set.edges, std::array{"source", "target"}, text);
+  write_features(set.edges);
+  text.add(1, "undirected: true", "messages also flow from target to source");
+  if (split == graphs.columns.end())
+    text.add(1, "split: {train: 0.6, val: 0.2}", "at random; the rest is for testing");
+  write_graph_task(set.guess.is_regression, text);
+}
+
+}  // namespace
+
+bool write_whole_graphs(const UserFiles& files, const StarterOptions& options, ConfigText& text) {
+  const std::span<const TableProfile> tables = files.tables;
+  const bool is_asked = options.task == StarterTask::graphs;
+  if (!is_asked && (options.task != StarterTask::guessed || tables.size() < 2 || tables.size() > 3))
+    return false;
+  std::string fault;
+  for (const TableProfile& table : tables) {
+    for (const std::size_t id : columns_but(table, {}, [](const ColumnProfile& column) {
+           return column.is_unique() && !column.has_fractions;
+         })) {
+      GraphSet graphs = {.graphs = {&table, {}, {id}}};
+      if (!choose_graph_label(graphs, tables, options.label)) continue;
+      const std::optional<GraphSet> set = find_parts(graphs, tables, options, fault);
+      if (!set) continue;
+      for (const std::string& note : files.notes) text.warn(0, note);
+      for (const TableProfile& other : tables) {
+        if (&other != &table && &other != set->nodes.table && &other != set->edges.table)
+          text.warn(0, other.file + " is left out.");
+      }
+      write_graph_set(*set, !options.label.empty(), text);
+      return true;
+    }
+  }
+  if (!is_asked) return false;
+  throw DataError(
+      "these are no tables of whole graphs" + (fault.empty() ? "" : ": " + fault),
+      "name a table with an id and a label for each graph, one of nodes with a column that names their "
+      "graph, and one of edges");
+}
+
+void write_graph_task(bool is_regression, ConfigText& text) {
+  text.add(0, "\ntask:");
+  text.add(1, is_regression ? "type: graph_regression" : "type: graph_classification");
+  text.add(0, "");
+  text.comment(0, "For whole graphs, the defaults of `model` and `train` work well as they are.");
+}
+
+}  // namespace gnntrain
