@@ -133,28 +133,35 @@ TypeEncoding parse_rows(const Json& json, int format) {
   return rows;
 }
 
+Json describe_history(const HistoryEncoding& own) {
+  return {{"measures", own.measures}, {"names", own.names}, {"mean", own.mean}, {"deviation", own.deviation}};
+}
+
 Json describe_time(const TimeEncoding& time) {
   Json json = {
       {"age_unit", time.age_unit}, {"trained_until", time.trained_until}, {"history", Json::object()}};
-  for (const auto& [type, own] : time.histories)
-    json["history"][type] = {
-        {"measures", own.measures}, {"names", own.names}, {"mean", own.mean}, {"deviation", own.deviation}};
+  for (const auto& [type, own] : time.histories) json["history"][type] = describe_history(own);
+  if (!time.pairs.names.empty()) json["pairs"] = describe_history(time.pairs);
   return json;
+}
+
+HistoryEncoding parse_history(const Json& own) {
+  HistoryEncoding history;
+  own.at("measures").get_to(history.measures);
+  own.at("names").get_to(history.names);
+  own.at("mean").get_to(history.mean);
+  own.at("deviation").get_to(history.deviation);
+  expect(history.mean.size() == history.names.size() && history.deviation.size() == history.names.size(),
+         "a history's lists differ in length");
+  return history;
 }
 
 TimeEncoding parse_time_encoding(const Json& json) {
   TimeEncoding time = {json.at("age_unit"), json.at("trained_until")};
   expect(time.age_unit > 0, "the unit of ages is not positive");
-  for (const auto& entry : json.at("history").items()) {
-    const Json& own = entry.value();
-    HistoryEncoding& history = time.histories[entry.key()];
-    own.at("measures").get_to(history.measures);
-    own.at("names").get_to(history.names);
-    own.at("mean").get_to(history.mean);
-    own.at("deviation").get_to(history.deviation);
-    expect(history.mean.size() == history.names.size() && history.deviation.size() == history.names.size(),
-           "a history's lists differ in length");
-  }
+  for (const auto& entry : json.at("history").items())
+    time.histories[entry.key()] = parse_history(entry.value());
+  if (json.contains("pairs")) time.pairs = parse_history(json.at("pairs"));
   return time;
 }
 

@@ -52,6 +52,7 @@ struct TimeEncoding {
   std::string trained_until;  // The time by which all labels of training were known; empty if they were not
                               // split by time.
   std::map<std::string, HistoryEncoding> histories;  // By node type.
+  HistoryEncoding pairs;                             // Of the nodes that a row names.
 };
 
 inline constexpr int kEncodingFormat = 2;

@@ -36,6 +36,7 @@ struct OwnShape {
   std::size_t fields = 0;          // Columns of categories or sets.
   std::size_t sparse_width = 0;    // The values and buckets of them all.
   std::size_t words_in_a_row = 0;  // On average, where they all make one bag.
+  std::size_t history_width = 0;   // Of the pairs of their nodes.
 };
 
 struct ModelConfig;

@@ -46,7 +46,7 @@ ConstMixed Pass::read_all_mixed(ValueId id) const {
     case Value::Source::ages:
       return carried(batch.types[value.type].ages);
     case Value::Source::history:
-      return carried(batch.types[value.type].history);
+      return carried(batch.rows_of(value.type).history);
     case Value::Source::computed:
     case Value::Source::deferred:
       break;

@@ -33,7 +33,7 @@ TEST_CASE_FIXTURE(Shop, "a history's figures are those of the rows before its ti
   REQUIRE(dataset.graph.relations()[0].name == "sale_user");
   const Time one = steps_in_one(dataset.time_unit);
   const std::vector<HistoryWindow> windows = {{"7", 7 * one}};
-  const RunningSums sums(dataset, 0, choose_measures(dataset, 0));
+  const RunningSums sums(dataset, 0, choose_measures(dataset, 0, true));
   const std::vector<std::string> names = sums.names(windows);
   std::vector<double> figures(names.size());
   for (NodeId user = 0; user < kUsers; ++user) {

@@ -61,7 +61,8 @@ struct Measured {
 class Measure {
  public:
   Measure(const Dataset& dataset, std::size_t relation, std::size_t measure)
-      : from_(Measured::edges_of(dataset, relation)) {
+      : from_(Measured::edges_of(dataset, relation)), is_sign_(measure >= kBelowZero) {
+    measure %= kBelowZero;
     if (measure < from_.first || from_.encoding == nullptr) from_ = Measured::sources_of(dataset, relation);
     const std::size_t feature = feature_ = measure - from_.first;
     const TypeEncoding& type = *from_.encoding;
@@ -74,11 +75,19 @@ class Measure {
         name_ += recipe.values.empty() ? fmt::format("#{}", index) : '=' + recipe.values[index];
       if (recipe.kind == PartKind::number) number_ = &recipe;
     }
+    if (is_sign_) name_ += "<0";
   }
 
   const std::string& name() const { return name_; }
+  bool is_number() const { return number_ != nullptr; }
 
   double of(const Adjacency& adjacency, EdgeOffset edge) const {
+    const double value = value_of(adjacency, edge);
+    return is_sign_ ? static_cast<double>(value < 0) : value;
+  }
+
+ private:
+  double value_of(const Adjacency& adjacency, EdgeOffset edge) const {
     const auto& [dense, sparse, embedding] = *from_.features;
     const std::size_t source = from_.row_of(adjacency, edge);
     if (feature_ >= from_.features->width())
@@ -97,8 +106,8 @@ class Measure {
     return number_->log ? std::copysign(std::expm1(std::min(std::abs(value), 600.0)), value) : value;
   }
 
- private:
   Measured from_;
+  bool is_sign_;
   std::size_t feature_ = 0;
   std::string name_ = "weight";
   const Recipe* number_ = nullptr;
@@ -147,6 +156,19 @@ std::vector<std::size_t> choose_among(const Dataset& dataset, std::size_t relati
   return numbers;
 }
 
+bool has_both_signs(const Dataset& dataset, std::size_t relation, std::size_t measure) {
+  const Measure reader(dataset, relation, measure);
+  bool has_negative = false;
+  bool has_positive = false;
+  if (!reader.is_number()) return false;
+  for_each_past_edge(dataset, relation, [&](const Adjacency& adjacency, EdgeOffset edge) {
+    const double value = reader.of(adjacency, edge);
+    has_negative |= value < 0;
+    has_positive |= value > 0;
+  });
+  return has_negative && has_positive;
+}
+
 }  // namespace
 
 std::optional<Rhythm> rhythm_of(const Dataset& dataset, std::size_t relation) {
@@ -183,7 +205,8 @@ std::optional<Rhythm> rhythm_of(const Dataset& dataset, std::size_t relation) {
   return rhythm;
 }
 
-std::vector<std::size_t> choose_measures(const Dataset& dataset, std::size_t relation) {
+std::vector<std::size_t> choose_measures(const Dataset& dataset, std::size_t relation,
+                                         bool counts_negatives) {
   const Measured sources = Measured::sources_of(dataset, relation);
   std::vector<std::size_t> measures = choose_among(dataset, relation, sources);
   bool has_weights = false;
@@ -193,17 +216,24 @@ std::vector<std::size_t> choose_measures(const Dataset& dataset, std::size_t rel
   if (has_weights) measures.push_back(sources.features->width());
   if (const Measured edges = Measured::edges_of(dataset, relation); edges.encoding != nullptr)
     std::ranges::copy(choose_among(dataset, relation, edges), std::back_inserter(measures));
+  for (std::size_t at = 0, count = measures.size(); at < count && counts_negatives; ++at) {
+    if (has_both_signs(dataset, relation, measures[at])) measures.push_back(measures[at] + kBelowZero);
+  }
   return measures;
 }
 
 RunningSums::RunningSums(const Dataset& dataset, std::size_t relation, std::span<const std::size_t> measures)
-    : name_(dataset.graph.relations()[relation].name),
-      measures_{"rows"},
-      offsets_(target_count(dataset.graph, relation) + 1) {
+    : RunningSums(dataset, relation, measures,
+                  {dataset.graph.relations()[relation].name, dataset.graph.adjacency(relation),
+                   target_count(dataset.graph, relation)}) {}
+
+RunningSums::RunningSums(const Dataset& dataset, std::size_t relation, std::span<const std::size_t> measures,
+                         const Rows& rows)
+    : name_(rows.name), measures_{"rows"}, offsets_(rows.count + 1) {
   std::vector<Measure> readers;
   for (const std::size_t feature : measures)
     measures_.push_back(readers.emplace_back(dataset, relation, feature).name());
-  const Adjacency adjacency = dataset.graph.adjacency(relation);
+  const Adjacency& adjacency = rows.edges;
   if (adjacency.times == nullptr) return;
   // Calls `visit(node, edge, occasion, is_new)` for each edge; the last says whether it begins the occasion.
   const auto for_each_edge = [&](const auto& visit) {

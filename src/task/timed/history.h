@@ -27,8 +27,10 @@ std::optional<Rhythm> rhythm_of(const Dataset& dataset, std::size_t relation);
 
 // Which of the sources' features to add up: their numbers and flags, and the commonest values of categories.
 // The number after the last feature stands for the edges' weights, and those after it for the edges' own
-// features.
-std::vector<std::size_t> choose_measures(const Dataset& dataset, std::size_t relation);
+// features. With `counts_negatives`, a number of both signs comes a second time with kBelowZero added.
+std::vector<std::size_t> choose_measures(const Dataset& dataset, std::size_t relation, bool counts_negatives);
+
+inline constexpr std::size_t kBelowZero = std::size_t{1} << 32U;
 
 struct HistoryWindow {
   std::string name;
@@ -38,7 +40,16 @@ struct HistoryWindow {
 // Any number of threads may read one at once.
 class RunningSums {
  public:
+  // The edges of a relation, in `count` rows that take the place of its targets.
+  struct Rows {
+    std::string name;
+    Adjacency edges;
+    std::size_t count = 0;
+  };
+
   RunningSums(const Dataset& dataset, std::size_t relation, std::span<const std::size_t> measures);
+  RunningSums(const Dataset& dataset, std::size_t relation, std::span<const std::size_t> measures,
+              const Rows& rows);
 
   std::vector<std::string> names(std::span<const HistoryWindow> windows) const;
 

@@ -1,7 +1,9 @@
 units += {'task/timed': [
   'candidates.cpp',
   'history.cpp',
+  'kept_figures.cpp',
   'labelled_task.cpp',
+  'pair_history.cpp',
   'ranking_task.cpp',
   'timed_batches.cpp',
   'timed_checks.cpp',

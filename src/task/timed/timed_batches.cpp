@@ -27,7 +27,7 @@ const Neighborhood& TimedBatchMaker::sample(std::uint64_t step) {
 }
 
 void TimedBatchMaker::add_examples(Batch& batch) {
-  inputs_.add_to(*neighborhood_, batch);
+  inputs_.add_to(*neighborhood_, rows_, batch);
   batch.roles.clear();
   for (std::size_t role = 0; role < picks_.size(); ++role)
     add_role(add_ones(batch.buffer, picks_[role].offsets, picks_[role].places), inputs_.roles()[role], batch);

@@ -130,7 +130,7 @@ void find_final_totals(const Dataset& dataset, const std::vector<NodeId>& sample
   std::erase_if(groups, [](const FeatureGroup& group) { return group.kind != PartKind::number; });
   const DenseFeatures& dense = dataset.features[type].dense;
   if (groups.empty() || dense.floats.empty() || !rhythm_of(dataset, relation)) return;
-  const RunningSums sums(dataset, relation, choose_measures(dataset, relation));
+  const RunningSums sums(dataset, relation, choose_measures(dataset, relation, false));
   const std::vector<std::string> names = sums.names({});
   std::vector<std::vector<double>> so_far(names.size());
   std::vector<std::vector<double>> at_last(names.size());

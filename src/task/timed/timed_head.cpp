@@ -38,7 +38,7 @@ ValueId add_role(OpList& list, const ModelConfig& config, const ModelShape& shap
 ValueId add_timed_head(OpList& list, const ModelConfig& config, const ModelShape& shape) {
   const OwnShape& own = shape.own;
   Parameters& parameters = *list.parameters;
-  std::size_t inputs = own.dense_width + 1;
+  std::size_t inputs = own.dense_width + own.history_width + 1;
   for (const std::size_t type : shape.vector_types)
     inputs += config.hidden + shape.inputs[type].history_width;
   const double bound = linear_bound(inputs);
@@ -47,6 +47,12 @@ ValueId add_timed_head(OpList& list, const ModelConfig& config, const ModelShape
   std::vector<ValueId> terms;
   for (std::size_t role = 0; role < shape.vector_types.size(); ++role)
     terms.push_back(add_role(list, config, shape, role, bound));
+  if (own.history_width > 0)
+    terms.push_back(
+        add_linear(list, 0,
+                   {{list.add_value(0, own.history_width, false, Value::Source::history),
+                     parameters.matrix("deep.0.pairs.weight", own.history_width, config.deep[0], bound)}},
+                   {}));
   std::optional<ValueId> numbers;
   if (own.dense_width > 0) {
     numbers = list.add_value(0, own.dense_width, false, Value::Source::features);

@@ -1,10 +1,10 @@
 #include "task/timed/timed_inputs.h"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -52,7 +52,11 @@ TimedInputs::TimedInputs(const Dataset& dataset, const TaskRequest& request, std
   age_unit_ = encoding_.age_unit * steps;
   if (!request.model.history) return;
   choose_windows(request.model, age_unit_ * kAgeUnitsInASpan);
-  for (const std::size_t type : std::set(roles_.begin(), roles_.end())) add_history(type);
+  for (const std::size_t type : std::set(roles_.begin(), roles_.end()))
+    add_history(type, request.data.edge_features);
+  if (!request.data.rows || !request.data.edge_features) return;
+  const auto columns = std::views::keys(request.data.rows->nodes);
+  add_pairs(schema, {columns.begin(), columns.end()});
 }
 
 // Twice the usual time between occasions.
@@ -85,72 +89,75 @@ void TimedInputs::choose_windows(const ModelConfig& model, double span) {
         {name, span_in(dataset_.time_unit, name, "model.history", model.origin.of("history"))});
 }
 
-void TimedInputs::add_history(std::size_t type) {
+void TimedInputs::add_history(std::size_t type, bool counts_negatives) {
   History& history = histories_[type];
-  auto& measures = encoding_.histories[key_of(type)].measures;
+  HistoryEncoding& own = encoding_.histories[key_of(type)];
   for (std::size_t relation = 0; relation < rhythms_.size(); ++relation) {
     const Relation& ends = dataset_.graph.relations()[relation];
     if (ends.target_type != type) continue;
-    if (rhythms_[relation]) measures[ends.name] = choose_measures(dataset_, relation);
-    if (!measures.contains(ends.name)) continue;
-    const RunningSums& sums = history.relations.emplace_back(dataset_, relation, measures.at(ends.name));
-    std::ranges::move(sums.names(windows_), std::back_inserter(history.names));
+    if (rhythms_[relation]) own.measures[ends.name] = choose_measures(dataset_, relation, counts_negatives);
+    if (!own.measures.contains(ends.name)) continue;
+    const RunningSums& sums = history.relations.emplace_back(dataset_, relation, own.measures.at(ends.name));
+    history.figures.add(sums.names(windows_));
   }
-  if (is_saved_) find_saved_figures(type);
+  if (is_saved_) history.figures.find_saved(own);
 }
 
-void TimedInputs::find_saved_figures(std::size_t type) {
-  History& history = histories_[type];
-  auto place = history.names.begin();
-  for (const std::string& name : encoding_.histories.at(key_of(type)).names) {
-    place = std::find(place, history.names.end(), name);
-    if (place == history.names.end())
-      throw DataError(
-          fmt::format("the model was trained on the figure {}, which these data do not give", quote(name)),
-          "keep model.history and the edge types as they were in training");
-    history.kept.push_back(static_cast<std::size_t>(place++ - history.names.begin()));
+void TimedInputs::add_pairs(const TableSchema& schema, const std::vector<std::string>& role_names) {
+  auto& measures = encoding_.pairs.measures;
+  for (const Meeting& meeting : list_meetings(schema, dataset_.graph)) {
+    std::vector<std::pair<std::size_t, std::size_t>> ends;
+    for (std::size_t target = 0; target < role_names.size(); ++target) {
+      for (std::size_t other = 0; other < role_names.size(); ++other) {
+        if (target != other && roles_[target] == meeting.target_type && roles_[other] == meeting.other_type)
+          ends.emplace_back(target, other);
+      }
+    }
+    if (ends.empty()) continue;
+    if (!is_saved_) measures[meeting.name] = choose_measures(dataset_, meeting.relation, true);
+    if (!measures.contains(meeting.name)) continue;
+    pairs_.push_back({{dataset_, meeting, measures.at(meeting.name)}, ends});
+    for (const auto& [target, other] : ends)
+      pair_figures_.add(pairs_.back().sums.names(windows_),
+                        fmt::format("{} with {}, ", role_names[target], role_names[other]));
   }
+  if (is_saved_) pair_figures_.find_saved(encoding_.pairs);
 }
 
-void TimedInputs::read(const History& history, NodeId node, Time time, std::vector<double>& figures) const {
-  figures.resize(history.names.size());
-  double* out = figures.data();
+void TimedInputs::read(const History& history, NodeId node, Time time, double* out) const {
   for (const RunningSums& sums : history.relations) out = sums.read(node, time, windows_, age_unit_, out);
 }
 
-// A figure that never varies, or that repeats another, is dropped.
+void TimedInputs::read_pairs(const HeadRows& rows, std::size_t row, double* out) const {
+  for (const auto& [sums, roles] : pairs_) {
+    for (const auto& [target, other] : roles)
+      out = sums.read(rows.nodes[target][row], rows.nodes[other][row], rows.times[row], windows_, age_unit_,
+                      out);
+  }
+}
+
 void TimedInputs::fit(const HeadRows& sample) {
-  for (std::size_t type = 0; type < histories_.size() && !is_saved_; ++type) {
-    History& history = histories_[type];
-    std::vector<std::vector<double>> columns(history.names.size());
-    std::vector<double> figures;
+  if (is_saved_) return;
+  for (std::size_t type = 0; type < histories_.size(); ++type) {
+    if (histories_[type].relations.empty()) continue;
+    std::vector<std::pair<NodeId, Time>> seen;
     for (std::size_t role = 0; role < roles_.size(); ++role) {
       for (std::size_t row = 0; roles_[role] == type && row < sample.times.size(); ++row) {
-        if (sample.nodes[role][row] == kNoNode) continue;
-        read(history, sample.nodes[role][row], sample.times[row], figures);
-        for (std::size_t at = 0; at < figures.size(); ++at) {
-          if (std::isfinite(figures[at])) columns[at].push_back(squashed(figures[at]));
-        }
+        if (sample.nodes[role][row] != kNoNode) seen.emplace_back(sample.nodes[role][row], sample.times[row]);
       }
     }
-    std::set<std::uint64_t> seen;
-    for (std::size_t at = 0; at < columns.size(); ++at) {
-      const std::vector<double>& values = columns[at];
-      const auto count = static_cast<double>(values.size());
-      double mean = 0;
-      double variance = 0;
-      for (const double value : values) mean += value / count;
-      for (const double value : values) variance += (value - mean) * (value - mean) / count;
-      const bool varies = variance > 1e-12 * mean * mean && variance > 0;
-      if (!varies || !seen.insert(XXH3_64bits(values.data(), values.size() * sizeof(double))).second)
-        continue;
-      HistoryEncoding& own = encoding_.histories.at(key_of(type));
-      history.kept.push_back(at);
-      own.names.push_back(history.names[at]);
-      own.mean.push_back(mean);
-      own.deviation.push_back(std::sqrt(variance));
-    }
+    histories_[type].figures.fit(
+        seen.size(),
+        [&](std::size_t row, double* out) { read(histories_[type], seen[row].first, seen[row].second, out); },
+        encoding_.histories.at(key_of(type)));
   }
+  pair_figures_.fit(
+      sample.times.size(), [&](std::size_t row, double* out) { read_pairs(sample, row, out); },
+      encoding_.pairs);
+  if (pair_figures_.count() > 0) return;
+  // No pair met twice.
+  pairs_.clear();
+  encoding_.pairs = {};
 }
 
 std::vector<std::string> TimedInputs::window_names() const {
@@ -171,30 +178,12 @@ void TimedInputs::give_ages(Dataset& dataset) const {
 void TimedInputs::add_widths(ModelShape& shape) const {
   for (std::size_t type = 0; type < shape.inputs.size(); ++type) {
     shape.inputs[type].age_width = has_age_[type] ? kAgeWidth : 0;
-    shape.inputs[type].history_width = histories_[type].kept.size();
+    shape.inputs[type].history_width = histories_[type].figures.count();
   }
+  shape.own.history_width = pair_figures_.count();
 }
 
-void TimedInputs::write_history(std::size_t type, std::span<const NodeId> nodes, std::span<const Time> times,
-                                float* out) const {
-  constexpr double kFarthest = 5;
-  const History& history = histories_[type];
-  const HistoryEncoding& fitted = encoding_.histories.at(key_of(type));
-  std::vector<double> scales;
-  for (const double deviation : fitted.deviation) scales.push_back(1 / deviation);
-  std::vector<double> figures;
-  for (std::size_t row = 0; row < nodes.size(); ++row) {
-    read(history, nodes[row], times[row], figures);
-    for (std::size_t at = 0; at < history.kept.size(); ++at) {
-      const double figure = figures[history.kept[at]];
-      const double standard =
-          std::clamp((squashed(figure) - fitted.mean[at]) * scales[at], -kFarthest, kFarthest);
-      *out++ = std::isfinite(figure) ? static_cast<float>(standard) : 0;
-    }
-  }
-}
-
-void TimedInputs::add_to(const Neighborhood& neighborhood, Batch& batch) const {
+void TimedInputs::add_to(const Neighborhood& neighborhood, const HeadRows& head, Batch& batch) const {
   for (std::size_t type = 0; type < histories_.size(); ++type) {
     const std::span<const NodeId> nodes = neighborhood.nodes[type];
     const std::span<const Time> times = neighborhood.timed[type].times;
@@ -205,10 +194,14 @@ void TimedInputs::add_to(const Neighborhood& neighborhood, Batch& batch) const {
       write_age(span_between(dataset_.timed.time_of(type, nodes[row]), times[row]) / age_unit_,
                 &ages[row * kAgeWidth]);
     }
-    rows.history = batch.buffer.add<float>(rows.counts[0] * histories_[type].kept.size());
-    if (rows.history.count > 0)
-      write_history(type, nodes.first(rows.counts[0]), times, batch.buffer.host(rows.history).data());
+    const History& history = histories_[type];
+    rows.history = batch.buffer.add<float>(rows.counts[0] * history.figures.count());
+    history.figures.write([&](std::size_t row, double* out) { read(history, nodes[row], times[row], out); },
+                          batch.buffer.host(rows.history));
   }
+  batch.own.history = batch.buffer.add<float>(head.times.size() * pair_figures_.count());
+  pair_figures_.write([&](std::size_t row, double* out) { read_pairs(head, row, out); },
+                      batch.buffer.host(batch.own.history));
 }
 
 std::size_t TimedInputs::bytes() const {
@@ -216,6 +209,7 @@ std::size_t TimedInputs::bytes() const {
   for (const History& history : histories_) {
     for (const RunningSums& sums : history.relations) bytes += sums.bytes();
   }
+  for (const PairHistory& pair : pairs_) bytes += pair.sums.bytes();
   return bytes;
 }
 

@@ -1,15 +1,18 @@
-// What a model is told of the time at which it sees a node: the node's age, and its history.
+// What a model is told of the time at which it sees a node: the node's age, its history, and that of
+// each pair of a row's nodes.
 #pragma once
 
 #include <optional>
 #include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "sample/batch.h"
 #include "sample/neighborhood.h"
 #include "task/task.h"
-#include "task/timed/history.h"
+#include "task/timed/kept_figures.h"
+#include "task/timed/pair_history.h"
 
 namespace gnntrain {
 
@@ -39,23 +42,27 @@ class TimedInputs {
   // To the edges of the tables that have times.
   void give_ages(Dataset& dataset) const;
   void add_widths(ModelShape& shape) const;
-  void add_to(const Neighborhood& neighborhood, Batch& batch) const;
+  void add_to(const Neighborhood& neighborhood, const HeadRows& rows, Batch& batch) const;
   std::size_t bytes() const;
 
  private:
   struct History {
     std::vector<RunningSums> relations;
-    std::vector<std::string> names;  // Of all their figures.
-    std::vector<std::size_t> kept;   // Those that the encoding has.
+    KeptFigures figures;
+  };
+
+  // Some pairs' sums, and the roles that are read as their two ends.
+  struct PairHistory {
+    PairSums sums;
+    std::vector<std::pair<std::size_t, std::size_t>> roles;
   };
 
   double usual_span() const;
   void choose_windows(const ModelConfig& model, double span);
-  void add_history(std::size_t type);
-  void find_saved_figures(std::size_t type);
-  void read(const History& history, NodeId node, Time time, std::vector<double>& figures) const;
-  void write_history(std::size_t type, std::span<const NodeId> nodes, std::span<const Time> times,
-                     float* out) const;
+  void add_history(std::size_t type, bool counts_negatives);
+  void add_pairs(const TableSchema& schema, const std::vector<std::string>& role_names);
+  void read(const History& history, NodeId node, Time time, double* out) const;
+  void read_pairs(const HeadRows& rows, std::size_t row, double* out) const;
   const std::string& key_of(std::size_t type) const { return dataset_.encoding.types[type].name; }
 
   const Dataset& dataset_;
@@ -66,6 +73,8 @@ class TimedInputs {
   std::vector<bool> has_age_;                   // For each type.
   std::vector<History> histories_;              // Likewise.
   std::vector<std::optional<Rhythm>> rhythms_;  // For each relation.
+  std::vector<PairHistory> pairs_;
+  KeptFigures pair_figures_;
   std::set<std::string> aged_relations_;
   std::vector<HistoryWindow> windows_;
 };

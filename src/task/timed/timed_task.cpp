@@ -108,6 +108,7 @@ std::vector<NodeId> TimedTask::training_sample(std::size_t most) const {
 void TimedTask::fit_inputs(const HeadRows& rows) {
   inputs_.fit(rows);
   dataset().encoding.time.value().histories = inputs_.encoding().histories;
+  dataset().encoding.time.value().pairs = inputs_.encoding().pairs;
 }
 
 ExampleTraits TimedTask::traits() const {
