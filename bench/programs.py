@@ -77,6 +77,13 @@ class Programs:
             execute(self.build / "gnntrain", "generate", preset, "--out", folder, "--overwrite")
         return folder
 
+    def graph_with_edge_features(self, preset: str) -> Path:
+        folder = self.work / "data" / f"{preset}-edges"
+        if not (folder / "edge_attr.npy").exists():
+            script = BENCH / "peers/write_edge_features.py"
+            execute(self.work / "pyg/bin/python", script, "--data", self.graph(preset), "--out", folder)
+        return folder
+
     def typed_graph(self) -> Path:
         folder = self.work / "data/mag-like"
         if not (folder / "train_idx.npy").exists():

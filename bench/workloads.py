@@ -78,6 +78,24 @@ def training_step(programs: Programs, preset: str, model: str, steps: int, pyg: 
     ]
 
 
+def edge_feature_step(programs: Programs) -> list[Comparison]:
+    graph, steps = programs.graph_with_edge_features("arxiv-like"), 10
+    _, short, long = (
+        programs.train(BENCH / "configs/gine.yaml", graph, f"train.max_steps={count}")
+        for count in (1, steps, 3 * steps)
+    )
+    work = ("--model", "gine", "--impl", "edge", "--batches", steps)
+    reports = {
+        " ".join(("pyg", *options)): programs.peer("pyg", "sampled_pyg.py", graph, *work, *options).report
+        for options in ((), ("--compile",))
+    }
+    seconds = (long.seconds - short.seconds) / (2 * steps) * BATCH_SIZE / long.report["batch"]["nodes"][0]
+    return [
+        Comparison("a step", "ms", 1000 * seconds, column(reports, "seconds", 1000)),
+        Comparison("peak memory", "MB", long.peak_memory_mb, column(reports, "peak_memory_mb")),
+    ]
+
+
 def link_step(programs: Programs) -> list[Comparison]:
     preset, steps = "arxiv-like", 12
     _, short, long = (
@@ -174,6 +192,7 @@ WORKLOADS: dict[str, Callable[[Programs], list[Comparison]]] = {
         training_step, preset="products-like", model="sage", steps=15, pyg="pyg --workers 1"
     ),
     "gat-arxiv": partial(training_step, preset="arxiv-like", model="gat", steps=8, pyg="pyg --impl edge"),
+    "gine-arxiv": edge_feature_step,
     "links-arxiv": link_step,
     "rgcn-mag": typed_step,
     "cora": cora,

@@ -99,7 +99,7 @@ def main() -> None:
             loss.backward()
             optimizer.step()
         seconds.append(time.perf_counter() - start)
-    print(json.dumps({"links": len(ratings.users), "loss": loss.item(), "epoch_seconds": median(seconds)}))
+    print(json.dumps({"examples": len(ratings.users), "loss": loss.item(), "epoch_seconds": median(seconds)}))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def parse_options(description: str | None, implementations: Sequence[str]) -> ar
     add("--impl", choices=implementations, default=implementations[0])
     add("--task", choices=["nodes", "links"], default="nodes", help="links: only in the mode train")
     add("--show-links", action="store_true", help="do not hide a batch's links from it, which PyG never does")
-    add("--model", choices=["sage", "gat"], default="sage")
+    add("--model", choices=["sage", "gat", "gine"], default="sage", help="gine: only for PyG")
     add("--hidden", type=int, default=256, help="for gat, the width of all heads together")
     add(
         "--fanout",

@@ -1,5 +1,6 @@
 #include "doctor/random_dataset.h"
 
+#include <numeric>
 #include <string>
 
 #include "doctor/numbers.h"
@@ -81,6 +82,17 @@ Dataset with_more_types(Dataset dataset) {
   dataset.graph = build_graph(types, relations, lists);
   dataset.features.push_back(random_dataset({.nodes = types[1].count, .dense_width = 6}).features[0]);
   dataset.features.push_back({.embedding = 4});
+  return dataset;
+}
+
+Dataset with_edge_features(Dataset dataset, std::size_t dense_width, std::size_t sparse_width) {
+  const Graph& graph = dataset.graph;
+  std::vector<EdgeId> ids(graph.edge_count());
+  std::iota(ids.rbegin(), ids.rend(), 0);
+  dataset.graph = {graph.types(), graph.relations(), graph.offsets(), graph.sources(), {}, {}, shared(ids)};
+  const Dataset rows = random_dataset(
+      {.nodes = ids.size(), .edges = 0, .dense_width = dense_width, .sparse_width = sparse_width});
+  dataset.edge_features.assign(graph.relations().size(), {rows.features[0]});
   return dataset;
 }
 

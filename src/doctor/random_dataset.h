@@ -26,4 +26,7 @@ Dataset with_halves(Dataset dataset);
 // each to the first type, and back.
 Dataset with_more_types(Dataset dataset);
 
+// The same with so many features on the edges of each relation.
+Dataset with_edge_features(Dataset dataset, std::size_t dense_width, std::size_t sparse_width);
+
 }  // namespace gnntrain

@@ -74,6 +74,12 @@ std::vector<TrainingCase> training_cases() {
   add("typed, device, reduced once", device, {.hidden = 12, .activation = Activation::elu},
       {.fanout = {3, std::nullopt}}, typed);
   add("typed, host, cache", cache, rgcn, uniform, typed);
+  const Dataset edged = with_edge_features(dense, 3, 4);
+  add_with_norm("device, GINE", gin, edged);
+  add_with_norm("device, GATv2, edge features", gatv2, edged);
+  add("device, GAT, edge features", device, gat, uniform, edged);
+  add("host, edge features", host, sage, uniform, edged);
+  add("typed, edge features", device, rgcn, uniform, with_edge_features(typed, 2, 0));
   return cases;
 }
 

@@ -1,4 +1,5 @@
 // Every task, on a plain and a typed graph, with and without times, for each model, placement and back end.
+// The edges have features with gin and gatv2.
 #include "cli/each_task.h"
 
 namespace gnntrain::testing {
@@ -25,16 +26,26 @@ struct Cell {
   bool is_timed = false;
   std::string model;
 
+  bool has_edge_features() const { return model == "gin" || model == "gatv2"; }
+
   // Adam would turn the rounding of a gradient near 0 into a whole step.
   std::string config() const {
     const char* time = is_timed ? ", time: when" : "";
     const char* label = task == "nodes" ? ", label: label" : "";
+    const std::string graph = task == "graphs" ? ", graph: graph" : "";
+    const bool has_graphs = task == "graphs";
     const char* other = is_typed ? "item" : "user";
     std::string text = fmt::format(
         "data:\n  cache: false\n  undirected: true\n"
         "  node_types: {{user: {{path: users.csv, features: {{x: number, y: number}}{}}}{}}}\n"
-        "  edge_types: {{met: {{path: edges.csv, source_type: user, target_type: {}{}}}}}\n",
-        label, is_typed ? ", item: {path: users.csv, features: {y: number}}" : "", other, time);
+        "  edge_types: {{met: {{path: {}.csv, source_type: user, target_type: {}{}{}}}}}\n",
+        label + graph, is_typed ? ", item: {path: users.csv, features: {y: number}" + graph + "}" : "",
+        has_graphs ? "bonds" : "edges", other, time + graph,
+        has_edge_features() ? ", features: {size: number, kind: category}" : "");
+    if (has_graphs)
+      text +=
+          "  graphs: {path: graphs.csv, label: label}\n  split: {train: 0.8, val: 0.1}\ntask: {type: "
+          "graph_classification}\n";
     if (task == "rows") {
       text += fmt::format(
           "  rows: {{path: edges.csv, label: liked, features: {{when: number}}, nodes: {{source: user, "
@@ -47,7 +58,8 @@ struct Cell {
            fmt::format("model: {{{}: {}, hidden: 4{}{}}}\n", task == "rows" ? "encoder" : "type", model,
                        task == "rows" ? ", deep: [4]" : "",
                        task == "links" && !is_timed && model == "sage" ? ", overlap: true" : "") +
-           "sampler: {fanout: [2, 2]}\ntrain: {batch_size: 8, max_steps: 3, optimizer: sgd, momentum: 0.5, "
+           (has_graphs ? "" : "sampler: {fanout: [2, 2]}\n") +
+           "train: {batch_size: 8, max_steps: 3, optimizer: sgd, momentum: 0.5, "
            "lr: 0.3, precision: fp32}\n";
   }
 
@@ -57,7 +69,8 @@ struct Cell {
     if (task == "rows" && placement.is_resident) return "features stay on the host";
     if (is_typed && model == "gcn") return "gcn needs a graph with one type";
     if (is_timed && task != "links" && !(placement.gpu_draws && is_typed)) return "the examples have none";
-    if (placement.gpu_draws && (is_typed || model == "lightgcn" || (is_timed && task == "links")))
+    if (placement.gpu_draws &&
+        (is_typed || model == "lightgcn" || has_edge_features() || (is_timed && task == "links")))
       return "the GPU cannot draw every hop";
     return nullptr;
   }
@@ -65,11 +78,17 @@ struct Cell {
 
 struct Combinations : EachTask {
   Combinations() {
-    write("users.csv", table("id,x,y,label", 24, [&](std::size_t at) {
-            return fmt::format("n{},{},{},{}", at, number(), number(), at % 2);
+    write("users.csv", table("id,x,y,label,graph", 24, [&](std::size_t at) {
+            return fmt::format("n{},{},{},{},g{}", at, number(), number(), at % 2, at / 2);
           }));
-    write("edges.csv", table("source,target,when,liked", 60, [&](std::size_t at) {
-            return fmt::format("n{},n{},{},{}", at % 24, (at + 1 + numbers.below(23)) % 24, at, at / 3 % 2);
+    write("edges.csv", table("source,target,when,liked,size,kind", 60, [&](std::size_t at) {
+            return fmt::format("n{},n{},{},{},{},k{}", at % 24, (at + 1 + numbers.below(23)) % 24, at,
+                               at / 3 % 2, at % 5, at % 3);
+          }));
+    write("graphs.csv",
+          table("id,label", 12, [](std::size_t at) { return fmt::format("g{},{}", at, at % 2); }));
+    write("bonds.csv", table("source,target,graph,when,size,kind", 12, [](std::size_t at) {
+            return fmt::format("n{},n{},g{},{},{},k{}", 2 * at, 2 * at + 1, at, at, at % 5, at % 3);
           }));
   }
 
@@ -115,7 +134,7 @@ TEST_CASE_FIXTURE(
   for (const std::string& task : kTasks) {
     for (const auto& [is_typed, is_timed] :
          {std::pair{false, false}, {false, true}, {true, false}, {true, true}}) {
-      for (const char* model : {"sage", "gcn", "gat", "rgcn", "lightgcn"}) {
+      for (const char* model : {"sage", "gcn", "gat", "rgcn", "lightgcn", "gin", "gatv2"}) {
         const Cell cell = {task, is_typed, is_timed, model};
         write("cell.yaml", cell.config());
         std::map<std::string, double> on_cpu;

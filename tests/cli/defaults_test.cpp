@@ -110,9 +110,9 @@ TEST_CASE_FIXTURE(EachTask, "a key that cannot take effect is refused or named")
 
 TEST_CASE_FIXTURE(EachTask, "a file of a layout that is not read is named") {
   CHECK_FALSE(contains(succeed("small.yaml").err, "not read"));
-  for (const char* name : {"graph/edge_weight.npy", "graph/edge_attr.npy"}) write(name, read("graph/y.npy"));
+  for (const char* name : {"graph/edge_weight.npy", "graph/edge_time.npy"}) write(name, read("graph/y.npy"));
   for (int time = 0; time < 2; ++time)
-    CHECK(contains(succeed("small.yaml --overwrite").err, "have no effect: edge_attr.npy, edge_weight.npy"));
+    CHECK(contains(succeed("small.yaml --overwrite").err, "have no effect: edge_time.npy, edge_weight.npy"));
 }
 
 TEST_CASE_FIXTURE(EachTask,

@@ -15,7 +15,7 @@
 
 namespace gnntrain::testing {
 
-inline const std::array<std::string, 3> kTasks = {"nodes", "links", "rows"};
+inline const std::array<std::string, 4> kTasks = {"nodes", "links", "rows", "graphs"};
 
 // A header, and a line for each number below `count`.
 inline std::string table(const std::string& header, std::size_t count,
@@ -60,6 +60,16 @@ struct EachTask : Workplace {
           "data: {rows: {path: rows.csv, id: id, label: label, features: {x: number, user: category}}}\n"
           "model: {deep: [8], embedding: 4}\n" +
               train);
+    write("atoms.csv", table("id,graph,kind", 1600,
+                             [](std::size_t at) { return fmt::format("{1},g{0},k{0}", at / 2, at % 2); }));
+    write("bonds.csv", table("source,target,graph,length", 800,
+                             [](std::size_t at) { return fmt::format("0,1,g{},{}", at, at % 7); }));
+    write("graphs.yaml",
+          "data:\n  graphs: {path: graphs.csv, label: label}\n"
+          "  nodes: {path: atoms.csv, graph: graph, features: {kind: category}}\n"
+          "  edges: {path: bonds.csv, graph: graph, features: {length: number}}\n"
+          "task: {type: graph_classification}\nmodel: {hidden: 8, layers: 1, norm: none}\n" +
+              train);
   }
 
   // Others at each call.
@@ -70,6 +80,9 @@ struct EachTask : Workplace {
     write("links.csv", random_edges(500, 1500));
     write("rows.csv", table("id,x,user,label", 800, [&](std::size_t at) {
             return fmt::format("r{0},{1},u{0},{2}", at, number(), numbers.below(2));
+          }));
+    write("graphs.csv", table("id,label", 800, [&](std::size_t at) {
+            return fmt::format("g{},{}", at, graph_labels.below(2));
           }));
   }
 
@@ -116,6 +129,7 @@ struct EachTask : Workplace {
   }
 
   Numbers numbers{7};
+  Numbers graph_labels{8};
 };
 
 // The most by which one of `some` differs from its namesake among `all`.

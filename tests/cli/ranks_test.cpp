@@ -61,6 +61,17 @@ TEST_CASE("examples on nodes and on links train alike on three ranks, sharded" *
   }
 }
 
+TEST_CASE("whole graphs, and nodes with edge features, train alike on three ranks" * needs_mpi()) {
+  const Job job;
+  for (const char* features : {"", "runtime.features=sharded"}) {
+    check_agree(job,
+                (source_folder() / "configs/graphs.yaml").string() + " train.max_steps=6 model.norm=layer",
+                {3}, features);
+    check_agree(job, (source_folder() / "configs/edge-features.yaml").string() + " train.max_steps=6", {3},
+                features);
+  }
+}
+
 TEST_CASE("ranks take equal steps on fewer examples than ranks, and where a share lacks a relation" *
           needs_mpi()) {
   const Job job;

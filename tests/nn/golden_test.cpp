@@ -1,13 +1,17 @@
 // Against PyG's numbers; see golden/README.md.
 #include <filesystem>
+#include <numeric>
 
+#include "experiment/batch_estimate.h"
 #include "experiment/experiment.h"
+#include "infer/model.h"
 #include "nn/optimizer.h"
 #include "support/backends.h"
 #include "support/graphs.h"
 #include "support/model_rig.h"
 #include "support/numbers.h"
 #include "support/paths.h"
+#include "task/graphs/graph_task.h"
 #include "task/training_loss.h"
 
 namespace gnntrain::testing {
@@ -15,6 +19,9 @@ namespace {
 
 constexpr double kTolerance = 2e-5;
 constexpr std::size_t kNodes = 41;
+
+// Batch norm's, which the files do not have.
+bool is_statistic(const std::string& name) { return name.find(".running_") != std::string::npos; }
 
 struct Golden {
   explicit Golden(const std::string& name)
@@ -33,6 +40,7 @@ struct Golden {
       EdgeList& list = lists[is_typed ? low_word(get<std::int64_t>("edge_type")[edge]) : 0];
       list.sources.push_back(low_word(ends[edge]));
       list.targets.push_back(low_word(ends[ends.size() / 2 + edge]));
+      list.keeps_ids = tensors.contains("edge_attr");
       if (tensors.contains("edge_weight")) list.weights.push_back(get<float>("edge_weight")[edge]);
     }
     return build_graph({{"node", kNodes}}, std::vector<Relation>(lists.size()), lists);
@@ -48,26 +56,51 @@ struct Golden {
     for (std::size_t node = 0; node <= kNodes; ++node) offsets.push_back(node * width);
     for (std::size_t at = 0; at < kNodes * width; ++at) columns.push_back(low_word(at % width));
     const SharedArray<float> values = shared(get<float>("x"));
-    return {.graph = graph(),
-            .features = {sparse ? NodeFeatures{.sparse = {width, shared(offsets), shared(columns), values}}
-                                : NodeFeatures{.dense = {width, values}}},
-            .labels = shared(labels),
-            .classes = std::vector<std::string>(tensors.at("out").shape[1])};
+    Dataset dataset = {
+        .graph = graph(),
+        .features = {sparse ? NodeFeatures{.sparse = {width, shared(offsets), shared(columns), values}}
+                            : NodeFeatures{.dense = {width, values}}},
+        .labels = shared(labels),
+        .classes = std::vector<std::string>(tensors.at("out").shape[1])};
+    if (tensors.contains("edge_attr"))
+      dataset.edge_features = {
+          {{.dense = {tensors.at("edge_attr").shape[1], shared(get<float>("edge_attr"))}}}};
+    return dataset;
+  }
+
+  // Where `batch` gives each node's graph. All of them are for training.
+  Dataset graphs() const {
+    const auto& owners = get<std::int64_t>("batch");
+    const std::size_t count = tensors.at("out").shape[0];
+    std::vector<NodeId> nodes = first_nodes(kNodes);
+    std::ranges::stable_sort(nodes, {}, [&](NodeId node) { return owners[node]; });
+    std::vector<NodeId> offsets(count + 1);
+    for (const std::int64_t owner : owners) ++offsets[low_word(owner) + 1];
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    Dataset graphs = dataset();
+    graphs.graphs.members = {{shared(offsets), shared(nodes)}};
+    graphs.split.train = first_nodes(count);
+    return graphs;
   }
 
   // A single layer's parameters are named without the `convs.0.` that a model gives them.
   std::string key(const std::string& prefix, const std::string& name) const {
-    return prefix + (tensors.contains("y") ? name : name.substr(std::string_view("convs.0.").size()));
+    return prefix + (tensors.contains("y") || tensors.contains("batch")
+                         ? name
+                         : name.substr(std::string_view("convs.0.").size()));
   }
 
   void load_weights(Parameters& parameters) const {
     Tensors weights = parameters.name(parameters.values().download());
-    for (auto& [name, tensor] : weights) tensor = tensors.at(key("param.", name));
+    for (auto& [name, tensor] : weights) {
+      if (!is_statistic(name)) tensor = tensors.at(key("param.", name));
+    }
     parameters.values().upload(parameters.flatten(weights));
   }
 
   void check(const std::string& prefix, const Parameters& parameters, const DeviceArray<float>& flat) const {
     for (const auto& entry : parameters.name(flat.download())) {
+      if (is_statistic(entry.first)) continue;
       INFO(prefix, entry.first);
       CHECK(worst_error(std::get<std::vector<float>>(entry.second.values),
                         get<double>(key(prefix, entry.first))) < kTolerance);
@@ -96,6 +129,7 @@ void check_layer(const std::string& name, const ModelConfig& config) {
   for_each_backend([&](Backend& backend) {
     for (Way& way : ways(config.layers)) {
       if (way.options.pushdown && !can_push_down(config, shape_of(golden.dataset()))) continue;
+      if (way.sparse && name == "gine") continue;  // An encoder then comes first.
       way.options.output = ModelOutput::embeddings;
       INFO(name, ", ", way.name);
       ModelRig rig(backend, golden.dataset(way.sparse), config, way.options);
@@ -150,6 +184,40 @@ void check_trajectories(const std::string& name, ModelType type) {
   });
 }
 
+void check_graphs(const std::string& name, const ModelConfig& config, Backend& backend) {
+  INFO(name);
+  const Golden golden(name);
+  Experiment experiment = {.model = config, .sampler = {.fanout = {std::nullopt}}};
+  const std::unique_ptr<Task> task = make_graph_task(task_request(experiment), golden.graphs());
+  experiment = resolved(experiment, *task, backend);
+  const Schedule schedule(task->count(Split::train), std::nullopt, 0);
+  std::vector<std::uint32_t> order;
+  schedule.examples_of(0, order);
+  const auto in_order = [&]<class T>(const std::vector<T>& rows) {
+    std::vector<T> ordered;
+    const std::size_t width = rows.size() / order.size();
+    for (const std::size_t row : order) std::copy_n(&rows[row * width], width, std::back_inserter(ordered));
+    return ordered;
+  };
+  Model model(experiment, *task, backend);
+  Parameters& parameters = model.parameters();
+  Network network(
+      training_ops(config, task->shape(), training_options(experiment, *task), backend, parameters));
+  parameters.initialize(0);
+  golden.load_weights(parameters);
+  BatchFeed feed(backend, 1, false, model.pipeline_limits(), [&] {
+    return task->training_batches(schedule, 0, 1).new_maker(model.sampling(network.plan()), model.gatherer());
+  });
+  const Batch& batch = feed.next();
+  const Network::Output output = network.forward(batch, 0, 1);
+  CHECK(worst_error(backend.download_all(output.values.data, output.values.size()),
+                    in_order(golden.get<double>("out"))) < kTolerance);
+  const std::vector<float> gradient = in_order(golden.get<float>("grad_out"));
+  backend.upload(std::as_bytes(std::span(gradient)), output.gradient.data.as<std::byte>());
+  network.backward(batch);
+  golden.check("grad.", parameters, parameters.gradients());
+}
+
 }  // namespace
 
 TEST_CASE("a layer's outputs and gradients are PyG's, whichever way they are computed" * uses_gpu()) {
@@ -157,6 +225,7 @@ TEST_CASE("a layer's outputs and gradients are PyG's, whichever way they are com
   check_layer("sage_sum", {.layers = 1, .aggregator = Reduction::sum});
   check_layer("sage_max", {.layers = 1, .aggregator = Reduction::max});
   check_layer("gin", {.type = ModelType::gin, .layers = 1, .hidden = 11});
+  check_layer("gine", {.type = ModelType::gin, .layers = 1, .hidden = 11});
   check_layer("gcn", {.type = ModelType::gcn, .layers = 1});
   check_layer("gcn_weighted", {.type = ModelType::gcn, .layers = 1});
   check_layer("rgcn", {.type = ModelType::rgcn, .layers = 1});
@@ -175,7 +244,26 @@ TEST_CASE("attention's outputs and gradients are PyG's, whichever way they are c
   check_layer("gat", joined(ModelType::gat, true));
   check_layer("gat_no_self_loops", joined(ModelType::gat, false));
   check_layer("gatv2", joined(ModelType::gatv2, true));
+  for (const auto& [name, type] :
+       {std::pair{"gat_edges", ModelType::gat}, {"gatv2_edges", ModelType::gatv2}}) {
+    check_layer(name, joined(type, true));
+    check_layer(std::string(name) + "_no_self_loops", joined(type, false));
+  }
   check_layer("gat_mean_heads", {.type = ModelType::gat, .layers = 1, .output_heads = 3});
+}
+
+TEST_CASE("the outputs and gradients for whole graphs are PyG's" * uses_gpu()) {
+  for_each_backend([](Backend& backend) {
+    ModelConfig config = {.type = ModelType::gin, .hidden = 11, .dropout = 0};
+    for (const auto& [name, pool] :
+         {std::pair{"sum", Reduction::sum}, {"max", Reduction::max}, {"mean", Reduction::mean}}) {
+      config.pool = pool;
+      check_graphs(std::string("graphs_gin_") + name, config, backend);
+    }
+    config.norm = Norm::batch;
+    config.residual = true;
+    check_graphs("graphs_gine_residual", config, backend);
+  });
 }
 
 TEST_CASE("twenty steps of training follow PyG's" * uses_gpu()) {

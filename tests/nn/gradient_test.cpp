@@ -129,4 +129,19 @@ TEST_CASE("every model's gradients match finite differences") {
   }
 }
 
+TEST_CASE("they match with features on the edges too, dense or sparse, and on a typed graph") {
+  const std::unique_ptr<Backend> backend = make_cpu_backend();
+  for (const NamedModel& model : model_variants(
+           {.hidden = 15, .activation = Activation::gelu, .dropout = 0.3, .attention_dropout = 0.2})) {
+    for (const auto& [dense, sparse] : {std::pair{3U, 0U}, {0U, 7U}, {2U, 5U}}) {
+      INFO(model.name, ", edge widths ", dense, " and ", sparse);
+      Dataset dataset = random_dataset({.dense_width = 13, .sparse_width = dense == 0 ? 9U : 0U});
+      if (dense == 2 && model.config.type != ModelType::gcn) dataset = with_more_types(dataset);
+      ModelRig rig(*backend, with_edge_features(dataset, dense, sparse), model.config,
+                   {.hops = dense == 3 ? aggregating_first(2) : transforming_first(2)});
+      check_small_moves(rig);
+    }
+  }
+}
+
 }  // namespace gnntrain::testing

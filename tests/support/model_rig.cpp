@@ -38,7 +38,7 @@ ModelRig::ModelRig(Backend& device, Dataset data, const ModelConfig& config, con
     : backend(device),
       dataset(std::move(data)),
       weighting(dataset.graph, config.reduction()),
-      gatherer(dataset.graph, dataset.features),
+      gatherer(dataset.graph, dataset.features, nullptr, dataset.edge_features),
       parameters(backend),
       training(training_ops(config, shape_of(dataset), options, backend, parameters)),
       inference(inference_ops(config, shape_of(dataset), backend, parameters, options.output, options.bf16)),

@@ -32,7 +32,7 @@ struct LayoutFiles : DataFiles {
   LayoutFiles() { write("config.yaml", "data: {path: set}\n"); }
 
   std::string path_key(std::string_view name) const { return "path=" + (*this / name).string(); }
-  std::string id_of(NodeId node) const { return read_layout({config()}).id(node); }
+  std::string id_of(NodeId node) const { return read_layout({config()}).id(0, node); }
 
   // The error with this file in place of the good one.
   std::string error_with(std::string_view name, std::string_view content) const {

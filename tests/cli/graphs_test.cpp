@@ -1,0 +1,117 @@
+// Whole graphs, from tables.
+#include "cli/each_task.h"
+
+namespace gnntrain::testing {
+namespace {
+
+// Chains of 1 to 8 atoms. `active` says whether one has a double bond, and `size` counts its atoms. `long` is
+// known for two in three.
+struct Molecules : EachTask {
+  Molecules() {
+    std::string atoms = "molecule,id,element\n";
+    std::string bonds = "molecule,source,target,order\n";
+    write("molecules.csv", table("name,active,size,long", 600, [&](std::size_t at) {
+            const std::size_t size = 1 + numbers.below(8);
+            const std::size_t doubled = numbers.below(2 * size);
+            for (std::size_t atom = 0; atom < size; ++atom) {
+              atoms += fmt::format("m{},{},{}\n", at, atom, numbers.below(2) == 0 ? "C" : "N");
+              if (atom > 0)
+                bonds += fmt::format("m{},{},{},{}\n", at, atom - 1, atom, atom == doubled ? 2 : 1);
+            }
+            return fmt::format("m{},{:d},{},{}", at, doubled > 0 && doubled < size, size,
+                               at % 3 == 0 ? ""
+                               : size > 4  ? "1"
+                                           : "0");
+          }));
+    write("atoms.csv", atoms);
+    write("bonds.csv", bonds);
+    write("molecules.yaml", R"(
+data:
+  graphs: {path: molecules.csv, id: name, label: active}
+  nodes: {path: atoms.csv, graph: molecule, id: id}
+  edges: {path: bonds.csv, graph: molecule, source: source, target: target, features: {order: category}}
+  undirected: true
+task: {type: graph_classification}
+model: {hidden: 16}
+train: {epochs: 15}
+)");
+  }
+
+  // The header, and the rows of this molecule.
+  void write_only(const std::string& name) const {
+    for (const std::string file : {"molecules.csv", "atoms.csv", "bonds.csv"}) {
+      const std::vector<std::string> lines = lines_of(read(file));
+      std::string text = lines[0] + '\n';
+      for (const std::string& line : lines) text += line.starts_with(name + ',') ? line + '\n' : "";
+      write("one-" + file, text);
+    }
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Molecules, "a class, a number and labels with gaps are learned for whole graphs") {
+  const Json trained = result("molecules.yaml");
+  CHECK(trained["test"]["auc"] > 0.99);
+  CHECK(trained["data"]["train"].get<int>() + trained["data"]["val"].get<int>() +
+            trained["data"]["test"].get<int>() ==
+        600);
+  CHECK(score("molecules.yaml --overwrite data.edges.features=[]") < 0.75);
+  CHECK(score("molecules.yaml --overwrite data.graphs.label=size task.type=graph_regression model.pool=sum",
+              "mae") < 0.5);
+  CHECK(score("molecules.yaml --overwrite 'data.graphs.label=[active, long]'") > 0.97);
+}
+
+TEST_CASE_FIXTURE(Molecules, "a graph's prediction is the same alone, in any order, and among any others") {
+  for (const std::string keys :
+       {"model.pool=mean", "model.pool=max model.type=gatv2", "model.pool=sum model.type=gcn"}) {
+    INFO(keys);
+    succeed(fmt::format("molecules.yaml --overwrite train.epochs=2 {}", keys));
+    const auto among_all = predict("runs/molecules --scores");
+    const auto of_files = [&](const char* prefix) {
+      return predict(
+          fmt::format("runs/molecules --scores data.graphs.path={0}molecules.csv "
+                      "data.nodes.path={0}atoms.csv data.edges.path={0}bonds.csv",
+                      prefix));
+    };
+    for (const std::string file : {"molecules.csv", "atoms.csv", "bonds.csv"})
+      write("back-" + file, backwards(read(file)));
+    CHECK(largest_change(of_files("back-"), among_all) < 1e-5);
+    for (std::size_t molecule = 0; molecule < 12; ++molecule) {
+      write_only(fmt::format("m{}", molecule));
+      const auto alone = of_files("one-");
+      CHECK(alone.size() == 1);
+      CHECK(largest_change(alone, among_all) < 1e-5);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Molecules,
+                  "init writes a config for whole graphs that trains, and check and the report know them") {
+  write("found.yaml", succeed("init --graphs molecules.csv atoms.csv bonds.csv --label active").out);
+  CHECK(contains(read("found.yaml"), "graph_classification"));
+  CHECK(score("found.yaml train.epochs=15 model.hidden=16") > 0.99);
+  CHECK(contains(succeed("check molecules.yaml").out, "600 graphs"));
+  CHECK_FALSE(contains(succeed("molecules.yaml train.epochs=1 --report-utilization").out, "fanout"));
+  succeed("report runs/molecules --out page.html");
+  succeed("predict runs/molecules --embeddings --out vectors.csv");
+  CHECK(lines_of(read("vectors.csv")).size() == 601);
+}
+
+TEST_CASE_FIXTURE(Molecules, "tables that do not make whole graphs are refused") {
+  const auto check_refused = [&](const std::string& file, const std::string& more, const std::string& cause) {
+    const std::string good = read(file);
+    write(file, good + more);
+    expect_failure("molecules.yaml --overwrite", 3, cause);
+    write(file, good);
+  };
+  check_refused("atoms.csv", "stray,0,C\n", "'stray'");
+  check_refused("atoms.csv", "m0,0,C\n", "m0");
+  check_refused("bonds.csv", "m0,0,99,1\n", "99");
+  check_refused("molecules.csv", "m0,1,1,1\n", "m0");
+  check_refused("molecules.csv", "empty,1,1,1\n", "empty");
+  expect_failure("molecules.yaml sampler.fanout=2", 2, "sampler.fanout");
+  expect_failure("molecules.yaml task.type=node_classification", 2, "graph");
+}
+
+}  // namespace gnntrain::testing
