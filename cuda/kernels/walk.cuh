@@ -43,12 +43,16 @@ struct Total {
   __device__ __forceinline__ void add(Total other) { value += other.value; }
 };
 
+// Whether its terms are several loads each, and need that many more registers.
+template <class Reducer>
+inline constexpr bool kIsWide = sizeof(typename Reducer::Sum) >= 32;
+
 // Several terms are asked for before the first is added, since each waits on memory. Under a branch the
 // compiler would put off their loads, so the last round is filled up with the last entry.
 template <class Reducer>
 __device__ __forceinline__ void add_terms(typename Reducer::Sum& sum, const Reducer& reducer, std::size_t row,
                                           std::uint32_t begin, std::uint32_t end, std::size_t col) {
-  constexpr unsigned kInFlight = 4;
+  constexpr unsigned kInFlight = kIsWide<Reducer> ? 2 : 4;
   GNNTRAIN_NO_UNROLL
   for (std::size_t entry = begin; entry < end; entry += kInFlight) {
     typename Reducer::Sum terms[kInFlight];
@@ -62,7 +66,7 @@ __device__ __forceinline__ void add_terms(typename Reducer::Sum& sum, const Redu
 }
 
 template <class Reducer>
-__global__ void __launch_bounds__(kBlockThreads, 3)
+__global__ void __launch_bounds__(kBlockThreads, kIsWide<Reducer> ? 2 : 3)
     reduce_pieces_kernel(const SparseRows sparse, std::size_t cols, const Reducer reducer,
                          typename Reducer::Sum* pieces) {
   const std::size_t piece = thread_item() / cols;

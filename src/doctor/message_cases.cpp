@@ -168,9 +168,10 @@ void message_weight_gradient_case(Trial& trial, bool has_heads) {
   MessageOperands edges(trial, has_heads);
   const std::size_t features = edges.dense.device.cols;
   const DeviceMatrix both = trial.random(features + 1, edges.cols).device;
+  const bool has_bias = !has_heads || features == 0;
   trial.backend.run(MessageWeightGradient{edges.dense.device, edges.gradient(trial), both.data,
-                                          has_heads ? DevicePtr<float>() : both.row(features)});
-  Doubles sums((features + (has_heads ? 0 : 1)) * edges.cols);
+                                          has_bias ? both.row(features) : DevicePtr<float>()});
+  Doubles sums((features + (has_bias ? 1 : 0)) * edges.cols);
   for (std::size_t entry = 0; entry < edges.entries; ++entry) {
     for (std::size_t at = 0; at < sums.size(); ++at)
       sums[at] += (at / edges.cols < features ? edges.dense.at(entry, at / edges.cols) : 1) *

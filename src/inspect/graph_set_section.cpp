@@ -31,13 +31,13 @@ bool lies_within(const ColumnProfile& column, const ColumnProfile& key) {
   return column.may_hold_ids && key.may_hold_ids && column.empty == 0 && count_unknown(column, key) == 0;
 }
 
-// It names every graph, or nearly.
+// It names nearly every graph, or most of them and nothing else.
 std::optional<std::size_t> column_of_graphs(const TableProfile& table, const ColumnProfile& ids) {
   std::optional<std::size_t> found;
   for (std::size_t at = 0; at < table.columns.size(); ++at) {
     const ColumnProfile& column = table.columns[at];
-    if (!column.may_hold_ids || column.is_unique() || 10 * count_unknown(ids, column) > ids.values.size())
-      continue;
+    if (!column.may_hold_ids || column.is_unique()) continue;
+    if ((lies_within(column, ids) ? 2 : 10) * count_unknown(ids, column) > ids.values.size()) continue;
     if (!found || column.name == ids.name) found = at;
   }
   return found;

@@ -68,10 +68,10 @@ struct Cell {
     if (task != "links" && model == "lightgcn") return "lightgcn is for links";
     if (task == "rows" && placement.is_resident) return "features stay on the host";
     if (is_typed && model == "gcn") return "gcn needs a graph with one type";
-    if (is_timed && task != "links" && !(placement.gpu_draws && is_typed)) return "the examples have none";
-    if (placement.gpu_draws &&
-        (is_typed || model == "lightgcn" || has_edge_features() || (is_timed && task == "links")))
+    if (placement.gpu_draws && (is_typed || model == "lightgcn" || has_edge_features() || task == "graphs" ||
+                                (is_timed && task == "links")))
       return "the GPU cannot draw every hop";
+    if (is_timed && task != "links") return "the examples have none";
     return nullptr;
   }
 };

@@ -47,7 +47,8 @@ struct EachTask : Workplace {
   EachTask() {
     write_examples();
     write("edges.csv", random_edges(800, 800));
-    const std::string train = "train: {epochs: 20, lr: 0.03, batch_size: 128, eval_every: end}\n";
+    const std::string train =
+        "train: {epochs: 20, lr: 0.03, lr_schedule: constant, batch_size: 128, eval_every: end}\n";
     write("nodes.yaml",
           "data: {nodes: {path: nodes.csv, label: label, embedding: 16}, edges: edges.csv}\n"
           "model: {hidden: 16, dropout: 0}\n" +

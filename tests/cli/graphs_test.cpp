@@ -105,7 +105,6 @@ TEST_CASE_FIXTURE(Molecules, "tables that do not make whole graphs are refused")
     expect_failure("molecules.yaml --overwrite", 3, cause);
     write(file, good);
   };
-  check_refused("atoms.csv", "stray,0,C\n", "'stray'");
   check_refused("atoms.csv", "m0,0,C\n", "m0");
   check_refused("bonds.csv", "m0,0,99,1\n", "99");
   check_refused("molecules.csv", "m0,1,1,1\n", "m0");

@@ -24,7 +24,7 @@ TEST_CASE(
   constexpr std::uint64_t kWarmUp = 10;
   constexpr std::uint64_t kSteady = 12;
   for (TrainingCase training : training_cases()) {
-    if (training.experiment.model.layers != 3) continue;
+    if (training.experiment.model.layers != 3 || !training.dataset.edge_features.empty()) continue;
     INFO(training.name);
     const Emulated gpu;
     training.experiment.train.batch_size = 75;

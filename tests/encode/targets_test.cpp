@@ -40,14 +40,17 @@ TEST_CASE_FIXTURE(DataFiles, "a list of columns is several labels, which are no 
   }
 }
 
-TEST_CASE_FIXTURE(DataFiles, "a label among several is 0 or 1, and is missing only with the others") {
+TEST_CASE_FIXTURE(DataFiles, "a label among several is 0 or 1, or missing") {
   for (const auto& [cell, fault] :
        {std::pair{"2", "nodes.csv:3: error: the label '2' in column 'b' is neither"},
-        {"maybe", "is no number"},
-        {"", "is missing, though"}}) {
+        {"maybe", "is no number"}}) {
     nodes(std::string("id,x,a,b\np,5,1,0\nq,6,1,") + cell + "\n");
     CHECK(contains(data_error(kTwoLabels), fault));
   }
+  nodes("id,x,a,b\np,5,1,0\nq,6,1,\n");
+  CHECK(values_of(load(kTwoLabels).targets.flags) == Flags{1, 0, 1, kNoFlag});
+  nodes("id,x,a,b\np,5,1,\nq,6,,1\n");
+  CHECK(contains(data_error(kTwoLabels), "nodes.csv"));
   nodes("id,x,a,b\np,5,1,0\nq,6,0,1\n");
   load(kTwoLabels);
   CHECK(contains(log.text(), "exactly one of the 2 labels"));

@@ -145,7 +145,7 @@ TEST_CASE_FIXTURE(Shop, "the config accounts for every file and every column") {
   write("in/graph.gexf", "<?xml version=\"1.0\"?>\n<gexf></gexf>\n");
   write("in/README.md", "# Notes\n");
   start();
-  expect({"label: churn", "README.md", "age: number", "quantity: number", "since, closeness"});
+  expect({"label: churn", "README.md", "age: number", "quantity: number", "#   closeness: number"});
   for (const char* part : {"weather.csv is left out", "weather.label looks like a label",
                            "broken.csv:3 is left out", "GEXF", "The times in friends.since"})
     CHECK_MESSAGE(warns(part), std::string(part));

@@ -55,28 +55,42 @@ struct EpilogueRow {
   Out* out;
 };
 
+// Calls `visit(bit, left)` for each vector of `count` columns, at most a word's. A whole word is unrolled,
+// and needs no tests for a short vector.
+template <class Visit>
+HWY_INLINE void for_each_vector(std::size_t count, const Visit& visit) {
+  if (count < kWordBits) {
+    for (std::size_t bit = 0; bit < count; bit += kLanes) visit(bit, count - bit);
+    return;
+  }
+  HWY_UNROLL(8)
+  for (std::size_t bit = 0; bit < kWordBits; bit += kLanes) visit(bit, kLanes);
+}
+
 // Finishes `count` columns, at most a word's, from `first` on, and returns their gate.
-template <Activation Function, class Out>
+template <Activation Function, bool Drops, class Out>
 HWY_INLINE BitWord finish_word(const EpilogueRow<Out>& row, std::size_t first, std::size_t count,
                                BitWord kept, Floats scale) {
-  BitWord gate = 0;
-  for (std::size_t bit = 0; bit < count; bit += kLanes) {
-    const std::size_t col = first + bit;
-    const std::size_t left = count - bit;
-    Floats value = load(row.z + col, left);
-    if (row.bias != nullptr) value = hn::Add(value, load(row.bias + col, left));
-    if (row.addend != nullptr) value = hn::Add(value, load(row.addend + col, left));
-    FloatMask passes = mask_from_bits(kept >> bit);
-    if constexpr (Function == Activation::relu) {
-      passes = hn::AndNot(hn::Le(value, splat(0)), passes);  // NaN passes, so that the loss shows it.
-    } else if constexpr (Function != Activation::none) {
-      const Activated activated = Function == Activation::elu ? elu(value) : gelu(value);
-      value = activated.value;
-      if (row.slope != nullptr) store(activated.slope, row.slope + col, left);
-    }
-    store(hn::IfThenElseZero(passes, hn::Mul(value, scale)), row.out + col, left);
-    gate |= bits_from_mask(kFloats, passes) << bit;
-  }
+  BitWord gate = Function == Activation::relu ? 0 : kept;
+  for_each_vector(
+      count, [&](std::size_t bit, std::size_t left) HWY_ATTR __attribute__((always_inline)) {
+        const std::size_t col = first + bit;
+        Floats value = load(row.z + col, left);
+        if (row.bias != nullptr) value = hn::Add(value, load(row.bias + col, left));
+        if (row.addend != nullptr) value = hn::Add(value, load(row.addend + col, left));
+        if constexpr (Function == Activation::relu) {
+          const FloatMask stopped = hn::Le(value, splat(0));  // NaN passes, so that the loss shows it.
+          value = hn::IfThenZeroElse(stopped, value);
+          gate |= bits_from_mask(kFloats, stopped) << bit;
+        } else if constexpr (Function != Activation::none) {
+          const Activated activated = Function == Activation::elu ? elu(value) : gelu(value);
+          value = activated.value;
+          if (row.slope != nullptr) store(activated.slope, row.slope + col, left);
+        }
+        if constexpr (Drops) value = hn::IfThenElseZero(mask_from_bits(kept >> bit), hn::Mul(value, scale));
+        store(value, row.out + col, left);
+      });
+  if constexpr (Function == Activation::relu) gate = kept & ~gate;
   return count < kWordBits ? gate & ((BitWord{1} << count) - 1) : gate;
 }
 
@@ -89,9 +103,9 @@ struct EpilogueTile {
   MixedMatrix output;
 };
 
-template <Activation Function, class Out>
-void finish_as(const EpilogueTile& tile) {
-  const Epilogue& epilogue = tile.epilogue;
+template <Activation Function, bool Drops, class Out>
+void finish_as(const EpilogueTile tile) {
+  const Epilogue epilogue = tile.epilogue;  // No store can change a copy.
   const std::size_t cols = tile.output.cols;
   const std::size_t words = bit_words(cols);
   const Floats scale = splat(epilogue.dropout.scale());
@@ -103,11 +117,8 @@ void finish_as(const EpilogueTile& tile) {
                                   tile.output.row(at).as<Out>().address()};
     for (std::size_t word = 0; word < words; ++word) {
       const std::size_t first = word * kWordBits;
-      const BitWord kept = tile.kept != nullptr ? tile.kept[index * words + word] : ~BitWord{0};
-      // With the count a constant, the common case unrolls and needs no tests for a short vector.
-      const BitWord gate = first + kWordBits <= cols
-                               ? finish_word<Function>(row, first, kWordBits, kept, scale)
-                               : finish_word<Function>(row, first, cols - first, kept, scale);
+      const BitWord kept = Drops ? tile.kept[index * words + word] : ~BitWord{0};
+      const BitWord gate = finish_word<Function, Drops>(row, first, cols - first, kept, scale);
       if (epilogue.gate) epilogue.gate.address()[at * words + word] = gate;
     }
   }
@@ -115,7 +126,11 @@ void finish_as(const EpilogueTile& tile) {
 
 template <Activation Function>
 void finish_with(const EpilogueTile& tile) {
-  return tile.output.is_bf16 ? finish_as<Function, Bf16>(tile) : finish_as<Function, float>(tile);
+  if (tile.kept != nullptr)
+    return tile.output.is_bf16 ? finish_as<Function, true, Bf16>(tile)
+                               : finish_as<Function, true, float>(tile);
+  return tile.output.is_bf16 ? finish_as<Function, false, Bf16>(tile)
+                             : finish_as<Function, false, float>(tile);
 }
 
 void finish_tile(const Epilogue& epilogue, const float* z, std::size_t z_stride, const BitWord* kept,
@@ -142,15 +157,15 @@ struct GradientRow {
 
 HWY_INLINE void gate_word(const GradientRow& row, std::size_t first, std::size_t count, BitWord gate,
                           Floats scale) {
-  for (std::size_t bit = 0; bit < count; bit += kLanes) {
-    const std::size_t col = first + bit;
-    const std::size_t left = count - bit;
-    Floats value = hn::Mul(load(row.values + col, left), scale);
-    if (row.slope != nullptr) value = hn::Mul(value, load(row.slope + col, left));
-    value = hn::IfThenElseZero(mask_from_bits(gate >> bit), value);
-    store(value, row.out + col, left);
-    if (row.sums != nullptr) store(hn::Add(load(row.sums + col, left), value), row.sums + col, left);
-  }
+  for_each_vector(
+      count, [&](std::size_t bit, std::size_t left) HWY_ATTR __attribute__((always_inline)) {
+        const std::size_t col = first + bit;
+        Floats value = hn::Mul(load(row.values + col, left), scale);
+        if (row.slope != nullptr) value = hn::Mul(value, load(row.slope + col, left));
+        value = hn::IfThenElseZero(mask_from_bits(gate >> bit), value);
+        store(value, row.out + col, left);
+        if (row.sums != nullptr) store(hn::Add(load(row.sums + col, left), value), row.sums + col, left);
+      });
 }
 
 void gate_tile(const GatedGradient& gradient, const float* values, std::size_t stride, cpu::RowRange rows,
@@ -166,11 +181,7 @@ void gate_tile(const GatedGradient& gradient, const float* values, std::size_t s
     for (std::size_t first = 0; first < columns.count; first += kWordBits) {
       const std::size_t word = at * bit_words(cols) + (columns.first + first) / kWordBits;
       const BitWord gate = gradient.gate ? gradient.gate.address()[word] : ~BitWord{0};
-      if (first + kWordBits <= columns.count) {
-        gate_word(row, first, kWordBits, gate, scale);
-      } else {
-        gate_word(row, first, columns.count - first, gate, scale);
-      }
+      gate_word(row, first, columns.count - first, gate, scale);
     }
   }
 }

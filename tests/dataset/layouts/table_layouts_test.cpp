@@ -27,8 +27,7 @@ TEST_CASE_FIXTURE(GraphLearn, "graph-learn's columns go by their types, and a so
 
 TEST_CASE_FIXTURE(GraphLearn, "faults in graph-learn's tables stop at their place") {
   const auto node_error = [&](const char* rows) { return error_with("set/node_table", kHeader + rows); };
-  CHECK(
-      contains(node_error("1\t1\t0\t1:2\n2\t1\t0\t1\n"), "node_table:3: error: this node has 1 attributes"));
+  CHECK(contains(node_error("1\t1\t0\t1:2\n2\t1\t0\t1\n"), "node_table:3: error: this row has 1 attributes"));
   CHECK(contains(node_error("1\t1\t0\t1:red\n"), "attribute 1 is 'red'"));
   CHECK(contains(node_error("1\t1\t0\t1,234\n"), "attribute 0 is '1,234'"));
   CHECK(contains(error_with("set/node_table", ""), "not those of a node table"));
