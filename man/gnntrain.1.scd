@@ -8,7 +8,7 @@ gnntrain - train graph neural networks
 
 *gnntrain* [*train*] _CONFIG_ [_KEY_=_VALUE_ ...] [_options_]
 
-*gnntrain init* [*--links*|*--rows*] [*--label* _TABLE.COLUMN_] [*--encoding* _NAME_] _PATH_...
+*gnntrain init* [*--links*|*--rows*|*--graphs*] [*--label* _TABLE.COLUMN_] [*--encoding* _NAME_] _PATH_...
 
 *gnntrain init* *--forecast* _NODES_:_TABLE_ *--window* _SPAN_ _PATH_...
 
@@ -91,6 +91,7 @@ on a terminal only. Nothing ever prompts.
 	it. *--encoding* is that of text that is not UTF-8. With
 	*--links*, or for a table of edges alone, the task is link prediction.
 	With *--rows*, or for a click log, the files are streamed as labelled rows.
+	With *--graphs*, the tables are those of many graphs, each with a label.
 	With *--forecast* and *--window*, it predicts which of the nodes will have no
 	row in that table within the window.
 
@@ -113,7 +114,7 @@ on a terminal only. Nothing ever prompts.
 	*--rows* rows to train on.
 
 *eval* _RUN_
-	Score the saved model on the validation and test nodes, links or rows again. With
+	Score the saved model on the validation and test examples again. With
 	*--probe*, also score a ridge regression from its embeddings to the labels.
 	Examples that it was trained on are left out, and *output.require* applies.
 	Of a run with *train.refit*, the held-out model is scored, unless other data
