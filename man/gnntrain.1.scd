@@ -16,11 +16,13 @@ gnntrain - train graph neural networks
 
 *gnntrain generate* [_PRESET_] *--out* _DIR_ [_options_]
 
-*gnntrain eval* _RUN_ [_KEY_=_VALUE_ ...] [*--json*] [*--probe*]
+*gnntrain eval* _RUN_ [_KEY_=_VALUE_ ...] [*--json*] [*--probe*] [*--against* _OTHER_]
+
+*gnntrain explain* _RUN_ [_KEY_=_VALUE_ ...] [*--id* _ID_] [*--top* _N_] [*--at* _TIME_] [*--json*]
 
 *gnntrain predict* _RUN_ [_KEY_=_VALUE_ ...] *--out* _FILE_ [_options_]
 
-*gnntrain sweep* _CONFIG_ [*--grid* _KEY_=_A_,_B_]... [*--seeds* _N_] *--out* _DIR_
+*gnntrain sweep* _CONFIG_ [*--grid* _KEY_=_A_,_B_]... [*--random* _N_] [*--seeds* _N_] *--out* _DIR_
 
 *gnntrain tune* _CONFIG_ [_KEY_=_VALUE_ ...]
 
@@ -50,6 +52,10 @@ on a terminal only. Nothing ever prompts.
 *--report-utilization*
 	Print how long each stage was busy, starved and blocked, which one limits the
 	run, and what to change; also write _utilization.json_. It changes no result.
+
+*--baseline*
+	Also train the model without edges, in _no-graph/_, and say whether the graph
+	helped.
 
 *--trace*
 	Write _trace.json_, in Chrome's trace format, which Perfetto opens.
@@ -118,7 +124,13 @@ on a terminal only. Nothing ever prompts.
 	*--probe*, also score a ridge regression from its embeddings to the labels.
 	Examples that it was trained on are left out, and *output.require* applies.
 	Of a run with *train.refit*, the held-out model is scored, unless other data
-	are given.
+	are given. *--against* _OTHER_ also scores that run, on the examples that
+	neither was trained on, and says which is the better.
+
+*explain* _RUN_
+	Say how far the validation metric falls when each column is shuffled and each
+	edge type is removed. With *--id*, list the *--top* neighbours and columns
+	that move that example's score most; *--at* is a forecast's time.
 
 *predict* _RUN_ *--out* _FILE_
 	Write each node's id, prediction and score to a _.csv_, _.tsv_, _.parquet_ or
@@ -137,7 +149,9 @@ on a terminal only. Nothing ever prompts.
 
 *sweep* _CONFIG_ *--out* _DIR_
 	Train every combination of the *--grid* values with *--seeds* seeds each, and
-	write _summary.csv_. Running it again goes on where it stopped.
+	write _summary.csv_. Running it again goes on where it stopped. *--random* _N_
+	draws that many settings, also from ranges _LOW_.._HIGH_, and stops those that
+	are clearly behind.
 
 *tune* _CONFIG_
 	Time each stage alone, try the *runtime* settings, and print the best as YAML.
@@ -181,6 +195,9 @@ _model.safetensors_
 
 _utilization.json_, _trace.json_
 	With *--report-utilization* and *--trace*.
+
+_decision.json_, _diagnostics.json_, _explanation.json_
+	The threshold and calibration; where the model errs; what *explain* found.
 
 _result.json_
 	Scores, sizes and times. It is written last: a run is finished if and only if

@@ -21,6 +21,7 @@ folders = [
   'train',
   'doctor',
   'tune',
+  'explain',
   'report',
   'inspect',
   'sweep',
@@ -55,6 +56,7 @@ shares_unit_of = {
   'infer': 'experiment',
   'train': 'experiment',
   'tune': 'experiment',
+  'explain': 'experiment',
   'sweep': 'cli',
   'report/html': 'report',
 }

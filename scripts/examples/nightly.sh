@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# Trains tonight's model in slices of an hour, and publishes it only if output.require is met.
+# Trains tonight's model in slices of an hour. Publishes it only if output.require is met and it beats the
+# model that is published now; otherwise the status is 5.
 set -u
 if (($# < 2)); then
   echo "usage: nightly.sh CONFIG RUNS_FOLDER [KEY=VALUE ...]" >&2
   exit 2
 fi
-run=$2/$(date +%F)
+run=$2/${NIGHT:-$(date +%F)}
+latest=$2/latest
 
 # Bash handles a signal at once only while it waits for a job in the background.
 trap 'kill -TERM $! 2>/dev/null; wait; exit 75' INT TERM
@@ -16,6 +18,14 @@ while ((status == 75)); do
   status=$?
   # Anything that should happen between slices goes here.
 done
-
 ((status == 0)) || exit "$status"
-ln -sfn "$(basename "$run")" "$2/latest"
+
+if [[ -e $latest && ! $latest -ef $run ]]; then
+  gnntrain eval "$run" --against "$latest" 'output.require={comparisons.against.low: "> 0"}' || exit
+  # A model of damaged data may win on those, so it must also hold up on the published model's, if they are
+  # still there. Status 3 says that they are not.
+  gnntrain eval "$latest" --against "$run" 'output.require={comparisons.against.low: "<= 0"}'
+  status=$?
+  ((status == 0 || status == 3)) || exit "$status"
+fi
+ln -sfn "$(basename "$run")" "$latest"

@@ -47,7 +47,9 @@ enum class Purpose : std::uint32_t {
   synthetic,
   negatives,
   evaluation,
-  overlap
+  overlap,
+  bootstrap,
+  search
 };
 
 // `step` is the training step, or the epoch for an order. `layer` (below 2^24) and `part`, which is

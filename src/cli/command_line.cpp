@@ -36,6 +36,8 @@ CLI::App* add_train(CLI::App& app, TrainOptions& options) {
   add_config(*command, options.words);
   command->add_flag("--report-utilization", options.report_utilization,
                     "Print where the time went, and write utilization.json");
+  command->add_flag("--baseline", options.baseline,
+                    "Also train the model without edges, and say whether the graph helped");
   command->add_flag("--trace", options.trace, "Write trace.json, which opens in Perfetto");
   command->add_flag("--json", options.json, "Print result.json in place of the text summary");
   CLI::Option* resume =
@@ -57,6 +59,10 @@ CLI::App* add_eval(CLI::App& app, EvalOptions& options) {
   command->add_flag("--json", options.json, "Print the scores as JSON");
   command->add_flag("--probe", options.probe,
                     "Also score a ridge regression from the embeddings to the labels");
+  command
+      ->add_option("--against", options.against,
+                   "Compare with another run, on the examples that neither was trained on")
+      ->type_name("OTHER");
   return command;
 }
 
@@ -99,16 +105,42 @@ CLI::App* add_predict(CLI::App& app, PredictOptions& options) {
   return command;
 }
 
+CLI::App* add_explain(CLI::App& app, ExplainOptions& options) {
+  CLI::App* command = app.add_subcommand(
+      "explain", "Say what each column and edge type is worth, or what moves one example's score");
+  command->add_option("RUN", options.words, "A run folder; then any KEY=VALUE overrides")
+      ->type_name("[KEY=VALUE]");
+  CLI::Option* id =
+      command->add_option("--id", options.id, "The example, as `predict` names it")->type_name("ID");
+  command->add_option("--top", options.top, "How many neighbours and columns to list (default 10)")
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->type_name("N")
+      ->needs(id);
+  command->add_option("--at", options.at, "The time of a forecast, as for `predict`")
+      ->type_name("TIME")
+      ->needs(id);
+  command->add_flag("--json", options.json, "Print it as JSON");
+  return command;
+}
+
 CLI::App* add_sweep(CLI::App& app, SweepOptions& options) {
   CLI::App* command = app.add_subcommand("sweep", "Train a grid of settings with several seeds each");
   add_config(*command, options.words);
-  command->add_option("--grid", options.grid, "A key and its values; give it once for each key")
+  command
+      ->add_option("--grid", options.grid,
+                   "A key and its values, or with --random a range LOW..HIGH; give it once for each key")
       ->type_name("KEY=A,B")
       ->allow_extra_args(false);
   command
       ->add_option("--seeds", options.seeds, "Runs for each setting, from the config's seed up (default 1)")
       ->check(CLI::Range(1, 100'000).description(""))
       ->type_name("N");
+  command
+      ->add_option("--random", options.random,
+                   "Draw this many settings, and stop those that are clearly behind")
+      ->check(CLI::Range(1, 100'000).description(""))
+      ->type_name("N")
+      ->needs("--grid");
   command->add_option("--out", options.out, "The folder for the runs and summary.csv")
       ->required()
       ->type_name("DIR");
@@ -234,6 +266,10 @@ void run_command_line(std::vector<std::string> arguments) {
   PredictOptions predict_options;
   CLI::App* predict = add_predict(app, predict_options);
   add_verbosity(*predict, verbosity);
+  ExplainOptions explain_options;
+  CLI::App* explain = add_explain(app, explain_options);
+  add_verbosity(*explain, verbosity);
+
   SweepOptions sweep_options;
   CLI::App* sweep = add_sweep(app, sweep_options);
   add_verbosity(*sweep, verbosity);
@@ -284,6 +320,7 @@ void run_command_line(std::vector<std::string> arguments) {
   if (prepare->parsed()) return run_prepare(data_words, examples);
   if (eval->parsed()) return run_eval(eval_options);
   if (predict->parsed()) return run_predict(predict_options);
+  if (explain->parsed()) return run_explain(explain_options);
   if (sweep->parsed()) return run_sweep(sweep_options);
   if (tune->parsed()) return run_tune(tune_words);
   if (generate->parsed()) return run_generate(generate_options);

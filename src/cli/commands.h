@@ -21,6 +21,7 @@ struct TrainOptions {
   bool resume = false;
   bool overwrite = false;
   bool print_config = false;
+  bool baseline = false;
 };
 
 void run_train(const TrainOptions& options);
@@ -29,6 +30,7 @@ struct EvalOptions {
   std::vector<std::string> words;  // The run folder and the KEY=VALUE overrides, in any order.
   bool json = false;
   bool probe = false;
+  std::string against;  // Another run folder, or empty.
 };
 
 void run_eval(const EvalOptions& options);
@@ -42,10 +44,21 @@ struct PredictOptions {
 
 void run_predict(const PredictOptions& options);
 
+struct ExplainOptions {
+  std::vector<std::string> words;
+  std::optional<std::string> id;
+  std::optional<std::string> at;
+  std::size_t top = 10;
+  bool json = false;
+};
+
+void run_explain(const ExplainOptions& options);
+
 struct SweepOptions {
   std::vector<std::string> words;  // The config and the KEY=VALUE overrides for every run.
   std::vector<std::string> grid;
   std::uint64_t seeds = 1;
+  std::optional<std::size_t> random;  // How many settings to draw.
   std::filesystem::path out;
 };
 

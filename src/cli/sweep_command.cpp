@@ -33,6 +33,13 @@ config::Source with(config::Source source, const std::vector<std::string>& overr
   return source;
 }
 
+Experiment saved_experiment(const fs::path& run) { return read_experiment({(run / "config.yaml").string()}); }
+
+// A run that has begun keeps its own, though an earlier one may have failed or been tried again since.
+std::vector<double> pace_for(const fs::path& run, const std::vector<std::vector<double>>& curves) {
+  return fs::exists(run / "config.yaml") ? saved_experiment(run).train.pace : pace_of(curves);
+}
+
 bool has_result(int status) { return status == 0 || status == static_cast<int>(ExitCode::unmet); }
 
 // Returns the exit status of the run.
@@ -70,7 +77,12 @@ void run_sweep(const SweepOptions& options) {
   std::vector<SettingResults> results;
   std::uint64_t first_seed = 0;
   std::map<fs::path, InputStamp> inputs;
-  for (const Setting& setting : all_settings(axes)) {
+  // Where the grid has what the config lacks, that cannot be read by itself.
+  const auto seed_of_config = [&] {
+    return read_experiment(with(base, random_settings(axes, 1, 0)[0].overrides)).seed;
+  };
+  for (const Setting& setting :
+       options.random ? random_settings(axes, *options.random, seed_of_config()) : all_settings(axes)) {
     const Experiment experiment = read_experiment(with(base, setting.overrides));
     first_seed = experiment.seed;
     for (const fs::path& file : input_files(experiment.data)) {
@@ -88,28 +100,45 @@ void run_sweep(const SweepOptions& options) {
   std::size_t started = 0;
   std::size_t failed = 0;
   std::size_t unmet = 0;
+  std::optional<Metric> metric;
+  std::vector<std::vector<double>> curves;  // Of each earlier setting's first seed.
+  const bool are_comparable =
+      std::ranges::none_of(axes, [](const Axis& axis) { return axis.key == "task.metric"; });
   for (SettingResults& each : results) {
-    for (std::uint64_t seed = first_seed; seed - first_seed < options.seeds; ++seed) {
+    for (std::uint64_t seed = first_seed; seed - first_seed < options.seeds && !each.fell_behind; ++seed) {
       if (stop_signal() != nullptr)
         throw StoppedError("the sweep stopped between runs", "run the same command again to go on");
       const fs::path within = fs::path(each.setting.folder) / fmt::format("seed-{}", seed);
       const std::string name =
           fmt::format("run {} of {} ({})", ++started, results.size() * options.seeds, within.string());
-      const int status = run_one(with(base, each.setting.overrides), seed, options.out / within, name);
+      const bool keeps_pace = options.random && are_comparable && seed == first_seed;
+      config::Source source = with(base, each.setting.overrides);
+      if (keeps_pace)
+        source = with(
+            source, {fmt::format("train.pace=[{}]", fmt::join(pace_for(options.out / within, curves), ","))});
+      const int status = run_one(source, seed, options.out / within, name);
       for (const auto& [file, stamp] : inputs) {
         if (!stamp.is_current()) throw changed_file_error(file);
       }
       unmet += status == static_cast<int>(ExitCode::unmet) ? 1 : 0;
       if (has_result(status)) {
         each.runs.push_back(read_result_numbers(result_path(options.out / within)));
+        if (!metric) metric = saved_experiment(options.out / within).task.metric;
+        if (keeps_pace)
+          curves.push_back(read_best_so_far(options.out / within / "metrics.jsonl", metric.value()));
+        each.fell_behind = each.runs.back().contains("fell_behind");
+        if (each.fell_behind)
+          spdlog::info("it was clearly behind, and stopped after epoch {}", each.runs.back().at("epochs"));
       } else {
         ++each.failed;
         ++failed;
       }
     }
   }
-  const std::string summary = summary_csv(axes, results);
+  const std::string summary = summary_csv(axes, results, metric.value_or(Metric::loss));
   write_file(summary_file, summary);
+  if (const std::string best = best_setting_text(results, metric.value_or(Metric::loss)); !best.empty())
+    spdlog::info("{}", best);
   print_result(summary);
   if (failed > 0) {
     throw TrainingError(

@@ -18,6 +18,7 @@
 #include "report/analysis.h"
 #include "report/reports.h"
 #include "report/saved_result.h"
+#include "run/decision_file.h"
 #include "run/rank_agreement.h"
 #include "run/run_record.h"
 #include "run/saved_run.h"
@@ -30,8 +31,8 @@ namespace {
 // Passes on how the run goes: to the status line, the log and metrics.jsonl.
 class Narrator final : public Observer {
  public:
-  Narrator(RunFolder& folder, const Stopwatch& program, bool refits)
-      : folder_(&folder), program_(&program), refits_(refits) {}
+  Narrator(RunFolder& folder, const Stopwatch& program, bool refits, const char* prefix)
+      : folder_(&folder), program_(&program), refits_(refits), prefix_(prefix) {}
   ~Narrator() override { show_status(""); }
   Narrator(const Narrator&) = delete;
   Narrator& operator=(const Narrator&) = delete;
@@ -43,13 +44,14 @@ class Narrator final : public Observer {
 
   void finished_epoch(const EpochRecord& record) override {
     if (!refits_) folder_->add_metrics(metrics_line(record, program_->seconds()));
-    spdlog::info("{}{}", refits_ ? "refit " : "", epoch_line(record));
+    spdlog::info("{}{}", prefix_, epoch_line(record));
   }
 
  private:
   RunFolder* folder_;
   const Stopwatch* program_;
   bool refits_;
+  const char* prefix_;
   Stopwatch training_;
 };
 
@@ -94,6 +96,25 @@ void check_finished_run(Experiment& experiment, const Ranks& ranks, const RunFol
   }
 }
 
+bool evaluates(const Experiment& experiment) {
+  return experiment.train.eval_every.when != EvalEvery::When::never;
+}
+
+// Before any work is done for a comparison that cannot be made.
+void check_comparisons(const Experiment& experiment, const TrainOptions& options) {
+  if (options.baseline && !evaluates(experiment))
+    throw ConfigError("--baseline compares scores, but train.eval_every is never", "set it to end");
+  for (const auto& requirement : experiment.output.require) {
+    if (names_part(requirement, "no_graph") && !options.baseline)
+      throw ConfigError(experiment.output.origin.of("require"),
+                        "output.require names no_graph, which is not trained", "add --baseline");
+    if (names_part(requirement, "against"))
+      throw ConfigError(experiment.output.origin.of("require"),
+                        "output.require names another run, which only `eval --against` has",
+                        "give this bound to that command");
+  }
+}
+
 void hold_to_requirements(const OutputConfig& output, const RunFolder& folder) {
   const std::optional<std::filesystem::path> earlier = earlier_run(folder.path());
   check_requirements(output, read_result_numbers(result_path(folder.path())),
@@ -128,6 +149,7 @@ class TrainingRun {
   // Resolves the experiment. If a refit is to follow, returns what that starts from.
   std::optional<Start> train_held_out(Experiment& experiment, Start start) {
     const std::optional<Checkpoint>& checkpoint = start.resumed;
+    start.ends_with_checkpoint = options_.baseline;
     const bool keeps_device = checkpoint && !experiment.runtime.device;
     const bool is_migrated = checkpoint && continue_run(experiment, folder_.config_path(), false);
     draw_seed(experiment, ranks_);
@@ -135,13 +157,18 @@ class TrainingRun {
     // A refitted model has seen what this run holds out, and its held-out run has not.
     if (const std::filesystem::path& warm = options_.warm_start; !checkpoint && !warm.empty())
       past = read_warm_start(experiment.train.refit ? held_out_run(warm).value_or(warm) : warm);
-    backend_ = open_backend(experiment.runtime, experiment.train.precision, ranks_,
-                            keeps_device ? folder_.config_path() : "");
+    if (parent_ != nullptr && !checkpoint) past = parent_->warm_past_;
+    if (options_.baseline && past.is_warm) warm_past_ = past;
+    backend_ = parent_ != nullptr ? parent_->backend_
+                                  : open_backend(experiment.runtime, experiment.train.precision, ranks_,
+                                                 keeps_device ? folder_.config_path() : "");
     const Stopwatch loading;
     TaskRequest request = task_request(experiment, ranks_);
     if (!past.data.empty()) request.trained_on = &past.trained_on;
     RunSummary run;
-    const std::unique_ptr<const Task> task = load(experiment, request, start, run);
+    std::unique_ptr<const Task> task = load(experiment, request, start, run);
+    const std::optional<Experiment> bare =
+        options_.baseline ? std::optional(without_edges(experiment)) : std::nullopt;
     if (checkpoint) {
       // A config that needed migrating stays as it is, so that the next resume knows it too.
       folder_.resume(is_migrated ? std::nullopt : std::optional(config::to_yaml(experiment)),
@@ -156,14 +183,17 @@ class TrainingRun {
     run.load_seconds = loading.seconds();
 
     defer_stop_signals();
-    const Trace trace(trace_capacity(options_));
+    std::optional<Trace> trace(std::in_place, trace_capacity(options_));
     run.outcome = narrated_training(experiment, *task, std::move(start));
-    if (experiment.train.eval_every.when != EvalEvery::When::never) {
-      const Stopwatch baselines;
-      run.baselines = task->baselines();
-      run.outcome.eval_seconds += baselines.seconds();
+    judge(experiment, *task, run);
+    const std::string utilization = ranks_.is_first() ? save_timings(experiment, *task, run, *trace) : "";
+    if (bare && run.assessment.judged()) {
+      trace.reset();
+      task.reset();
+      run.assessment.add_rival("no_graph", train_baseline(*bare));
     }
-    if (ranks_.is_first()) report(experiment, *task, run, trace, refits);
+    if (parent_ != nullptr) assessment_ = run.assessment;
+    if (ranks_.is_first()) report(experiment, run, utilization, refits);
     if (!refits) return std::nullopt;
     return Start{.program = program_,
                  .epochs = run.outcome.best.epoch,
@@ -228,14 +258,16 @@ class TrainingRun {
     run.seed = experiment.seed;
     run.data = task->counts();
     run.evaluation_is_exact = scores_exactly(experiment, *task);
-    spdlog::info("loaded {}", data_line(run.data));
+    if (parent_ == nullptr) spdlog::info("loaded {}", data_line(run.data));
     check_ranks_agree(ranks_, start.data);
-    if (!is_refit) warn_of_idle_settings(experiment, *task, *backend_);
+    const bool is_quiet = is_refit || parent_ != nullptr;
+    if (!is_quiet) warn_of_idle_settings(experiment, *task, *backend_);
     experiment = resolved(std::move(experiment), *task, *backend_);
     task->refuse_leaking_edges(experiment.data);
-    if (!start.resumed) refuse_unused_times(experiment, *task);
+    if (!start.resumed && parent_ == nullptr) refuse_unused_times(experiment, *task);
+    if (!is_refit) check_decision(*task, evaluates(experiment));
     check_memory(experiment, *task);
-    if (!is_refit) log_settings(experiment, *task, *backend_);
+    if (!is_quiet) log_settings(experiment, *task, *backend_);
     if (earlier_) start.weights = warm_start_weights(*std::exchange(earlier_, {}), experiment, *task);
 
     ranks_.gather(0);  // Every rank has read what it needs of the folder, and none has failed so far.
@@ -252,21 +284,59 @@ class TrainingRun {
   }
 
   Outcome narrated_training(const Experiment& experiment, const Task& task, Start start) {
-    Narrator narrator(folder_, program_, start.epochs.has_value());
+    Narrator narrator(folder_, program_, start.epochs.has_value(),
+                      start.epochs         ? "refit "
+                      : parent_ != nullptr ? "without edges, "
+                                           : "");
     return train(experiment, task, *backend_, folder_, narrator, std::move(start));
   }
 
-  void report(const Experiment& experiment, const Task& task, RunSummary& run, const Trace& trace,
-              bool refits) {
+  // Collective. Fits the decision, and holds the scores against the naive rule's.
+  void judge(const Experiment& experiment, const Task& task, RunSummary& run) const {
+    const Stopwatch judging;
+    Outcome& outcome = run.outcome;
+    run.picked_by = experiment.task.metric.value();
+    const Decision decision = fit_decision(task, outcome.best.val);
+    if (evaluates(experiment))
+      run.assessment = assess(task, run.picked_by, outcome.best.val, outcome.test, decision);
+    if (!ranks_.is_first()) return;
+    save_decision(decision, folder_.path());
+    if (const std::optional<Scores>& scores = run.assessment.judged(); scores && scores->scored)
+      folder_.save_diagnostics(diagnostics_json(diagnose(task, run.assessment)));
+    outcome.eval_seconds += judging.seconds();
+  }
+
+  // It is a run of its own within this one's folder, and goes on from its own checkpoint.
+  Baseline train_baseline(Experiment bare) const {
+    bare.output.dir = no_graph_path(folder_.path());
+    RunFolder folder(*bare.output.dir, true, ranks_);
+    ranks_.gather(0);
+    const TrainOptions options = {.resume = options_.resume};
+    TrainingRun run(options, ranks_, folder, program_);
+    run.parent_ = this;
+    run.run(std::move(bare));
+    return {"no edges", "/baselines/no_graph", "The same model without edges", run.assessment_.val,
+            run.assessment_.test};
+  }
+
+  // Returns the text of the utilization report, if that is asked for.
+  std::string save_timings(const Experiment& experiment, const Task& task, RunSummary& run,
+                           const Trace& trace) {
     run.total_seconds = program_.seconds();
     run.peak_memory_bytes = peak_memory_bytes();
     if (options_.trace) folder_.save_trace(trace_json(trace, run.outcome.gpu_spans));
-    std::string utilization;
-    if (options_.report_utilization) {
-      const Analysis analysis = analyze(run, experiment, task, *backend_, trace);
-      folder_.save_utilization(utilization_json(run, analysis));
-      utilization = '\n' + utilization_text(run, analysis);
+    if (!options_.report_utilization || run.outcome.usage.steps == 0) return {};
+    const Analysis analysis = analyze(run, experiment, task, *backend_, trace);
+    folder_.save_utilization(utilization_json(run, analysis));
+    return '\n' + utilization_text(run, analysis);
+  }
+
+  void report(const Experiment& experiment, RunSummary& run, const std::string& utilization, bool refits) {
+    if (options_.baseline) {
+      run.total_seconds = program_.seconds();
+      run.peak_memory_bytes = peak_memory_bytes();
     }
+    if (parent_ == nullptr) warn_if_naive_suffices(run.assessment);
     if (!refits) return complete(result_json(run), summary_text(run), utilization);
 
     Experiment held_out = experiment;
@@ -281,6 +351,7 @@ class TrainingRun {
 
   void complete(const std::string& result, const std::string& summary, const std::string& utilization) const {
     folder_.complete(result);
+    if (parent_ != nullptr) return folder_.accept();
     if (options_.json) std::fputs(utilization.c_str(), stderr);
     print_result(options_.json ? result
                                : fmt::format("{}The model is in {}.\n{}", summary, folder_.path().string(),
@@ -291,7 +362,10 @@ class TrainingRun {
   const Ranks& ranks_;
   RunFolder& folder_;
   const Stopwatch& program_;
-  std::unique_ptr<Backend> backend_;
+  std::shared_ptr<Backend> backend_;
+  const TrainingRun* parent_ = nullptr;  // If this is the baseline of another.
+  RunRecord warm_past_;                  // What a warm start keeps from being held out, for the baseline too.
+  Assessment assessment_;                // Of a baseline.
   std::optional<TrainedModel> earlier_;  // For a warm start.
 };
 
@@ -306,6 +380,7 @@ void run_train(const TrainOptions& options) {
   Experiment experiment = read_experiment(source);
   if (options.print_config) return print_result(config::to_yaml(experiment));
 
+  check_comparisons(experiment, options);
   catch_stop_signals();
   check_ranks_agree(ranks, experiment);
   RunFolder folder(experiment.output.dir.value_or(""), options.overwrite || options.resume, ranks);
@@ -315,6 +390,8 @@ void run_train(const TrainOptions& options) {
     if (!is_complete) return TrainingRun(options, ranks, folder, program).run(experiment);
     check_finished_run(experiment, ranks, folder);
     spdlog::info("the run in {} is already complete", folder.path().string());
+    if (options.baseline && !std::filesystem::exists(no_graph_path(folder.path())))
+      spdlog::warn("--baseline has no effect on a finished run; train it again with --overwrite");
     if (options.json) print_result(MappedFile(result_path(folder.path())).text());
   });
   if (ranks.is_first()) hold_to_requirements(experiment.output, folder);

@@ -67,7 +67,10 @@ void SplitConfig::describe(config::Section& section) {
       .help("With `test_from`, in place of shares: the time at which validation starts.");
   section.custom("test_from", test_from, kInstantSpelling, instant_spelled, std::identity())
       .help("The time at which the test starts.");
-  section.field("train", train).above(0).at_most(1).help("The share for training.");
+  section.field("train", train)
+      .at_least(0)
+      .at_most(1)
+      .help("The share for training. With 0, `eval` scores all of some new examples.");
   section.field("val", val).at_least(0).below(1).help("The share for validation.");
   section.field("index", index)
       .help("Use this one of the data's own splits, counted from 0, in place of shares.");

@@ -1,4 +1,5 @@
 units += {'encode': [
+  'column_change.cpp',
   'column_encoder.cpp',
   'column_transform.cpp',
   'encoding.cpp',

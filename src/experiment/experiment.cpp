@@ -81,6 +81,23 @@ Experiment read_experiment(const config::Source& source) {
   return experiment;
 }
 
+Experiment without_edges(Experiment resolved) {
+  ModelConfig& model = resolved.model;
+  if (model.hops() == 0 && !model.history && !model.overlap.value_or(false))
+    throw ConfigError("--baseline trains the model again without edges, and this one reads none",
+                      "leave it out; the naive baseline is always there");
+  (model.type == ModelType::wide_deep ? model.encoder : model.type) = ModelType::mlp;
+  model.history.reset();
+  if (model.overlap) model.overlap = false;
+  resolved.task.links.are_negatives_settled = true;
+  resolved.train.refit = false;
+  resolved.train.pace.clear();
+  resolved.runtime.pushdown.reset();
+  resolved.runtime.sampling.reset();
+  resolved.output.require.clear();
+  return resolved;
+}
+
 void draw_seed(Experiment& experiment, const Ranks& ranks) {
   std::uint64_t seed = std::random_device()();
   ranks.broadcast(std::span(&seed, 1));
@@ -113,6 +130,9 @@ TaskRequest task_request(const Experiment& experiment, const Ranks& ranks) {
 }
 
 std::unique_ptr<Task> import_task(const Experiment& experiment, const TaskRequest& request) {
+  if (experiment.data.split && experiment.data.split->train == 0 && request.data.use.saved == nullptr)
+    throw ConfigError(experiment.data.origin.of("split.train"),
+                      "data.split.train must be above 0, except for a saved model", "raise it");
   const auto spill = spill_large_tables(experiment.data, experiment.runtime, *request.ranks);
   return kind_of(experiment.task).load(request);
 }

@@ -34,6 +34,9 @@ struct Experiment {
 // without the data. Throws ConfigError.
 Experiment read_experiment(const config::Source& source);
 
+// The same model without messages, histories or counts of neighbours. Throws ConfigError if it has none.
+Experiment without_edges(Experiment resolved);
+
 // Collective. Replaces `seed: random` by a number.
 void draw_seed(Experiment& experiment, const Ranks& ranks);
 

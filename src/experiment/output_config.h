@@ -16,11 +16,12 @@ namespace config {
 class Section;
 }
 
-// As in ">= 0.8".
+// As in ">= 0.8", or "> baselines.naive.test.auc".
 struct Bound {
   bool from_below = true;
   bool inclusive = true;
   double limit = 0;
+  std::string field;  // Of the result, if that is to give the limit.
 
   bool admits(double value) const {
     return value == limit ? inclusive : from_below ? value > limit : value < limit;
@@ -35,6 +36,9 @@ struct OutputConfig {
 
   void describe(config::Section& section);
 };
+
+// Whether either side of a requirement has this as a part of its name, such as `no_graph`.
+bool names_part(const std::pair<std::string, std::string>& requirement, std::string_view part);
 
 std::optional<Bound> parse_bound(std::string_view text);
 

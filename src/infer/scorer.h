@@ -18,6 +18,8 @@ namespace gnntrain {
 class Scorer final : public Predictor {
  public:
   explicit Scorer(Model& model) : Scorer(model, model.parameters()) {}
+  // With the weights of another model, which is bound to other data of the same shape.
+  Scorer(Model& model, Parameters& parameters) : model_(model), parameters_(parameters) {}
 
   // Collective. None if the split has no examples.
   std::optional<Scores> score(Split split);
@@ -33,8 +35,6 @@ class Scorer final : public Predictor {
                      FunctionRef<void(std::uint64_t, const Batch&, ConstMatrix)> consume) override;
 
  private:
-  Scorer(Model& model, Parameters& parameters) : model_(model), parameters_(parameters) {}
-
   Network& network_for(ModelOutput output);
 
   Model& model_;

@@ -1,8 +1,9 @@
 // Recognises the tables of many small graphs, and writes their config.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "dataset/import.h"
@@ -23,7 +24,7 @@ struct GraphSet {
   GraphPart graphs;
   GraphPart nodes;  // It may have no table.
   GraphPart edges;
-  std::size_t label = 0;
+  std::vector<std::size_t> labels;
   LabelGuess guess;
 };
 
@@ -92,10 +93,12 @@ bool holds_together(const GraphSet& set, std::string& fault) {
   try {
     import_data(data);
   } catch (const DataError& error) {
-    cause = error.what();
+    // The run will say that, and what to do.
+    if (!std::string_view(error.what()).ends_with("has no nodes")) cause = error.what();
   }
   spdlog::set_level(level);
-  if (cause && fault.empty()) fault = *cause;
+  // Most columns that are tried as ids are none, and only repeat.
+  if (cause && (fault.empty() || fault.find("is repeated") != std::string::npos)) fault = *cause;
   return !cause;
 }
 
@@ -127,10 +130,18 @@ bool find_ends(GraphSet& set, std::string& fault) {
 bool choose_graph_label(GraphSet& set, std::span<const TableProfile> tables, const std::string& given) {
   const TableProfile& table = *set.graphs.table;
   if (!given.empty()) {
-    const auto [index, column] = find_label(tables, given);
-    set.label = column;
-    set.guess = guess_label(tables[index], column, true).value();
-    return &tables[index] == &table && column != set.graphs.keys[0];
+    const bool is_list = std::ranges::count(table.columns, given, &ColumnProfile::name) == 0;
+    for (const auto name : std::views::split(given, is_list ? ',' : '\0')) {
+      // A label that was copied to the nodes or edges is still the graphs'.
+      const std::string own(name.begin(), name.end());
+      const bool is_here = std::ranges::count(table.columns, own, &ColumnProfile::name) > 0;
+      const std::span<const TableProfile> among = is_here ? std::span(&table, 1) : tables;
+      const auto [index, column] = find_label(among, own);
+      if (&among[index] != &table || column == set.graphs.keys[0]) return false;
+      set.labels.push_back(column);
+    }
+    set.guess = guess_label(table, set.labels[0], true).value();
+    return true;
   }
   std::optional<LabelGuess> best;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
@@ -138,9 +149,14 @@ bool choose_graph_label(GraphSet& set, std::span<const TableProfile> tables, con
         column == set.graphs.keys[0] ? std::nullopt : guess_label(table, column);
     if (!guess || (best && guess->score <= best->score)) continue;
     best = guess;
-    set.label = column;
+    set.labels = {column};
   }
   set.guess = best.value_or(LabelGuess());
+  // Several columns of 0 and 1, of which none is named as the label, are as many assays.
+  const std::vector<std::size_t> flags =
+      columns_but(table, {}, [](const ColumnProfile& column) { return column.is_binary(); });
+  if (best && !best->is_named_so && flags.size() > 2 && std::ranges::count(flags, set.labels[0]) > 0)
+    set.labels = flags;
   return best.has_value();
 }
 
@@ -157,6 +173,22 @@ bool is_plain_case(const GraphSet& set, std::span<const TableProfile> tables, co
     if (guess_label(*set.nodes.table, column).value_or(LabelGuess()).is_named_so) return false;
   }
   return true;
+}
+
+// Two columns of whole numbers that are named as the ends of an edge, or alike, as begin_atom and end_atom
+// are.
+bool has_paired_columns(const TableProfile& table) {
+  const auto are_paired = [](const ColumnProfile& first, const ColumnProfile& second) {
+    const auto start = std::ranges::mismatch(first.name, second.name).in1 - first.name.begin();
+    const auto end =
+        std::mismatch(first.name.rbegin(), first.name.rend(), second.name.rbegin(), second.name.rend())
+            .first -
+        first.name.rbegin();
+    return first.is_whole() && second.is_whole() &&
+           (std::max(start, end) > 3 ||
+            (first.naming.end != EndWord::none && second.naming.end != EndWord::none));
+  };
+  return std::ranges::adjacent_find(table.columns, are_paired) != table.columns.end();
 }
 
 // Those with these graphs, of which `fault` gets what was wrong with the first that came close.
@@ -199,14 +231,25 @@ void write_graph_set(const GraphSet& set, bool is_label_given, ConfigText& text)
     std::set<std::size_t> keys(part.keys.begin(), part.keys.end());
     if (const auto graph = column_of_graphs(*part.table, set.graphs.table->columns[set.graphs.keys[0]]))
       keys.insert(*graph);
+    for (std::size_t column = 0; column < part.table->columns.size(); ++column) {
+      const std::string& name = part.table->columns[column].name;
+      const auto has_name = [&](std::size_t label) { return set.graphs.table->columns[label].name == name; };
+      if (std::ranges::any_of(set.labels, has_name) && part.table->columns[column].has_own_name &&
+          keys.insert(column).second)
+        text.warn(
+            2, fmt::format("{} is left out, as it is named like the label.", part.table->describe(column)));
+    }
     write_readings(*part.table, write_listed_features(*part.table, keys, nullptr, 2, text), 2, text);
   };
   const TableProfile& graphs = *set.graphs.table;
   text.add(0, "data:");
   write_part("graphs", set.graphs, std::array{"id"}, text);
-  text.add(2, "label: " + column_yaml(graphs, set.label),
+  std::vector<std::string> labels;
+  for (const std::size_t label : set.labels) labels.push_back(column_yaml(graphs, label));
+  text.add(2, "label: " + (labels.size() == 1 ? labels[0] : fmt::format("[{}]", fmt::join(labels, ", "))),
            (is_label_given ? "" : "a guess: ") + set.guess.content);
-  std::set<std::size_t> taken = {set.graphs.keys[0], set.label};
+  std::set<std::size_t> taken(set.labels.begin(), set.labels.end());
+  taken.insert(set.graphs.keys[0]);
   const auto split = std::ranges::find_if(graphs.columns, is_split);
   if (split != graphs.columns.end())
     text.add(2,
@@ -215,7 +258,7 @@ void write_graph_set(const GraphSet& set, bool is_label_given, ConfigText& text)
                              *taken.insert(static_cast<std::size_t>(split - graphs.columns.begin())).first));
   write_listed_features(graphs, taken, "list those that are known before the label is", 2, text);
   if (!is_label_given && !set.guess.is_named_so && taken.size() < graphs.columns.size())
-    text.warn(fmt::format("The label {} is a guess; --label names another.", graphs.describe(set.label)));
+    text.warn(fmt::format("The label {} is a guess; --label names another.", graphs.describe(set.labels[0])));
   if (set.nodes.table != nullptr) {
     write_part("nodes", set.nodes, std::array{"id"}, text);
     write_features(set.nodes);
@@ -253,6 +296,8 @@ bool write_whole_graphs(const UserFiles& files, const StarterOptions& options, C
       return true;
     }
   }
+  if (!is_asked && !fault.empty() && std::ranges::any_of(tables, has_paired_columns))
+    text.warn(0, "If these are the tables of whole graphs, mend this and add --graphs: " + fault);
   if (!is_asked) return false;
   throw DataError(
       "these are no tables of whole graphs" + (fault.empty() ? "" : ": " + fault),

@@ -1,6 +1,7 @@
 setup_units += {'inspect': [
   'column_roles.cpp',
   'config_text.cpp',
+  'edge_label_section.cpp',
   'graph_section.cpp',
   'graph_set_section.cpp',
   'keys.cpp',

@@ -45,6 +45,9 @@ std::vector<std::size_t> write_listed_features(const TableProfile& table, const 
 bool write_whole_graphs(const UserFiles& files, const StarterOptions& options, ConfigText& text);
 void write_graph_task(bool is_regression, ConfigText& text);
 
+// A whole config, if the table has columns that are named as a source and a target; returns whether it has.
+bool write_labelled_edges(const TableProfile& table, const std::string& label_name, ConfigText& text);
+
 struct GraphOutline {
   std::size_t examples = 0;
   bool has_types = false;  // Several of nodes or of edges.

@@ -89,7 +89,8 @@ bool write_schema(UserFiles& files, std::span<const fs::path> paths, const Start
   if (is_alone && files.tables[0].config.join.empty() &&
       is_table_of_rows(files.tables[0], keys.tables[0], options)) {
     for (const std::string& note : files.notes) text.warn(0, note);
-    write_rows_instead(paths, options, text);
+    if (options.label.empty() || !write_labelled_edges(files.tables[0], options.label, text))
+      write_rows_instead(paths, options, text);
     return true;
   }
   std::ranges::move(keys.notes, std::back_inserter(files.notes));

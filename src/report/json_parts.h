@@ -13,6 +13,16 @@ inline constexpr int kJsonFormat = 1;
 
 inline Json json_of(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
 
+// Bytes of the user's that are no UTF-8 become U+FFFD.
+inline std::string text_of(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+inline void add_range(const std::optional<ScoreRange>& range, Json& json) {
+  json["low"] = range ? Json(range->low) : Json();
+  json["high"] = range ? Json(range->high) : Json();
+}
+
 inline Json json_of(const BatchShape& batch) {
   Json nodes = Json::array();
   for (const std::optional<double>& count : batch.nodes) nodes.push_back(json_of(count));

@@ -24,11 +24,29 @@ void add_baselines(const Baselines& baselines, Json& json) {
     json["protocol"][Json::json_pointer(pointer)] =
         std::visit([](const auto& value) { return Json(value); }, fact);
   for (const Baseline& rule : baselines.rules) {
+    Json own;
     for (const auto& [name, scores] : {std::pair{"val", rule.val}, std::pair{"test", rule.test}}) {
-      if (Json& own = json[Json::json_pointer(rule.pointer)][name] = json_of(scores); scores)
-        own.erase("loss");
+      own[name] = json_of(scores);
+      if (scores && std::isnan(scores->loss)) own[name].erase("loss");
     }
+    if (!rule.pointer.empty()) json[Json::json_pointer(rule.pointer)] = own;
+    if (rule.is_naive) (json["baselines"]["naive"] = {{"name", rule.name}}).update(own);
   }
+}
+
+// All but the model's own scores.
+void add_assessment(const Assessment& assessment, Json& json) {
+  for (const auto& [metric, range] : assessment.intervals)
+    json["intervals"]["test"][name_of(metric)] = range ? Json{range->low, range->high} : Json();
+  add_baselines(assessment.baselines, json);
+  for (const ScoreComparison& each : assessment.comparisons) {
+    Json& own =
+        json["comparisons"][each.key] = {{"metric", name_of(assessment.metric)}, {"gain", each.gain.value}};
+    add_range(each.gain.range, own);
+    own["is_better"] = each.gain.is_sure();
+  }
+  if (const Decision& decision = assessment.decision; !decision.is_plain())
+    json["decision"] = {{"threshold", json_of(decision.threshold)}, {"calibrated", decision.is_calibrated()}};
 }
 
 }  // namespace
@@ -45,14 +63,35 @@ std::string metrics_line(const EpochRecord& record, double seconds) {
       .dump();
 }
 
-std::string scores_json(const std::optional<Scores>& val, const std::optional<Scores>& test,
-                        const Baselines& baselines, const std::optional<Probe>& probe) {
-  Json json = {{"format", kJsonFormat}, {"val", json_of(val)}, {"test", json_of(test)}};
-  add_baselines(baselines, json);
+std::string scores_json(const Assessment& assessment, const DataCounts& data,
+                        const std::optional<Probe>& probe) {
+  Json json = {{"format", kJsonFormat},
+               {"data", {{"val", data.val}, {"test", data.test}}},
+               {"val", json_of(assessment.val)},
+               {"test", json_of(assessment.test)}};
+  add_assessment(assessment, json);
   if (probe)
     json["probe"] = {
         {"penalty", probe->penalty}, {"val", json_of(probe->val)}, {"test", json_of(probe->test)}};
-  return json.dump(2) + '\n';
+  return text_of(json);
+}
+
+std::string diagnostics_json(const Diagnostics& diagnostics) {
+  Json json = {{"format", kJsonFormat}};
+  if (!diagnostics.classes.empty())
+    json["confusion"] = {{"classes", diagnostics.classes}, {"counts", diagnostics.confusion}};
+  for (const auto& [recall, precision] : diagnostics.curve)
+    json["precision_recall"].push_back({{"recall", recall}, {"precision", precision}});
+  if (!diagnostics.calibration.empty())
+    json["calibration"]["error"] = calibration_error(diagnostics.calibration);
+  for (const auto& [count, chance, share] : diagnostics.calibration)
+    json["calibration"]["bins"].push_back({{"count", count}, {"chance", chance}, {"share", share}});
+  for (const auto& [from, side, examples, score] : diagnostics.periods)
+    json["periods"].push_back({{"from", from},
+                               {"side", side == Split::val ? "val" : "test"},
+                               {"examples", examples},
+                               {"score", json_of(score)}});
+  return text_of(json);
 }
 
 std::string result_json(const RunSummary& run) {
@@ -77,9 +116,10 @@ std::string result_json(const RunSummary& run) {
       {"epochs", outcome.epochs},
       {"steps", outcome.steps},
       {"best_epoch", outcome.best.epoch},
+      {"metric", name_of(run.picked_by)},
       {"train", json_of(outcome.best.train)},
-      {"val", json_of(outcome.best.val)},
-      {"test", json_of(outcome.test)},
+      {"val", json_of(run.assessment.val)},
+      {"test", json_of(run.assessment.test)},
       {"evaluation", run.evaluation_is_exact ? "exact" : "sampled"},
       {"seconds",
        {{"load", run.load_seconds},
@@ -89,8 +129,9 @@ std::string result_json(const RunSummary& run) {
       {"examples_per_second", json_of(outcome.examples_per_second())},
       {"batch", json_of(outcome.batch)},
       {"peak_memory_mb", run.peak_memory_mb()}};
-  add_baselines(run.baselines, result);
-  return result.dump(2) + '\n';
+  if (outcome.fell_behind) result["fell_behind"] = true;
+  add_assessment(run.assessment, result);
+  return text_of(result);
 }
 
 std::string refit_result_json(std::string_view held_out, const RunSummary& refit) {

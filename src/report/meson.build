@@ -1,7 +1,9 @@
 setup_units += {'report': [
   'advice.cpp',
   'analysis.cpp',
+  'assessment_text.cpp',
   'cost_scaling.cpp',
+  'explanation_reports.cpp',
   'findings.cpp',
   'json_reports.cpp',
   'op_work.cpp',
@@ -33,6 +35,8 @@ setup_units += {'report/html': [
   'stages_section.cpp',
   'style.cpp',
   'timeline_section.cpp',
+  'trust.cpp',
+  'trust_sections.cpp',
   'utilization.cpp',
   'verdict_section.cpp',
   'wording.cpp',

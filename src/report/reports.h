@@ -4,6 +4,7 @@
 #include <string>
 
 #include "report/run_summary.h"
+#include "task/diagnostics.h"
 
 namespace gnntrain {
 
@@ -15,10 +16,8 @@ std::string epoch_line(const EpochRecord& record);
 
 std::string scores_text(const std::optional<TrainScores>& train, const std::optional<Scores>& val,
                         const std::optional<Scores>& test);
-// What comes before and after those: the model's figure beside the baselines', and all of their scores.
-std::string verdict_text(Metric picked, const std::optional<Scores>& val, const std::optional<Scores>& test,
-                         const Baselines& baselines);
-std::string baselines_text(const Baselines& baselines);
+// Those, after the verdicts and before the intervals and the baselines' scores.
+std::string assessment_text(const std::optional<TrainScores>& train, const Assessment& assessment);
 std::string summary_text(const RunSummary& run);
 std::string refit_text(const RunSummary& refit);
 
@@ -27,8 +26,9 @@ std::string refit_text(const RunSummary& refit);
 // A line of metrics.jsonl, without its newline. `seconds` have passed since the program started.
 std::string metrics_line(const EpochRecord& record, double seconds);
 
-std::string scores_json(const std::optional<Scores>& val, const std::optional<Scores>& test,
-                        const Baselines& baselines, const std::optional<Probe>& probe);
+std::string scores_json(const Assessment& assessment, const DataCounts& data,
+                        const std::optional<Probe>& probe);
+std::string diagnostics_json(const Diagnostics& diagnostics);
 std::string result_json(const RunSummary& run);
 // The result of the `held_out` run, with what its refit adds.
 std::string refit_result_json(std::string_view held_out, const RunSummary& refit);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "task/assessment.h"
 #include "task/task.h"
 #include "train/outcome.h"
 
@@ -16,12 +17,13 @@ struct RunSummary {
   DataCounts data;
 
   Outcome outcome;
-  Baselines baselines;
+  Assessment assessment;
   bool evaluation_is_exact = true;
   double load_seconds = 0;
   double total_seconds = 0;
   std::size_t peak_memory_bytes = 0;
   std::optional<GpuInfo> gpu;
+  Metric picked_by;
 
   double train_seconds() const { return outcome.setup_seconds + outcome.usage.wall; }
   std::size_t peak_memory_mb() const { return divide_up(peak_memory_bytes, std::size_t{1} << 20); }

@@ -35,55 +35,14 @@ std::string epoch_line(const EpochRecord& record) {
                      percent(compute_stage(usage).busy, usage));
 }
 
-std::string scores_text(const std::optional<TrainScores>& train, const std::optional<Scores>& val,
-                        const std::optional<Scores>& test) {
-  std::optional<Scores> training;
-  if (train) training = {train->loss};
-  if (train && train->accuracy) training->metrics = {{Metric::accuracy, train->accuracy}};
-  return scores_heading(val.value_or(test.value_or(training.value_or(Scores())))) +
-         scores_row("train", training) + scores_row("val", val) + scores_row("test", test);
-}
-
-std::string verdict_text(Metric picked, const std::optional<Scores>& val, const std::optional<Scores>& test,
-                         const Baselines& baselines) {
-  const Scores own = test.value_or(val.value_or(Scores()));
-  std::vector<Metric> measured;
-  for (const Score& score : own.metrics) {
-    if (score.value) measured.push_back(score.metric);
-  }
-  const Metric metric = ranking_metric(picked, measured);
-  if (baselines.rules.empty() || !own[metric]) return {};
-  std::vector<std::string> figures;
-  std::vector<std::string> better;
-  for (const Baseline& rule : baselines.rules) {
-    const std::optional<double> figure = (test ? rule.test : rule.val).value_or(Scores())[metric];
-    figures.push_back(fmt::format("{} by {}", figure_text(figure), rule.name));
-    if (figure > own[metric]) better.push_back(rule.name);
-  }
-  return fmt::format(
-      "{} {} is {}, against {}.{}\n\n", test ? "Test" : "Validation", name_of(metric),
-      figure_text(own[metric]), fmt::join(figures, " and "),
-      better.empty() ? "" : fmt::format(" The model loses to {}.", fmt::join(better, " and to ")));
-}
-
-std::string baselines_text(const Baselines& baselines) {
-  std::string text;
-  for (const Baseline& rule : baselines.rules) {
-    if (rule.val || rule.test)
-      text +=
-          fmt::format("{}:\n{}{}", rule.title, scores_row("val", rule.val), scores_row("test", rule.test));
-  }
-  return text.empty() ? text : text + '\n' + baselines.text;
-}
-
 std::string summary_text(const RunSummary& run) {
   const Outcome& outcome = run.outcome;
   const EpochRecord& best = outcome.best;
   std::string text =
-      fmt::format("Trained {} for {} ({}); kept epoch {}.\n\n", counted(outcome.parameters, "parameter"),
-                  counted(outcome.epochs, "epoch"), counted(outcome.steps, "step"), best.epoch);
-  text += verdict_text(best.picked_by, best.val, outcome.test, run.baselines) +
-          scores_text(best.train, best.val, outcome.test) + baselines_text(run.baselines);
+      fmt::format("Trained {} for {} ({}); kept epoch {}.{}\n\n", counted(outcome.parameters, "parameter"),
+                  counted(outcome.epochs, "epoch"), counted(outcome.steps, "step"), best.epoch,
+                  outcome.fell_behind ? " It stopped there, behind train.pace." : "");
+  text += assessment_text(best.train, run.assessment);
   text += fmt::format("\nTook {}: load {}, train {}, evaluate {}.\n", duration_text(run.total_seconds),
                       duration_text(run.load_seconds), duration_text(run.train_seconds()),
                       duration_text(outcome.eval_seconds));

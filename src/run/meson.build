@@ -1,4 +1,5 @@
 setup_units += {'run': [
+  'decision_file.cpp',
   'rank_agreement.cpp',
   'run_folder.cpp',
   'run_record.cpp',

@@ -30,8 +30,13 @@ constexpr std::array<std::string_view, RunFolder::kCheckpointFiles> kSaves = {"c
 constexpr std::string_view kConfig = "config.yaml";
 constexpr std::string_view kPrevious = "previous-run";
 constexpr std::string_view kHeldOut = "held-out";
+constexpr std::string_view kNoGraph = "no-graph";
+constexpr std::string_view kDecision = "decision.json";
+constexpr std::string_view kDiagnostics = "diagnostics.json";
+constexpr std::string_view kExplanation = "explanation.json";
 // Beside its config and its result, what a run needs to be used again.
-constexpr std::array<std::string_view, 5> kModelFiles = {kModel, kEncoding, kPcaFile, kRecord, kTrainedOn};
+constexpr std::array<std::string_view, 6> kModelFiles = {kModel,  kEncoding,  kPcaFile,
+                                                         kRecord, kTrainedOn, kDecision};
 
 // Checkpoints and the result go first, so that a run that is half gone never looks whole. The config goes
 // last, so that what is left is still known for a run.
@@ -39,7 +44,13 @@ const std::vector<fs::path>& run_files() {
   static const std::vector<fs::path> files = [] {
     std::vector<fs::path> all = {kSaves[0], kSaves[1], kResult, fs::path(kHeldOut) / kResult};
     for (const std::string_view name : kModelFiles) all.insert(all.end(), {name, fs::path(kHeldOut) / name});
-    all.insert(all.end(), {kUtilization, kTrace, kMetrics, kLastGood, fs::path(kHeldOut) / kConfig, kConfig});
+    for (const std::string_view name :
+         {kSaves[0], kSaves[1], kResult, kDiagnostics, kExplanation, kMetrics, kLastGood})
+      all.push_back(fs::path(kNoGraph) / name);
+    for (const std::string_view name : kModelFiles) all.push_back(fs::path(kNoGraph) / name);
+    all.insert(all.end(), {kUtilization, kTrace, kDiagnostics, kExplanation, kMetrics, kLastGood,
+                           fs::path(kHeldOut) / kExplanation, fs::path(kNoGraph) / kConfig,
+                           fs::path(kHeldOut) / kConfig, kConfig});
     return all;
   }();
   return files;
@@ -62,7 +73,8 @@ bool make_if_missing(const fs::path& path) {
 void remove_if_empty(const fs::path& folder) noexcept { rmdir(folder.c_str()); }
 
 void remove_inner_folders(const fs::path& folder) noexcept {
-  for (const std::string_view name : {kCheckpoints, kHeldOut}) remove_if_empty(folder / name);
+  remove_if_empty(folder / kNoGraph / kCheckpoints);
+  for (const std::string_view name : {kCheckpoints, kHeldOut, kNoGraph}) remove_if_empty(folder / name);
 }
 
 void remove_checkpoints(const fs::path& folder) {
@@ -197,6 +209,10 @@ void RunFolder::save_utilization(std::string_view json) const {
   if (writes_) write_file(path_ / kUtilization, json);
 }
 
+void RunFolder::save_diagnostics(std::string_view json) const {
+  if (writes_) write_file(path_ / kDiagnostics, json);
+}
+
 void RunFolder::save_trace(std::string_view json) const {
   if (writes_) write_file(path_ / kTrace, json);
 }
@@ -246,6 +262,12 @@ fs::path record_path(const fs::path& folder) { return folder / kRecord; }
 fs::path trained_on_path(const fs::path& folder) { return folder / kTrainedOn; }
 
 fs::path encoding_path(const fs::path& folder) { return folder / kEncoding; }
+
+fs::path decision_path(const fs::path& folder) { return folder / kDecision; }
+
+fs::path explanation_path(const fs::path& folder) { return folder / kExplanation; }
+
+fs::path no_graph_path(const fs::path& folder) { return folder / kNoGraph; }
 
 fs::path held_out_path(const fs::path& folder) { return folder / kHeldOut; }
 

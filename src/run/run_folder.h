@@ -43,6 +43,7 @@ class RunFolder {
   void add_metrics(std::string_view line);
   void save_model(const StreamedTensors& weights) const;
   void save_utilization(std::string_view json) const;
+  void save_diagnostics(std::string_view json) const;
   void save_trace(std::string_view json) const;
   // For a refit, these two come next, and then `save_pca` and `save_model` again. The first makes a finished
   // run of its own of what there is, and removes the checkpoints.
@@ -64,6 +65,10 @@ class RunFolder {
 
 std::filesystem::path result_path(const std::filesystem::path& folder);
 std::filesystem::path encoding_path(const std::filesystem::path& folder);
+std::filesystem::path decision_path(const std::filesystem::path& folder);
+std::filesystem::path explanation_path(const std::filesystem::path& folder);
+// That of the run which --baseline adds.
+std::filesystem::path no_graph_path(const std::filesystem::path& folder);
 std::filesystem::path record_path(const std::filesystem::path& folder);
 std::filesystem::path trained_on_path(const std::filesystem::path& folder);
 

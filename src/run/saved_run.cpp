@@ -224,8 +224,8 @@ std::unique_ptr<Task> load_to_resume(const Experiment& experiment, TaskRequest r
   return load_task(experiment, request, folder);
 }
 
-std::unique_ptr<Task> load_for_model(const Experiment& experiment, TaskRequest request, const Encoding& saved,
-                                     const std::optional<RunRecord>& record) {
+std::unique_ptr<Task> load_for_model(const Experiment& experiment, TaskRequest& request,
+                                     const Encoding& saved, const std::optional<RunRecord>& record) {
   request.data.use.saved = &saved;
   request.data.use.needs_labels &= !request.predicts;
   request.trained_on = record ? &record->trained_on : nullptr;

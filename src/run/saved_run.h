@@ -38,9 +38,10 @@ TrainedModel read_trained_model(const std::filesystem::path& folder);
 // overrides say otherwise. Edges that were read from a node table move with it.
 Experiment read_saved_experiment(config::Source source);
 
-// The data to apply the model to, with a warning where they are plainly unlike those of training.
-std::unique_ptr<Task> load_for_model(const Experiment& experiment, TaskRequest request, const Encoding& saved,
-                                     const std::optional<RunRecord>& record);
+// The data to apply the model to, with a warning where they are plainly unlike those of training. Completes
+// the request.
+std::unique_ptr<Task> load_for_model(const Experiment& experiment, TaskRequest& request,
+                                     const Encoding& saved, const std::optional<RunRecord>& record);
 
 // The task of the run in `folder`, which goes on. One of an earlier format keeps the encoding that it began
 // with, as its cells might now be fitted otherwise.

@@ -53,7 +53,6 @@ std::string folder_for(const std::vector<std::string>& overrides) {
 
 std::vector<Axis> parse_axes(const std::vector<std::string>& words) {
   std::vector<Axis> axes;
-  std::size_t settings = 1;
   for (const std::string& word : words) {
     const auto refuse = [&](const char* cause, const char* fix) {
       throw ConfigError(fmt::format("--grid {}: {}", word, cause), fix);
@@ -69,27 +68,35 @@ std::vector<Axis> parse_axes(const std::vector<std::string>& words) {
       refuse("the key is in the grid twice", "give all its values at once");
     if (axis.key == "seed" || axis.key == "output.dir")
       refuse("the sweep sets this key itself", "use --seeds and --out");
-    if ((settings *= axis.values.size()) > kMostSettings)
-      refuse("the grid has over 100,000 settings", "try fewer values");
     axes.push_back(axis);
   }
   return axes;
 }
 
+Setting setting_of(const std::vector<Axis>& axes, std::vector<std::string> values) {
+  Setting setting = {std::move(values)};
+  for (std::size_t at = 0; at < axes.size(); ++at)
+    setting.overrides.push_back(axes[at].key + '=' + setting.values[at]);
+  setting.folder = folder_for(setting.overrides);
+  return setting;
+}
+
 std::vector<Setting> all_settings(const std::vector<Axis>& axes) {
-  std::vector<Setting> settings(1);
+  std::size_t count = 1;
   for (const Axis& axis : axes) {
-    std::vector<Setting> longer;
-    for (const Setting& setting : settings) {
-      for (const std::string& value : axis.values) {
-        Setting& each = longer.emplace_back(setting);
-        each.values.push_back(value);
-        each.overrides.push_back(axis.key + '=' + value);
-      }
-    }
-    settings = std::move(longer);
+    if (range_of(axis))
+      throw ConfigError(fmt::format("--grid {}={} is a range", axis.key, axis.values[0]),
+                        "add --random N, or list the values");
+    if ((count *= axis.values.size()) > kMostSettings)
+      throw ConfigError("the grid has over 100,000 settings", "try fewer values, or add --random N");
   }
-  for (Setting& setting : settings) setting.folder = folder_for(setting.overrides);
+  std::vector<Setting> settings;
+  for (std::size_t number = 0; number < count; ++number) {
+    std::vector<std::string> values(axes.size());
+    for (std::size_t at = axes.size(), rest = number; at-- > 0; rest /= axes[at].values.size())
+      values[at] = axes[at].values[rest % axes[at].values.size()];
+    settings.push_back(setting_of(axes, std::move(values)));
+  }
   return settings;
 }
 

@@ -1,5 +1,6 @@
 setup_units += {'sweep': [
   'child.cpp',
   'grid.cpp',
+  'search.cpp',
   'summary.cpp',
 ]}

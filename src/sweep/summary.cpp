@@ -23,17 +23,24 @@ std::string cell(const std::string& text) {
   return quoted;
 }
 
-std::string mean_and_deviation(const std::vector<double>& values) {
-  if (values.empty()) return ",";
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  return fmt::format("{:.6g},{}", mean,
-                     values.size() > 1 ? fmt::format("{:.6g}", std::sqrt(squares / (count - 1))) : "");
+double mean_of(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-std::string heading(std::string_view column) { return fmt::format(",{0}.mean,{0}.std", column); }
+double deviation_of(const std::vector<double>& values) {
+  const double mean = mean_of(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return std::sqrt(squares / static_cast<double>(values.size() - 1));
+}
+
+std::string mean_and_deviation(const std::vector<double>& values) {
+  if (values.empty()) return ",";
+  return fmt::format("{:.6g},{}", mean_of(values),
+                     values.size() > 1 ? fmt::format("{:.6g}", deviation_of(values)) : "");
+}
+
+std::string heading(std::string_view column) { return fmt::format("{0}.mean,{0}.std", column); }
 
 std::vector<double> values_of(const SettingResults& result, const std::string& column) {
   std::vector<double> values;
@@ -56,8 +63,7 @@ std::set<Metric> metrics_in(const std::vector<SettingResults>& results) {
   return metrics;
 }
 
-// The scores that only some tasks have. They come last, so that the other columns have the same place in
-// every file.
+// The scores that only some tasks have. They come last.
 std::vector<std::string> further_columns(const std::vector<SettingResults>& results) {
   const auto measured = [&](const std::string& column) {
     return std::ranges::any_of(results,
@@ -76,28 +82,59 @@ std::vector<std::string> further_columns(const std::vector<SettingResults>& resu
 
 }  // namespace
 
-std::string summary_csv(const std::vector<Axis>& axes, const std::vector<SettingResults>& results) {
-  const std::vector<std::string> further = further_columns(results);
-  std::string text;
-  for (const Axis& axis : axes) text += cell(axis.key) + ',';
-  text += "runs,failed";
-  for (const char* column : kColumns) text += heading(column);
-  text += ",folder";
-  for (const std::string& column : further) text += heading(column);
-  text += '\n';
+std::string summary_csv(const std::vector<Axis>& axes, const std::vector<SettingResults>& results,
+                        Metric metric) {
+  const std::vector<std::string> first = {"val." + name_of(metric), "test." + name_of(metric)};
+  std::vector<std::string> usual(kColumns.begin(), kColumns.end());
+  std::vector<std::string> further = further_columns(results);
+  for (const std::string& column : first) {
+    std::erase(usual, column);
+    std::erase(further, column);
+  }
+  const auto line = [&](const std::vector<std::string>& start, const std::string& counts,
+                        const std::string& folder, const auto& cells_of) {
+    std::vector<std::string> cells;
+    std::ranges::transform(start, std::back_inserter(cells), cell);
+    std::ranges::transform(first, std::back_inserter(cells), cells_of);
+    cells.push_back(counts);
+    std::ranges::transform(usual, std::back_inserter(cells), cells_of);
+    cells.push_back(folder);
+    std::ranges::transform(further, std::back_inserter(cells), cells_of);
+    return fmt::format("{}\n", fmt::join(cells, ","));
+  };
+  std::vector<std::string> keys;
+  for (const Axis& axis : axes) keys.push_back(axis.key);
+  std::string text = line(keys, "runs,failed,stopped", "folder", heading);
   for (const SettingResults& result : results) {
-    for (const std::string& value : result.setting.values) text += cell(value) + ',';
-    text += fmt::format("{},{}", result.runs.size(), result.failed);
-    for (const char* column : kColumns) text += ',' + mean_and_deviation(values_of(result, column));
-    text += ',' + result.setting.folder;
-    for (const std::string& column : further) text += ',' + mean_and_deviation(values_of(result, column));
-    text += '\n';
+    text += line(result.setting.values,
+                 fmt::format("{},{},{:d}", result.runs.size(), result.failed, result.fell_behind),
+                 result.setting.folder,
+                 [&](const std::string& column) { return mean_and_deviation(values_of(result, column)); });
   }
   return text;
 }
 
+std::string best_setting_text(const std::vector<SettingResults>& results, Metric metric) {
+  const double sign = more_is_better(metric) ? 1 : -1;
+  const SettingResults* best = nullptr;
+  std::vector<double> values;
+  for (const SettingResults& result : results) {
+    const std::vector<double> own = values_of(result, "val." + name_of(metric));
+    if (own.empty() || (best != nullptr && sign * mean_of(own) <= sign * mean_of(values))) continue;
+    best = &result;
+    values = own;
+  }
+  if (best == nullptr) return {};
+  return fmt::format("the best validation {} is {:.4g}{}, in {}", name_of(metric), mean_of(values),
+                     values.size() > 1 ? fmt::format(", with a deviation of {:.2g} over {} seeds",
+                                                     deviation_of(values), values.size())
+                                       : ", from one seed",
+                     best->setting.folder);
+}
+
 bool is_summary(std::string_view start) {
-  return start.substr(0, start.find('\n')).find("runs,failed" + heading(kColumns[0])) != start.npos;
+  const std::string_view header = start.substr(0, start.find('\n'));
+  return header.find("runs,failed,") != header.npos && header.find(heading(kColumns[0])) != header.npos;
 }
 
 }  // namespace gnntrain

@@ -30,7 +30,7 @@ void ExampleBatchMaker::add_rows(const FeatureStore& features, Batch& batch) {
   if (steps_.have_labels) add_labels(dataset(), examples_, batch);
 }
 
-Scores score_steps(const Task& task, Predictor& predictor, Split split, const ExampleSteps& steps,
+Scores score_steps(const Task& task, Predictor& predictor, Answers answers, const ExampleSteps& steps,
                    const NewBatchMaker& new_maker) {
   LabelTally tally(predictor.backend(), task, steps.listed.size());
   predictor.score_batches(ModelOutput::scores, steps.count(), new_maker,
@@ -38,8 +38,16 @@ Scores score_steps(const Task& task, Predictor& predictor, Split split, const Ex
                             tally.add(outputs, batch.buffer.device(batch.labels),
                                       batch.buffer.device(batch.targets));
                           });
+  return tally.finish(std::move(answers));
+}
+
+std::vector<float> outputs_of_one(Predictor& predictor, const NewBatchMaker& new_maker) {
   std::vector<float> outputs;
-  return tally.finish(answers_of(task, task.dataset().split.on(split)), outputs);
+  predictor.score_batches(ModelOutput::scores, 1, new_maker,
+                          [&](std::uint64_t, const Batch&, ConstMatrix row) {
+                            outputs = predictor.backend().download_all(row.data, row.size());
+                          });
+  return outputs;
 }
 
 void write_steps(const Task& task, Predictor& predictor, const PredictionOptions& options,

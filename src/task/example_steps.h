@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "task/label_scores.h"
 #include "task/task.h"
 
 namespace gnntrain {
@@ -59,9 +60,13 @@ class ExampleBatchMaker : public BatchMaker {
   std::vector<NodeId> examples_;
 };
 
-// Collective. The scores of a side, whose share on this rank `new_maker` makes the `steps` of.
-Scores score_steps(const Task& task, Predictor& predictor, Split split, const ExampleSteps& steps,
+// Collective. The scores of the side that has these `answers`, and whose share on this rank `new_maker` makes
+// the `steps` of.
+Scores score_steps(const Task& task, Predictor& predictor, Answers answers, const ExampleSteps& steps,
                    const NewBatchMaker& new_maker);
+
+// Of the one step that `new_maker` makes.
+std::vector<float> outputs_of_one(Predictor& predictor, const NewBatchMaker& new_maker);
 
 // Writes the file of `predict`, with a row for each example of the `steps`.
 void write_steps(const Task& task, Predictor& predictor, const PredictionOptions& options,

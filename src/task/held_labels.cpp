@@ -37,6 +37,12 @@ std::vector<double> count_classes(const Dataset& dataset) {
   return counts;
 }
 
+double count_missing(const Dataset& dataset, std::size_t label) {
+  return static_cast<double>(std::ranges::count_if(dataset.split.train, [&](NodeId example) {
+    return dataset.targets.flags[example * dataset.classes.size() + label] == kNoFlag;
+  }));
+}
+
 void add_labels(const Dataset& dataset, std::span<const NodeId> examples, Batch& batch) {
   const std::size_t width = dataset.classes.size();
   if (dataset.targets.kind == LabelKind::one_class) {

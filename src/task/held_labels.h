@@ -16,6 +16,9 @@ Answers answers_of(const Task& task, std::span<const NodeId> examples);
 // As Task::class_counts.
 std::vector<double> count_classes(const Dataset& dataset);
 
+// The training examples that lack this one of several labels.
+double count_missing(const Dataset& dataset, std::size_t label);
+
 // Sets the batch's `labels` or `targets`. A class that the model lacks becomes its last.
 void add_labels(const Dataset& dataset, std::span<const NodeId> examples, Batch& batch);
 

@@ -1,9 +1,14 @@
 units += {'task': [
+  'assessment.cpp',
+  'calibration.cpp',
+  'decision.cpp',
+  'diagnostics.cpp',
   'example_file.cpp',
   'example_steps.cpp',
   'held_labels.cpp',
   'label_scores.cpp',
   'leaks.cpp',
+  'naive.cpp',
   'pair_file.cpp',
   'prediction_file.cpp',
   'schedule.cpp',
@@ -16,6 +21,8 @@ units += {'task': [
 ]}
 
 units += {'task/metrics': [
+  'influence.cpp',
+  'intervals.cpp',
   'metric.cpp',
   'scores.cpp',
 ]}

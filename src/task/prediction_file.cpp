@@ -27,22 +27,6 @@ void add_label_set(const std::vector<std::string>& names, std::span<const float>
   }
 }
 
-// Turns rows of the model's outputs into the probability of each class or label.
-void to_scores(const Dataset& dataset, std::span<float> outputs) {
-  if (dataset.targets.kind == LabelKind::flags) {
-    for (float& value : outputs) value = 1 / (1 + std::exp(-value));
-    return;
-  }
-  const std::size_t classes = dataset.classes.size();
-  for (std::size_t first = 0; first < outputs.size(); first += classes) {
-    const std::span<float> row = outputs.subspan(first, classes);
-    const float largest = std::ranges::max(row);
-    double sum = 0;
-    for (float& value : row) sum += value = std::exp(value - largest);
-    for (float& value : row) value = static_cast<float>(value / sum);
-  }
-}
-
 // Also turns the outputs into the label's units.
 OutputColumn amount_column(const TargetScale& scale, std::span<float> outputs,
                            const PredictionOptions& request) {
@@ -57,8 +41,10 @@ OutputColumn amount_column(const TargetScale& scale, std::span<float> outputs,
 }
 
 // `prediction` and `score`, then `prediction_2` and so on. Of equal scores, the first class wins. Multi-label
-// has the set of likely labels, unless more than the top one are asked for.
+// has the set of likely labels, unless more than the top one are asked for. Of two classes, a threshold may
+// have `decided` which is first.
 std::vector<OutputColumn> prediction_columns(const Dataset& dataset, std::span<const float> scores,
+                                             std::span<const std::size_t> decided,
                                              const PredictionOptions& request) {
   const bool lists_set = dataset.targets.kind == LabelKind::flags && request.top_k.value_or(1) == 1;
   const std::size_t classes = dataset.classes.size();
@@ -80,6 +66,7 @@ std::vector<OutputColumn> prediction_columns(const Dataset& dataset, std::span<c
     std::ranges::partial_sort(
         order, order.begin() + static_cast<std::ptrdiff_t>(listed),
         [&](std::size_t a, std::size_t b) { return row[a] != row[b] ? row[a] > row[b] : a < b; });
+    if (!decided.empty() && order[0] != decided[first / classes]) std::swap(order[0], order[1]);
     if (lists_set) add_label_set(dataset.classes, row, columns[0], columns[1]);
     for (std::size_t rank = 0; rank < listed && !lists_set; ++rank) {
       columns[2 * rank].texts.push_back(dataset.classes[order[rank]]);
@@ -99,6 +86,21 @@ std::filesystem::path ids_beside(std::filesystem::path matrix) {
 }
 
 }  // namespace
+
+void to_scores(const Dataset& dataset, std::span<float> outputs) {
+  if (dataset.targets.kind == LabelKind::flags) {
+    for (float& value : outputs) value = 1 / (1 + std::exp(-value));
+    return;
+  }
+  const std::size_t classes = dataset.classes.size();
+  for (std::size_t first = 0; first < outputs.size(); first += classes) {
+    const std::span<float> row = outputs.subspan(first, classes);
+    const float largest = std::ranges::max(row);
+    double sum = 0;
+    for (float& value : row) sum += value = std::exp(value - largest);
+    for (float& value : row) value = static_cast<float>(value / sum);
+  }
+}
 
 void check_file_options(const PredictionOptions& options) {
   const std::string ending = ending_of(options.path);
@@ -152,17 +154,26 @@ void PredictionFile::add(std::vector<std::string> ids, Backend& backend, ConstMa
   if (matrix_ && unannounced_rows_ > 0)
     matrix_->write(format_npy_header("<f4", std::array{std::exchange(unannounced_rows_, 0), width}));
   std::vector<OutputColumn> columns = {{.name = "id", .texts = std::move(ids)}};
+  OutputColumn probability = {"probability", OutputColumn::Kind::number};
   if (const Targets& targets = task_.dataset().targets;
       !options_.embeddings && targets.kind == LabelKind::number) {
     columns.push_back(amount_column(targets.scale, outputs, options_));
   } else if (!options_.embeddings) {
+    const Decision& decision = options_.decision;
+    decision.calibrate(outputs);
+    std::vector<std::size_t> decided;
+    for (std::size_t row = 0; row < rows && decision.threshold; ++row)
+      decided.push_back(decision.predicted(std::span(outputs).subspan(2 * row, 2)));
     to_scores(task_.dataset(), outputs);
-    for (OutputColumn& column : prediction_columns(task_.dataset(), outputs, options_))
+    for (std::size_t row = 0; row < rows && task_.problem() == Problem::two_classes; ++row)
+      probability.numbers.push_back(outputs[2 * row + decision.positive]);
+    for (OutputColumn& column : prediction_columns(task_.dataset(), outputs, decided, options_))
       columns.push_back(std::move(column));
   } else if (!matrix_) {
     columns.push_back({"embedding", OutputColumn::Kind::vector, width, {}, {outputs.begin(), outputs.end()}});
   }
   if (!type.empty()) columns.push_back({.name = "type", .texts = std::vector(rows, type)});
+  if (!probability.numbers.empty()) columns.push_back(std::move(probability));
   table_->add(columns);
   if (matrix_) matrix_->write(bytes_of<float>(outputs));
 }

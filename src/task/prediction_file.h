@@ -10,9 +10,11 @@
 #include "compute/backend.h"
 #include "io/file.h"
 #include "table/table_writer.h"
+#include "task/decision.h"
 
 namespace gnntrain {
 
+struct Dataset;
 class Predictor;
 class Task;
 
@@ -26,7 +28,11 @@ struct PredictionOptions {
   bool embeddings = false;
   Formulas formulas = Formulas::defused;
   std::optional<std::string> at;  // The time of a forecast.
+  Decision decision;
 };
+
+// Turns rows of the model's outputs into the probability of each class or label.
+void to_scores(const Dataset& dataset, std::span<float> outputs);
 
 // Throws ConfigError for a name of no known format.
 void check_file_options(const PredictionOptions& options);

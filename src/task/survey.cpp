@@ -60,7 +60,8 @@ FeatureFaults find_feature_faults(const NodeFeatures& features, std::size_t node
   FeatureFaults faults{zero_rows};
   for (std::size_t group = 0; group < groups.size(); ++group) {
     for (std::size_t at = 0; at < varies[group].size(); ++at) {
-      if (varies[group][at] == 0 && groups[group].kind != PartKind::constant)
+      if (varies[group][at] == 0 && groups[group].kind != PartKind::constant &&
+          groups[group].kind != PartKind::degree)
         faults.constants.push_back(groups[group].describe(groups[group].first + at));
     }
   }

@@ -6,6 +6,8 @@
 
 #include "base/number_text.h"
 #include "config/suggest.h"
+#include "io/cell_text.h"
+#include "task/held_labels.h"
 
 namespace gnntrain {
 namespace {
@@ -19,13 +21,6 @@ std::size_t find_class(const TaskConfig& task, std::string_view key, const std::
                     fmt::format("task.{} names `{}`, which is no class of the labels", key, name),
                     near ? fmt::format("did you mean {}?", *near)
                          : fmt::format("spell it as the data do, such as `{}`", classes.back()));
-}
-
-// The training examples that lack this one of several labels.
-double count_missing(const Dataset& dataset, std::size_t label) {
-  return static_cast<double>(std::ranges::count_if(dataset.split.train, [&](NodeId example) {
-    return dataset.targets.flags[example * dataset.classes.size() + label] == kNoFlag;
-  }));
 }
 
 std::size_t usual_positive(const Task& task) {
@@ -151,6 +146,21 @@ ModelShape Task::shape() const { return shape_of(dataset_); }
 Probe Task::probe(Predictor& /*predictor*/, Backend& /*strict*/, const DataConfig& /*data*/) const {
   throw ConfigError(fmt::format("--probe needs labelled nodes, and this model is for {}", config_.type),
                     "leave it out");
+}
+
+Subject Task::subject(const std::string& /*id*/, const PredictionOptions& /*options*/) const {
+  throw ConfigError(
+      fmt::format("--id explains a class or a number, and this model is for {}", name_of(problem())),
+      "leave it out, to see what each column and edge type is worth");
+}
+
+NodeId find_subject(const std::string& id, std::size_t count, const char* noun,
+                    FunctionRef<std::string(NodeId)> id_of) {
+  for (NodeId example = 0; example < count; ++example) {
+    if (id_of(example) == id) return example;
+  }
+  throw DataError(fmt::format("no {} has the id {}", noun, quote(id)),
+                  "give an id that `gnntrain predict` writes");
 }
 
 ModelShape shape_of(const Dataset& dataset) {

@@ -16,6 +16,7 @@
 
 #include "dataset/cache.h"
 #include "dataset/fingerprint.h"
+#include "encode/column_change.h"
 #include "gather/batch_feed.h"
 #include "io/mappings.h"
 #include "nn/model.h"
@@ -101,11 +102,33 @@ struct DataCounts {
 // How far a rule without learning gets.
 struct Baseline {
   std::string name;
-  std::string pointer;  // To its place in the JSON.
+  std::string pointer;  // To its place in the JSON, if it has one of its own.
   std::string title;
   std::optional<Scores> val;
   std::optional<Scores> test;
+  bool is_naive = false;  // One of each task is.
 };
+
+struct Answers;
+struct Guesses;
+
+// One that predicts labels.
+struct NaiveRule {
+  std::string name;
+  std::function<void(Split, const Answers&, Guesses&)> guess;
+};
+
+// One example that is to be explained.
+struct Subject {
+  std::vector<std::pair<std::size_t, NodeId>> nodes;      // That it is or names, each with its type.
+  Time time = kNever;                                     // It sees only what came before.
+  NodeId row = 0;                                         // Among those that its own columns have.
+  std::function<std::vector<float>(Predictor&)> outputs;  // On the data as they are at the time.
+};
+
+// The first of `count` examples with this id. Throws DataError if there is none.
+NodeId find_subject(const std::string& id, std::size_t count, const char* noun,
+                    FunctionRef<std::string(NodeId)> id_of);
 
 // Those of a task, and how they and the model were measured.
 struct Baselines {
@@ -149,6 +172,7 @@ struct TaskRequest {
   bool examples_are_new = false;          // As `TaskKind::before_predicting` has found.
   CacheCheck check = CacheCheck::header;
   ModelConfig model;
+  std::string trained_until;  // As TimeEncoding has it, of another model that is scored on the same examples.
 };
 
 // The examples, and the data that a model may see of them. It must outlive what it makes.
@@ -203,8 +227,9 @@ class Task {
   virtual std::unique_ptr<Task> as_the_test_sees_it() const { return nullptr; }
   // Scoring. Exact inference may keep `kept_bytes` from one call to the next.
   virtual Evaluator evaluator(Predictor& predictor, Split split, std::size_t kept_bytes) const = 0;
-  // Collective.
-  virtual Baselines baselines() const { return {}; }
+  // Collective. They are chosen by `metric`, and scored on the sides for which the model has scores.
+  virtual Baselines baselines(const Scores* val, const Scores* test, Metric metric) const;
+  virtual std::vector<NaiveRule> naive_rules() const;
   // `strict` has strict matrix products. Throws ConfigError if no nodes have labels.
   virtual Probe probe(Predictor& predictor, Backend& strict, const DataConfig& data) const;
   // Writes the file, and returns what it holds, such as "the scores of 12 pairs".
@@ -213,6 +238,14 @@ class Task {
 
   // Every example, with its label and its side of the split.
   virtual void write_examples(ExampleFile& file) const = 0;
+
+  // Explaining. Throws ConfigError unless the examples have labels, and DataError for an unknown id.
+  virtual Subject subject(const std::string& id, const PredictionOptions& options) const;
+  // Until the next call, the examples' own columns are as they were imported but for this.
+  virtual void change_own_column(const std::optional<ColumnChange>& /*change*/) {}
+  // Works out again whatever follows from the data set's edges and features, which have changed since
+  // `request` loaded it for a saved model.
+  virtual void refresh(const TaskRequest& /*request*/) {}
 
   // What a run remembers.
   virtual void add_training_examples(TrainedOn& trained_on) const = 0;

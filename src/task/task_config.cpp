@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <ranges>
 
 #include "config/section.h"
@@ -143,6 +144,37 @@ void refuse_unused_node_times(const TaskConfig& task, const DataConfig& data) {
 
 }  // namespace
 
+void ThresholdConfig::describe(config::Section& section) {
+  section.shorthand("at");
+  const auto parse = [](std::string_view text) {
+    const ThresholdConfig given = {std::string(text)};
+    return given.number() || text == "best_f1" ? given.at : std::nullopt;
+  };
+  section
+      .custom("at", at, "a chance from 0 to 1, or best_f1", parse,
+              [](const std::string& text) { return text; })
+      .help("The chance itself, or `best_f1` for the one with the best F1 of the positive class.");
+  section.field("precision", precision)
+      .above(0)
+      .at_most(1)
+      .help("The lowest chance that has this precision.");
+  section.field("recall", recall).above(0).at_most(1).help("The highest chance that has this recall.");
+}
+
+std::optional<double> ThresholdConfig::number() const {
+  const std::string text = at.value_or("");
+  double chance = -1;
+  const bool is_whole =
+      std::from_chars(text.data(), text.data() + text.size(), chance).ptr == text.data() + text.size();
+  return is_whole && chance >= 0 && chance <= 1 ? std::optional(chance) : std::nullopt;
+}
+
+std::string ThresholdConfig::text() const {
+  return at ? *at
+            : fmt::format("{} {}", precision ? "precision" : "recall",
+                          precision.value_or(recall.value_or(0)));
+}
+
 void TaskConfig::describe(config::Section& section) {
   section.help("What is learned.").origin(origin);
   std::vector<std::pair<std::string_view, std::string>> types;
@@ -161,8 +193,13 @@ void TaskConfig::describe(config::Section& section) {
       .help(
           "The node type to predict for, or the edge type of the links. auto is the only one that could be.");
   section
-      .custom("metric", metric, "one of " + metric_names(), parse_metric,
-              [](Metric each) { return name_of(each); })
+      .custom(
+          "metric", metric, "one of " + metric_names(),
+          [](std::string_view name) {
+            const std::optional<Metric> named = parse_metric(name);
+            return named && named->is_of_decision() ? std::nullopt : named;
+          },
+          [](Metric each) { return name_of(each); })
       .none_is("auto")
       .help(
           "The validation figure that picks the best epoch. The earliest wins a tie. `auto` is `accuracy` "
@@ -183,6 +220,13 @@ void TaskConfig::describe(config::Section& section) {
           "the rarer in training; but 1, true or yes, unless the other has under a fifth and there are no "
           "groups")
       .help("Of two classes, the one whose `average_precision` is reported.");
+  section.section("threshold", threshold)
+      .help(
+          "For two classes: the chance from which the positive one is predicted, in place of one half. It is "
+          "chosen on validation, saved, and used by `eval` and `predict`.");
+  section.field("calibrate", calibrate)
+      .needs(config::Need::classification)
+      .help("Whether the chances are fitted on validation, so that they come true as often as they say.");
   section.entries("class_weights", class_weights)
       .none_is("balanced")
       .at_least(0)
@@ -238,6 +282,9 @@ void configure_task(TaskConfig& task, DataConfig& data, ModelConfig& model) {
   add_foreign_keys(data);
   choose_kind(task, data);
   check_loss(task);
+  if (const auto& asked = task.threshold; asked && !!asked->at + !!asked->precision + !!asked->recall != 1)
+    throw ConfigError(task.origin.of("threshold"), "task.threshold must say one thing",
+                      "write a number, best_f1, {precision: 0.9} or {recall: 0.8}");
   if (model.type == ModelType::wide_deep && !task.meets(config::Need::wide_deep))
     throw ConfigError(model.origin.of("type"), "wide_deep is for rows",
                       "set data.rows, or choose another model");

@@ -34,6 +34,19 @@ struct LinkSettings {
 // Ascending, each once, and with that of the metric if it has one.
 std::vector<std::uint64_t> with_cutoff_of(std::optional<Metric> metric, std::vector<std::uint64_t> cutoffs);
 
+// Exactly one is set.
+struct ThresholdConfig {
+  std::optional<std::string> at;  // A number, or `best_f1`.
+  std::optional<double> precision;
+  std::optional<double> recall;
+
+  void describe(config::Section& section);
+
+  std::optional<double> number() const;
+  // Such as "0.3", "best_f1" or "precision 0.9".
+  std::string text() const;
+};
+
 struct TaskKind;
 
 struct TaskConfig {
@@ -50,6 +63,9 @@ struct TaskConfig {
   Loss loss = Loss::bce;
   std::optional<std::uint64_t> candidates;  // Chosen once the data are known.
   const TaskKind* kind = nullptr;  // No key: where several have this type, the one that serves the data.
+
+  std::optional<ThresholdConfig> threshold;
+  bool calibrate = false;
 
   void describe(config::Section& section);
   // Whether `type` meets a need that depends on the task alone.

@@ -104,6 +104,12 @@ void TrainConfig::describe(config::Section& section) {
       .at_least(1)
       .needs(config::Need::validation)
       .help("Stop after this many evaluations in a row without a better task.metric.");
+  section.field("pace", pace)
+      .help(
+          "A value of task.metric for each epoch; the last stands for any later ones. From a quarter of its "
+          "steps on, "
+          "a run stops once its best validation is behind that by more than the 95% interval. `sweep "
+          "--random` sets it.");
   section
       .custom("eval_every", eval_every, "a number of epochs from 1 up, end or never", parse_eval_every,
               print_eval_every)
@@ -132,11 +138,9 @@ void TrainConfig::describe(config::Section& section) {
 }
 
 void settle_epochs(TrainConfig& train, std::size_t examples) {
-  constexpr std::uint64_t kFewestSteps = 300;
-  constexpr std::uint64_t kMostEpochs = 100;
   if (!std::exchange(train.follows_data, false) || examples == 0) return;
   const std::uint64_t steps = divide_up(examples, train.batch_size.value_or(examples));
-  train.epochs = std::clamp(divide_up(kFewestSteps, steps), train.epochs, kMostEpochs);
+  train.epochs = std::clamp(divide_up(train.fewest_steps, steps), train.epochs, train.fewest_steps / 3);
 }
 
 void validate(const TrainConfig& train) {

@@ -48,6 +48,9 @@ struct TrainConfig {
   double wide_lr = 0.02;
   double wide_l1 = 0;
   config::Origin origin;
+  std::vector<double> pace;
+  std::uint64_t fewest_steps =
+      300;  // No key: what `follows_data` raises the epochs to, as far as a third as many.
 
   std::uint64_t most_steps(std::uint64_t steps_per_epoch) const {
     return std::min(epochs * steps_per_epoch, max_steps.value_or(UINT64_MAX));

@@ -26,6 +26,8 @@ struct TrainedOn {
   std::vector<std::int64_t> hidden_edges;
 
   bool has(std::int64_t key) const;
+  // Adds the examples of other weights. The hidden edges stay.
+  void add(const TrainedOn& other);
 };
 
 // Sorts them, and drops repeats.

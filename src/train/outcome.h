@@ -90,6 +90,7 @@ struct Outcome {
   std::size_t parameters = 0;
   std::uint64_t epochs = 0;  // These two count from the start, where `usage` counts from a resume.
   std::uint64_t steps = 0;
+  bool fell_behind = false;  // Of train.pace.
   EpochRecord best;
   std::optional<Scores> test;
   Tensors statistics;  // The model's, in that epoch.

@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "dist/feature_shards.h"
 #include "experiment/memory_plan.h"
+#include "task/metrics/intervals.h"
 #include "train/checkpointer.h"
 #include "train/trainer_clock.h"
 
@@ -53,13 +54,14 @@ class Trainer {
   }
 
   // Leaves the best weights in the learner and in the folder.
-  Outcome run() {
+  Outcome run(bool ends_with_checkpoint) {
     if (experiment_.train.warmup_steps >= most_steps_) {
       spdlog::warn(
           "train.warmup_steps is {}, so the warm-up takes up all of this run, which ends with step {}",
           experiment_.train.warmup_steps, most_steps_);
     }
-    while (at_.steps < most_steps_ && !out_of_patience()) run_epoch();
+    while (at_.steps < most_steps_ && !out_of_patience() && !outcome_.fell_behind) run_epoch();
+    if (ends_with_checkpoint && at_.steps > first_step_) save_checkpoint();
     outcome_.epochs = at_.epochs;
     outcome_.steps = at_.steps;
     outcome_.best = at_.best;
@@ -101,6 +103,7 @@ class Trainer {
 
     task_.check_files_unchanged();
     keep_if_best(record);
+    outcome_.fell_behind = is_behind_pace(record);
     observer_.finished_epoch(record);
   }
 
@@ -228,6 +231,19 @@ class Trainer {
     }
   }
 
+  // The loss has no interval, and so never is.
+  bool is_behind_pace(const EpochRecord& record) const {
+    const std::vector<double>& pace = experiment_.train.pace;
+    if (pace.empty() || !record.val || 4 * at_.steps < most_steps_ || at_.steps == most_steps_) return false;
+    const Metric metric = record.picked_by;
+    const std::vector<ScoreInterval> intervals = intervals_of(*record.val, task_.seed());
+    const auto own = std::ranges::find(intervals, metric, &ScoreInterval::metric);
+    const std::optional<double> best = at_.best.val.value()[metric];
+    if (own == intervals.end() || !own->range || !best) return false;
+    const double lag = pace[std::min(record.epoch, pace.size()) - 1] - *best;
+    return (more_is_better(metric) ? lag : -lag) > (own->range->high - own->range->low) / 2;
+  }
+
   bool out_of_patience() const {
     return at_.evaluations_since_best >= experiment_.train.patience.value_or(UINT64_MAX);
   }
@@ -295,13 +311,15 @@ class Trainer {
 Outcome train(const Experiment& experiment, const Task& task, Backend& backend, RunFolder& folder,
               Observer& observer, Start start) {
   const Stopwatch setup;
+  const bool was_resumed = start.resumed.has_value();
   Learner learner(experiment, task, backend);
   if (!start.weights.empty()) learner.parameters().values().write(0, std::exchange(start.weights, {}));
   learner.parameters().take_statistics(std::exchange(start.statistics, {}));
   if (!start.resumed) task.fit_statistics(learner.parameters());
   const double setup_seconds = setup.seconds();
 
-  Outcome outcome = Trainer(experiment, task, learner, folder, observer, start).run();
+  Outcome outcome =
+      Trainer(experiment, task, learner, folder, observer, start).run(start.ends_with_checkpoint);
   outcome.setup_seconds = setup_seconds;
   outcome.parameters = learner.parameters().count();
   outcome.statistics = learner.parameters().named_statistics();
@@ -311,6 +329,10 @@ Outcome train(const Experiment& experiment, const Task& task, Backend& backend, 
 
   if (experiment.train.eval_every.when != EvalEvery::When::never) {
     const Stopwatch testing;
+    // A checkpoint keeps the best epoch's figures, and not what they were made of.
+    if (std::optional<Scores>& val = outcome.best.val;
+        val && val->metrics.front().influence.pulls.empty() && was_resumed)
+      val = learner.scorer().score(Split::val);
     outcome.test = learner.scorer().score(Split::test);
     outcome.eval_seconds += testing.seconds();
     task.check_files_unchanged();

@@ -36,6 +36,8 @@ struct Start {
   // For a refit, what validation chose: the epoch to stop after, and the model's statistics.
   std::optional<std::uint64_t> epochs;
   Tensors statistics;
+
+  bool ends_with_checkpoint = false;  // More is to come before the result, which a stop would otherwise lose.
 };
 
 // Trains within the caller's thread budget, and saves the best weights in `folder`. `experiment` has been

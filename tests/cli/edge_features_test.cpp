@@ -102,6 +102,46 @@ train: {epochs: 3}
 )");
   write_payments(3000, [](std::size_t, std::size_t, float amount) { return amount > 0; });
   CHECK(std::abs(score("untimed.yaml") - 0.5) < 0.06);
+  write("new.csv", "payer,payee\na1,a2\n");
+  const auto with_own_edge = [&](const char* amount) {
+    write("more.csv", read("paid.csv") + fmt::format("a1,a2,0,{},0\n", amount));
+    return predict("runs/untimed data.rows.path=new.csv data.edge_types.paid.path=more.csv");
+  };
+  CHECK(with_own_edge("-1") == with_own_edge("1"));
+}
+
+TEST_CASE_FIXTURE(Payments, "a config in which a timed row would see its own edge is refused") {
+  write_payments(300, [](std::size_t, std::size_t, float amount) { return amount > 0; });
+  const std::vector<std::string> lines = lines_of(read("paid.csv"));
+  write("paid.csv", table(lines[0] + ",day", 6000, [&](std::size_t row) {
+          return fmt::format("{},{}", lines[1 + row], row / 200 * 100);
+        }));
+  write("copy.csv", read("paid.csv"));
+  for (const std::string keys : {"time=null", "time=day", "time=null data.edge_types.paid.path=copy.csv",
+                                 "time=day data.edge_types.paid.path=copy.csv"}) {
+    for (const std::string command : {"train", "check"})
+      expect_failure(command + " as-edges.yaml data.edge_types.paid." + keys, 2, "would see its");
+  }
+  expect_failure("as-table.yaml data.node_types.payment.time=null", 2, "would see itself");
+  succeed("as-edges.yaml train.epochs=1 data.edge_types.paid.path=copy.csv");
+}
+
+TEST_CASE_FIXTURE(Payments, "init takes a table of sources, targets and labels for labelled edges") {
+  std::vector<bool> cheats;
+  while (cheats.size() < 300) cheats.push_back(numbers.below(4) == 0);
+  for (const bool has_times : {true, false}) {
+    // A cheat's amounts are larger on the whole.
+    write("sent.csv", table(has_times ? "source,target,amount,fraud,time" : "source,target,amount,fraud",
+                            6000, [&](std::size_t at) {
+                              const std::size_t source = numbers.below(300);
+                              return fmt::format(
+                                  "{},{},{},{:d}{}", source, numbers.below(300),
+                                  number() + (cheats[source] ? 0.4F : 0), static_cast<bool>(cheats[source]),
+                                  has_times ? fmt::format(",{}", 1'700'000'000 + 600 * at) : "");
+                            }));
+    write("found.yaml", succeed("init sent.csv --label fraud").out);
+    CHECK(score("found.yaml --overwrite") > 0.9);
+  }
 }
 
 TEST_CASE_FIXTURE(Payments, "a row has the history of its pair of nodes, from edges or from a table") {

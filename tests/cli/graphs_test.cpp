@@ -91,11 +91,38 @@ TEST_CASE_FIXTURE(Molecules,
   write("found.yaml", succeed("init --graphs molecules.csv atoms.csv bonds.csv --label active").out);
   CHECK(contains(read("found.yaml"), "graph_classification"));
   CHECK(score("found.yaml train.epochs=15 model.hidden=16") > 0.99);
-  CHECK(contains(succeed("check molecules.yaml").out, "600 graphs"));
+  CHECK(contains(succeed("check molecules.yaml").out, "in a graph"));
   CHECK_FALSE(contains(succeed("molecules.yaml train.epochs=1 --report-utilization").out, "fanout"));
   succeed("report runs/molecules --out page.html");
   succeed("predict runs/molecules --embeddings --out vectors.csv");
   CHECK(lines_of(read("vectors.csv")).size() == 601);
+}
+
+TEST_CASE_FIXTURE(Molecules, "init and check see through a copied label and a graph without nodes") {
+  const std::string init = "init molecules.csv atoms.csv bonds.csv --label ";
+  CHECK(contains(succeed(init + "active,long").out, "label: [active, long]"));
+  const std::vector<std::string> molecules = lines_of(read("molecules.csv"));
+  const std::vector<std::string> bonds = lines_of(read("bonds.csv"));
+  write("bonds.csv", table(bonds[0] + ",active", bonds.size() - 1, [&](std::size_t at) {
+          const std::string& own = molecules[1 + std::stoul(bonds[1 + at].substr(1))];
+          return bonds[1 + at] + own.substr(own.find(','), 2);
+        }));
+  CHECK(contains(succeed(init + "active").out, "is named like the label"));
+  CHECK(contains(succeed("check molecules.yaml data.edges.features=auto").out,
+                 "'active' gives the label away"));
+  write("molecules.csv", read("molecules.csv") + "empty,1,1,1\n");
+  CHECK(run(init + "active").status == 3);
+  CHECK(said("'empty' has no nodes"));
+}
+
+TEST_CASE_FIXTURE(Molecules, "eval scores all of some new graphs if none is for training") {
+  succeed("molecules.yaml train.epochs=2 'data.graphs.where={size: \"< 5\"}'");
+  const Json scores =
+      result("eval runs/molecules 'data.graphs.where={size: \">= 5\"}' 'data.split={train: 0, val: 0}'");
+  const Json trained = Json::parse(read("runs/molecules/result.json"))["data"];
+  CHECK(scores["data"]["test"] ==
+        600 - trained["train"].get<int>() - trained["val"].get<int>() - trained["test"].get<int>());
+  expect_failure("molecules.yaml --overwrite data.split.train=0", 2, "above 0");
 }
 
 TEST_CASE_FIXTURE(Molecules, "tables that do not make whole graphs are refused") {
@@ -105,7 +132,7 @@ TEST_CASE_FIXTURE(Molecules, "tables that do not make whole graphs are refused")
     expect_failure("molecules.yaml --overwrite", 3, cause);
     write(file, good);
   };
-  check_refused("atoms.csv", "m0,0,C\n", "m0");
+  check_refused("atoms.csv", "m0,0,C\n", "is repeated");
   check_refused("bonds.csv", "m0,0,99,1\n", "99");
   check_refused("molecules.csv", "m0,1,1,1\n", "m0");
   check_refused("molecules.csv", "empty,1,1,1\n", "empty");

@@ -24,6 +24,7 @@ test_sources += files(
   'refit_test.cpp',
   'released_test.cpp',
   'report_command_test.cpp',
+  'results_test.cpp',
   'rows_test.cpp',
   'run_record_test.cpp',
   'tables_test.cpp',

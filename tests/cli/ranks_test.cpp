@@ -72,6 +72,19 @@ TEST_CASE("whole graphs, and nodes with edge features, train alike on three rank
   }
 }
 
+TEST_CASE("ranks agree on the intervals, the baselines and the decision" * needs_mpi()) {
+  const Job job;
+  const std::string run =
+      (source_folder() / "configs/binary.yaml").string() +
+      " train.max_steps=4 model.hidden=16 --baseline task.calibrate=true task.threshold=0.2";
+  check_agree(job, run, {3});
+  const json alone = job.read_json("one/result.json").flatten();
+  const json shared = job.read_json("many/result.json").flatten();
+  for (const char* field : {"/intervals/test/auc/0", "/baselines/naive/test/accuracy",
+                            "/baselines/no_graph/test/loss", "/comparisons/no_graph/low"})
+    CHECK(std::abs(alone.at(field).get<double>() - shared.at(field).get<double>()) < 2e-3);
+}
+
 TEST_CASE("ranks take equal steps on fewer examples than ranks, and where a share lacks a relation" *
           needs_mpi()) {
   const Job job;

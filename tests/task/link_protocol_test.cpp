@@ -117,7 +117,7 @@ TEST_CASE("each source's latest links are held out, with ties in the table's ord
   CHECK_FALSE(task.traits().have_times);
   CHECK(task.dataset().graph.edge_count() == 2 * 17);
   CHECK(task.as_the_test_sees_it()->dataset().graph.edge_count() == 2 * 18);
-  CHECK(contains(task.baselines().text, "Other sources' later links"));
+  CHECK(contains(task.baselines(nullptr, nullptr, {}).text, "Other sources' later links"));
   CHECK(contains(files.config_fault({"data.split.per=source"}), "goes with `by: time`"));
   CHECK(contains(files.config_fault({kPerSource, "data.edge_types.bought.time=null"}), "have no times"));
 }
@@ -132,7 +132,7 @@ TEST_CASE("with repeats a pair is a link each time, and a held-out repeat is no 
     CHECK(sizes_of(task) == std::array<std::size_t, 3>{4, 1, 2});
     CHECK(task.dataset().graph.adjacency(0).degree(0) == 2);
     // The user a has bought x the most, and b has bought x and y once each.
-    CHECK(task.baselines().rules[1].val.value()[{Metric::recall, 1}] == 1);
+    CHECK(task.baselines(nullptr, nullptr, {}).rules[1].val.value()[{Metric::recall, 1}] == 1);
   }
   const LinkTask latest = files.load({"data.split={by: time, per: source, train: 0.5, val: 0.25}",
                                       "task.repeats=true", "data.undirected=false"});
@@ -177,7 +177,7 @@ TEST_CASE("an OGB link set is scored against its one list of negatives, in the d
     CHECK(task.usual_metric() == Metric(Metric::hits, 100));
     CHECK(sizes_of(task) == std::array<std::size_t, 3>{4, 3, 3});
     CHECK(task.dataset().graph.edge_count() == 8);
-    const Scores test = task.baselines().rules[0].test.value();
+    const Scores test = task.baselines(nullptr, nullptr, {}).rules[0].test.value();
     CHECK(test[{Metric::hits, 1}] == 1.0 / 3);
     CHECK(test[{Metric::hits, 2}] == 2.0 / 3);
     CHECK(test[{Metric::hits, 100}] == 1);
@@ -199,7 +199,7 @@ TEST_CASE("an OGB link set with negatives for each link is directed, and measure
   const LinkTask task = files.load();
   CHECK(task.usual_metric() == Metric::mrr);
   CHECK(task.dataset().graph.edge_count() == 4);
-  CHECK(task.baselines().rules[0].test.value()[Metric::mrr].value() == doctest::Approx((1 / 2.5 + 1) / 2));
+  CHECK(task.baselines(nullptr, nullptr, {}).rules[0].test.value()[Metric::mrr].value() == doctest::Approx((1 / 2.5 + 1) / 2));
   held_out[2].second = pickled_array({1, 2, 0}, {3, 1});
   files.side("time/test.pt", held_out);
   CHECK(contains(error_text<DataError>([&] { files.load(); }), "does not fit the other arrays"));
@@ -213,7 +213,7 @@ TEST_CASE("popularity repeats the figures of OGB's evaluator, in each form of th
     for (int form = 0; form < forms; ++form) {
       const LinkTask task = files.load({"data.edges=null", fmt::format("data.split.index={}", form),
                                         "data.path=" + (test_data("datasets/cora-ogbl") / name).string()});
-      const Baseline popularity = task.baselines().rules[0];
+      const Baseline popularity = task.baselines(nullptr, nullptr, {}).rules[0];
       CHECK(std::abs(popularity.val.value()[task.usual_metric()].value() - val) < 1e-6);
       CHECK(std::abs(popularity.test.value()[task.usual_metric()].value() - test) < 1e-6);
     }

@@ -1,6 +1,7 @@
 test_sources += files(
   'findings_test.cpp',
   'history_test.cpp',
+  'intervals_test.cpp',
   'lightgcn_test.cpp',
   'link_protocol_test.cpp',
   'link_split_test.cpp',

@@ -162,7 +162,7 @@ TEST_CASE(
       const Keys keys = {"data.split=" + split};
       const Metric metric = {Metric::recall, 20};
       const double own = files.outcome(keys).test.value()[metric].value();
-      const Baselines baselines = files.load(keys).baselines();
+      const Baselines baselines = files.load(keys).baselines(nullptr, nullptr, {});
       CHECK(own > 3 * baselines.rules[0].test.value()[metric].value());
       // Between two types, counting already finds all of a group that any path leads to.
       CHECK(own > (has_two_types ? 0.98 : 1) * baselines.rules[1].test.value()[metric].value());

@@ -161,7 +161,20 @@ std::uint64_t Rows::count(Split side) const {
 EncodedRows Rows::read(const RowPiece& piece, Split side, std::span<UnseenValues> unseen) const {
   Encoder encoder(*this, piece, side, unseen);
   source.scan(piece, [&](const RowChunk& chunk) { encoder.add(chunk); });
-  return encoder.finish();
+  EncodedRows rows = encoder.finish();
+  if (!change) return rows;
+  if (change->first < dense_width()) {
+    change_columns<float>(rows.dense, dense_width(), *change, 0);
+    return rows;
+  }
+  ColumnChange of_words = *change;
+  of_words.width = 1;
+  of_words.first = static_cast<std::size_t>(std::ranges::count_if(
+      encoding().parts, [&](const PartEncoding& part) { return part.sparse && part.first < change->first; }));
+  const std::uint32_t none = is_set[of_words.first] ? low_word(rows.members.size()) : kNoValue;
+  rows.members.push_back(0);
+  change_columns<std::uint32_t>(rows.words, is_set.size(), of_words, none);
+  return rows;
 }
 
 }  // namespace gnntrain

@@ -7,6 +7,7 @@
 
 #include "dataset/import.h"
 #include "dataset/stream/row_survey.h"
+#include "encode/column_change.h"
 #include "encode/column_transform.h"
 #include "graph/graph.h"
 #include "table/string_index.h"
@@ -62,6 +63,7 @@ struct Rows {
   std::vector<StringIndex> node_ids;    // For each type that one of those has.
   std::vector<RowEdge> edges;
   std::vector<std::int64_t> hidden_edges;  // As TrainedOn has them.
+  std::optional<ColumnChange> change;      // It is made to each piece that is read.
 };
 
 }  // namespace gnntrain

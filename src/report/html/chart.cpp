@@ -14,9 +14,10 @@ namespace {
 constexpr std::size_t kStretches = 150;
 
 Html dot(const Series& series, Point point, bool marked, const Axis& x, const Axis& y) {
-  return markup(R"(<i class="{} {}" style="left:{:.2f}%;bottom:{:.2f}%" title="{}: {} at epoch {}"></i>)",
+  return markup(R"(<i class="{} {}" style="left:{:.2f}%;bottom:{:.2f}%" title="{}: {} at {}"></i>)",
                 marked ? "dot best" : "dot", look_classes(series.look), x.percent(point.x),
-                y.percent(point.y), series.name, score_text(point.y), count_text(point.x));
+                y.percent(point.y), series.name, score_text(point.y),
+                marked ? "epoch " + count_text(point.x) : fmt::format("{:.3g}", point.x));
 }
 
 Html dots(const Series& series, const Axis& x, const Axis& y) {
@@ -53,7 +54,7 @@ std::vector<Point> thinned(std::span<const Point> points) {
 }
 
 Html line_chart(std::string_view title, std::span<const Series> lines, double first, double last,
-                bool is_loss) {
+                bool is_loss, std::string_view across) {
   double least = std::numeric_limits<double>::infinity();
   double most = -least;
   for (const Series& series : lines) {
@@ -63,9 +64,11 @@ Html line_chart(std::string_view title, std::span<const Series> lines, double fi
     }
   }
   if (least > most) return {};
-  const Axis x = epoch_axis(first, last);
-  const Axis y = value_axis(least, most, is_loss);
+  return chart(title, lines, epoch_axis(first, last), value_axis(least, most, is_loss), across);
+}
 
+Html chart(std::string_view title, std::span<const Series> lines, const Axis& x, const Axis& y,
+           std::string_view across) {
   Html grid, strokes, marks;
   std::size_t widest = 0;
   for (const Tick& tick : y.ticks) {
@@ -79,9 +82,9 @@ Html line_chart(std::string_view title, std::span<const Series> lines, double fi
   }
   return markup(
       R"(<figure class="card chart" style="--gutter:{0}ch"><h3>{1}{2}</h3><div class="plot">{3})"
-      R"(<svg viewBox="0 0 2000 2000" preserveAspectRatio="none" role="img" aria-label="{1} by epoch">)"
-      R"({4}</svg>{5}</div>{6}<p class="note">epoch</p></figure>)",
-      widest + 1, title, y.logarithmic ? ", on a log scale" : "", grid, strokes, marks, ruler(x));
+      R"(<svg viewBox="0 0 2000 2000" preserveAspectRatio="none" role="img" aria-label="{1} by {7}">)"
+      R"({4}</svg>{5}</div>{6}<p class="note">{7}</p></figure>)",
+      widest + 1, title, y.logarithmic ? ", on a log scale" : "", grid, strokes, marks, ruler(x), across);
 }
 
 Html legend(std::span<const Series> lines, std::string_view mark) {

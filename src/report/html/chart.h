@@ -1,4 +1,4 @@
-// Line charts over epochs. The lines are SVG that stretches to any width, and the labels are HTML that
+// Line charts. The lines are SVG that stretches to any width, and the labels are HTML that
 // keeps its size.
 #pragma once
 
@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "report/html/axis.h"
 #include "report/html/markup.h"
 
 namespace gnntrain::html {
@@ -28,7 +29,11 @@ std::vector<Point> thinned(std::span<const Point> points);
 
 // Empty if there are no points. All charts run from epoch `first` to `last`, so that they line up.
 Html line_chart(std::string_view title, std::span<const Series> lines, double first, double last,
-                bool is_loss);
+                bool is_loss, std::string_view across = "epoch");
+
+// On these axes. `across` names the first.
+Html chart(std::string_view title, std::span<const Series> lines, const Axis& x, const Axis& y,
+           std::string_view across);
 
 Html legend(std::span<const Series> lines, std::string_view mark);
 

@@ -11,9 +11,11 @@ Html sections(Runs runs) {
                        ? verdict_section(runs) + overview_section(runs)
                        : overview_section(runs) + verdict_section(runs) + differences_section(runs);
   const Html time = stages_section(runs) + ops_section(runs) + timeline_section(runs);
-  const Html learning = curves_section(runs) + scores_section(runs);
+  const Html learning =
+      curves_section(runs) + scores_section(runs) + errors_section(runs) + explanation_section(runs);
   // The stage bars of many runs would push their curves several screens down.
-  return top + (runs.size() > kFewRuns ? learning + time : time + learning) + config_section(runs);
+  return top + baselines_section(runs) + (runs.size() > kFewRuns ? learning + time : time + learning) +
+         config_section(runs);
 }
 
 }  // namespace

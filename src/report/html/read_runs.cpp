@@ -136,6 +136,14 @@ void take_result(const Field& result, Run& run) {
   run.test = read_scores(result["test"]);
   run.popularity = read_scores(result["popularity"]["test"]);
   run.counting = read_scores(result["baselines"]["counting"]["test"]);
+  if (run.popularity.values.empty()) run.naive = read_scores(result["baselines"]["naive"]["test"]);
+  run.no_graph = read_scores(result["baselines"]["no_graph"]["test"]);
+  for (const auto& [metric, value] : run.test.values) {
+    const std::vector<Field> ends = result["intervals"]["test"][name_of(metric).c_str()].items();
+    if (ends.size() != 2) continue;
+    run.low.values[metric] = ends[0].number().value_or(value);
+    run.high.values[metric] = ends[1].number().value_or(value);
+  }
   take(result["refit"]["epochs"], run.refit_epochs);
   take(result["best_epoch"], run.best_epoch);
   take(result["epochs"], run.epochs);
@@ -174,6 +182,8 @@ Run read_run(const fs::path& folder) {
     take(file["peak_memory_mb"], run.peak_memory_mb);
   }
   take_result(result, run);
+  run.trust =
+      read_trust(result, read_json(folder / "diagnostics.json"), read_json(folder / "explanation.json"));
   return run;
 }
 

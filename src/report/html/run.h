@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "report/html/trust.h"
 #include "report/html/utilization.h"
 #include "task/metrics/metric.h"
 
@@ -46,8 +47,10 @@ struct Run {
   // Without a result, these are of the best epoch so far.
   Figure best_epoch;
   SplitScores train, val, test;
-  SplitScores popularity;  // These two are of the test links.
-  SplitScores counting;
+  SplitScores low, high;   // The ends of the test's intervals.
+  SplitScores popularity;  // These four are of the test too.
+  SplitScores counting, naive, no_graph;
+  Trust trust;
   Figure refit_epochs;
 
   std::string device;

@@ -10,8 +10,10 @@ namespace {
 Html score_table(const Run& run) {
   std::vector<Column> columns = {{plain("score")}, {plain("train")}, {plain("val")}, {plain("test")}};
   std::vector<const SplitScores*> splits = {&run.train, &run.val, &run.test};
-  for (const auto& [heading, scores] :
-       {std::pair{"popularity on test", &run.popularity}, {"counting on test", &run.counting}}) {
+  for (const auto& [heading, scores] : {std::pair{"popularity on test", &run.popularity},
+                                        {"counting on test", &run.counting},
+                                        {"naive on test", &run.naive},
+                                        {"no edges on test", &run.no_graph}}) {
     if (scores->values.empty()) continue;
     columns.push_back({plain(heading)});
     splits.push_back(scores);
@@ -24,6 +26,9 @@ Html score_table(const Run& run) {
     columns[0].cells.push_back(plain(name_of(metric)));
     for (std::size_t at = 0; at < splits.size(); ++at)
       columns[at + 1].cells.push_back(plain(score_text((*splits[at])[metric])));
+    if (run.low[metric])
+      columns[3].cells.back() += markup(R"(<div class="note range">{} to {}</div>)",
+                                        score_text(run.low[metric]), score_text(run.high[metric]));
   }
   return table(std::move(columns), false);
 }
@@ -59,8 +64,9 @@ Html scores_section(Runs runs) {
   const Html body = cards(runs, runs.size() > kFewRuns ? Layout::folded : Layout::side_by_side,
                           [](const Run& run) { return scores_card(run); });
   if (body.empty()) return {};
-  return section("Scores", body + note("Training scores are means over the epoch's steps, with sampling and "
-                                       "dropout. The others are exact."));
+  return section("Scores",
+                 body + note("Training scores are means over the epoch's steps, with sampling and "
+                             "dropout. The others are exact. Under a test score is its 95% interval."));
 }
 
 }  // namespace gnntrain::html

@@ -16,6 +16,9 @@ Html ops_section(Runs runs);
 Html timeline_section(Runs runs);
 Html curves_section(Runs runs);
 Html scores_section(Runs runs);
+Html baselines_section(Runs runs);
+Html errors_section(Runs runs);
+Html explanation_section(Runs runs);
 Html config_section(Runs runs);
 
 Html style_sheet(std::size_t runs);

@@ -108,6 +108,9 @@ constexpr const char* kPictures = R"(
 .op .figures { margin-left: auto; } .op b { min-width: 2.2rem; text-align: right; }
 .ruler { position: relative; height: 1.3rem; font-size: .75rem; color: var(--soft); }
 .ruler span { position: absolute; top: .15rem; transform: translateX(-50%); white-space: nowrap; }
+.range { margin: 0; font-size: .7rem; } .confusion { overflow-x: auto; } .confusion.wide { grid-column: 1 / -1; }
+.confusion :is(th, td) { padding: .25rem .45rem; white-space: nowrap; } .confusion.wide table { font-size: .8rem; }
+.confusion tbody td { background: color-mix(in srgb, var(--blue) var(--share), transparent); }
 .timeline { padding-right: 1rem; font-size: .8rem; }
 .track { display: grid; grid-template-columns: 5.8rem 1fr; gap: .3rem; align-items: center; margin-bottom: 4px; }
 .lane { position: relative; height: 24px; background: var(--well); }

@@ -114,7 +114,7 @@ void survey_graph_sizes(const Dataset& dataset, Survey& survey) {
   survey.text += text_table(rows);
 }
 
-// A graph's label that was copied to its nodes is in the first of them too.
+// A graph's label that was copied to its nodes or edges is in the first of them too.
 Leaks find_graph_leaks(const Dataset& dataset) {
   Leaks leaks = {"single columns that give the label away, and held-out copies of training graphs"};
   if (dataset.encoding.own)
@@ -128,6 +128,18 @@ Leaks find_graph_leaks(const Dataset& dataset) {
     };
     find_telling_columns(dataset, dataset.features[type], dataset.encoding.types[type], first_node,
                          leaks.found);
+  }
+  for (std::size_t index = 0; index < dataset.edge_features.size(); ++index) {
+    const Relation& relation = dataset.graph.relations()[index];
+    const Adjacency adjacency = dataset.graph.adjacency(index);
+    const auto first_edge = [&](NodeId graph) -> std::optional<NodeId> {
+      for (const NodeId node : dataset.graphs.members[relation.target_type].of(graph)) {
+        if (adjacency.degree(node) > 0) return low_word(adjacency.ids[adjacency.bounds(node)[0]]);
+      }
+      return std::nullopt;
+    };
+    if (const TypeEncoding* encoding = dataset.encoding.edges_of(relation.name))
+      find_telling_columns(dataset, dataset.edge_features[index].values, *encoding, first_edge, leaks.found);
   }
   find_copies(dataset, leaks.found);
   return leaks;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/number_text.h"
+#include "graph/subgraph.h"
 #include "nn/layers/layer.h"
 #include "nn/ops/ops.h"
 #include "sample/pack.h"
@@ -95,7 +96,8 @@ class GraphBatchMaker final : public ExampleBatchMaker {
 class GraphTask final : public Task {
  public:
   GraphTask(const TaskRequest& request, Dataset imported)
-      : Task(request, std::move(imported)), pool_(request.model.pool) {
+      : Task(request, std::move(imported)), pool_(request.model.pool), own_columns_(graphs().features) {
+    if (request.model.hops() == 0) GraphTask::refresh(request);
     dataset().labelled_type = dataset().graph.relations()[0].target_type;
     if (request.trained_on != nullptr)
       leave_out_seen(dataset().split, "graphs",
@@ -139,7 +141,8 @@ class GraphTask final : public Task {
   Evaluator evaluator(Predictor& predictor, Split split, std::size_t /*kept_bytes*/) const override {
     return [this, &predictor, split] {
       const ExampleSteps steps = ExampleSteps::held_out(*this, split, scored_at_once());
-      return score_steps(*this, predictor, split, steps, new_maker(steps));
+      return score_steps(*this, predictor, answers_of(*this, dataset().split.on(split)), steps,
+                         new_maker(steps));
     };
   }
 
@@ -157,6 +160,35 @@ class GraphTask final : public Task {
   void write_examples(ExampleFile& file) const override {
     write_labelled(
         dataset(), {"id"}, [&](NodeId graph) { return std::vector{graphs().ids[graph]}; }, file);
+  }
+
+  Subject subject(const std::string& id, const PredictionOptions& /*options*/) const override {
+    const NodeId graph =
+        find_subject(id, graphs().count(), "graph", [&](NodeId each) { return graphs().ids[each]; });
+    Subject subject = {.row = graph, .outputs = [this, graph](Predictor& predictor) {
+                         return outputs_of_one(
+                             predictor,
+                             new_maker({.listed = {&graph, 1}, .have_labels = false, .batch_size = 1}));
+                       }};
+    for (std::size_t type = 0; type < graphs().members.size(); ++type) {
+      for (const NodeId node : graphs().members[type].of(graph)) subject.nodes.emplace_back(type, node);
+    }
+    return subject;
+  }
+
+  void change_own_column(const std::optional<ColumnChange>& change) override {
+    dataset().graphs.features = change ? changed(own_columns_, *change) : own_columns_;
+  }
+
+  // A model that reads no edges is not told the degrees either.
+  void refresh(const TaskRequest& request) override {
+    Dataset& data = dataset();
+    for (std::size_t type = 0; type < data.encoding.types.size(); ++type) {
+      const std::vector<PartEncoding>& parts = data.encoding.types[type].parts;
+      if (parts.empty() || parts[0].recipe.kind != PartKind::degree) continue;
+      const std::vector<std::uint8_t> kept(data.graph.edge_count(), request.model.hops() > 0 ? 1 : 0);
+      data.features[type] = degree_part(keep_edges(data.graph, kept), type).values;
+    }
   }
 
   void add_training_examples(TrainedOn& trained_on) const override {
@@ -194,6 +226,7 @@ class GraphTask final : public Task {
   }
 
   Reduction pool_;
+  NodeFeatures own_columns_;  // As they were imported.
 };
 
 }  // namespace

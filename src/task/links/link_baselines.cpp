@@ -92,6 +92,7 @@ Baselines link_baselines(const Links& links, const LinkSettings& settings, std::
        {"counting", "/baselines/counting",
         fmt::format("Counting, by {}{}", links.repeats ? "a source's own past and then " : "",
                     links.is_within_type() ? "common neighbours" : "item-based nearest neighbours")}}};
+  baselines.rules[0].is_naive = true;
   const std::unique_ptr<Counter> popularity = make_popularity_counter(links);
   std::atomic<bool> is_cut = false;
   std::unique_ptr<Counter> neighbors;

@@ -10,7 +10,12 @@
 namespace gnntrain {
 namespace {
 
-double soft_plus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
+// Collective.
+LotQuotient of_all_ranks(const LotQuotient& own, const Ranks& ranks) {
+  LotQuotient all;
+  for (const LotQuotient& each : ranks.gather(own)) all += each;
+  return all;
+}
 
 // As in training, where a missing negative adds nothing to a mean over `width` pairs.
 double loss_of(LinkLoss loss, std::span<const float> scores, std::size_t width) {
@@ -89,10 +94,10 @@ void LinkTally::set_common_negatives(std::span<const float> scores) {
     loss_ = std::nan("");
 }
 
-void LinkTally::add_rank(std::size_t greater, std::size_t no_less) {
-  ++ranked_;
-  reciprocal_ranks_ += 1 / (1 + static_cast<double>(greater + no_less) / 2);
-  for (std::size_t at = 0; at < hits_.size(); ++at) hits_[at] += no_less < settings_->cutoffs[at] ? 1 : 0;
+void LinkTally::add_rank(Lot lot, std::size_t greater, std::size_t no_less) {
+  reciprocal_ranks_.add(lot, 1 / (1 + static_cast<double>(greater + no_less) / 2));
+  for (std::size_t at = 0; at < hits_.size(); ++at)
+    hits_[at].add(lot, no_less < settings_->cutoffs[at] ? 1 : 0);
 }
 
 void LinkTally::add(const LinkExamples& examples, std::span<const float> scores) {
@@ -105,6 +110,7 @@ void LinkTally::add(const LinkExamples& examples, std::span<const float> scores)
   for (std::size_t link = 0; link < examples.size(); ++link) {
     const std::span<const float> own = scores.subspan(
         link * examples.width, has_stored_ || examples.has_negatives(link) ? examples.width : 1);
+    const Lot lot = lot_of(examples.sources[link]);
     ++links_;
     with_common[0] = own[0];
     loss_ += loss_of(settings_->loss,
@@ -113,8 +119,8 @@ void LinkTally::add(const LinkExamples& examples, std::span<const float> scores)
     if (!common_.empty()) {
       const auto tied = std::ranges::equal_range(common_, own[0]);
       const auto greater = static_cast<std::size_t>(common_.end() - tied.end());
-      add_rank(greater, greater + tied.size());
-      pairs_.push_back({own[0], true});
+      add_rank(lot, greater, greater + tied.size());
+      pairs_.push_back({own[0], true, lot});
     } else if (own.size() > 1) {
       std::size_t greater = 0;
       std::size_t no_less = 0;
@@ -122,26 +128,22 @@ void LinkTally::add(const LinkExamples& examples, std::span<const float> scores)
         greater += score > own[0] ? 1 : 0;
         no_less += score < own[0] ? 0 : 1;
       }
-      add_rank(greater, no_less);
-      pairs_.insert(pairs_.end(), {{own[0], true}, {own[1], false}});
+      add_rank(lot, greater, no_less);
+      pairs_.insert(pairs_.end(), {{own[0], true, lot}, {own[1], false, lot}});
     }
   }
 }
 
 Scores LinkTally::finish() {
-  for (double* sum : {&links_, &ranked_, &loss_, &reciprocal_ranks_}) *sum = ranks_->add_up(*sum);
-  for (double& sum : hits_) sum = ranks_->add_up(sum);
+  for (double* sum : {&links_, &loss_}) *sum = ranks_->add_up(*sum);
   pairs_ = ranks_->concatenate<Ranked>(pairs_);
-  for (const float score : common_) pairs_.push_back({score, false});
-  const auto mean = [&](double sum) { return ranked_ == 0 ? std::nullopt : std::optional(sum / ranked_); };
+  for (const float score : common_) pairs_.push_back({score, false, lot_of(~pairs_.size())});
+  const auto [auc, precision] = ranking_scores(pairs_);
   Scores scores = {loss_ / links_,
-                   {{Metric::auc}, {Metric::average_precision}, {Metric::mrr, mean(reciprocal_ranks_)}}};
-  if (const std::optional<RankingScores> ranking = ranking_scores(pairs_)) {
-    scores.metrics[0].value = ranking->auc;
-    scores.metrics[1].value = ranking->average_precision;
-  }
+                   {auc, precision, score_of(Metric::mrr, of_all_ranks(reciprocal_ranks_, *ranks_))}};
   for (std::size_t at = 0; at < hits_.size(); ++at)
-    scores.metrics.push_back({{Metric::hits, settings_->cutoffs[at]}, mean(hits_[at])});
+    scores.metrics.push_back(
+        score_of({Metric::hits, settings_->cutoffs[at]}, of_all_ranks(hits_[at], *ranks_)));
   for (const Metric::Kind kind : {Metric::recall, Metric::ndcg}) {
     for (const std::uint64_t cutoff : settings_->cutoffs) scores.metrics.push_back({{kind, cutoff}});
   }
@@ -222,19 +224,19 @@ void HeldOutLinks::rank_all_targets(LinkRanker& ranker, std::span<Scores> scores
   const auto is_candidate = [&](Link link) {
     return !links_.is_loop(link) && (!linked_.has(link) || wanted_.has(link));
   };
-  std::vector<std::vector<double>> sums(scores.size(), std::vector<double>(2 * cutoffs.size()));
+  std::vector<std::vector<LotQuotient>> sums(scores.size(), std::vector<LotQuotient>(2 * cutoffs.size()));
   ranker.recommend(ranks.share(recall_sources_.size()).of(recall_sources()), cutoffs.back() + 1, is_candidate,
                    [&](std::size_t variant, NodeId source, std::span<const Recommendation> best) {
                      for (std::size_t at = 0; at < cutoffs.size(); ++at) {
                        const auto [recall, ndcg] = recall_and_ndcg(best, wanted_.of(source), cutoffs[at]);
-                       sums[variant][at] += recall;
-                       sums[variant][cutoffs.size() + at] += ndcg;
+                       sums[variant][at].add(lot_of(source), recall);
+                       sums[variant][cutoffs.size() + at].add(lot_of(source), ndcg);
                      }
                    });
   for (std::size_t variant = 0; variant < scores.size(); ++variant) {
     const std::span<Score> own = std::span(scores[variant].metrics).last(2 * cutoffs.size());
     for (std::size_t at = 0; at < own.size(); ++at)
-      own[at].value = ranks.add_up(sums[variant][at]) / static_cast<double>(recall_sources_.size());
+      own[at] = score_of(own[at].metric, of_all_ranks(sums[variant][at], ranks));
   }
 }
 

@@ -27,17 +27,16 @@ class LinkTally {
   Scores finish();
 
  private:
-  void add_rank(std::size_t greater, std::size_t no_less);
+  void add_rank(Lot lot, std::size_t greater, std::size_t no_less);
 
   const LinkSettings* settings_;
   const Ranks* ranks_;
   bool has_stored_;
   std::vector<float> common_;  // Ascending.
-  double ranked_ = 0;
   double links_ = 0;
   double loss_ = 0;
-  double reciprocal_ranks_ = 0;
-  std::vector<double> hits_;
+  LotQuotient reciprocal_ranks_;
+  std::vector<LotQuotient> hits_;
   std::vector<Ranked> pairs_;  // Each link and its first negative.
 };
 

@@ -256,7 +256,9 @@ Evaluator LinkTask::evaluator(Predictor& predictor, Split split, std::size_t /*k
   };
 }
 
-Baselines LinkTask::baselines() const { return link_baselines(links(), scoring_, seed(), ranks()); }
+Baselines LinkTask::baselines(const Scores* /*val*/, const Scores* /*test*/, Metric /*metric*/) const {
+  return link_baselines(links(), scoring_, seed(), ranks());
+}
 
 // The model has seen no labels, so they are read now, with their own split if they have one.
 Probe LinkTask::probe(Predictor& predictor, Backend& strict, const DataConfig& data) const {

@@ -54,7 +54,7 @@ class LinkTask final : public Task {
 
   std::unique_ptr<Task> as_the_test_sees_it() const override;
   Evaluator evaluator(Predictor& predictor, Split split, std::size_t kept_bytes) const override;
-  Baselines baselines() const override;
+  Baselines baselines(const Scores* val, const Scores* test, Metric metric) const override;
   Probe probe(Predictor& predictor, Backend& strict, const DataConfig& data) const override;
   std::string predict(Predictor& predictor, const DataConfig& data,
                       const PredictionOptions& options) const override;

@@ -10,9 +10,9 @@ namespace gnntrain {
 
 namespace {
 
-constexpr std::array<std::string_view, 14> kNames = {
-    "loss", "accuracy", "f1_macro", "f1_micro", "auc",  "average_precision", "rmse", "mae", "r2",
-    "mrr",  "hits@",    "recall@",  "map@",     "ndcg@"};
+constexpr std::array<std::string_view, 17> kNames = {
+    "loss", "accuracy", "f1_macro", "f1_micro", "auc",   "average_precision", "rmse",   "mae", "r2",
+    "mrr",  "hits@",    "recall@",  "map@",     "ndcg@", "precision",         "recall", "ece"};
 
 }  // namespace
 
@@ -33,13 +33,13 @@ std::optional<Metric> parse_metric(std::string_view name) {
 
 std::string metric_names() {
   std::string names;
-  for (const std::string_view name : kNames)
+  for (const std::string_view name : std::span(kNames).first(Metric::precision))
     names += fmt::format("{}{}{}", names.empty() ? "" : ", ", name, name.ends_with('@') ? "K" : "");
   return names;
 }
 
 bool more_is_better(Metric metric) {
-  return metric != Metric::loss && metric != Metric::rmse && metric != Metric::mae;
+  return metric != Metric::loss && metric != Metric::rmse && metric != Metric::mae && metric != Metric::ece;
 }
 
 Metric ranking_metric(Metric picked, std::span<const Metric> measured) {

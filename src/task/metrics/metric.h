@@ -27,11 +27,17 @@ struct Metric {
     hits,
     recall,
     map,
-    ndcg
+    ndcg,
+    // These three come of a Decision, and so pick no epoch.
+    precision,
+    sensitivity,  // Spelled `recall`.
+    ece
   };
 
   constexpr Metric(Kind which = loss, std::uint64_t k = 0) : kind(which), cutoff(k) {}
   auto operator<=>(const Metric&) const = default;
+
+  bool is_of_decision() const { return kind >= precision; }
 
   Kind kind;
   std::uint64_t cutoff;  // The K of hits@K, recall@K, map@K and ndcg@K.
@@ -42,7 +48,7 @@ inline constexpr std::uint64_t kMostCutoff = 1'000'000;
 // As configs and results spell it.
 std::string name_of(Metric metric);
 std::optional<Metric> parse_metric(std::string_view name);
-// All the spellings, for a message.
+// The spellings of all that can pick an epoch, for a message.
 std::string metric_names();
 bool more_is_better(Metric metric);
 

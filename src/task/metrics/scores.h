@@ -1,12 +1,17 @@
 // The metrics, from labels and outputs on the host.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "task/metrics/influence.h"
 #include "task/metrics/metric.h"
 
 namespace gnntrain {
@@ -16,15 +21,21 @@ namespace gnntrain {
 struct Ranked {
   float score = 0;
   bool positive = false;
+  Lot lot = 0;
 };
 
-struct RankingScores {
-  double auc = 0;                // Tied scores share their average rank.
-  double average_precision = 0;  // Tied scores pass a threshold together.
+struct Score {
+  Metric metric = Metric::loss;
+  std::optional<double> value;  // None where the labels leave it undefined, as one class does the AUC.
+  Influence influence;
 };
 
-// Reorders `examples`. None unless there are both positives and negatives, and no score is NaN.
-std::optional<RankingScores> ranking_scores(std::span<Ranked> examples);
+Score score_of(Metric metric, const LotQuotient& quotient);
+
+// The AUC, where tied scores share their average rank, and the average precision, where they pass a threshold
+// together. Reorders `examples`. They are undefined unless there are both positives and negatives, and no
+// score is NaN.
+std::array<Score, 2> ranking_scores(std::span<Ranked> examples);
 
 struct GroupedRow {
   std::uint64_t group = 0;
@@ -33,19 +44,19 @@ struct GroupedRow {
 
 // The mean, over the groups that have a positive, of the average precision within their first `cutoff` rows.
 // Of tied rows the negatives come first. Reorders `rows`. None without a positive, or if a score is NaN.
-std::optional<double> mean_average_precision(std::span<GroupedRow> rows, std::size_t cutoff);
+Score mean_average_precision(std::span<GroupedRow> rows, std::size_t cutoff);
 
-// The metrics, as scikit-learn defines them. Every function needs at least one row.
-
-struct Score {
-  Metric metric = Metric::loss;
-  std::optional<double> value;  // None where the labels leave it undefined, as one class does the AUC.
-};
+// The metrics, as scikit-learn defines them. Every function needs at least one row. `lots` are as lot_at
+// takes them.
+struct Scored;
 
 struct Scores {
   double loss = 0;
   std::vector<Score> metrics;  // Those that apply, in the order of `metrics_of`.
+  std::shared_ptr<const Scored>
+      scored;  // Where the examples have labels, and the scores are no checkpoint's.
 
+  const Score* find(Metric metric) const;
   std::optional<double> operator[](Metric metric) const;
 
   // The loss decides where the metric is undefined.
@@ -55,23 +66,26 @@ struct Scores {
 // Macro F1 is the mean over the classes that are among the labels or the predictions. A label may lie beyond
 // `classes`, for one that the model lacks.
 std::vector<Score> class_scores(std::span<const std::int32_t> labels,
-                                std::span<const std::int32_t> predictions, std::size_t classes);
+                                std::span<const std::int32_t> predictions, std::size_t classes,
+                                std::span<const Lot> lots = {});
 
 // A row of two classes. One of neither class is wrong at every threshold.
 Ranked ranked(std::int32_t label, std::span<const float> logits, std::size_t positive_class);
 
 // What two classes add to those. `logits` has two values a row.
 std::vector<Score> two_class_scores(std::span<const std::int32_t> labels, std::span<const float> logits,
-                                    std::size_t positive_class);
+                                    std::size_t positive_class, std::span<const Lot> lots = {});
 
 // Both have `columns` values a row, and a label is predicted where its logit is above 0. Macro F1 is the
 // mean over all columns; AUC and average precision are means over the columns that have both a 0 and a 1.
 std::vector<Score> multi_label_scores(std::span<const float> targets, std::span<const float> logits,
-                                      std::size_t columns);
+                                      std::size_t columns, std::span<const Lot> lots = {});
 
 // The errors are multiplied by `deviation`, which undoes a standardisation of both.
 std::vector<Score> regression_scores(std::span<const float> targets, std::span<const float> outputs,
-                                     double deviation);
+                                     double deviation, std::span<const Lot> lots = {});
+
+inline double soft_plus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 
 // For people to read. A row is empty without scores.
 std::string figure_text(std::optional<double> score);

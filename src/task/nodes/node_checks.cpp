@@ -153,6 +153,16 @@ void find_telling_edges(const Dataset& dataset, std::span<const NodeId> nodes, L
                                   graph.types()[graph.relations()[relation].source_type].count};
     if (!find_giveaways(sample, {&senders, 1}).empty())
       report_giveaways({"the edge type " + graph.relations()[relation].name}, "label", leaks);
+    const TypeEncoding* encoding = dataset.encoding.edges_of(graph.relations()[relation].name);
+    if (encoding == nullptr) continue;
+    const Adjacency adjacency = graph.adjacency(relation);
+    for (std::size_t at = 0; at < nodes.size(); ++at) {
+      sample.rows[at].clear();
+      if (adjacency.degree(nodes[at]) > 0)
+        read_row(dataset.edge_features[relation].values, adjacency.ids[adjacency.bounds(nodes[at])[0]],
+                 sample.rows[at]);
+    }
+    report_giveaways(find_giveaways(sample, feature_groups(*encoding)), "label", leaks);
   }
 }
 

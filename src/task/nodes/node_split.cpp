@@ -58,7 +58,7 @@ SplitIds random_split(std::span<const std::int32_t> labels, const SplitConfig& s
                                         : split.test)
         .push_back(node);
   }
-  if (split.train.empty()) {
+  if (split.train.empty() && shares.train > 0) {
     throw DataError(fmt::format("the training split is empty: a share of {} took none of the {} labelled {}s",
                                 shares.train, split.val.size() + split.test.size(), noun),
                     fmt::format("raise data.split.train, or label more {}s", noun));

@@ -73,8 +73,7 @@ class NodeEvaluator {
       tally_.add(outputs, labels_.data() + (has_classes ? first : 0),
                  targets_.data() + (has_classes ? 0 : first * outputs.cols));
     });
-    std::vector<float> outputs;
-    return tally_.finish(answers_, outputs);
+    return tally_.finish(answers_);
   }
 
  private:
@@ -113,6 +112,20 @@ class NodeTask final : public Task {
   std::string predict(Predictor& predictor, const DataConfig& /*data*/,
                       const PredictionOptions& options) const override {
     return write_node_outputs(*this, predictor, options);
+  }
+
+  Subject subject(const std::string& id, const PredictionOptions& /*options*/) const override {
+    const std::size_t type = dataset().labelled_type;
+    const NodeId node = find_subject(id, dataset().graph.types()[type].count, "node",
+                                     [&](NodeId each) { return dataset().ids[type][each]; });
+    return {.nodes = {{type, node}}, .outputs = [type, node](Predictor& predictor) {
+              std::vector<float> outputs;
+              predictor.node_outputs(type, {&node, 1}, ModelOutput::scores)
+                  ->run([&](std::size_t, ConstMatrix row) {
+                    outputs = predictor.backend().download_all(row.data, row.size());
+                  });
+              return outputs;
+            }};
   }
 
   void write_examples(ExampleFile& file) const override {

@@ -28,7 +28,7 @@ std::unique_ptr<Task> load_node_task(const TaskRequest& request);
 
 // Gives each labelled node a side by one draw that is keyed by the seed and the text of its id. Adding or
 // reordering rows therefore moves no node, and a graph splits alike in every file format.
-// Throws DataError if no node falls to training.
+// Throws DataError if no node falls to training, though its share is above 0.
 SplitIds random_split(std::span<const std::int32_t> labels, const SplitConfig& shares, std::uint64_t seed,
                       FunctionRef<std::string(NodeId)> id_of, const char* noun = "node");
 

@@ -94,21 +94,28 @@ void for_each_row_edge(const Rows& rows, const Dataset& dataset,
 }
 
 // Scores hide the edges of the rows that they are of. Predictions hide those that training hid, and so do not
-// depend on which rows are asked about.
+// depend on which rows are asked about; but a new row must not see the features of its own edge.
 Graph without_held_out(Rows& rows, const Dataset& dataset, const TaskRequest& request) {
   const Graph& graph = dataset.graph;
   Array<std::uint8_t> kept(graph.edge_count());
   std::ranges::fill(kept, 1);
-  if (request.predicts && request.trained_on != nullptr) {
-    for_each_row_edge(rows, dataset, [&](EdgeOffset edge, std::int64_t key) {
-      if (std::ranges::binary_search(request.trained_on->hidden_edges, key)) kept[edge] = 0;
-    });
-  } else if (!request.examples_are_new) {
+  const auto hide_own_edges = [&] {
     parallel_for(rows.survey.pieces.size(), [&](std::size_t at) {
       const RowPiece& piece = rows.survey.pieces[at];
       if (piece.on(Split::val) + piece.on(Split::test) > 0)
         rows.source.scan(piece, [&](const RowChunk& chunk) { mark_held_out(rows, graph, chunk, kept); });
     });
+  };
+  if (request.predicts && request.trained_on != nullptr) {
+    for_each_row_edge(rows, dataset, [&](EdgeOffset edge, std::int64_t key) {
+      if (std::ranges::binary_search(request.trained_on->hidden_edges, key)) kept[edge] = 0;
+    });
+    const auto has_features = [&](const RowEdge& edge) {
+      return !dataset.edge_features.empty() && dataset.edge_features[edge.relation].width() > 0;
+    };
+    if (std::ranges::any_of(rows.edges, has_features)) hide_own_edges();
+  } else if (!request.examples_are_new) {
+    hide_own_edges();
     for_each_row_edge(rows, dataset, [&](EdgeOffset edge, std::int64_t key) {
       if (kept[edge] == 0) rows.hidden_edges.push_back(key);
     });

@@ -119,6 +119,12 @@ void RowBatchMaker::add_answers(Batch& batch) const {
     if (!piece->labels.empty()) notes.labels.push_back(piece->labels[row]);
     if (!piece->targets.empty()) notes.targets.push_back(piece->targets[row]);
     if (!piece->groups.empty()) notes.groups.push_back(piece->groups[row]);
+    if (!piece->groups.empty()) {
+      notes.lots.push_back(lot_of(piece->groups[row]));
+    } else if (!nodes_.empty() && take_notes_) {
+      const NodeId node = piece->nodes[row * nodes_.size()];
+      notes.lots.push_back(lot_of(node != kNoValue ? node : ~(step_.value() << 32 | notes.lots.size())));
+    }
     if (!piece->ids.empty()) notes.ids.push_back(piece->ids[row]);
   }
   batch.targets = batch.buffer.add_copy(notes.targets.data(), notes.targets.size());

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gather/batch_feed.h"
+#include "task/metrics/influence.h"
 #include "task/rows/row_stream.h"
 #include "task/rows/wide_deep.h"
 
@@ -20,6 +21,7 @@ struct RowNotes {
   std::vector<std::string> ids;
   std::vector<std::int32_t> labels;  // Unlike those of the batch, they may be classes that the model lacks.
   std::vector<float> targets;
+  std::vector<Lot> lots;  // By their group, or else by their first node.
 };
 
 // In training, no edge between the nodes of any of the batch's rows passes a message. Held-out rows are not

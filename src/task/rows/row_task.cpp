@@ -8,7 +8,9 @@
 #include <set>
 
 #include "base/number_text.h"
+#include "io/cell_text.h"
 #include "task/label_scores.h"
+#include "task/naive.h"
 #include "task/rows/row_identity.h"
 
 namespace gnntrain {
@@ -124,11 +126,16 @@ TrainingBatches RowTask::training_batches(const Schedule& schedule, std::uint64_
           &stream->clock()};
 }
 
-void RowTask::infer(Predictor& predictor, Split split,
+void RowTask::infer(Predictor& predictor, Split split, std::span<const RowPiece> pieces,
                     FunctionRef<void(const Batch&, RowNotes&, ConstMatrix)> consume) const {
   constexpr std::size_t kBatchOfARank = 4096;
-  const std::uint64_t steps = divide_up(count(split), kBatchOfARank * ranks().count());
-  const auto stream = std::make_shared<RowStream>(rows_, plan(split, steps, std::nullopt), 0, steps);
+  RowPlan own_plan = plan(split, 0, std::nullopt);
+  own_plan.pieces = pieces;
+  own_plan.rows = 0;
+  for (const RowPiece& piece : pieces) own_plan.rows += piece.on(split);
+  const std::uint64_t steps = own_plan.steps_per_epoch =
+      divide_up(own_plan.rows, kBatchOfARank * ranks().count());
+  const auto stream = std::make_shared<RowStream>(rows_, own_plan, 0, steps);
   std::mutex mutex;
   std::map<std::uint64_t, RowNotes> notes;
   const auto keep = [&](std::uint64_t step, RowNotes own) {
@@ -151,38 +158,79 @@ void RowTask::infer(Predictor& predictor, Split split,
 Scores RowTask::score(Predictor& predictor, Split split) const {
   LabelTally tally(predictor.backend(), *this, divide_up(count(split), ranks().count()));
   RowNotes all;
-  infer(predictor, split, [&](const Batch& batch, const RowNotes& notes, ConstMatrix outputs) {
-    tally.add(outputs, batch.buffer.device(batch.labels), batch.buffer.device(batch.targets));
-    all.labels.insert(all.labels.end(), notes.labels.begin(), notes.labels.end());
-    all.targets.insert(all.targets.end(), notes.targets.begin(), notes.targets.end());
-    all.groups.insert(all.groups.end(), notes.groups.begin(), notes.groups.end());
-  });
+  infer(predictor, split, rows_.survey.pieces,
+        [&](const Batch& batch, const RowNotes& notes, ConstMatrix outputs) {
+          tally.add(outputs, batch.buffer.device(batch.labels), batch.buffer.device(batch.targets));
+          all.labels.insert(all.labels.end(), notes.labels.begin(), notes.labels.end());
+          all.targets.insert(all.targets.end(), notes.targets.begin(), notes.targets.end());
+          all.groups.insert(all.groups.end(), notes.groups.begin(), notes.groups.end());
+          all.lots.insert(all.lots.end(), notes.lots.begin(), notes.lots.end());
+        });
   Answers answers(*this);
   answers.labels = ranks().concatenate<std::int32_t>(all.labels);
   answers.targets = ranks().concatenate<float>(all.targets);
-  std::vector<float> logits;
-  Scores scores = tally.finish(answers, logits);
-  if (ranking_metrics().empty()) return scores;
+  answers.groups = ranks().concatenate<std::uint64_t>(all.groups);
+  answers.group_metrics = ranking_metrics();
+  answers.lots = if_enough(ranks().concatenate<Lot>(all.lots));
+  all = {};
+  return tally.finish(std::move(answers));
+}
 
-  std::vector<GroupedRow> grouped_rows;
-  for (const std::uint64_t group : ranks().concatenate<std::uint64_t>(all.groups)) {
-    const std::size_t row = grouped_rows.size();
-    grouped_rows.push_back(
-        {group, ranked(answers.labels[row], std::span(logits).subspan(2 * row, 2), answers.positive)});
+// The median is that of a few pieces, which are spread over the files.
+std::vector<NaiveRule> RowTask::naive_rules() const {
+  constexpr std::size_t kMostPieces = 4;
+  const std::vector<RowPiece>& pieces = rows_.survey.pieces;
+  std::vector<const RowPiece*> of_training;
+  for (const RowPiece& piece : pieces) {
+    if (problem() == Problem::regression && piece.on(Split::train) > 0) of_training.push_back(&piece);
   }
-  for (const Metric metric : ranking_metrics())
-    scores.metrics.push_back({metric, mean_average_precision(grouped_rows, metric.cutoff)});
-  return scores;
+  std::vector<float> targets;
+  for (std::size_t at = 0; at < of_training.size(); at += divide_up(of_training.size(), kMostPieces))
+    std::ranges::copy(rows_.read(*of_training[at], Split::train).targets, std::back_inserter(targets));
+  std::vector<NaiveRule> rules = constant_rules(*this, std::move(targets));
+  rules.front() = constant_rules(*this, {}).front();
+  return rules;
+}
+
+Split RowTask::side_to_predict() const {
+  const Split split = count(Split::test) > 0 ? Split::test : Split::val;
+  if (count(split) > 0) return split;
+  throw ConfigError("this run has no held-out rows to predict for", "name some with data.rows.path=FILE");
+}
+
+Subject RowTask::subject(const std::string& id, const PredictionOptions& /*options*/) const {
+  const Split split = side_to_predict();
+  for (const RowPiece& piece : rows_.survey.pieces) {
+    const EncodedRows rows = rows_.read(piece, split);
+    const auto row = static_cast<std::size_t>(std::ranges::find(rows.ids, id) - rows.ids.begin());
+    if (row == rows.ids.size()) continue;
+    Subject subject = {.row = low_word(row)};
+    for (std::size_t column = 0; column < rows_.node_types.size(); ++column) {
+      if (const NodeId node = rows.nodes[row * rows_.node_types.size() + column]; node != kNoValue)
+        subject.nodes.emplace_back(rows_.node_types[column], node);
+    }
+    subject.outputs = [this, split, &piece, id](Predictor& predictor) {
+      std::vector<float> found;
+      infer(predictor, split, {&piece, 1}, [&](const Batch&, const RowNotes& notes, ConstMatrix outputs) {
+        const auto at = static_cast<std::size_t>(std::ranges::find(notes.ids, id) - notes.ids.begin());
+        if (found.empty() && at < outputs.rows)
+          found = predictor.backend().download_all(outputs.row(at), outputs.cols);
+      });
+      return found;
+    };
+    return subject;
+  }
+  throw DataError(
+      fmt::format("no row that this run predicts for has the id {}", quote(id)),
+      "give an id that `gnntrain predict` writes, or name the row's file with data.rows.path=FILE");
 }
 
 std::string RowTask::predict(Predictor& predictor, const DataConfig& /*data*/,
                              const PredictionOptions& options) const {
   if (options.embeddings) return write_node_outputs(*this, predictor, options);
-  const Split split = count(Split::test) > 0 ? Split::test : Split::val;
-  if (count(split) == 0)
-    throw ConfigError("this run has no held-out rows to predict for", "name some with data.rows.path=FILE");
+  const Split split = side_to_predict();
   PredictionFile file(options, *this, count(split));
-  infer(predictor, split, [&](const Batch&, RowNotes& notes, ConstMatrix outputs) {
+  infer(predictor, split, rows_.survey.pieces, [&](const Batch&, RowNotes& notes, ConstMatrix outputs) {
     file.add(std::move(notes.ids), predictor.backend(), outputs);
   });
   file.commit();
@@ -252,7 +300,7 @@ void RowTask::check_files_unchanged() const {
 }
 
 std::vector<MemoryPart> RowTask::memory(const MemoryOutline& outline) const {
-  constexpr std::size_t kScoredBytes = 32;
+  constexpr std::size_t kScoredBytes = 48;
   std::uint64_t largest = 0;
   for (const RowPiece& piece : rows_.survey.pieces) largest = std::max(largest, piece.on(Split::train));
   const std::uint64_t window = std::min(largest * rows_.source.config().parts_per_chunk,

@@ -64,6 +64,9 @@ class RowTask final : public Task {
   std::string predict(Predictor& predictor, const DataConfig& data,
                       const PredictionOptions& options) const override;
 
+  std::vector<NaiveRule> naive_rules() const override;
+  Subject subject(const std::string& id, const PredictionOptions& options) const override;
+  void change_own_column(const std::optional<ColumnChange>& change) override { rows_.change = change; }
   void write_examples(ExampleFile& file) const override;
   void add_training_examples(TrainedOn& trained_on) const override;
   DenseFeatures own_features() const override;
@@ -77,10 +80,13 @@ class RowTask final : public Task {
 
  private:
   RowPlan plan(Split split, std::uint64_t steps, std::optional<std::uint64_t> shuffle_seed) const;
-  // Collective. Calls `consume` with the outputs for this rank's share of a side, in the order of the files.
-  void infer(Predictor& predictor, Split split,
+  // Collective. Calls `consume` with the outputs for this rank's share of a side's rows in these pieces, in
+  // the order of the files.
+  void infer(Predictor& predictor, Split split, std::span<const RowPiece> pieces,
              FunctionRef<void(const Batch&, RowNotes&, ConstMatrix)> consume) const;
   Scores score(Predictor& predictor, Split split) const;
+  // Throws ConfigError if there is none.
+  Split side_to_predict() const;
 
   Rows rows_;
 };

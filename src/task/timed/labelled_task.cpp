@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "base/number_text.h"
 #include "task/held_labels.h"
+#include "task/naive.h"
 #include "task/nodes/node_task.h"
 #include "task/timed/timed_task.h"
 
@@ -35,6 +37,27 @@ void warn_if_labels_are_alike(const Dataset& dataset, Split side, const char* na
         "all {} examples of the {} have one label, so its scores say nothing; check that the tables cover "
         "its time",
         grouped(examples.size()), name);
+}
+
+// For each example, the latest of the same node whose label was known before its time, or kNoNode.
+std::vector<NodeId> last_known(const Dataset& dataset, std::size_t role, Time window) {
+  const TimedExamples& examples = dataset.timed.examples;
+  const SharedArray<NodeId>& nodes = examples.nodes[role];
+  std::vector<std::tuple<NodeId, Time, NodeId>> order;
+  for (const Split side : {Split::train, Split::val, Split::test}) {
+    for (const NodeId example : dataset.split.on(side)) {
+      if (nodes[example] != kNoNode) order.emplace_back(nodes[example], examples.times[example], example);
+    }
+  }
+  std::ranges::sort(order);
+  std::vector<NodeId> earlier(examples.times.size(), kNoNode);
+  auto unknown = order.begin();
+  for (const auto& [node, time, example] : order) {
+    while (get<0>(*unknown) < node || later_by(get<1>(*unknown), std::max<Time>(window, 1)) <= time)
+      ++unknown;
+    if (unknown != order.begin() && get<0>(unknown[-1]) == node) earlier[example] = get<2>(unknown[-1]);
+  }
+  return earlier;
 }
 
 class LabelledBatchMaker final : public TimedBatchMaker {
@@ -70,8 +93,41 @@ class LabelledTask final : public TimedTask {
   Evaluator evaluator(Predictor& predictor, Split split, std::size_t /*kept_bytes*/) const override {
     return [this, &predictor, split] {
       const ExampleSteps steps = ExampleSteps::held_out(*this, split, kScoredAtOnce);
-      return score_steps(*this, predictor, split, steps, new_maker(examples(), steps));
+      const std::vector<NodeId>& listed = dataset().split.on(split);
+      Answers answers = answers_of(*this, listed);
+      answers.lots = lots_of(listed);
+      for (const NodeId example : listed) answers.times.push_back(examples().times[example]);
+      return score_steps(*this, predictor, std::move(answers), steps, new_maker(examples(), steps));
     };
+  }
+
+  std::vector<NaiveRule> naive_rules() const override {
+    std::vector<NaiveRule> rules = Task::naive_rules();
+    const NaiveRule constant = rules.back();
+    for (std::size_t role = 0; role < examples().nodes.size() && problem() != Problem::multi_label; ++role) {
+      const std::string owner = node_columns().empty() ? "node" : "node in column " + node_columns()[role];
+      rules.push_back(earlier_label_rule(*this, "the last known label of the " + owner,
+                                         last_known(dataset(), role, window()), constant));
+    }
+    return rules;
+  }
+
+  Subject subject(const std::string& id, const PredictionOptions& options) const override {
+    TimedExamples asked = examples_to_predict(options);
+    const NodeId example = find_subject(id, asked.times.size(), "example", [&](NodeId each) {
+      return asked.times[each] == kNever ? std::string() : example_id(dataset(), asked, each);
+    });
+    Subject subject = {.time = asked.times[example], .row = example};
+    for (std::size_t role = 0; role < asked.nodes.size(); ++role) {
+      if (asked.nodes[role][example] != kNoNode)
+        subject.nodes.emplace_back(asked.types[role], asked.nodes[role][example]);
+    }
+    subject.outputs = [this, asked, example](Predictor& predictor) mutable {
+      asked.features = examples().features;
+      return outputs_of_one(
+          predictor, new_maker(asked, {.listed = {&example, 1}, .have_labels = false, .batch_size = 1}));
+    };
+    return subject;
   }
 
   std::string predict(Predictor& predictor, const DataConfig& /*data*/,

@@ -3,6 +3,7 @@ units += {'task/timed': [
   'history.cpp',
   'kept_figures.cpp',
   'labelled_task.cpp',
+  'own_edges.cpp',
   'pair_history.cpp',
   'ranking_task.cpp',
   'timed_batches.cpp',

@@ -10,6 +10,7 @@
 
 #include "base/number_text.h"
 #include "task/example_file.h"
+#include "task/naive.h"
 #include "task/pair_file.h"
 #include "task/timed/candidates.h"
 #include "task/timed/timed_task.h"
@@ -136,8 +137,7 @@ double score_list(std::span<const RankedItem> ranked, std::span<const NodeId> tr
 double loss_of_list(std::span<const RankedItem> ranked, std::span<const NodeId> truth) {
   double loss = 0;
   for (const auto& [item, logit] : ranked) {
-    const double against = std::ranges::binary_search(truth, item) ? -logit : logit;
-    loss += (std::max(against, 0.0) + std::log1p(std::exp(-std::abs(against)))) /
+    loss += soft_plus(std::ranges::binary_search(truth, item) ? -logit : logit) /
             static_cast<double>(ranked.size());
   }
   return loss;
@@ -207,6 +207,14 @@ class RankingTask final : public TimedTask {
 
   Evaluator evaluator(Predictor& predictor, Split split, std::size_t /*kept_bytes*/) const override {
     return [this, &predictor, split] { return score(predictor, split); };
+  }
+
+  Baselines baselines(const Scores* /*val*/, const Scores* /*test*/, Metric metric) const override {
+    const PopularItems popular =
+        find_popular_items(dataset(), examples().times, window(), ranking_metrics().back().cutoff);
+    return {{best_rule({listing_rule("popularity in the last window", popular, false),
+                        listing_rule("a node's latest items, and then the popular ones", popular, true)},
+                       metric)}};
   }
 
   std::string predict(Predictor& predictor, const DataConfig& data,
@@ -305,23 +313,50 @@ class RankingTask final : public TimedTask {
         });
   }
 
-  Scores score(Predictor& predictor, Split split) const {
-    const std::vector<Metric> metrics = ranking_metrics();
-    std::vector<double> own;  // For each example, its loss and then its metrics.
+  // Appends the list's loss, and then its metrics.
+  void add_figures(NodeId example, std::span<const RankedItem> ranked, std::vector<double>& figures) const {
     std::vector<NodeId> truth;
-    rank(predictor, examples(), ExampleSteps::held_out(*this, split, scored_at_once()), lists_,
-         [&](NodeId example, std::span<const RankedItem> ranked) {
-           own.push_back(loss_of_list(ranked, truth_of(example, truth)));
-           for (const Metric metric : metrics) own.push_back(score_list(ranked, truth, metric));
-         });
-    std::vector<double> means(1 + metrics.size());
-    const std::vector<double> all = ranks().concatenate<double>(own);
-    for (std::size_t at = 0; at < all.size(); ++at)
-      means[at % means.size()] += all[at] / static_cast<double>(count(split));
-    Scores scores = {means[0]};
+    figures.push_back(loss_of_list(ranked, truth_of(example, truth)));
+    for (const Metric metric : ranking_metrics()) figures.push_back(score_list(ranked, truth, metric));
+  }
+
+  Scores scores_of(Split split, std::span<const double> figures) const {
+    const std::vector<Metric> metrics = ranking_metrics();
+    const std::vector<Lot> lots = lots_of(dataset().split.on(split));
+    std::vector<LotQuotient> means(1 + metrics.size());
+    for (std::size_t at = 0; at < figures.size(); ++at)
+      means[at % means.size()].add(lot_at(lots, at / means.size()), figures[at]);
+    Scores scores = {means[0].above() / means[0].below()};
     for (std::size_t at = 0; at < metrics.size(); ++at)
-      scores.metrics.push_back({metrics[at], means[at + 1]});
+      scores.metrics.push_back(score_of(metrics[at], means[at + 1]));
     return scores;
+  }
+
+  Scores score(Predictor& predictor, Split split) const {
+    std::vector<double> own;
+    rank(predictor, examples(), ExampleSteps::held_out(*this, split, scored_at_once()), lists_,
+         [&](NodeId example, std::span<const RankedItem> ranked) { add_figures(example, ranked, own); });
+    return scores_of(split, ranks().concatenate<double>(own));
+  }
+
+  Baseline listing_rule(const char* name, const PopularItems& popular, bool has_own) const {
+    Baseline rule = {.name = name, .is_naive = true};
+    Candidates candidates(dataset(), window());
+    std::vector<RankedItem> ranked;
+    for (const Split side : {Split::val, Split::test}) {
+      std::vector<double> figures;
+      for (const NodeId example : dataset().split.on(side)) {
+        const Time time = examples().times[example];
+        std::span<const NodeId> items = popular.at(time);
+        if (has_own) items = candidates.list(examples().nodes[0][example], time, items);
+        ranked.resize(std::min<std::size_t>(items.size(), ranking_metrics().back().cutoff));
+        for (std::size_t at = 0; at < ranked.size(); ++at) ranked[at].item = items[at];
+        add_figures(example, ranked, figures);
+      }
+      if (!figures.empty())
+        (side == Split::val ? rule.val : rule.test).emplace(scores_of(side, figures)).loss = std::nan("");
+    }
+    return rule;
   }
 
   std::size_t popular_count_;

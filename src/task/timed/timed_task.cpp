@@ -50,28 +50,48 @@ TimedTask::TimedTask(const TaskRequest& request, Dataset imported, const std::ve
     : Task(request, std::move(imported)),
       forecast_config_(request.data.forecast),
       window_(label_window(request.data, dataset().time_unit)),
-      inputs_(dataset(), request, all_roles(examples().types, more_roles), window_) {
+      inputs_(std::make_unique<TimedInputs>(dataset(), request, all_roles(examples().types, more_roles),
+                                            window_)),
+      own_columns_(examples().features) {
   Dataset& data = dataset();
   if (forecast_config_) forecast_.emplace(*forecast_config_, data.timed, data.time_unit);
   if (request.data.rows)
     std::ranges::copy(std::views::keys(request.data.rows->nodes), std::back_inserter(node_columns_));
-  if (inputs_.roles().empty() && examples().features.width() == 0)
+  if (inputs_->roles().empty() && examples().features.width() == 0)
     throw DataError("the rows have no features, and name no nodes",
                     "list some columns in data.rows.features");
   complete_labels(data, request, "example",
                   [&](NodeId example) { return example_id(data, examples(), example); });
-  data.encoding.time = inputs_.encoding();
+  data.encoding.time = inputs_->encoding();
   if (request.data.use.saved == nullptr && data.timed.held_out_from != kNever) {
     Time latest = kAlways;
     for (const NodeId example : data.split.train) latest = std::max(latest, examples().times[example]);
     data.encoding.time->trained_until = time_text(later_by(latest, window_), data.time_unit);
   }
-  const Time until = trained_until(data);
+  const Time until =
+      std::max(trained_until(data), time_from_text(request.trained_until, data.time_unit).value_or(kAlways));
   leave_out_seen(data.split, "examples", [&](NodeId example) {
     return examples().times[example] < until ||
            (request.trained_on != nullptr && request.trained_on->has(key_of(example)));
   });
-  inputs_.give_ages(data);
+  inputs_->give_ages(data);
+}
+
+void TimedTask::change_own_column(const std::optional<ColumnChange>& change) {
+  dataset().timed.examples.features = change ? changed(own_columns_, *change) : own_columns_;
+}
+
+void TimedTask::refresh(const TaskRequest& request) {
+  inputs_ = std::make_unique<TimedInputs>(dataset(), request, inputs_->roles(), window_);
+}
+
+std::vector<Lot> TimedTask::lots_of(std::span<const NodeId> listed) const {
+  std::vector<Lot> lots;
+  for (const NodeId example : examples().nodes.empty() ? std::span<const NodeId>() : listed) {
+    const NodeId node = examples().nodes[0][example];
+    lots.push_back(lot_of(node != kNoNode ? node : ~std::uint64_t{example}));
+  }
+  return if_enough(std::move(lots));
 }
 
 std::int64_t TimedTask::key_of(NodeId example) const {
@@ -106,13 +126,13 @@ std::vector<NodeId> TimedTask::training_sample(std::size_t most) const {
 }
 
 void TimedTask::fit_inputs(const HeadRows& rows) {
-  inputs_.fit(rows);
-  dataset().encoding.time.value().histories = inputs_.encoding().histories;
-  dataset().encoding.time.value().pairs = inputs_.encoding().pairs;
+  inputs_->fit(rows);
+  dataset().encoding.time.value().histories = inputs_->encoding().histories;
+  dataset().encoding.time.value().pairs = inputs_->encoding().pairs;
 }
 
 ExampleTraits TimedTask::traits() const {
-  return {.nodes = inputs_.roles().size(),
+  return {.nodes = inputs_->roles().size(),
           .own_bytes = examples().features.dense.width * sizeof(float),
           .repeat = false,
           .have_times = true,
@@ -133,14 +153,14 @@ DataCounts TimedTask::counts() const {
 
 // The first hop covers some occasions, however many rows make one. A node that is only a candidate gets less.
 void TimedTask::settle(TaskConfig& /*task*/, ModelConfig& model, SamplerConfig& sampler) const {
-  if (model.history) model.history = inputs_.window_names();
+  if (model.history) model.history = inputs_->window_names();
   if (!std::exchange(sampler.follows_data, false) || model.hops() == 0) return;
   constexpr double kMostRows = 32;
   const Graph& graph = dataset().graph;
   const std::vector<Fanout> usual = sampler.fanout;
   for (std::size_t index = 0; index < graph.relations().size(); ++index) {
     const Relation& relation = graph.relations()[index];
-    const std::optional<Rhythm> rhythm = inputs_.rhythm(index);
+    const std::optional<Rhythm> rhythm = inputs_->rhythm(index);
     if (!rhythm || std::ranges::count(std::views::keys(sampler.edge_types), relation.name) > 0) continue;
     std::vector<Fanout> fanout = usual;
     fanout[0] = std::ranges::count(examples().types, relation.target_type) == 0
@@ -157,14 +177,14 @@ void TimedTask::settle(TaskConfig& /*task*/, ModelConfig& model, SamplerConfig& 
 ModelShape TimedTask::shape() const {
   ModelShape shape = Task::shape();
   shape.add_head = add_timed_head;
-  shape.vector_types = inputs_.roles();
+  shape.vector_types = inputs_->roles();
   shape.own = {.dense_width = examples().features.dense.width,
                .sparse_width = examples().features.sparse.width,
                .words_in_a_row = divide_up(examples().features.sparse.values.size(),
                                            std::max<std::size_t>(examples().times.size(), 1))};
   shape.allows_pushdown = false;
   shape.encodes_rows = true;
-  inputs_.add_widths(shape);
+  inputs_->add_widths(shape);
   return shape;
 }
 
@@ -196,12 +216,14 @@ TimedExamples TimedTask::examples_to_predict(const PredictionOptions& options) c
   return eligible;
 }
 
+void TimedTask::refuse_leaking_edges(const DataConfig& data) const { refuse_own_edges(dataset(), data); }
+
 void TimedTask::survey(Survey& survey) const { survey_times(dataset(), survey); }
 
 Leaks TimedTask::find_leaks() const { return find_timed_leaks(dataset(), problem() != Problem::ranking); }
 
 std::vector<MemoryPart> TimedTask::memory(const MemoryOutline& /*outline*/) const {
-  return {{"histories", inputs_.bytes(),
+  return {{"histories", inputs_->bytes(),
            "list fewer features in the timed tables, or set model.history to none"}};
 }
 

@@ -27,9 +27,12 @@ class TimedTask : public Task {
   TrainingBatches training_batches(const Schedule& schedule, std::uint64_t first,
                                    std::uint64_t end) const override;
   void add_training_examples(TrainedOn& trained_on) const override;
+  void refuse_leaking_edges(const DataConfig& data) const override;
   void survey(Survey& survey) const override;
   Leaks find_leaks() const override;
   std::vector<MemoryPart> memory(const MemoryOutline& outline) const override;
+  void change_own_column(const std::optional<ColumnChange>& change) override;
+  void refresh(const TaskRequest& request) override;
 
  protected:
   // A head's rows name the examples' nodes, and then those of `more_roles`.
@@ -40,8 +43,14 @@ class TimedTask : public Task {
   std::vector<NodeId> training_sample(std::size_t most) const;
 
   const TimedExamples& examples() const { return dataset().timed.examples; }
-  const TimedInputs& inputs() const { return inputs_; }
+  const TimedInputs& inputs() const { return *inputs_; }
   const Forecast& forecast() const { return forecast_.value(); }
+  Time window() const { return window_; }
+  const std::vector<std::string>& node_columns() const { return node_columns_; }
+
+  // Those of one node are drawn together.
+  std::vector<Lot> lots_of(std::span<const NodeId> listed) const;
+
   virtual NewBatchMaker new_maker(const TimedExamples& examples, const ExampleSteps& steps) const = 0;
 
   // All examples; for a forecast, those at the time that is asked for. Throws ConfigError or DataError.
@@ -58,7 +67,8 @@ class TimedTask : public Task {
   std::optional<Forecast> forecast_;
   std::vector<std::string> node_columns_;  // Of data.rows.
   Time window_;
-  TimedInputs inputs_;
+  std::unique_ptr<TimedInputs> inputs_;
+  NodeFeatures own_columns_;  // As they were imported.
 };
 
 // Throws ConfigError for a setting that would see the future.
@@ -67,6 +77,9 @@ void use_timed_recipe(const TaskSettings& settings);
 // Both take a data set that was imported for the request.
 std::unique_ptr<Task> make_labelled_task(const TaskRequest& request, Dataset dataset);
 std::unique_ptr<Task> make_ranking_task(const TaskRequest& request, Dataset dataset);
+
+// Throws ConfigError if the rows would see their own edges, or those of later rows.
+void refuse_own_edges(const Dataset& dataset, const DataConfig& data);
 
 // What `check` says of examples with times.
 void survey_times(const Dataset& dataset, Survey& survey);

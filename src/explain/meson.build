@@ -1,0 +1,5 @@
+setup_units += {'explain': [
+  'example_influence.cpp',
+  'inputs.cpp',
+  'worth.cpp',
+]}
