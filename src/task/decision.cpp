@@ -112,8 +112,7 @@ std::size_t Decision::predicted(std::span<const float> row) const {
 void check_decision(const Task& task, bool evaluates) {
   const TaskConfig& config = task.config();
   check_threshold(task);
-  const bool needs_validation = config.calibrate || (config.threshold && !config.threshold->number());
-  if (!needs_validation || (evaluates && task.count(Split::val) > 0)) return;
+  if (!config.is_fitted_on_validation() || (evaluates && task.count(Split::val) > 0)) return;
   const char* key = config.calibrate ? "calibrate" : "threshold";
   throw ConfigError(config.origin.of(key),
                     fmt::format("task.{} is fitted on validation, and there is none", key),

@@ -68,6 +68,8 @@ struct TaskConfig {
   bool calibrate = false;
 
   void describe(config::Section& section);
+  bool is_fitted_on_validation() const { return calibrate || (threshold && !threshold->number()); }
+
   // Whether `type` meets a need that depends on the task alone.
   bool meets(config::Need need) const;
 };

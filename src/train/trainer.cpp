@@ -231,7 +231,7 @@ class Trainer {
     }
   }
 
-  // The loss has no interval, and so never is.
+  // A run that only starts slowly gets twice the epochs. The loss has no interval, and so never is behind.
   bool is_behind_pace(const EpochRecord& record) const {
     const std::vector<double>& pace = experiment_.train.pace;
     if (pace.empty() || !record.val || 4 * at_.steps < most_steps_ || at_.steps == most_steps_) return false;
@@ -240,7 +240,7 @@ class Trainer {
     const auto own = std::ranges::find(intervals, metric, &ScoreInterval::metric);
     const std::optional<double> best = at_.best.val.value()[metric];
     if (own == intervals.end() || !own->range || !best) return false;
-    const double lag = pace[std::min(record.epoch, pace.size()) - 1] - *best;
+    const double lag = pace[std::min(divide_up(record.epoch, 2), pace.size()) - 1] - *best;
     return (more_is_better(metric) ? lag : -lag) > (own->range->high - own->range->low) / 2;
   }
 

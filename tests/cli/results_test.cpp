@@ -141,6 +141,16 @@ TEST_CASE_FIXTURE(Frauds, "a threshold is chosen on validation, saved, and used 
   CHECK(f1_of(result("eval runs/frauds task.threshold=best_f1")["val"]) >
         std::max(f1_of(wide["val"]), f1_of(strict["val"])));
 
+  write("later.csv", rows(1000));
+  const Json divided = result(
+      "frauds.yaml output.dir=divided task.threshold=best_f1 data.rows.path=[] data.rows.train=frauds.csv "
+      "data.rows.test=later.csv");
+  CHECK(divided["data"]["test"] == 1000);
+  CHECK(divided["data"]["val"].get<double>() == doctest::Approx(4000).epsilon(0.1));
+  CHECK(result("eval divided")["val"] == divided["val"]);
+  CHECK(predict("divided").size() == 1000);
+  CHECK(predict("divided data.rows.path=frauds.csv").size() == 20'000);
+
   expect_failure("small.yaml task.threshold=0.3", 2, "two classes");
   expect_failure("frauds.yaml --overwrite task.threshold=3", 2, "from 0 to 1");
   expect_failure("frauds.yaml --overwrite task.threshold=best_f1 'data.split={train: 0.8, val: 0}'", 2,

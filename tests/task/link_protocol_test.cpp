@@ -199,7 +199,8 @@ TEST_CASE("an OGB link set with negatives for each link is directed, and measure
   const LinkTask task = files.load();
   CHECK(task.usual_metric() == Metric::mrr);
   CHECK(task.dataset().graph.edge_count() == 4);
-  CHECK(task.baselines(nullptr, nullptr, {}).rules[0].test.value()[Metric::mrr].value() == doctest::Approx((1 / 2.5 + 1) / 2));
+  CHECK(task.baselines(nullptr, nullptr, {}).rules[0].test.value()[Metric::mrr].value() ==
+        doctest::Approx((1 / 2.5 + 1) / 2));
   held_out[2].second = pickled_array({1, 2, 0}, {3, 1});
   files.side("time/test.pt", held_out);
   CHECK(contains(error_text<DataError>([&] { files.load(); }), "does not fit the other arrays"));

@@ -227,7 +227,8 @@ TEST_CASE(
     "map@K is over whole groups, counts ties against the model, and leaves out groups without a click") {
   std::vector<GroupedRow> rows = {{1, {0.9F, false}}, {2, {0.5F, true}},  {3, {1, false}},
                                   {1, {0.8F, true}},  {2, {0.5F, false}}, {1, {0.1F, true}}};
-  CHECK(mean_average_precision(rows, 12).value.value() == doctest::Approx(((1.0 / 2 + 2.0 / 3) / 2 + 1.0 / 2) / 2));
+  CHECK(mean_average_precision(rows, 12).value.value() ==
+        doctest::Approx(((1.0 / 2 + 2.0 / 3) / 2 + 1.0 / 2) / 2));
   CHECK(mean_average_precision(rows, 2).value.value() == doctest::Approx((1.0 / 2 / 2 + 1.0 / 2) / 2));
   CHECK(mean_average_precision(rows, 1).value == 0);
   CHECK_FALSE(mean_average_precision(std::span(rows).last(1), 12).value);

@@ -100,13 +100,17 @@ RowSource::RowSource(const DataRequest& data, std::uint64_t seed)
       numeric_labels_(data.use.numeric_labels),
       hints_{kSection, {}, judge_node_row} {
   const TypeEncoding* saved = data.use.saved != nullptr ? data.use.saved->own.get() : nullptr;
-  if (saved != nullptr && !data.use.resumes && !(config_.val.empty() && config_.test.empty()))
+  const bool divides_training = data.split && !config_.train.empty() && needs_labels_;
+  if (saved != nullptr && !data.use.resumes && !divides_training &&
+      !(config_.val.empty() && config_.test.empty()))
     config_.train.clear();
   if (needs_labels_) expect_column(hints_, config_.label.value());
+  for (const auto& [column, type] : config_.nodes) expect_column(hints_, column);
   expect_features(hints_, config_, saved);
   expect_conditions(hints_, config_);
   list_files();
   for (File& file : files_) {
+    if (divides_training && file.side == Split::train) file.side = Split::none;
     if (data.use.trains_on_all && file.side != Split::none) file.side = Split::train;
   }
   std::vector<std::filesystem::path> paths;
@@ -255,7 +259,7 @@ RowColumns RowSource::find_columns(const Table& table) const {
                                  label_mark_};
     columns.label.emplace(ColumnSource{table, label, kSection});
   }
-  const bool draws_sides = !config_.path.empty() && shares_.train > 0;
+  const bool draws_sides = divides_files() && shares_.train > 0;
   if (config_.group && (needs_labels_ || draws_sides))
     columns.group = find_column(table, *config_.group, kSection, "group");
   if (config_.id) columns.id = find_column(table, *config_.id, kSection, "id");

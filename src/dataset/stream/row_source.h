@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <filesystem>
@@ -70,6 +71,8 @@ class RowSource {
   void type_features_as(const Encoding& fitted);
 
   const RowsConfig& config() const { return config_; }
+  // Whether data.split divides some of the files.
+  bool divides_files() const { return std::ranges::count(files_, Split::none, &File::side) > 0; }
   const std::vector<FeatureColumn>& features() const { return features_; }
   const std::vector<std::string>& feature_names() const { return names_; }
   const Readings& readings() const { return readings_; }

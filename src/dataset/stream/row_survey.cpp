@@ -314,8 +314,8 @@ void pack_entry(Pack& pack, AnyEntry& entry) {
 std::string settings_of(const RowSource& source, const DataRequest& data, std::uint64_t seed) {
   DataConfig own = {.split = data.split, .rows = data.rows};
   std::string text = config::to_yaml(std::move(own)) +
-                     fmt::format("{} {} {} {}", source.config().path.empty() ? 0 : seed,
-                                 data.use.numeric_labels, data.use.log_labels, data.use.trains_on_all);
+                     fmt::format("{} {} {} {}", source.divides_files() ? seed : 0, data.use.numeric_labels,
+                                 data.use.log_labels, data.use.trains_on_all);
   for (std::size_t file = 0; file < source.file_count(); ++file) text += '\n' + source.path(file).string();
   return text;
 }

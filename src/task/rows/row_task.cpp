@@ -28,6 +28,14 @@ void configure_rows(TaskConfig& task, DataConfig& data, ModelConfig& model) {
   }
   fill_defaults(*data.rows);
   model.type = ModelType::wide_deep;
+  const bool lacks_validation = !data.rows->train.empty() && data.rows->val.empty();
+  if (lacks_validation && !data.split && task.is_fitted_on_validation())
+    data.split = SplitConfig{.train = 0.8, .val = 0.2};
+  if (data.split && data.rows->path.empty() &&
+      (!lacks_validation || data.split->train + data.split->val < 1 - 1e-9))
+    throw ConfigError(
+        data.origin.of("split"), "data.split is set, but the rows have files for each side",
+        "remove it; without data.rows.val, {train: 0.8, val: 0.2} divides the files of training");
   check_rows_config(task, data, model);
   if (data.split && (data.split->index || data.split->by == SplitBy::time))
     throw ConfigError(data.origin.of("split"), "rows without times can be split only at random",
@@ -58,7 +66,7 @@ void check_rows_config(const TaskConfig& task, const DataConfig& data, ModelConf
             "set data.rows.nodes, as in {user_id: user}, or remove the graph");
   refuse_if(!data.has_graph() && !rows.nodes.empty(), "rows.nodes",
             "data.rows.nodes is set, but there is no graph", "list its edges in data.edge_types");
-  refuse_if(data.split && rows.path.empty(), "split",
+  refuse_if(data.split && rows.path.empty() && rows.time, "split",
             "data.split is set, but the rows have files for each side",
             "remove it, or put all files in data.rows.path");
   refuse_if(data.pca && !data.has_graph(), "pca",

@@ -44,10 +44,10 @@ std::vector<NodeId> last_known(const Dataset& dataset, std::size_t role, Time wi
   const TimedExamples& examples = dataset.timed.examples;
   const SharedArray<NodeId>& nodes = examples.nodes[role];
   std::vector<std::tuple<NodeId, Time, NodeId>> order;
-  for (const Split side : {Split::train, Split::val, Split::test}) {
-    for (const NodeId example : dataset.split.on(side)) {
-      if (nodes[example] != kNoNode) order.emplace_back(nodes[example], examples.times[example], example);
-    }
+  for (NodeId example = 0; example < examples.times.size(); ++example) {
+    if (nodes[example] != kNoNode && dataset.labels[example] != kUnlabelled &&
+        examples.times[example] != kNever)
+      order.emplace_back(nodes[example], examples.times[example], example);
   }
   std::ranges::sort(order);
   std::vector<NodeId> earlier(examples.times.size(), kNoNode);
