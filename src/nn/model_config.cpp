@@ -99,6 +99,7 @@ void ModelConfig::describe(config::Section& section) {
       .needs(config::Need::sage)
       .help("How `sage` reduces a node's neighbours. `max` rules out runtime.pushdown.");
   section.choice("pool", pool, {{"mean", Reduction::mean}, {"sum", Reduction::sum}, {"max", Reduction::max}})
+      .default_text("sum, or mean where the graphs have over 64 nodes on average")
       .needs(config::Need::whole_graphs)
       .help("How the vectors of a graph's nodes become the graph's, which a linear head then reads.");
   section.field("scale_sums", scale_sums)

@@ -36,6 +36,7 @@ void reuse_link_settings(TaskConfig& given, const TaskConfig& saved) {
 void reuse_settled(Experiment& given, const Experiment& saved) {
   if (!given.model.overlap) given.model.overlap = saved.model.overlap;
   if (given.task.meets(config::Need::links)) reuse_link_settings(given.task, saved.task);
+  unless_set(given.model.origin, "pool", given.model.pool, saved.model.pool);
   if (!given.task.candidates) given.task.candidates = saved.task.candidates;
   if (std::exchange(given.train.follows_data, false)) given.train.epochs = saved.train.epochs;
   if (given.model.chooses_windows() && saved.model.history) given.model.history = saved.model.history;

@@ -205,7 +205,7 @@ void TaskConfig::describe(config::Section& section) {
           "The validation figure that picks the best epoch. The earliest wins a tie. `auto` is `accuracy` "
           "for classes, `f1_micro` for multi-label, `rmse` for regression (`mae` with that loss), `map@10` "
           "for a ranking, `recall@20` for links (`mrr` where that is not measured, and OGB's own for its "
-          "sets), and `auc` for rows "
+          "sets), and `auc` for rows or graphs "
           "of two classes. Where over 70% of training has one class, it is `auc` for two classes, and for "
           "more `loss`, or `f1_macro` with class weights. Where no label of several is on 30% of the nodes, "
           "it is `auc`.");

@@ -140,7 +140,7 @@ void TrainConfig::describe(config::Section& section) {
 void settle_epochs(TrainConfig& train, std::size_t examples) {
   if (!std::exchange(train.follows_data, false) || examples == 0) return;
   const std::uint64_t steps = divide_up(examples, train.batch_size.value_or(examples));
-  train.epochs = std::clamp(divide_up(train.fewest_steps, steps), train.epochs, train.fewest_steps / 3);
+  train.epochs = std::clamp(divide_up(train.fewest_steps, steps), train.epochs, train.most_epochs);
 }
 
 void validate(const TrainConfig& train) {

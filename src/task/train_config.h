@@ -49,8 +49,9 @@ struct TrainConfig {
   double wide_l1 = 0;
   config::Origin origin;
   std::vector<double> pace;
-  std::uint64_t fewest_steps =
-      300;  // No key: what `follows_data` raises the epochs to, as far as a third as many.
+  // No keys: with `follows_data`, the epochs rise until they make so many steps, or are so many.
+  std::uint64_t fewest_steps = 300;
+  std::uint64_t most_epochs = 100;
 
   std::uint64_t most_steps(std::uint64_t steps_per_epoch) const {
     return std::min(epochs * steps_per_epoch, max_steps.value_or(UINT64_MAX));

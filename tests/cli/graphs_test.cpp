@@ -115,6 +115,17 @@ TEST_CASE_FIXTURE(Molecules, "init and check see through a copied label and a gr
   CHECK(said("'empty' has no nodes"));
 }
 
+TEST_CASE_FIXTURE(Molecules, "small graphs are summed by default, and large ones averaged") {
+  succeed("molecules.yaml train.epochs=1");
+  CHECK(contains(read("runs/molecules/config.yaml"), "pool: sum"));
+  write("atoms.csv", read("atoms.csv") + table("m0,8,C", 40'000, [](std::size_t at) {
+                       return fmt::format("m{},{},C", at % 600, 9 + at);
+                     }));
+  CHECK(run("molecules.yaml train.epochs=1 --overwrite train.max_time=0s").status == 75);
+  succeed("molecules.yaml train.epochs=1 --resume");
+  CHECK(contains(read("runs/molecules/config.yaml"), "pool: mean"));
+}
+
 TEST_CASE_FIXTURE(Molecules, "eval scores all of some new graphs if none is for training") {
   succeed("molecules.yaml train.epochs=2 'data.graphs.where={size: \"< 5\"}'");
   const Json scores =

@@ -143,7 +143,7 @@ void warn_of_unread_files(const fs::path& folder, const DataRequest& data) {
     if (name == "raw" && is_folder(entry)) warn_of_unread_files(entry, data);
     // OGB's num-* files only count what the others hold.
     if (is_folder(entry) || InputLog::has_read(entry) || !formats.contains(format_of(entry)) ||
-        format_of(entry) == ".yaml" || name.starts_with("num-") ||
+        format_of(entry) == ".yaml" || name.starts_with("num-") || plain_name(entry).starts_with("readme") ||
         (!data.use.labels_nodes && is_of_labels(name)))
       continue;
     unread.push_back(name);

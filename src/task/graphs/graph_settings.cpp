@@ -73,9 +73,12 @@ void choose_graph_defaults(const TaskSettings& settings) {
   unless_set(model.origin, "hidden", model.hidden, 64U);
   unless_set(model.origin, "norm", model.norm, Norm::batch);
   unless_set(model.origin, "residual", model.residual, true);
+  unless_set(model.origin, "pool", model.pool, Reduction::sum);
   unless_set(model.origin, "dropout", model.dropout, 0.1);
   unless_set(train.origin, "epochs", train.epochs, 50U);
   train.follows_data = !train.origin.has("epochs");
+  train.fewest_steps = 4000;
+  train.most_epochs = 150;
   unless_set(train.origin, "batch_size", train.batch_size, 32U);
   unless_set(train.origin, "lr_schedule", train.lr_schedule, RateDecay::cosine);
 }

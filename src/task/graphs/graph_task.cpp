@@ -93,10 +93,20 @@ class GraphBatchMaker final : public ExampleBatchMaker {
   std::vector<NodeId> nodes_;
 };
 
+// The sums over thousands of nodes are too large for training to bring under control.
+Reduction pool_for(const ModelConfig& model, const Dataset& dataset) {
+  constexpr std::size_t kMostSummed = 64;
+  const bool are_large = dataset.graph.node_count() > kMostSummed * dataset.graphs.count();
+  return are_large && model.pool == Reduction::sum && !model.origin.has("pool") ? Reduction::mean
+                                                                                : model.pool;
+}
+
 class GraphTask final : public Task {
  public:
   GraphTask(const TaskRequest& request, Dataset imported)
-      : Task(request, std::move(imported)), pool_(request.model.pool), own_columns_(graphs().features) {
+      : Task(request, std::move(imported)),
+        pool_(pool_for(request.model, dataset())),
+        own_columns_(graphs().features) {
     if (request.model.hops() == 0) GraphTask::refresh(request);
     dataset().labelled_type = dataset().graph.relations()[0].target_type;
     if (request.trained_on != nullptr)
@@ -106,6 +116,14 @@ class GraphTask final : public Task {
 
   std::size_t count(Split split) const override { return dataset().split.on(split).size(); }
   std::vector<double> class_counts() const override { return count_classes(dataset()); }
+  // A few dozen graphs give an accuracy too coarse to pick an epoch by.
+  Metric usual_metric() const override {
+    return problem() == Problem::two_classes ? Metric::auc : Task::usual_metric();
+  }
+
+  void settle(TaskConfig& /*task*/, ModelConfig& model, SamplerConfig& /*sampler*/) const override {
+    model.pool = pool_;
+  }
 
   ExampleTraits traits() const override {
     return {.nodes = divide_up(dataset().graph.node_count(), graphs().count()),
