@@ -22,10 +22,11 @@ done
 
 if [[ -e $latest && ! $latest -ef $run ]]; then
   gnntrain eval "$run" --against "$latest" 'output.require={comparisons.against.low: "> 0"}' || exit
-  # A model of damaged data may win on those, so it must also hold up on the published model's, if they are
-  # still there. Status 3 says that they are not.
-  gnntrain eval "$latest" --against "$run" 'output.require={comparisons.against.low: "<= 0"}'
+  # A model of damaged data may win on those, so it must also do as well on the published model's. Status 3
+  # says that these are gone, or that tonight's model has trained on them.
+  gnntrain eval "$latest" --against "$run" 'output.require={comparisons.against.gain: "<= 0"}'
   status=$?
   ((status == 0 || status == 3)) || exit "$status"
+  ((status == 0)) || echo "nightly.sh: only tonight's data could judge this model" >&2
 fi
 ln -sfn "$(basename "$run")" "$latest"

@@ -30,6 +30,10 @@ void drop_bounds_on_training(OutputConfig& output, const std::filesystem::path& 
   });
 }
 
+bool names_other_data(const std::string& word) {
+  return word.starts_with("data.") && word.find(".path=") != word.npos;
+}
+
 // Gives `other` the files, the split and the rules of scoring of `own`. Each leaves out what either has seen.
 void share_examples(OpenedRun& own, OpenedRun& other) {
   const Experiment& ours = own.experiment;
@@ -117,6 +121,12 @@ void run_eval(const EvalOptions& options) {
     run.task->check_files_unchanged();
     warn_if_naive_suffices(assessment);
     const DataCounts data = run.task->counts();
+    if (data.train > 0 && std::ranges::any_of(options.words, names_other_data) && !experiment.data.forecast &&
+        !other)
+      spdlog::info(
+          "{} fall to training, and are not scored; to score all that are new, add 'data.split={{train: 0, "
+          "val: 0}}'",
+          counted(data.train, "example"));
     const std::string json = scores_json(assessment, data, probe);
     print_result(options.json ? json
                               : fmt::format("Scored {} of validation and {} of the test.\n\n{}",

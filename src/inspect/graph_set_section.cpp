@@ -73,6 +73,22 @@ Config config_of(const GraphPart& part) {
   return config;
 }
 
+// Two columns of whole numbers that are named as the ends of an edge, or alike, as begin_atom and end_atom
+// are.
+bool has_paired_columns(const TableProfile& table) {
+  const auto are_paired = [](const ColumnProfile& first, const ColumnProfile& second) {
+    const auto start = std::ranges::mismatch(first.name, second.name).in1 - first.name.begin();
+    const auto end =
+        std::mismatch(first.name.rbegin(), first.name.rend(), second.name.rbegin(), second.name.rend())
+            .first -
+        first.name.rbegin();
+    return first.is_whole() && second.is_whole() &&
+           (std::max(start, end) > 3 ||
+            (first.naming.end != EndWord::none && second.naming.end != EndWord::none));
+  };
+  return std::ranges::adjacent_find(table.columns, are_paired) != table.columns.end();
+}
+
 // Whether a run finds each node once, and each edge within a graph. Otherwise `fault` says why not.
 bool holds_together(const GraphSet& set, std::string& fault) {
   DataRequest data;
@@ -93,8 +109,9 @@ bool holds_together(const GraphSet& set, std::string& fault) {
   try {
     import_data(data);
   } catch (const DataError& error) {
-    // The run will say that, and what to do.
-    if (!std::string_view(error.what()).ends_with("has no nodes")) cause = error.what();
+    // Where the tables are plainly those of graphs, the run will name one without nodes, and say what to do.
+    const bool is_plain = set.nodes.table != nullptr && has_paired_columns(*set.edges.table);
+    if (!is_plain || !std::string_view(error.what()).ends_with("has no nodes")) cause = error.what();
   }
   spdlog::set_level(level);
   // Most columns that are tried as ids are none, and only repeat.
@@ -173,22 +190,6 @@ bool is_plain_case(const GraphSet& set, std::span<const TableProfile> tables, co
     if (guess_label(*set.nodes.table, column).value_or(LabelGuess()).is_named_so) return false;
   }
   return true;
-}
-
-// Two columns of whole numbers that are named as the ends of an edge, or alike, as begin_atom and end_atom
-// are.
-bool has_paired_columns(const TableProfile& table) {
-  const auto are_paired = [](const ColumnProfile& first, const ColumnProfile& second) {
-    const auto start = std::ranges::mismatch(first.name, second.name).in1 - first.name.begin();
-    const auto end =
-        std::mismatch(first.name.rbegin(), first.name.rend(), second.name.rbegin(), second.name.rend())
-            .first -
-        first.name.rbegin();
-    return first.is_whole() && second.is_whole() &&
-           (std::max(start, end) > 3 ||
-            (first.naming.end != EndWord::none && second.naming.end != EndWord::none));
-  };
-  return std::ranges::adjacent_find(table.columns, are_paired) != table.columns.end();
 }
 
 // Those with these graphs, of which `fault` gets what was wrong with the first that came close.

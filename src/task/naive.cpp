@@ -48,15 +48,16 @@ std::vector<NaiveRule> constant_rules(const Task& task, std::vector<float> targe
     return {always("the mean of training", {static_cast<float>(mean)}),
             always("the median of training", {*middle})};
   }
-  if (task.count(Split::train) == 0 && task.problem() != Problem::multi_label) {
+  const std::vector<double> counts = task.class_counts();
+  // Data for a saved model may have no examples of training, or no count of them.
+  if (std::accumulate(counts.begin(), counts.end(), 0.0) == 0 && task.problem() != Problem::multi_label) {
     return {{"the commonest class", [](Split side, const Answers& answers, Guesses& guesses) {
-               std::vector<float> counts(answers.width);
+               std::vector<float> own(answers.width);
                for (const std::int32_t label : answers.labels)
-                 ++counts[std::min<std::size_t>(label, answers.width - 1)];
-               always("", counts).guess(side, answers, guesses);
+                 ++own[std::min<std::size_t>(label, answers.width - 1)];
+               always("", own).guess(side, answers, guesses);
              }}};
   }
-  const std::vector<double> counts = task.class_counts();
   const auto all = static_cast<double>(task.count(Split::train));
   const bool are_flags = task.problem() == Problem::multi_label;
   std::vector<float> outputs(task.dataset().classes.size());

@@ -102,8 +102,9 @@ class Trainer {
     record.usage = now.since(std::exchange(before_epoch_, now));
 
     task_.check_files_unchanged();
+    const std::optional<double> best_before = at_.best.val ? (*at_.best.val)[record.picked_by] : std::nullopt;
     keep_if_best(record);
-    outcome_.fell_behind = is_behind_pace(record);
+    outcome_.fell_behind = best_before && is_behind_pace(record, *best_before);
     observer_.finished_epoch(record);
   }
 
@@ -231,8 +232,9 @@ class Trainer {
     }
   }
 
-  // A run that only starts slowly gets twice the epochs. The loss has no interval, and so never is behind.
-  bool is_behind_pace(const EpochRecord& record) const {
+  // A run that only starts slowly is credited with its last gain, for as many epochs again. The loss has no
+  // interval, and so never is behind.
+  bool is_behind_pace(const EpochRecord& record, double best_before) const {
     const std::vector<double>& pace = experiment_.train.pace;
     if (pace.empty() || !record.val || 4 * at_.steps < most_steps_ || at_.steps == most_steps_) return false;
     const Metric metric = record.picked_by;
@@ -240,7 +242,8 @@ class Trainer {
     const auto own = std::ranges::find(intervals, metric, &ScoreInterval::metric);
     const std::optional<double> best = at_.best.val.value()[metric];
     if (own == intervals.end() || !own->range || !best) return false;
-    const double lag = pace[std::min(divide_up(record.epoch, 2), pace.size()) - 1] - *best;
+    const double hoped = *best + (*best - best_before) * static_cast<double>(record.epoch);
+    const double lag = pace[std::min(record.epoch, pace.size()) - 1] - hoped;
     return (more_is_better(metric) ? lag : -lag) > (own->range->high - own->range->low) / 2;
   }
 

@@ -90,6 +90,8 @@ struct Reader : Workplace {
       CHECK(contains(run("check " + word_after("prepare ")).err, "mapped from the cache"));
     } else if (line.starts_with("sweep")) {
       CHECK(std::ranges::count(read(word_after("--out ") + "/summary.csv"), '\n') == 1 + 2 * 2);
+    } else if (line.starts_with("explain")) {
+      CHECK(contains(reply.out, "'words'"));
     } else if (line.starts_with("generate")) {
       CHECK_FALSE(fs::is_empty(path() / word_after("--out ") / "train"));
     } else {

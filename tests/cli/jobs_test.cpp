@@ -140,8 +140,9 @@ TEST_CASE("a sweep survives a failing run and an interruption, and sums up each 
   CHECK(first.status == 1);
   CHECK(contains(first.err, "4 of 8 runs failed"));
   CHECK(first.out == place.read("it's/summary.csv"));
-  CHECK(contains(first.out, "\n0.1,\"[2,2]\",2,0,"));
-  CHECK(contains(first.out, "\n1e30,3,0,2,,,"));
+  CHECK(contains(first.out, "\n0.1,\"[2,2]\",0."));
+  CHECK(contains(first.out, ",2,0,0,"));
+  CHECK(contains(first.out, "\n1e30,3,,,,,0,2,0,,,"));
   const std::string kept = "it's/train.lr=0.1+sampler.fanout=3/seed-1/result.json";
   const std::string result = place.read(kept);
   CHECK(json::parse(result)["seed"] == 1);

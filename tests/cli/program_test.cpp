@@ -45,7 +45,7 @@ TEST_CASE("a run prints a summary, logs plain lines and fills its folder") {
 
 TEST_CASE("--json prints result.json and nothing else") {
   const Workplace place;
-  const Reply reply = place.run("train --json train.max_steps=9 small.yaml seed=4 -q");
+  const Reply reply = place.run("train --json train.max_steps=9 train.lr=0.05 small.yaml seed=4 -q");
   REQUIRE(reply.status == 0);
   CHECK(reply.err.empty());
   CHECK(reply.out == place.read("runs/small/result.json"));

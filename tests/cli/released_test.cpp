@@ -1,4 +1,5 @@
 // What a release wrote and offered still works.
+#include <ranges>
 #include <set>
 
 #include "cli/each_task.h"
@@ -84,9 +85,13 @@ TEST_CASE_FIXTURE(Released,
     const std::vector<std::string> now = lines_of(read("new.csv"));
     const std::vector<std::string> then = lines_of(read(name + ".csv"));
     REQUIRE(now.size() == then.size());
-    for (std::size_t row = 0; row < then.size(); ++row)
-      CHECK_MESSAGE(std::ranges::equal(split(now[row], ','), split(then[row], ','), is_same_cell), now[row],
-                    " was ", then[row]);
+    // Later releases may add columns at the end.
+    for (std::size_t row = 0; row < then.size(); ++row) {
+      const auto old_cells = split(then[row], ',');
+      CHECK_MESSAGE(std::ranges::equal(std::views::take(split(now[row], ','), std::ssize(old_cells)),
+                                       old_cells, is_same_cell),
+                    now[row], " was ", then[row]);
+    }
     check_has_fields(
         json::parse(succeed(fmt::format("{0}/config.yaml output.dir={0}-again --json", name)).out),
         json::parse(read(name + "/result.json")));

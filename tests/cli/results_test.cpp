@@ -61,6 +61,30 @@ TEST_CASE_FIXTURE(EachTask, "the naive rule is the best of those that apply") {
   }
   CHECK(naive("nodes.yaml data.nodes.path=skewed.csv")["test"]["accuracy"] > 0.85);
 
+  write("mostly.csv", table("id,x,label", 800, [&](std::size_t at) {
+          return fmt::format("r{},{},{}", at, number(), at % 4 == 0 ? "bad" : "good");
+        }));
+  const Json mostly =
+      naive("rows.yaml 'data.rows={path: mostly.csv, id: id, label: label, features: {x: number}}'");
+  CHECK(mostly["test"]["accuracy"] > 0.6);
+  CHECK(result("eval runs/rows")["baselines"]["naive"] == mostly);
+
+  // A user's chance to buy is its own, so the last purchase says more than the last window does.
+  std::string sales = "user,time\n";
+  for (std::size_t at = 0; at < 400 * 100; ++at)
+    sales += numbers.below(1 + at % 400 / 8) == 0 ? fmt::format("u{},{}\n", at % 400, at / 400) : "";
+  write("sales.csv", sales);
+  write("churn.yaml", R"(
+data:
+  node_types: {user: {}, sale: {path: sales.csv, id: none, time: time, foreign_keys: {user: user}}}
+  forecast: {for: user, from: sale, aggregate: none, window: 5}
+)");
+  for (const char* keys : {"", " data.forecast.aggregate=any"}) {
+    const Json rule = naive(std::string("churn.yaml") + keys);
+    CHECK(rule["name"] == "the time since the node's last row");
+    CHECK(rule["test"]["auc"] > 0.6);
+  }
+
   // Each user's amount grows by 1 from one of its rows to the next.
   write("meter.csv", table("user,time,amount", 2000, [](std::size_t at) {
           return fmt::format("u{},{},{}", at % 50, at / 50, 100 * (at % 50) + at / 50);

@@ -93,7 +93,7 @@ TEST_CASE("`predict` keeps the order of the rows, and scores new ones without la
     place.train(1, config + " data.rows.id=n", "run");
     const std::vector<std::string> lines = place.predict("run");
     REQUIRE(lines.size() == 203);
-    CHECK(lines[0] == "id,prediction,score");
+    CHECK(lines[0] == "id,prediction,score,probability");
     for (std::size_t row = 0; row < 202; ++row)
       CHECK(lines[row + 1].starts_with(fmt::format("{},", 3000 + row)));
     place.write("new.csv",

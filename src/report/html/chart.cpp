@@ -13,18 +13,19 @@ namespace {
 
 constexpr std::size_t kStretches = 150;
 
-Html dot(const Series& series, Point point, bool marked, const Axis& x, const Axis& y) {
-  return markup(R"(<i class="{} {}" style="left:{:.2f}%;bottom:{:.2f}%" title="{}: {} at {}"></i>)",
+Html dot(const Series& series, Point point, bool marked, const Axis& x, const Axis& y,
+         std::string_view across) {
+  return markup(R"(<i class="{} {}" style="left:{:.2f}%;bottom:{:.2f}%" title="{}: {} at {} {}"></i>)",
                 marked ? "dot best" : "dot", look_classes(series.look), x.percent(point.x),
-                y.percent(point.y), series.name, score_text(point.y),
-                marked ? "epoch " + count_text(point.x) : fmt::format("{:.3g}", point.x));
+                y.percent(point.y), series.name, score_text(point.y), across,
+                point.x < 1 ? score_text(point.x) : count_text(point.x));
 }
 
-Html dots(const Series& series, const Axis& x, const Axis& y) {
+Html dots(const Series& series, const Axis& x, const Axis& y, std::string_view across) {
   const auto marked =
       std::ranges::find_if(series.points, [&](Point point) { return point.x == series.marked_x; });
-  if (marked != series.points.end()) return dot(series, *marked, true, x, y);
-  return series.points.size() == 1 ? dot(series, series.points[0], false, x, y) : Html();
+  if (marked != series.points.end()) return dot(series, *marked, true, x, y, across);
+  return series.points.size() == 1 ? dot(series, series.points[0], false, x, y, across) : Html();
 }
 
 Html line(const Series& series, const Axis& x, const Axis& y) {
@@ -78,7 +79,7 @@ Html chart(std::string_view title, std::span<const Series> lines, const Axis& x,
   }
   for (const Series& series : lines) {
     strokes += line(series, x, y);
-    marks += dots(series, x, y);
+    marks += dots(series, x, y, across);
   }
   return markup(
       R"(<figure class="card chart" style="--gutter:{0}ch"><h3>{1}{2}</h3><div class="plot">{3})"

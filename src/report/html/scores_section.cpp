@@ -30,7 +30,8 @@ Html score_table(const Run& run) {
       columns[3].cells.back() += markup(R"(<div class="note range">{} to {}</div>)",
                                         score_text(run.low[metric]), score_text(run.high[metric]));
   }
-  return table(std::move(columns), false);
+  const Html rows = table(std::move(columns), false);
+  return rows.empty() ? rows : markup(R"(<div class="scores" tabindex="0">{}</div>)", rows);
 }
 
 std::string epoch_text(const Run& run) {

@@ -108,7 +108,8 @@ constexpr const char* kPictures = R"(
 .op .figures { margin-left: auto; } .op b { min-width: 2.2rem; text-align: right; }
 .ruler { position: relative; height: 1.3rem; font-size: .75rem; color: var(--soft); }
 .ruler span { position: absolute; top: .15rem; transform: translateX(-50%); white-space: nowrap; }
-.range { margin: 0; font-size: .7rem; } .confusion { overflow-x: auto; } .confusion.wide { grid-column: 1 / -1; }
+.scores tbody :is(th, td) { white-space: nowrap; } .halves:has(.scores thead th:nth-child(6)) { grid-template-columns: 1fr; }
+.range { margin: 0; font-size: .75rem; } .confusion, .scores { overflow-x: auto; } .confusion.wide { grid-column: 1 / -1; }
 .confusion :is(th, td) { padding: .25rem .45rem; white-space: nowrap; } .confusion.wide table { font-size: .8rem; }
 .confusion tbody td { background: color-mix(in srgb, var(--blue) var(--share), transparent); }
 .timeline { padding-right: 1rem; font-size: .8rem; }

@@ -25,8 +25,9 @@ Html comparison_line(const Trust& trust, const NamedGain& gain) {
                               : is_sure        ? "The model beats " + other
                               : gain.value > 0 ? "The model does not surely beat " + other
                                                : "The model does not beat " + other;
-  return markup(R"(<p><span class="tag {}">{}</span> {} gains {}{}.</p>)", is_sure ? "gain" : "warn", verdict,
-                trust.metric, score_text(gain.value), around(", with the 95% interval ", range_text(gain)));
+  return markup(R"(<p><span class="tag {}">{}</span> Its gain in {} is {}{}.</p>)", is_sure ? "gain" : "warn",
+                verdict, trust.metric, score_text(gain.value),
+                around(", with the 95% interval ", range_text(gain)));
 }
 
 Html confusion_table(const Trust& trust) {

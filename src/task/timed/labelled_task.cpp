@@ -60,6 +60,26 @@ std::vector<NodeId> last_known(const Dataset& dataset, std::size_t role, Time wi
   return earlier;
 }
 
+// For a forecast of two classes: the longer a node has been idle, the likelier is the class `of_idle`, which
+// is predicted after a whole window.
+NaiveRule recency_rule(const Dataset& dataset, Time window, std::int32_t of_idle) {
+  return {"the time since the node's last row",
+          [&dataset, window, of_idle](Split side, const Answers&, Guesses& guesses) {
+            const Events& events = dataset.timed.events;
+            for (const NodeId example : dataset.split.on(side)) {
+              const NodeId owner = dataset.timed.examples.nodes[0][example];
+              const Time time = dataset.timed.examples.times[example];
+              std::size_t end = events.place_of(owner, time);
+              while (end > events.offsets[owner] && events.counts[end - 1] == 0) --end;
+              const Time last = end > events.offsets[owner] ? events.times[end - 1] : events.first;
+              const auto windows = static_cast<float>(span_between(last, time) / static_cast<double>(window));
+              guesses.predictions.push_back(windows > 1 ? of_idle : 1 - of_idle);
+              guesses.outputs.insert(guesses.outputs.end(),
+                                     {of_idle == 0 ? windows : 1, of_idle == 0 ? 1 : windows});
+            }
+          }};
+}
+
 class LabelledBatchMaker final : public TimedBatchMaker {
  public:
   using TimedBatchMaker::TimedBatchMaker;
@@ -108,6 +128,9 @@ class LabelledTask final : public TimedTask {
       const std::string owner = node_columns().empty() ? "node" : "node in column " + node_columns()[role];
       rules.push_back(earlier_label_rule(*this, "the last known label of the " + owner,
                                          last_known(dataset(), role, window()), constant));
+    }
+    if (problem() == Problem::two_classes && !dataset().timed.events.offsets.empty()) {
+      for (const std::int32_t of_idle : {0, 1}) rules.push_back(recency_rule(dataset(), window(), of_idle));
     }
     return rules;
   }
