@@ -1,4 +1,4 @@
-"""Times epochs of GINE on OGB's molecules in PyG, as configs/molecules.yaml trains it. Prints one line of JSON."""
+"""Times epochs of GINE in PyG, as configs/molecules.yaml trains it. Prints one line of JSON."""
 
 import argparse
 import json

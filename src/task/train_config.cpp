@@ -107,10 +107,8 @@ void TrainConfig::describe(config::Section& section) {
   section.field("pace", pace)
       .help(
           "A value of task.metric for each epoch; the last stands for any later ones. From a quarter of its "
-          "steps on, a run stops once its best validation is behind the value for half its epochs, by more "
-          "than "
-          "its 95% interval, even if its last gain went on for as many epochs again. `sweep --random` sets "
-          "it.");
+          "steps on, a run stops once its best validation would be behind that by more than its 95% "
+          "interval, even if its last gain went on for as many epochs again. `sweep --random` sets it.");
   section
       .custom("eval_every", eval_every, "a number of epochs from 1 up, end or never", parse_eval_every,
               print_eval_every)

@@ -253,9 +253,14 @@ TEST_CASE_FIXTURE(Frauds, "a random sweep leads with the metric, stops what is c
   CHECK(lines.size() == 11);
   CHECK(lines[0].starts_with(
       "train.lr,val.auc.mean,val.auc.std,test.auc.mean,test.auc.std,runs,failed,stopped,"));
+  double best = 0;
+  double best_stopped = 0;
   for (const std::string& line : std::span(lines).subspan(1)) {
-    if (contains(line, ",1,0,1,")) CHECK(std::stod(line) < 0.01);
+    double& most = contains(line, ",1,0,1,") ? best_stopped : best;
+    most = std::max(most, std::stod(line.substr(line.find(',') + 1)));
   }
+  CHECK(best_stopped > 0);
+  CHECK(best_stopped < best - 0.02);
   CHECK(succeed(job).out == summary);
   expect_failure("sweep frauds.yaml --grid train.lr=0.001..0.1 --out grid", 2, "--random");
 }

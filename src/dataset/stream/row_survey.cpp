@@ -234,20 +234,26 @@ Tally tally_piece(const RowSource& source, const DataUse& use, RowPiece& piece) 
   return tally;
 }
 
-// As they were in training, so that the run's fingerprint is too.
-void keep_fitted(const Encoding& saved, const Tally& all, RowSurvey& survey) {
-  survey.encoding = {.classes = saved.classes,
-                     .types = {{}},
-                     .label_kind = saved.label_kind,
-                     .scale = saved.scale,
-                     .own = saved.own,
-                     .format = saved.format};
-  const KnownValues known(saved.classes);
-  survey.class_counts.resize(all.classes.size() > 0 ? known.size() : 0);
+// As it was in training, so that the run's fingerprint is too.
+Encoding as_fitted(const Encoding& saved) {
+  return {.classes = saved.classes,
+          .types = {{}},
+          .label_kind = saved.label_kind,
+          .scale = saved.scale,
+          .own = saved.own,
+          .format = saved.format};
+}
+
+// Empty where no training row has a known class.
+std::vector<double> count_known_classes(const KnownValues& known, const Tally& all) {
+  std::vector<double> counts;
   for (std::size_t at = 0; at < all.classes.size(); ++at) {
-    if (const std::uint32_t own = known.find(all.classes[at]); own != StringIndex::kAbsent)
-      survey.class_counts[own] += all.class_counts[at];
+    const std::uint32_t own = known.find(all.classes[at]);
+    if (own == StringIndex::kAbsent || all.class_counts[at] == 0) continue;
+    counts.resize(known.size());
+    counts[own] += all.class_counts[at];
   }
+  return counts;
 }
 
 RowSurvey survey_rows(RowSource& source, const DataUse& use) {
@@ -269,12 +275,12 @@ RowSurvey survey_rows(RowSource& source, const DataUse& use) {
                       "set task.type to row_regression, or give data.rows.threshold");
   }
   if (use.saved != nullptr) {
-    survey.encoding = *use.saved;
+    survey.encoding = use.resumes ? as_fitted(*use.saved) : *use.saved;
     const KnownValues known(use.saved->classes);
     std::size_t at = 0;
     while (at < all.classes.size() && known.find(all.classes[at]) != StringIndex::kAbsent) ++at;
     if (at < all.classes.size()) warn_of_new_class(all.classes[at]);
-    if (use.resumes) keep_fitted(*use.saved, all, survey);
+    survey.class_counts = count_known_classes(known, all);
     return survey;
   }
   if (std::ranges::none_of(survey.pieces, [](const RowPiece& piece) { return piece.on(Split::train) > 0; })) {
