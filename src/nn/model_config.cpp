@@ -33,6 +33,24 @@ void describe_times(ModelConfig& model, config::Section& section) {
           "the data.");
 }
 
+void describe_links(ModelConfig& model, config::Section& section) {
+  section
+      .choice("score", model.score,
+              {{"dot", LinkScore::dot}, {"distmult", LinkScore::distmult}, {"mlp", LinkScore::mlp}})
+      .needs(config::Need::links)
+      .help(
+          "How link prediction scores two nodes' vectors: by their dot product, by the same with a learned "
+          "weight for each column, or by that product plus a perceptron with one hidden layer over both. "
+          "Only `mlp` tells a link from its reverse.");
+  section.field("overlap", model.overlap)
+      .none_is("auto")
+      .needs(config::Need::links)
+      .help(
+          "Whether a pair's score also reads what counting gives: the target's popularity, and how much the "
+          "two neighbourhoods overlap. `auto` is true unless model.type is set, or some training links are "
+          "later than held-out ones.");
+}
+
 }  // namespace
 
 void ModelConfig::describe(config::Section& section) {
@@ -142,21 +160,7 @@ void ModelConfig::describe(config::Section& section) {
       .below(1)
       .needs(config::Need::attention)
       .help("The share of the attention weights dropped in training.");
-  section
-      .choice("score", score,
-              {{"dot", LinkScore::dot}, {"distmult", LinkScore::distmult}, {"mlp", LinkScore::mlp}})
-      .needs(config::Need::links)
-      .help(
-          "How link prediction scores two nodes' vectors: by their dot product, by the same with a learned "
-          "weight for each column, or by that product plus a perceptron with one hidden layer over both. "
-          "Only `mlp` tells a link from its reverse.");
-  section.field("overlap", overlap)
-      .none_is("auto")
-      .needs(config::Need::links)
-      .help(
-          "Whether a pair's score also reads what counting gives: the target's popularity, and how much the "
-          "two neighbourhoods overlap. `auto` is true unless model.type is set, or some training links are "
-          "later than held-out ones.");
+  describe_links(*this, section);
 }
 
 std::size_t ModelConfig::hops() const { return layer_type(*this).reads_edges ? layers : 0; }

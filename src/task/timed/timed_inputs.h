@@ -42,7 +42,7 @@ class TimedInputs {
   // To the edges of the tables that have times.
   void give_ages(Dataset& dataset) const;
   void add_widths(ModelShape& shape) const;
-  void add_to(const Neighborhood& neighborhood, const HeadRows& rows, Batch& batch) const;
+  void add_to(const Neighborhood& neighborhood, const HeadRows& head, Batch& batch) const;
   std::size_t bytes() const;
 
  private:
