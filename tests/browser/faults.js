@@ -14,7 +14,9 @@
   }
   if (window.injected) report("markup", "a script ran");
 
-  const channels = (colour) => colour.match(/[\d.]+/g).map(Number);
+  // A mixed colour comes as color(srgb r g b), from 0 to 1.
+  const channels = (colour) =>
+    colour.match(/[\d.]+/g).map((c, at) => c * (at < 3 && colour.startsWith("color(") ? 255 : 1));
   const luminance = (colour) => {
     const [r, g, b] = channels(colour).map((c) => (c <= 10 ? c / 3294.6 : ((c / 255 + 0.055) / 1.055) ** 2.4));
     return 0.2126 * r + 0.7152 * g + 0.0722 * b;
@@ -49,8 +51,10 @@
     if (contrast(style.color, element) < 4.5) report("contrast", node.data);
     if (parseFloat(style.fontSize) < 12) report("small", node.data);
 
-    const frames = [root.getBoundingClientRect()];
-    for (let outer = element; outer !== root; outer = outer.parentElement) {
+    // A confusion matrix of many classes cannot fit a phone, so it scrolls.
+    const last = element.closest(".confusion.wide table")?.parentElement ?? root;
+    const frames = last === root ? [root.getBoundingClientRect()] : [];
+    for (let outer = element; outer !== last; outer = outer.parentElement) {
       if (outer.matches(".card, td, th") || getComputedStyle(outer).overflow !== "visible") {
         frames.push(outer.getBoundingClientRect());
       }

@@ -111,7 +111,9 @@ constexpr const char* kPictures = R"(
 .scores tbody :is(th, td) { white-space: nowrap; } .halves:has(.scores thead th:nth-child(6)) { grid-template-columns: 1fr; }
 .range { margin: 0; font-size: .75rem; } .confusion, .scores { overflow-x: auto; } .confusion.wide { grid-column: 1 / -1; }
 .confusion :is(th, td) { padding: .25rem .45rem; white-space: nowrap; } .confusion.wide table { font-size: .8rem; }
-.confusion tbody td { background: color-mix(in srgb, var(--blue) var(--share), transparent); }
+.confusion tbody td { background: color-mix(in srgb, var(--blue) var(--share), var(--card)); }
+@media (max-width: 480px) { .scores table { font-size: .75rem; } .scores :is(th, td) { padding-inline: .15rem; }
+  .scores :is(thead, tbody) th, .scores .range { white-space: normal; } }
 .timeline { padding-right: 1rem; font-size: .8rem; }
 .track { display: grid; grid-template-columns: 5.8rem 1fr; gap: .3rem; align-items: center; margin-bottom: 4px; }
 .lane { position: relative; height: 24px; background: var(--well); }
