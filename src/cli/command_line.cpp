@@ -46,8 +46,8 @@ CLI::App* add_train(CLI::App& app, TrainOptions& options) {
       ->excludes(resume);
   command
       ->add_option("--warm-start", options.warm_start,
-                   "Start from another run's weights, matching ids and categories by value")
-      ->type_name("RUN");
+                   "Start from another run's weights, or from a .safetensors file saved from PyG")
+      ->type_name("RUN|FILE");
   command->add_flag("--print-config", options.print_config, "Print the resolved config and exit");
   return command;
 }

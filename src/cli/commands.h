@@ -14,7 +14,7 @@ namespace gnntrain {
 
 struct TrainOptions {
   std::vector<std::string> words;  // The config and the KEY=VALUE overrides, in any order.
-  std::string warm_start;          // A run folder, or empty.
+  std::string warm_start;          // A run folder, a file of weights, or empty.
   bool report_utilization = false;
   bool trace = false;
   bool json = false;

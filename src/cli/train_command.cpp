@@ -13,8 +13,8 @@
 #include "experiment/memory_limit.h"
 #include "experiment/open_backend.h"
 #include "experiment/settings_checks.h"
-#include "infer/carry_over.h"
 #include "infer/scorer.h"
+#include "infer/warm_start.h"
 #include "report/analysis.h"
 #include "report/reports.h"
 #include "report/saved_result.h"
@@ -115,6 +115,20 @@ void check_comparisons(const Experiment& experiment, const TrainOptions& options
   }
 }
 
+// Without epochs, a run only scores and saves the weights that it is given.
+void check_untrained_run(const Experiment& experiment, const TrainOptions& options) {
+  if (experiment.train.epochs > 0) return;
+  const Place place = experiment.train.origin.of("epochs");
+  if (options.warm_start.empty())
+    throw ConfigError(place, "train.epochs is 0, so the model would keep its random weights",
+                      "raise it, or give the weights with --warm-start");
+  if (options.baseline || experiment.train.refit)
+    throw ConfigError(place,
+                      fmt::format("train.epochs is 0, so {} has nothing to train",
+                                  options.baseline ? "--baseline" : "train.refit"),
+                      options.baseline ? "leave --baseline out" : "set train.refit to false");
+}
+
 void hold_to_requirements(const OutputConfig& output, const RunFolder& folder) {
   const std::optional<std::filesystem::path> earlier = earlier_run(folder.path());
   check_requirements(output, read_result_numbers(result_path(folder.path())),
@@ -127,7 +141,11 @@ void hold_to_requirements(const OutputConfig& output, const RunFolder& folder) {
 class TrainingRun {
  public:
   TrainingRun(const TrainOptions& options, const Ranks& ranks, RunFolder& folder, const Stopwatch& program)
-      : options_(options), ranks_(ranks), folder_(folder), program_(program) {}
+      : options_(options),
+        ranks_(ranks),
+        folder_(folder),
+        program_(program),
+        warm_(warm_start_source(options.warm_start)) {}
 
   void run(Experiment given) {
     const std::optional<std::filesystem::path> held_out =
@@ -155,8 +173,8 @@ class TrainingRun {
     draw_seed(experiment, ranks_);
     RunRecord past = checkpoint ? read_record(folder_.path()).value_or(RunRecord()) : RunRecord();
     // A refitted model has seen what this run holds out, and its held-out run has not.
-    if (const std::filesystem::path& warm = options_.warm_start; !checkpoint && !warm.empty())
-      past = read_warm_start(experiment.train.refit ? held_out_run(warm).value_or(warm) : warm);
+    if (!checkpoint && !warm_.empty())
+      past = start_from(experiment.train.refit ? held_out_run(warm_).value_or(warm_) : warm_);
     if (parent_ != nullptr && !checkpoint) past = parent_->warm_past_;
     if (options_.baseline && past.is_warm) warm_past_ = past;
     backend_ = parent_ != nullptr ? parent_->backend_
@@ -178,6 +196,7 @@ class TrainingRun {
       folder_.begin(config::to_yaml(experiment), encoding_json(task->dataset().encoding));
       save_data(*task, std::move(record));
     }
+    if (experiment.output.tensorboard) folder_.write_events();
     past = {};
     const bool refits = experiment.train.refit && run.data.val + run.data.test > 0;
     run.load_seconds = loading.seconds();
@@ -223,23 +242,17 @@ class TrainingRun {
     complete(refit_result_json(MappedFile(result_path(held_out)).text(), run), refit_text(run), "");
   }
 
-  // Keeps the run's weights for `load`, and returns its record.
-  RunRecord read_warm_start(const std::filesystem::path& run) {
-    earlier_ = read_trained_model(run);
-    std::optional<RunRecord> record = read_record(run);
-    warn_if_unchecked(record, run);
-    RunRecord past = record ? *std::move(record) : RunRecord{.is_whole = false};
-    past.is_warm = true;
-    return past;
+  // Keeps the weights for `load`, and returns their record.
+  RunRecord start_from(const std::filesystem::path& source) {
+    return std::move(earlier_.emplace(read_warm_start(source)).record);
   }
 
   // A run that this one replaces has been set aside by now.
   RunRecord read_warm_start_of_refit(const std::filesystem::path& held_out) {
-    const std::filesystem::path& warm = options_.warm_start;
-    if (!warm.empty()) {
+    if (!warm_.empty()) {
       std::error_code ignored;
-      const bool is_replaced = std::filesystem::equivalent(warm, folder_.path(), ignored);
-      return read_warm_start(is_replaced ? earlier_run(warm).value_or(warm) : warm);
+      const bool is_replaced = std::filesystem::equivalent(warm_, folder_.path(), ignored);
+      return start_from(is_replaced ? earlier_run(warm_).value_or(warm_) : warm_);
     }
     if (!ranks_.is_first() || !read_record(held_out).value_or(RunRecord()).is_warm) return {};
     throw ConfigError({folder_.path().string()}, "this run began with a warm start, and so must its refit",
@@ -362,11 +375,12 @@ class TrainingRun {
   const Ranks& ranks_;
   RunFolder& folder_;
   const Stopwatch& program_;
+  std::filesystem::path warm_;  // Empty without a warm start.
   std::shared_ptr<Backend> backend_;
   const TrainingRun* parent_ = nullptr;  // If this is the baseline of another.
   RunRecord warm_past_;                  // What a warm start keeps from being held out, for the baseline too.
   Assessment assessment_;                // Of a baseline.
-  std::optional<TrainedModel> earlier_;  // For a warm start.
+  std::optional<WarmStart> earlier_;
 };
 
 }  // namespace
@@ -381,6 +395,7 @@ void run_train(const TrainOptions& options) {
   if (options.print_config) return print_result(config::to_yaml(experiment));
 
   check_comparisons(experiment, options);
+  check_untrained_run(experiment, options);
   catch_stop_signals();
   check_ranks_agree(ranks, experiment);
   RunFolder folder(experiment.output.dir.value_or(""), options.overwrite || options.resume, ranks);
@@ -394,6 +409,8 @@ void run_train(const TrainOptions& options) {
       spdlog::warn("--baseline has no effect on a finished run; train it again with --overwrite");
     if (options.json) print_result(MappedFile(result_path(folder.path())).text());
   });
+  // They may have been asked for only now, in a refit or once the run was complete.
+  if (experiment.output.tensorboard) folder.write_events();
   if (ranks.is_first()) hold_to_requirements(experiment.output, folder);
 }
 

@@ -30,6 +30,8 @@ double extra_floats(const ModelConfig& model, const HopShape& hop, double in) {
     floats += 4 * heads * (hop.edges + 1) + kWithGradient * std::max(hop.sources * hidden, heads * in);
   }
   if (model.layer() == ModelType::gin) floats += kWithGradient * (in + hidden);
+  if (model.layer() == ModelType::gin && model.has_pygs_gin_mlp && model.norm != Norm::none)
+    floats += kWithGradient * hidden;
   if (model.reduction() == Reduction::max) floats += kWithGradient * in;
   if (model.norm != Norm::none) floats += kWithGradient * hidden * (model.residual ? hop.sources : 1);
   if (model.residual) floats += kWithGradient * hidden;

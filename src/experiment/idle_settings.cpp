@@ -68,10 +68,10 @@ bool is_met(Need need, const Experiment& experiment, const Task& task, const Bac
     case Need::fanout:
       return has_fanout(experiment);
     case Need::hidden_layer:
-      return has_hidden_layer;
+      return has_hidden_layer || (layer == ModelType::gin && model.has_pygs_gin_mlp);
     case Need::hidden_width:
-      return has_hidden_layer || layer == ModelType::gin || task.dataset().features.size() > 1 ||
-             !task.shape().vector_types.empty();
+      return has_hidden_layer || (layer == ModelType::gin && !model.has_pygs_gin_mlp) ||
+             task.dataset().features.size() > 1 || !task.shape().vector_types.empty();
     case Need::activation:
       return has_hidden_layer || has_deep_part || layer == ModelType::gin || model.score == LinkScore::mlp;
     case Need::dropout:
@@ -155,6 +155,8 @@ void warn_of_idle_settings(const Experiment& experiment, const Task& task, const
   for (const auto& [name, need, place] :
        config::idle_keys(experiment, [&](Need each) { return is_met(each, experiment, task, backend); }))
     spdlog::warn("{} has no effect: it applies to {} only", name, phrase_of(need));
+  if (experiment.model.has_pygs_gin_mlp && experiment.model.layer() != ModelType::gin)
+    spdlog::warn("model.gin_mlp has no effect: it applies to gin only");
 }
 
 }  // namespace gnntrain

@@ -72,6 +72,8 @@ void OutputConfig::describe(config::Section& section) {
           "baselines.naive.test.auc\"}`. A run that misses one is saved as "
           "usual, and "
           "exits with status 5.");
+  section.field("tensorboard", tensorboard)
+      .help("Also write each number of metrics.jsonl to event files in the run folder, for TensorBoard.");
 }
 
 void validate(const OutputConfig& output, bool evaluates) {

@@ -32,6 +32,7 @@ struct OutputConfig {
   std::optional<std::filesystem::path> dir;
   std::optional<Interval> checkpoint_every = Interval{600};
   std::vector<std::pair<std::string, std::string>> require;  // A score, and the text of a Bound.
+  bool tensorboard = false;
   config::Origin origin;
 
   void describe(config::Section& section);

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "compute/cpu/cpu_backend.h"
-#include "experiment/batch_estimate.h"
 #include "table/string_index.h"
 
 namespace gnntrain {
@@ -297,16 +296,6 @@ Tensors carry_over(const TrainedModel& trained, Tensors fresh, const ModelConfig
   }
   report_new_places(dimensions, purpose);
   return fresh;
-}
-
-std::vector<float> warm_start_weights(const TrainedModel& trained, const Experiment& experiment,
-                                      const Task& task) {
-  const std::unique_ptr<Backend> backend = make_cpu_backend();
-  Parameters parameters(*backend);
-  training_ops(experiment.model, task.shape(), training_options(experiment, task), *backend, parameters);
-  parameters.initialize(experiment.seed);
-  return parameters.flatten(carry_over(trained, parameters.name(parameters.values().download()),
-                                       experiment.model, task, CarryFor::warm_start));
 }
 
 }  // namespace gnntrain

@@ -18,8 +18,4 @@ enum class CarryFor {
 Tensors carry_over(const TrainedModel& trained, Tensors fresh, const ModelConfig& config, const Task& task,
                    CarryFor purpose);
 
-// The flat buffer of a Learner's weights for a warm start. `experiment` has been resolved.
-std::vector<float> warm_start_weights(const TrainedModel& trained, const Experiment& experiment,
-                                      const Task& task);
-
 }  // namespace gnntrain

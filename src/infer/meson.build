@@ -3,4 +3,6 @@ setup_units += {'infer': [
   'exact_inference.cpp',
   'model.cpp',
   'scorer.cpp',
+  'state_dict.cpp',
+  'warm_start.cpp',
 ]}

@@ -2,6 +2,7 @@ units += {'io': [
   'archive_reader.cpp',
   'cell_text.cpp',
   'compression.cpp',
+  'event_file.cpp',
   'file.cpp',
   'folder_lock.cpp',
   'input_log.cpp',

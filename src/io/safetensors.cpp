@@ -12,6 +12,7 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "base/half.h"
 #include "base/memory.h"
 #include "io/file.h"
 
@@ -27,8 +28,8 @@ struct ElementType {
   std::size_t size = 0;
 };
 
-// In the order of Tensor::values.
-constexpr std::array<ElementType, 3> kTypes = {{{"F32", 4}, {"F64", 8}, {"I64", 8}}};
+// In the order of Tensor::values, and then the two that are only read.
+constexpr std::array<ElementType, 5> kTypes = {{{"F32", 4}, {"F64", 8}, {"I64", 8}, {"F16", 2}, {"BF16", 2}}};
 constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
 constexpr std::size_t kLongestHeader = 100'000'000;  // The format's own limit.
 constexpr const char* kMetadata = "__metadata__";
@@ -122,7 +123,7 @@ class TensorReader {
       if (kTypes[type].name == dtype) return type;
     }
     throw DataError({file_->path().string()}, fmt::format("tensor '{}' has the type {}", name, dtype),
-                    "save it as F32, F64 or I64");
+                    "save it as F32, F64, F16, BF16 or I64");
   }
 
   Slot parse_slot(const std::string& name, const Json& entry) const {
@@ -152,7 +153,18 @@ class TensorReader {
       fail(fmt::format("its tensors take {} bytes, but {} follow the header", covered, held));
   }
 
+  template <class Narrow>
+  Tensor read_widened(const Slot& slot) const {
+    std::vector<Narrow> narrow((slot.end - slot.begin) / sizeof(Narrow));
+    file_->read(data_offset_ + slot.begin, std::as_writable_bytes(std::span(narrow)));
+    std::vector<float> values(narrow.size());
+    std::ranges::transform(narrow, values.begin(), [](Narrow value) { return to_float(value); });
+    return {slot.shape, std::move(values)};
+  }
+
   Tensor read_tensor(const Slot& slot) const {
+    if (kTypes[slot.type].name == "F16") return read_widened<Half>(slot);
+    if (kTypes[slot.type].name == "BF16") return read_widened<Bf16>(slot);
     Tensor tensor{slot.shape};
     if (slot.type == 1) tensor.values.emplace<1>();
     if (slot.type == 2) tensor.values.emplace<2>();

@@ -40,8 +40,8 @@ struct StreamedTensor {
 
 using StreamedTensors = std::map<std::string, StreamedTensor>;
 
-// Reads F32, F64 and I64 tensors. Any other type, or a header that does not account for every byte of the
-// file exactly once, is a DataError. With `floats`, the F32 ones go there, and keep the file open.
+// Reads F32, F64 and I64, and widens F16 and BF16. Any other type, or a header that does not account for each
+// byte of the file exactly once, is a DataError. With `floats`, the F32 ones go there and keep the file open.
 Tensors read_safetensors(const std::filesystem::path& path, StreamedTensors* floats = nullptr);
 
 // Writes atomically. Equal arguments give equal bytes.

@@ -48,6 +48,8 @@ struct ModelConfig {
 
   Reduction pool = Reduction::mean;  // For whole graphs.
 
+  bool has_pygs_gin_mlp = false;  // The key is gin_mlp.
+
   void describe(config::Section& section);
 
   // Of the layers over the graph.

@@ -42,7 +42,10 @@ std::string summary_text(const RunSummary& run) {
       fmt::format("Trained {} for {} ({}); kept epoch {}.{}\n\n", counted(outcome.parameters, "parameter"),
                   counted(outcome.epochs, "epoch"), counted(outcome.steps, "step"), best.epoch,
                   outcome.fell_behind ? " It stopped there, behind train.pace." : "");
-  text += assessment_text(best.train, run.assessment);
+  if (outcome.steps == 0)
+    text = fmt::format("Kept the {} of the warm start, without training.\n\n",
+                       counted(outcome.parameters, "parameter"));
+  text += assessment_text(outcome.steps > 0 ? std::optional(best.train) : std::nullopt, run.assessment);
   text += fmt::format("\nTook {}: load {}, train {}, evaluate {}.\n", duration_text(run.total_seconds),
                       duration_text(run.load_seconds), duration_text(run.train_seconds()),
                       duration_text(outcome.eval_seconds));

@@ -4,4 +4,5 @@ setup_units += {'run': [
   'run_folder.cpp',
   'run_record.cpp',
   'saved_run.cpp',
+  'tensorboard_log.cpp',
 ]}

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -40,7 +41,7 @@ constexpr std::array<std::string_view, 6> kModelFiles = {kModel,  kEncoding,  kP
 
 // Checkpoints and the result go first, so that a run that is half gone never looks whole. The config goes
 // last, so that what is left is still known for a run.
-const std::vector<fs::path>& run_files() {
+const std::vector<fs::path>& fixed_run_files() {
   static const std::vector<fs::path> files = [] {
     std::vector<fs::path> all = {kSaves[0], kSaves[1], kResult, fs::path(kHeldOut) / kResult};
     for (const std::string_view name : kModelFiles) all.insert(all.end(), {name, fs::path(kHeldOut) / name});
@@ -53,6 +54,15 @@ const std::vector<fs::path>& run_files() {
                            fs::path(kHeldOut) / kConfig, kConfig});
     return all;
   }();
+  return files;
+}
+
+// Those, and before the configs the event files that there are, whose names hold a time.
+std::vector<fs::path> run_files(const fs::path& folder) {
+  std::vector<fs::path> events = event_file_names(folder);
+  for (const fs::path& name : event_file_names(folder / kNoGraph)) events.push_back(kNoGraph / name);
+  std::vector<fs::path> files = fixed_run_files();
+  files.insert(std::ranges::find(files, fs::path(kMetrics)), events.begin(), events.end());
   return files;
 }
 
@@ -85,7 +95,7 @@ void remove_checkpoints(const fs::path& folder) {
 }
 
 void remove_run(const fs::path& folder) {
-  for (const fs::path& name : run_files()) {
+  for (const fs::path& name : run_files(folder)) {
     if (is_there(folder / name)) fs::remove(folder / name);
   }
   remove_inner_folders(folder);
@@ -107,10 +117,10 @@ void set_aside(const fs::path& folder) {
   if (!is_there(folder / kConfig)) return;
   if (has_mark(previous) && is_there(previous / kResult)) return remove_run(folder);
   if (has_mark(previous)) remove_run(previous);
-  for (const fs::path& name : run_files()) {
+  for (const fs::path& name : run_files(folder)) {
     if (is_there(folder / name) && is_there(previous / name)) refuse_foreign(previous / name);
   }
-  for (const fs::path& name : run_files()) {
+  for (const fs::path& name : run_files(folder)) {
     if (!is_there(folder / name)) continue;
     make_folder((previous / name).parent_path());
     fs::rename(folder / name, previous / name);
@@ -121,7 +131,7 @@ void set_aside(const fs::path& folder) {
 // Throws unless the files of a run's names in `folder` are a run's. Returns whether there are any.
 bool holds_run(const fs::path& folder) {
   if (has_mark(folder)) return true;
-  for (const fs::path& name : run_files()) {
+  for (const fs::path& name : run_files(folder)) {
     if (is_there(folder / name)) refuse_foreign(folder / name);
   }
   return false;
@@ -172,6 +182,7 @@ void RunFolder::resume(const std::optional<std::string>& config, std::uint64_t e
   if (!writes_) return;
   remove_drafts_in(path_);
   if (config) write_config(path_, *config);
+  keep_events_until(path_, epochs);
   if (is_there(path_ / kMetrics)) {
     const std::string lines(MappedFile(path_ / kMetrics).text());
     std::size_t end = 0;
@@ -191,10 +202,19 @@ void RunFolder::begin(std::string_view config, std::string_view encoding) {
   metrics_.emplace(path_ / kMetrics);
 }
 
+void RunFolder::write_events() {
+  if (!writes_) return;
+  events_.emplace(path_);
+  if (is_there(path_ / kMetrics)) events_->add(MappedFile(path_ / kMetrics).text());
+  if (const fs::path baseline = path_ / kNoGraph; is_complete() && is_there(baseline / kMetrics))
+    TensorBoardLog(baseline).add(MappedFile(baseline / kMetrics).text());
+}
+
 void RunFolder::add_metrics(std::string_view line) {
   if (!writes_) return;
   if (!metrics_) throw std::logic_error("the run has not begun");
   metrics_->append(line);
+  if (events_) events_->add(line);
 }
 
 void RunFolder::save_model(const StreamedTensors& weights) const {
@@ -260,6 +280,8 @@ fs::path result_path(const fs::path& folder) { return folder / kResult; }
 fs::path record_path(const fs::path& folder) { return folder / kRecord; }
 
 fs::path trained_on_path(const fs::path& folder) { return folder / kTrainedOn; }
+
+fs::path model_path(const fs::path& folder) { return folder / kModel; }
 
 fs::path encoding_path(const fs::path& folder) { return folder / kEncoding; }
 

@@ -15,6 +15,7 @@
 #include "io/file.h"
 #include "io/folder_lock.h"
 #include "io/safetensors.h"
+#include "run/tensorboard_log.h"
 
 namespace gnntrain {
 
@@ -39,6 +40,8 @@ class RunFolder {
   // In this order. `resume` takes the place of `begin`, and drops the metrics of later epochs.
   void begin(std::string_view config, std::string_view encoding);
   void resume(const std::optional<std::string>& config, std::uint64_t epochs);
+  // From now on TensorBoard gets the metrics too, and at once those that it lacks. A finished run may ask.
+  void write_events();
   void save_pca(const Tensors& components) const;
   void add_metrics(std::string_view line);
   void save_model(const StreamedTensors& weights) const;
@@ -61,9 +64,11 @@ class RunFolder {
   bool made_;
   std::optional<FolderLock> lock_;
   std::optional<LineFile> metrics_;
+  std::optional<TensorBoardLog> events_;
 };
 
 std::filesystem::path result_path(const std::filesystem::path& folder);
+std::filesystem::path model_path(const std::filesystem::path& folder);
 std::filesystem::path encoding_path(const std::filesystem::path& folder);
 std::filesystem::path decision_path(const std::filesystem::path& folder);
 std::filesystem::path explanation_path(const std::filesystem::path& folder);

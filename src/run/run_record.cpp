@@ -118,10 +118,10 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
 void warn_if_unchecked(const std::optional<RunRecord>& record, const fs::path& folder) {
   if (record && record->is_whole) return;
   spdlog::warn(
-      "{}: {} no record of the examples that it was trained on, so gnntrain cannot check that none of them "
-      "is scored as held out; "
-      "keep its seed and split, or train again",
-      folder.string(), record ? "the run that these weights started from has" : "this run has");
+      "{}: this run has no record of the examples that {} trained on, so gnntrain cannot check that none of "
+      "them "
+      "is scored as held out; keep its seed and split, or train again",
+      folder.string(), record ? "the weights of its warm start were" : "it was");
 }
 
 }  // namespace gnntrain

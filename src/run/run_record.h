@@ -18,7 +18,7 @@ struct RunRecord {
   std::vector<std::string> files;  // That the data were read from.
   Profile profile;
   TrainedOn trained_on;  // Through any warm starts too.
-  bool is_whole = true;  // False if the weights go back to a run without a record.
+  bool is_whole = true;  // False if the weights go back to a file, or to a run without a record.
   bool is_warm = false;  // The run began from another's weights.
 };
 

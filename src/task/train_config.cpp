@@ -34,11 +34,10 @@ void TrainConfig::describe(config::Section& section) {
           "epoch.")
       .origin(origin);
   section.field("epochs", epochs)
-      .at_least(1)
       .at_most(1e9)
       .help(
           "The most passes over the training examples. With times the default is 6, or more for few "
-          "examples.");
+          "examples. With 0, the weights of `--warm-start` are scored and saved as they are.");
   section.field("max_steps", max_steps).at_least(1).help("Stop after this many steps, even within an epoch.");
   section.custom("max_time", max_time, "a time such as 90s, 30m, 2h or 1d", parse_time, print_interval)
       .help(

@@ -55,7 +55,9 @@ class Trainer {
 
   // Leaves the best weights in the learner and in the folder.
   Outcome run(bool ends_with_checkpoint) {
-    if (experiment_.train.warmup_steps >= most_steps_) {
+    if (most_steps_ == 0) {
+      keep_first_weights();
+    } else if (experiment_.train.warmup_steps >= most_steps_) {
       spdlog::warn(
           "train.warmup_steps is {}, so the warm-up takes up all of this run, which ends with step {}",
           experiment_.train.warmup_steps, most_steps_);
@@ -85,6 +87,13 @@ class Trainer {
   }
 
  private:
+  // As epoch 0, which has no training loss.
+  void keep_first_weights() {
+    EpochRecord record = {.train = {.loss = std::nan("")}, .picked_by = experiment_.task.metric.value()};
+    if (wants_validation()) record.val = validate();
+    keep_if_best(record);
+  }
+
   void run_epoch() {
     EpochRecord record = {.epoch = at_.epochs + 1, .picked_by = experiment_.task.metric.value()};
     const std::uint64_t last_step =

@@ -27,6 +27,8 @@ test_sources += files(
   'results_test.cpp',
   'rows_test.cpp',
   'run_record_test.cpp',
+  'state_dict_test.cpp',
   'tables_test.cpp',
   'tasks_test.cpp',
+  'tensorboard_test.cpp',
 )

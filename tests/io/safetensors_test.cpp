@@ -73,12 +73,22 @@ TEST_CASE("a safetensors header must account for every byte exactly once") {
   CHECK(contains(with_entry(R"({"dtype":"F32","shape":[0],"data_offsets":[0,0]})"),
                  "take 0 bytes, but 4 follow"));
   CHECK(contains(with_entry(R"({"dtype":"F32","shape":[-1],"data_offsets":[0,4]})"), "no valid shape"));
-  CHECK(contains(with_entry(R"({"dtype":"BF16","shape":[2],"data_offsets":[0,4]})"), "has the type BF16"));
+  CHECK(contains(with_entry(R"({"dtype":"I16","shape":[2],"data_offsets":[0,4]})"), "has the type I16"));
   CHECK(contains(with_entry("3"), "no valid dtype"));
   const std::string entry = R"({"dtype":"F32","shape":[1],"data_offsets":[0,4]})";
   CHECK(contains(with_entry(entry + R"(,"b":)" + entry), "overlaps another"));
   CHECK(contains(with_entry(entry + R"(,"__metadata__":{"n":1})"), "metadata are not all strings"));
   CHECK(contains(refusal(file_of("[]", "")), "not a JSON object"));
+}
+
+TEST_CASE("float16 and bfloat16 are widened") {
+  const ScratchFolder folder;
+  const std::vector<std::uint16_t> bits = {0x3C00, 0xC100, 0x3F80, 0xC020};
+  const std::string header = R"({"a":{"dtype":"F16","shape":[2],"data_offsets":[0,4]},)"
+                             R"("b":{"dtype":"BF16","shape":[2],"data_offsets":[4,8]}})";
+  const Tensor both = {{2}, std::vector<float>{1, -2.5}};
+  CHECK(read_safetensors(folder.write("model", file_of(header, std::string(bytes_of(std::span(bits)))))) ==
+        Tensors{{"a", both}, {"b", both}});
 }
 
 TEST_CASE("a file from Python's safetensors is read" * testing::needs_test_data()) {

@@ -26,6 +26,9 @@ std::vector<NamedModel> model_variants(ModelConfig base) {
   add("sage, max", ModelType::sage).aggregator = Reduction::max;
   add("sage, layer norm", ModelType::sage).norm = Norm::layer;
   add("gin, residual", ModelType::gin).residual = true;
+  ModelConfig& pygs_gin = add("PyG's gin, layer norm", ModelType::gin);
+  pygs_gin.has_pygs_gin_mlp = true;
+  pygs_gin.norm = Norm::layer;
   add("gcn, no loops", ModelType::gcn).self_loops = false;
   add("gat, no loops", ModelType::gat).self_loops = false;
   add("gatv2, no loops", ModelType::gatv2).self_loops = false;
