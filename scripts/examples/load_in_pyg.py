@@ -61,7 +61,9 @@ def features(parts: Sequence[Mapping[str, Any]], rows: Sequence[Mapping[str, str
         elif part["type"] in ("category", "set") and "values" in part:
             texts = [row[part["columns"][0]] for row in rows]
             sets = [text.split(part["separator"]) if part["type"] == "set" else [text] for text in texts]
-            columns.append(torch.tensor([[float(value in each) for value in part["values"]] for each in sets]))
+            columns.append(
+                torch.tensor([[float(value in each) for value in part["values"]] for each in sets])
+            )
         else:
             raise NotImplementedError(f"this example cannot encode {part['columns']}, of type {part['type']}")
     return torch.cat(columns, dim=1)
@@ -80,8 +82,8 @@ def width_of(encoding: Mapping[str, Any]) -> int:
 class Model(Module):
     """The model of the run in `folder`, with random weights.
 
-    `data` gives the ends of each edge type, and for links `link` names the two node types. The model maps such
-    data to the logits of the nodes or the graphs, or for links to the vectors of each node type.
+    `data` gives the ends of each edge type, and for links `link` names the two node types. The model maps
+    such data to the logits of the nodes or the graphs, or for links to the vectors of each node type.
     """
 
     def __init__(self, folder: Path, data: Data | HeteroData, link: tuple[str, str] = PLAIN[::2]) -> None:
@@ -130,9 +132,12 @@ class Model(Module):
         }
         if len(self.inputs) > 1:
             self.embeddings = ModuleDict(tables)
-            self.encoders = ModuleDict({name: Linear(width_of(each), hidden) for name, each in inputs.items()})
+            self.encoders = ModuleDict(
+                {name: Linear(width_of(each), hidden) for name, each in inputs.items()}
+            )
             return hidden
-        self.embedding = tables.get(self.target)
+        if tables:
+            self.embedding = tables[self.target]
         only = inputs[self.target]
         is_gine = self.config["type"] == "gin" and self.edge_widths
         if self.config["residual"] or (is_gine and any(part["sparse"] for part in only["features"])):
@@ -154,7 +159,9 @@ class Model(Module):
                     self.source_lins.append(Linear(width, out))
             width = out
         for types in self.levels if model["residual"] else self.levels[1:-1]:
-            self.norms.append(ModuleDict({each: self.norm() for each in types}) if len(self.inputs) > 1 else self.norm())
+            self.norms.append(
+                ModuleDict({each: self.norm() for each in types}) if len(self.inputs) > 1 else self.norm()
+            )
 
     def norm(self) -> Module:
         if self.config["norm"] == "none":
@@ -174,7 +181,11 @@ class Model(Module):
             if model["type"] in ("gat", "gatv2") and model["self_loops"]:
                 layer.roots = ModuleDict({each[2]: Linear(width, out, bias=False) for each in edge_types})
         # PyG's SAGEConv, GCNConv and RGCNConv take no edge features, so `propagate` adds this term.
-        maps = {name: Linear(self.edge_widths[name], out, bias=False) for _, name, _ in edge_types if name in self.edge_widths}
+        maps = {
+            name: Linear(self.edge_widths[name], out, bias=False)
+            for _, name, _ in edge_types
+            if name in self.edge_widths
+        }
         if maps and model["type"] in ("sage", "gcn", "rgcn"):
             layer.lin_edge = ModuleDict(maps) if len(self.edge_types) > 1 else maps[edge_types[0][1]]
         return layer
@@ -193,7 +204,11 @@ class Model(Module):
                 mlp = pyg.MLP([width, out, out], act=self.act, norm=norm, norm_kwargs=options)
             else:
                 mlp = Sequential(Linear(width, model["hidden"]), self.act, Linear(model["hidden"], out))
-            return pyg.GINEConv(mlp, train_eps=True, edge_dim=edge_dim) if edge_dim else pyg.GINConv(mlp, train_eps=True)
+            return (
+                pyg.GINEConv(mlp, train_eps=True, edge_dim=edge_dim)
+                if edge_dim
+                else pyg.GINConv(mlp, train_eps=True)
+            )
         heads = model["output_heads" if is_output else "heads"]
         return {"gat": pyg.GATConv, "gatv2": pyg.GATv2Conv}[model["type"]](
             width if edge_type[0] == edge_type[2] else (width, width),
@@ -219,10 +234,16 @@ class Model(Module):
         if model["residual"]:
             h = self.normed(model["layers"], h)
         if self.task == "graph":
-            pools = [scatter(rows, nodes[name].batch, 0, data.num_graphs, model["pool"]) for name, rows in h.items()]
+            pools = [
+                scatter(rows, nodes[name].batch, 0, data.num_graphs, model["pool"])
+                for name, rows in h.items()
+            ]
             return self.head(sum(pools))
         if model["residual"]:
-            h = {name: (self.head if name == self.target else self.source_head)(rows) for name, rows in h.items()}
+            h = {
+                name: (self.head if name == self.target else self.source_head)(rows)
+                for name, rows in h.items()
+            }
         return h if self.task == "link" else h[self.target]
 
     def encode(self, name: str, nodes: Data) -> Tensor:
@@ -244,7 +265,10 @@ class Model(Module):
     def propagate(self, index: int, h: Rows, all_edges: dict[EdgeType, Any]) -> Rows:
         kind, types = self.config["type"], self.levels[index + 1]
         if kind == "mlp":
-            return {name: (self.lins if name == self.target else self.source_lins)[index](h[name]) for name in types}
+            return {
+                name: (self.lins if name == self.target else self.source_lins)[index](h[name])
+                for name in types
+            }
         layer = self.convs[index]
         edges = {each: all_edges[each] for each in self.edge_types if each[2] in types}
         edge_index = {each: store.edge_index for each, store in edges.items()}
@@ -269,8 +293,12 @@ class Model(Module):
         """RGCNConv takes all nodes in one matrix."""
         counts = [len(rows) for rows in h.values()]
         first = {name: sum(counts[:place]) for place, name in enumerate(h)}
-        moved = [pairs + torch.tensor([[first[each[0]]], [first[each[2]]]]) for each, pairs in edge_index.items()]
-        numbers = [torch.full_like(pairs[0], self.edge_types.index(each)) for each, pairs in edge_index.items()]
+        moved = [
+            pairs + torch.tensor([[first[each[0]]], [first[each[2]]]]) for each, pairs in edge_index.items()
+        ]
+        numbers = [
+            torch.full_like(pairs[0], self.edge_types.index(each)) for each, pairs in edge_index.items()
+        ]
         out = layer(torch.cat(list(h.values())), torch.cat(moved, dim=1), torch.cat(numbers))
         return dict(zip(h, out.split(counts), strict=True))
 
@@ -282,7 +310,9 @@ class Model(Module):
             return scatter(edges.edge_attr, targets, 0, nodes, how)
         loops = self.config["self_loops"]
         weights = gcn_norm(edges.edge_index, edges.get("edge_weight"), nodes, add_self_loops=loops)[1]
-        kept = sources != targets if loops else torch.ones_like(sources, dtype=torch.bool)  # gcn_norm puts loops last.
+        kept = (
+            sources != targets if loops else torch.ones_like(sources, dtype=torch.bool)
+        )  # gcn_norm puts loops last.
         return scatter(edges.edge_attr[kept] * weights[: kept.sum(), None], targets[kept], 0, nodes, "sum")
 
 

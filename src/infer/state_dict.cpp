@@ -197,7 +197,8 @@ std::map<std::string, std::string> settings_in(const Tensors& tensors, const Mod
   const auto set_to_length = [&](const char* key, const Tensor* tensor, std::size_t axis) {
     if (tensor != nullptr && axis < tensor->shape.size()) settings[key] = std::to_string(tensor->shape[axis]);
   };
-  if (layers > 1) set_to_length("hidden", tensor_like(tensors, layer(0), "bias"), 0);
+  if (layers > 1)
+    set_to_length("hidden", tensor_like(tensors, layer(0), type == "gin" ? "0.bias" : "bias"), 0);
   if (type.starts_with("gat")) {
     if (layers > 1) set_to_length("heads", tensor_like(tensors, layer(0), mark->first), 1);
     set_to_length(model.residual ? "heads" : "output_heads",

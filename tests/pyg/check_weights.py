@@ -32,9 +32,8 @@ def shown(start):
 
 
 def run_code(code, **names):
-    scope = vars(torch.nn) | vars(torch_geometric.nn) | {"torch": torch, "Linear": torch.nn.Linear}
-    scope |= {"Sequential": torch.nn.Sequential, "inputs": graphs.INPUTS, "hidden": HIDDEN}
-    scope |= {"classes": graphs.CLASSES} | names
+    sizes = {"inputs": graphs.INPUTS, "hidden": HIDDEN, "classes": graphs.CLASSES}
+    scope = vars(torch_geometric.nn) | {"torch": torch} | sizes | names
     exec(code, scope)
     return scope["model"]
 
@@ -75,7 +74,11 @@ class Case:
 
 class ReadyMade(Case):
     def __init__(self, model, code, edge_features=False):
-        super().__init__("PyG's class, edge features" if edge_features else "PyG's class", graphs.arrays(edge_features), model)
+        super().__init__(
+            "PyG's class, edge features" if edge_features else "PyG's class",
+            graphs.arrays(edge_features),
+            model,
+        )
         self.code = code
 
     def build(self, run, data):
@@ -110,8 +113,9 @@ def ready_made_cases():
     assert (len(models), len(options)) == (8, 4), "the tables of docs/pyg.md were not all found"
 
     def with_argument(code, argument):
-        first, *rest = code.replace(", norm=None" if "norm=" in argument else "\0", "").splitlines()
-        return "\n".join([f"{first[:-1]}, {argument})", *rest])
+        if "norm=" in argument:
+            code = code.replace(", norm=None", "")
+        return re.sub(r"^(model = .*)\)$", rf"\1, {argument})", code, flags=re.M)
 
     for model, code in models:
         yield ReadyMade(model, code)
@@ -152,7 +156,9 @@ def composed_cases():
     for how in ("sum", "max"):
         yield Case("edge features", graphs.arrays(True), {"type": "sage", "aggregator": how})
     for pool in ("mean", "max"):
-        yield Case("whole graphs", graphs.molecules(), {"residual": False, "pool": pool}, "graph_classification")
+        yield Case(
+            "whole graphs", graphs.molecules(), {"residual": False, "pool": pool}, "graph_classification"
+        )
     yield Case("edge features", graphs.arrays(True), {"type": "gcn", "self_loops": False})
     yield Case("edge features", graphs.arrays(True), pygs_gin | {"norm": "batch"})
     yield Case("edge weights", graphs.tables(weight="weight"), {"type": "gcn"})
@@ -186,7 +192,10 @@ class Workplace:
         return float((numpy.abs(ours.reshape(theirs.shape) - theirs) / (1 + numpy.abs(theirs))).max())
 
     def take_back(self, case, weights, status=0):
-        save_file({name: tensor.contiguous().clone() for name, tensor in weights.items()}, self.folder / "pyg.safetensors")
+        save_file(
+            {name: tensor.contiguous().clone() for name, tensor in weights.items()},
+            self.folder / "pyg.safetensors",
+        )
         return self.train(case, "back", "--warm-start", "pyg.safetensors", "train.epochs=0", status=status)
 
     def trained_in_pyg(self, case):
@@ -212,7 +221,10 @@ class Workplace:
 
 def check_other_files(place):
     """Files as people have them: each is taken rightly, or refused with what to do."""
-    case = ReadyMade({"type": "sage", "norm": "batch"}, "model = GraphSAGE(inputs, hidden, layers, classes, norm='batch_norm')")
+    case = ReadyMade(
+        {"type": "sage", "norm": "batch"},
+        "model = GraphSAGE(inputs, hidden, layers, classes, norm='batch_norm')",
+    )
     model, data = place.trained_in_pyg(case)
     for dtype in (torch.float64, torch.float16, torch.bfloat16):
         place.take_back(case, model.to(dtype).state_dict())
@@ -241,18 +253,25 @@ def check_other_files(place):
     ):
         other = ReadyMade({"type": "sage"}, f"model = {code}")
         model = other.build(None, data)
-        overrides = place.take_back(other, model.state_dict(), status=3).split("the file points to ")[1].split()
+        overrides = (
+            place.take_back(other, model.state_dict(), status=3).split("the file points to ")[1].split()
+        )
         place.train(other, "back", "--warm-start", "pyg.safetensors", "train.epochs=0", *overrides)
         other.config["model"]["type"] = code[:3].lower()
         assert place.difference(other, "back", model, data) < TOLERANCE, code
     # The comparison does see a setting that leaves no trace in the file.
-    other = ReadyMade({"type": "gcn", "norm": "layer"}, "model = GCN(inputs, hidden, layers, classes, norm='layer_norm')")
+    other = ReadyMade(
+        {"type": "gcn", "norm": "layer"}, "model = GCN(inputs, hidden, layers, classes, norm='layer_norm')"
+    )
     model = other.build(None, data)
     assert 'mode="node"' in place.take_back(other, model.state_dict())
     assert place.difference(other, "back", model, data) > 100 * TOLERANCE
     jumping = run_code("model = GraphSAGE(inputs, hidden, 3, hidden, jk='last')")
     assert "the model has no lin.bias, lin.weight" in place.take_back(case, jumping.state_dict(), status=3)
 
+
+def check_idle_edge_types(place):
+    """A HeteroConv usually has a layer for every edge type, whether or not it can reach the outputs."""
     case = Case("typed", graphs.typed(), {"type": "sage"})
     model, data = place.trained_in_pyg(case)
     for layer in model.convs:
@@ -263,7 +282,10 @@ def check_other_files(place):
 
 
 def check_example(place):
-    for words in (["data.normalize=standard", "data.undirected=true"], ["data.normalize=row", "data.edge_features=true"]):
+    for words in (
+        ["data.normalize=standard", "data.undirected=true"],
+        ["data.normalize=row", "data.edge_features=true"],
+    ):
         place.train(Case("", graphs.arrays(), {"type": "gat"}), "out", *words)
         place.gnntrain("predict", "out", "--out", "out.npy")
         assert load_in_pyg.main(*(place.folder / name for name in ("out", "arrays", "out.npy"))) == 0
@@ -285,13 +307,18 @@ def main(program, wanted=""):
                 print(f"{type(error).__name__}: {error}")
                 out = back = numpy.inf
             differences.append(numpy.maximum(out, back))
-            print(f"{out:.1e} {back:.1e}  {case.name}{'' if differences[-1] < TOLERANCE else '  FAILED'}", flush=True)
+            print(
+                f"{out:.1e} {back:.1e}  {case.name}{'' if differences[-1] < TOLERANCE else '  FAILED'}",
+                flush=True,
+            )
         if wanted in "files":
             check_other_files(place)
+            check_idle_edge_types(place)
             check_example(place)
             print("Other types, wrappers and .pt files are taken rightly, and other models are refused.")
     failed = sum(not each < TOLERANCE for each in differences)
-    print(f"{len(differences)} models, {failed} failed; the largest difference is {max(differences, default=0):.1e}.")
+    largest = max(differences, default=0)
+    print(f"{len(differences)} models, {failed} failed; the largest difference is {largest:.1e}.")
     return 1 if failed or not (differences or wanted in "files") else 0
 
 

@@ -151,7 +151,10 @@ def links(columns=COLUMNS):
     """The items come first, so that an order of the types is not taken for that of the links' ends."""
     ends = {"source_type": "user", "target_type": "item"}
     return {
-        "node_types": {"item": node_table("movie", features=columns), "user": node_table("actor", features=[])},
+        "node_types": {
+            "item": node_table("movie", features=columns),
+            "user": node_table("actor", features=[]),
+        },
         "edge_types": {"watched": edge_table("watched", False, reverse="rev_watched", **ends)},
     }
 
@@ -177,10 +180,15 @@ def pyg_data(folder, config, run):
     edge_encodings = encoding.get("edges", {})
     if "path" in config:
         names = ["x", "edge_index"] + ["edge_attr"] * config["edge_features"]
-        return Data(**{name: torch.from_numpy(numpy.load(folder / "arrays" / f"{name}.npy")) for name in names})
+        return Data(
+            **{name: torch.from_numpy(numpy.load(folder / "arrays" / f"{name}.npy")) for name in names}
+        )
     if "nodes" in config:
         nodes, edges = (read_table(folder / config[name]["path"]) for name in ("nodes", "edges"))
-        data = Data(x=features(encoding["features"], nodes), **edges_of(edges, nodes, nodes, edge_encodings.get("edge")))
+        data = Data(
+            x=features(encoding["features"], nodes),
+            **edges_of(edges, nodes, nodes, edge_encodings.get("edge")),
+        )
         if "weight" in config["edges"]:
             data.edge_weight = torch.tensor([float(row["weight"]) for row in edges])
         if "graphs" in config:
@@ -193,7 +201,9 @@ def pyg_data(folder, config, run):
         data[name].x = features(encoding["node_types"][name]["features"], rows)
     for name, table in config["edge_types"].items():
         source, target = table["source_type"], table["target_type"]
-        edges = edges_of(read_table(folder / table["path"]), nodes[source], nodes[target], edge_encodings.get(name))
+        edges = edges_of(
+            read_table(folder / table["path"]), nodes[source], nodes[target], edge_encodings.get(name)
+        )
         data[source, name, target].update(edges)
         if "reverse" in table:
             data[target, table["reverse"], source].edge_index = edges["edge_index"].flip(0)

@@ -1,7 +1,7 @@
 """Checks that the real TensorBoard returns the numbers of metrics.jsonl. tests/tensorboard/run starts it.
 
-A run is read in four ways: record by record, by the EventAccumulator, and through two servers, one with each of
-TensorBoard's loaders. The servers run throughout, on this machine's loopback.
+A run is read in four ways: record by record, by the EventAccumulator, and through two servers, one with
+each of TensorBoard's loaders. The servers run throughout, on this machine's loopback.
 """
 
 import contextlib
@@ -21,6 +21,8 @@ from pathlib import Path
 import numpy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
+
+Scalars = dict[str, list[tuple[int, float]]]  # For each tag, its steps and values.
 
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader"
 CONFIG = """
@@ -48,8 +50,7 @@ def leaves(value, path=""):
 
 
 def in_metrics(run):
-    """For each tag, its steps and values."""
-    scalars = {}
+    scalars: Scalars = {}
     for line in map(json.loads, (run / "metrics.jsonl").read_text().splitlines()):
         epoch = line.pop("epoch")
         for tag, value in leaves(line):
@@ -59,7 +60,7 @@ def in_metrics(run):
 
 def in_records(run):
     """Nothing is dropped here, as other readers drop steps that are written again."""
-    scalars = {}
+    scalars: Scalars = {}
     for file in sorted(run.glob("*tfevents*")):
         for event in LegacyEventFileLoader(str(file)).Load():
             for each in event.summary.value:
@@ -69,7 +70,9 @@ def in_records(run):
 
 def in_accumulator(run):
     events = EventAccumulator(str(run), size_guidance={"scalars": 0}).Reload()
-    return {tag: [(each.step, each.value) for each in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
+    return {
+        tag: [(each.step, each.value) for each in events.Scalars(tag)] for tag in events.Tags()["scalars"]
+    }
 
 
 class Server:
