@@ -245,7 +245,8 @@ void refuse_unless_whole(const StateDict& given, const Tensors& fresh, const Exp
   std::vector<std::string> faults;
   if (!missing.empty()) faults.push_back("the file lacks " + first_few(missing));
   if (!extra.empty()) faults.push_back("the model has no " + first_few(extra));
-  if (!misshapen.empty()) faults.push_back(first_few(misshapen, 1) + (misshapen.size() > 1 ? " differ" : ""));
+  if (!misshapen.empty()) faults.push_back(misshapen[0]);
+  if (misshapen.size() > 1) faults.push_back(fmt::format("in all, {} shapes differ", misshapen.size()));
   if (faults.empty()) return;
   throw DataError({given.file},
                   fmt::format("these weights do not fit the model: {}", fmt::join(faults, "; ")),

@@ -60,12 +60,16 @@ TEST_CASE("training goes on from a file as from its run, through a resume and a 
   CHECK(place.read("job/held-out/model.safetensors") == place.read("third/model.safetensors"));
   CHECK(contains(place.run("eval job data.split.val=0.1").err, "cannot check"));
 
-  // Within its folder, the file's record is known.
-  const Reply reply =
-      place.run("small.yaml model.norm=batch output.dir=fourth seed=1 --warm-start first/model.safetensors");
-  CHECK(reply.status == 0);
-  CHECK_FALSE(contains(reply.err, "cannot check"));
-  CHECK(json::parse(place.read("fourth/result.json"))["data"]["test"] < 80);
+  // Within its folder the file has a record, so its training nodes are left out of another split's test.
+  const auto tested = [&](const std::string& file) {
+    const Reply reply = place.run(
+        "small.yaml model.norm=batch output.dir=fourth --overwrite --json "
+        "'data.split={train: 0.5, val: 0.2}' --warm-start " +
+        file);
+    CHECK(contains(reply.err, "cannot check") == (file == "given.safetensors"));
+    return json::parse(reply.out)["data"]["test"].get<int>();
+  };
+  CHECK(tested("first/model.safetensors") < tested("given.safetensors"));
 }
 
 TEST_CASE("wrappers, a bare batch norm, its count of steps and float64 are taken for what they are") {
