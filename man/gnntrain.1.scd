@@ -18,7 +18,7 @@ gnntrain - train graph neural networks
 
 *gnntrain eval* _RUN_ [_KEY_=_VALUE_ ...] [*--json*] [*--probe*] [*--against* _OTHER_]
 
-*gnntrain explain* _RUN_ [_KEY_=_VALUE_ ...] [*--id* _ID_] [*--top* _N_] [*--at* _TIME_] [*--json*]
+*gnntrain explain* _RUN_ [_KEY_=_VALUE_ ...] [*--id* _ID_] [*--target* _ID_] [*--top* _N_] [*--at* _TIME_] [*--json*]
 
 *gnntrain predict* _RUN_ [_KEY_=_VALUE_ ...] *--out* _FILE_ [_options_]
 

@@ -74,7 +74,9 @@ CLI::App* add_predict(CLI::App& app, PredictOptions& options) {
                    "A run folder; then any KEY=VALUE overrides, such as data.nodes.path=new.csv")
       ->type_name("[KEY=VALUE]");
   PredictionOptions& file = options.file;
-  command->add_option("--out", file.path, "A .csv, .tsv, .parquet or .npy file")
+  command
+      ->add_option("--out", file.path,
+                   "A .csv, .tsv, .parquet or .npy file; or with --ids, - for a line of JSON for each")
       ->required()
       ->type_name("FILE");
   CLI::Option* embeddings = command->add_flag(
@@ -88,6 +90,8 @@ CLI::App* add_predict(CLI::App& app, PredictOptions& options) {
       ->excludes(embeddings);
   command
       ->add_option("--pairs", options.pairs, "Score the pairs of nodes in this table, with a model for links")
+      ->type_name("FILE");
+  command->add_option("--ids", options.ids, "Score only the ids in this table or list; - is standard input")
       ->type_name("FILE");
   command->add_option("--at", file.at, "Forecast as of this time (default: just after the last row)")
       ->type_name("TIME");
@@ -115,6 +119,11 @@ CLI::App* add_explain(CLI::App& app, ExplainOptions& options) {
   command->add_option("--top", options.top, "How many neighbours and columns to list (default 10)")
       ->check(CLI::Range(1, 1'000'000).description(""))
       ->type_name("N")
+      ->needs(id);
+  command
+      ->add_option("--target", options.target,
+                   "The other node of a pair (default: the first that is recommended)")
+      ->type_name("ID")
       ->needs(id);
   command->add_option("--at", options.at, "The time of a forecast, as for `predict`")
       ->type_name("TIME")

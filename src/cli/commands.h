@@ -40,6 +40,7 @@ struct PredictOptions {
   PredictionOptions file;
 
   std::string pairs;
+  std::string ids;  // A file, `-`, or empty for all.
 };
 
 void run_predict(const PredictOptions& options);
@@ -47,6 +48,7 @@ void run_predict(const PredictOptions& options);
 struct ExplainOptions {
   std::vector<std::string> words;
   std::optional<std::string> id;
+  std::optional<std::string> target;
   std::optional<std::string> at;
   std::size_t top = 10;
   bool json = false;

@@ -88,6 +88,9 @@ void add_other_run(OpenedRun& other, const OpenedRun& own, const std::string& na
     throw DataError("no held-out example is new to both models",
                     "compare them on newer data, or train both with one seed and split");
   assessment.add_rival("against", {name, "/against", "The model in " + name, theirs.val, theirs.test});
+  const auto naive = std::ranges::find(theirs.comparisons, "naive", &ScoreComparison::key);
+  assessment.drift = {read_lead_over_naive(result_path(other.folder), theirs.metric),
+                      naive == theirs.comparisons.end() ? std::nullopt : std::optional(naive->gain)};
 }
 
 }  // namespace
@@ -113,6 +116,9 @@ void run_eval(const EvalOptions& options) {
   with_threads(experiment.runtime.thread_count(ranks.cpus()), [&] {
     Assessment assessment = score_run(run, other.get(), *backend, ranks);
     if (other) add_other_run(*other, run, options.against, *backend, assessment);
+    if (!assessment.judged() && !options.probe)
+      throw DataError("there is nothing to score: no example is held out that the model has not trained on",
+                      "name new examples with labels, and add 'data.split={train: 0, val: 0}'");
     if (!ranks.is_first()) return;
     std::optional<Probe> probe;
     Scorer scorer(*run.model);

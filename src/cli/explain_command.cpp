@@ -49,7 +49,9 @@ void run_explain(const ExplainOptions& options) {
       run.task->check_files_unchanged();
       print_result(options.json ? explanation_json(explanation) : explanation_text(explanation));
     };
-    if (options.id) return print(explain_example(inputs, *options.id, asked, options.top));
+    if (options.id)
+      return print(
+          explain_example(inputs, {.id = *options.id, .target = options.target}, asked, options.top));
     const RunExplanation explanation = explain_run(inputs, asked.decision);
     print(explanation);
     keep_explanation(explanation_json(explanation), source);

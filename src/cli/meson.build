@@ -10,6 +10,7 @@ setup_units += {'cli': [
   'generate_command.cpp',
   'opened_run.cpp',
   'predict_command.cpp',
+  'predict_on_demand.cpp',
   'report_command.cpp',
   'sweep_command.cpp',
   'train_command.cpp',

@@ -8,6 +8,7 @@
 #include "cli/config_words.h"
 #include "cli/console.h"
 #include "cli/opened_run.h"
+#include "cli/predict_on_demand.h"
 #include "config/scalars.h"
 #include "dataset/input_files.h"
 #include "experiment/open_backend.h"
@@ -36,7 +37,14 @@ std::vector<fs::path> files_to_keep(const fs::path& run, const std::optional<Run
 
 void run_predict(const PredictOptions& options) {
   PredictionOptions file = options.file;
-  check_file_options(file);
+  const bool is_live = file.path == kStandardStream;
+  if (is_live && options.ids.empty())
+    throw ConfigError("`--out -` answers the lines of --ids", "add `--ids -`, or name a file to write");
+  if (!is_live) check_file_options(file);
+  const auto guard = [&](std::vector<fs::path> inputs) {
+    if (!options.ids.empty()) inputs.emplace_back(options.ids);
+    if (!is_live) guard_prediction_files(file, inputs);
+  };
   config::Source source = source_of(options.words, "run folder");
   if (!options.pairs.empty())
     source.overrides.push_back("data.pairs.path=" + config::text_yaml(options.pairs));
@@ -46,7 +54,7 @@ void run_predict(const PredictOptions& options) {
   const Experiment& experiment = run.experiment;
   if (file.embeddings && !experiment.model.has_graph)
     throw ConfigError("--embeddings gives the vectors of nodes, and this model has no graph", "leave it out");
-  guard_prediction_files(file, files_to_keep(source.file, run.record, experiment.data));
+  guard(files_to_keep(source.file, run.record, experiment.data));
   if (std::ranges::any_of(source.overrides,
                           [](const std::string& each) { return each.starts_with("output.require"); }))
     spdlog::warn("output.require has no effect: it applies to training and to `gnntrain eval` only");
@@ -58,11 +66,15 @@ void run_predict(const PredictOptions& options) {
     request.examples_are_new = examples_are_new;
     run.load(request, *backend);
     const std::vector<std::string> files = run.task->files();
-    guard_prediction_files(file, std::vector<fs::path>(files.begin(), files.end()));
+    guard({files.begin(), files.end()});
     file.decision = decision_as_asked(*run.task, run.decision);
     run.bind(*backend);
     Scorer scorer(*run.model);
-    std::string content = run.task->predict(scorer, experiment.data, file);
+    if (is_live) return answer_lines(run.task->responder(scorer, experiment.data, file), options.ids, file);
+    std::string content =
+        options.ids.empty()
+            ? run.task->predict(scorer, experiment.data, file)
+            : predict_listed(run.task->responder(scorer, experiment.data, file), options.ids, file);
     content[0] = static_cast<char>(std::toupper(content[0]));
     print_result(fmt::format("{} are in {}.\n", content, file.path.string()));
   });

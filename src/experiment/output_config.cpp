@@ -20,6 +20,7 @@ std::optional<Metric> metric_of(std::string_view score) {
     if (found != starts.end()) score.remove_prefix(found->size());
     return found != starts.end();
   };
+  if (score == "drift.is_large") return Metric::loss;
   if (take_start({"comparisons."})) {
     const bool is_known = take_start({"naive.", "counting.", "no_graph.", "against."}) &&
                           (score == "gain" || score == "low" || score == "high");

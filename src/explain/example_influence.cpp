@@ -37,6 +37,27 @@ std::vector<Tie> ties_of(const Graph& graph, const Subject& subject) {
   return {ties.begin(), ties.end()};
 }
 
+// Counting follows a link either way, even one that carries no message to the pair.
+void add_outgoing_ties(const Graph& graph, const Subject& subject, std::vector<Tie>& ties) {
+  const std::set<Tie> listed(ties.begin(), ties.end());
+  std::set<Tie> more;
+  for (std::size_t relation = 0; relation < graph.relations().size(); ++relation) {
+    const Relation& ends = graph.relations()[relation];
+    const Adjacency adjacency = graph.adjacency(relation);
+    for (const TypedNode& own : subject.nodes) {
+      for (NodeId node = 0; own.first == ends.source_type && node < graph.types()[ends.target_type].count;
+           ++node) {
+        const TypedNode other = {ends.target_type, node};
+        const auto [first, end] = adjacency.find(own.second, node);
+        if (first != end && (adjacency.times == nullptr || adjacency.times[first] < subject.time) &&
+            !listed.contains({own, other}) && !listed.contains({other, own}))
+          more.insert({own, other});
+      }
+    }
+  }
+  ties.insert(ties.end(), more.begin(), more.end());
+}
+
 std::vector<std::uint8_t> without_ties(const Graph& graph, std::span<const Tie> ties) {
   std::vector<std::uint8_t> kept(graph.edge_count(), 1);
   for (std::size_t relation = 0; relation < graph.relations().size(); ++relation) {
@@ -55,25 +76,26 @@ std::vector<std::uint8_t> without_ties(const Graph& graph, std::span<const Tie> 
 
 class ExampleExplainer {
  public:
-  ExampleExplainer(ChangedInputs& inputs, const std::string& id, const PredictionOptions& options)
-      : inputs_(inputs),
-        decision_(options.decision),
-        subject_(inputs.task().subject(id, options)),
-        result_{id} {
+  ExampleExplainer(ChangedInputs& inputs, const Query& query, const PredictionOptions& options)
+      : inputs_(inputs), decision_(options.decision), result_{query.id} {
     inputs_.as_they_are([&](Predictor& predictor) {
+      subject_ = inputs.task().subject(predictor, query, options);
       const std::vector<float> chances = chances_of(subject_.outputs(predictor));
       watched_ = inputs.task().problem() == Problem::two_classes
                      ? decision_.positive
                      : static_cast<std::size_t>(std::ranges::max_element(chances) - chances.begin());
       result_.score = score(predictor);
     });
-    if (!is_number()) result_.label = dataset().classes[watched_];
+    result_.target = subject_.target;
+    if (has_classes()) result_.label = dataset().classes[watched_];
   }
 
   ExampleExplanation run(std::size_t most) {
     const ModelConfig& model = inputs_.experiment().model;
-    const std::vector<Tie> ties =
-        model.hops() > 0 || model.history ? ties_of(dataset().graph, subject_) : std::vector<Tie>();
+    std::vector<Tie> ties = model.hops() > 0 || model.history || model.overlap.value_or(false)
+                                ? ties_of(dataset().graph, subject_)
+                                : std::vector<Tie>();
+    if (subject_.target) add_outgoing_ties(dataset().graph, subject_, ties);
     result_.all_neighbors = ties.size();
     for (const Tie& tie : narrowed(ties)) {
       const auto& [type, node] = tie.other;
@@ -99,6 +121,7 @@ class ExampleExplainer {
  private:
   const Dataset& dataset() const { return inputs_.task().dataset(); }
   bool is_number() const { return inputs_.task().problem() == Problem::regression; }
+  bool has_classes() const { return !is_number() && !subject_.target; }
 
   static std::vector<NodeId> of_type(const std::set<TypedNode>& nodes, std::size_t type) {
     std::vector<NodeId> own;
@@ -110,7 +133,7 @@ class ExampleExplainer {
 
   std::vector<float> chances_of(std::vector<float> outputs) const {
     decision_.calibrate(outputs);
-    if (!is_number()) to_scores(dataset(), outputs);
+    if (has_classes()) to_scores(dataset(), outputs);
     return outputs;
   }
 
@@ -171,9 +194,9 @@ class ExampleExplainer {
 
 }  // namespace
 
-ExampleExplanation explain_example(ChangedInputs& inputs, const std::string& id,
+ExampleExplanation explain_example(ChangedInputs& inputs, const Query& query,
                                    const PredictionOptions& options, std::size_t most) {
-  return ExampleExplainer(inputs, id, options).run(most);
+  return ExampleExplainer(inputs, query, options).run(most);
 }
 
 }  // namespace gnntrain

@@ -43,7 +43,8 @@ struct ColumnInfluence {
 // Both lists start with the largest change, and leave out what changes nothing.
 struct ExampleExplanation {
   std::string id;
-  std::string label;  // The class or label whose chance the score is. Empty for a number.
+  std::optional<std::string> target;  // Of a pair.
+  std::string label;                  // The class or label whose chance the score is. Empty for a number.
   double score = 0;
   std::size_t all_neighbors = 0;
   std::vector<NeighborInfluence> neighbors;
@@ -51,7 +52,7 @@ struct ExampleExplanation {
 };
 
 // Lists at most `most` of each.
-ExampleExplanation explain_example(ChangedInputs& inputs, const std::string& id,
+ExampleExplanation explain_example(ChangedInputs& inputs, const Query& query,
                                    const PredictionOptions& options, std::size_t most);
 
 }  // namespace gnntrain

@@ -12,25 +12,36 @@ FullNeighborhood::FullNeighborhood(const Graph& graph, const EdgeWeighting& weig
                                    std::span<const NodeId> targets, ChunkLimits limits,
                                    std::size_t target_type)
     : graph_(&graph), weighting_(&weighting), gatherer_(&gatherer), plan_(std::move(plan)), limits_(limits) {
-  for (const NodeType& type : graph.types()) ids_.emplace_back(type.count, IdMap::Kind::dense);
+  constexpr std::size_t kFewTargets = 16;
+  const bool are_few = targets.size() <= kFewTargets && !gatherer.resident_adjacency();
+  for (const NodeType& type : graph.types())
+    ids_.emplace_back(type.count, are_few ? IdMap::Kind::hashed : IdMap::Kind::dense);
   ids_[target_type].append(targets);
   counts_.emplace_back(ids_.size())[target_type] = targets.size();
   while (counts_.size() < plan_.size()) add_level();
   chunk_.hops.emplace_back(graph.relations().size());
 }
 
-// New nodes are listed in ascending order, so that the adjacency and the features are read in order.
-void FullNeighborhood::add_level() {
+// A few edges are listed and sorted, so that a few targets cost the same in a graph of any size. Many leave
+// marks.
+std::vector<std::vector<NodeId>> FullNeighborhood::reached_nodes() const {
   constexpr std::size_t kRows = 1024;
-  std::vector<Array<std::uint8_t>> reached;
-  for (const NodeType& type : graph_->types()) reached.emplace_back(type.count);
+  constexpr std::size_t kNodesForAnEdge = 64;
+  std::vector<std::vector<NodeId>> reached(ids_.size());
+  std::vector<Array<std::uint8_t>> all_marks(ids_.size());
   for (std::size_t index = 0; index < graph_->relations().size(); ++index) {
     if (plan_[counts_.size() - 1].reduces(index)) continue;
     const Relation& relation = graph_->relations()[index];
     const Adjacency adjacency = graph_->adjacency(index);
     const std::size_t done = counts_.size() > 1 ? counts_[counts_.size() - 2][relation.target_type] : 0;
-    const std::span<const NodeId> newest = ids_[relation.target_type].nodes().subspan(done);
-    std::uint8_t* marks = reached[relation.source_type].data();
+    std::span<const NodeId> newest = ids_[relation.target_type].nodes().subspan(done);
+    const std::size_t count = graph_->types()[relation.source_type].count;
+    std::vector<NodeId>& listed = reached[relation.source_type];
+    for (; !newest.empty() && listed.size() + adjacency.degree(newest[0]) <= count / kNodesForAnEdge;
+         newest = newest.subspan(1))
+      std::ranges::copy(adjacency.neighbors(newest[0]), std::back_inserter(listed));
+    Array<std::uint8_t>& marks = all_marks[relation.source_type];
+    if (!newest.empty() && marks.empty()) marks = Array<std::uint8_t>(count);
     parallel_ranges(newest.size(), kRows, [&](std::size_t first, std::size_t last) {
       for (const NodeId node : newest.subspan(first, last - first)) {
         for (const NodeId source : adjacency.neighbors(node)) {
@@ -40,13 +51,28 @@ void FullNeighborhood::add_level() {
       }
     });
   }
+  for (std::size_t type = 0; type < ids_.size(); ++type) {
+    std::vector<NodeId>& nodes = reached[type];
+    Array<std::uint8_t>& marks = all_marks[type];
+    if (marks.empty()) {
+      std::ranges::sort(nodes);
+      nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+      continue;
+    }
+    for (const NodeId node : std::exchange(nodes, {})) marks[node] = 1;
+    for (NodeId node = 0; node < marks.size(); ++node) {
+      if (marks[node] != 0) nodes.push_back(node);
+    }
+  }
+  return reached;
+}
+
+// New nodes are listed in ascending order, so that the adjacency and the features are read in order.
+void FullNeighborhood::add_level() {
+  std::vector<std::vector<NodeId>> reached = reached_nodes();
   std::vector<std::size_t>& counts = counts_.emplace_back();
   for (std::size_t type = 0; type < ids_.size(); ++type) {
-    std::vector<NodeId> nodes;
-    for (NodeId node = 0; node < reached[type].size(); ++node) {
-      if (reached[type][node] != 0) nodes.push_back(node);
-    }
-    ids_[type].relabel(nodes);
+    ids_[type].relabel(reached[type]);
     counts.push_back(ids_[type].nodes().size());
   }
 }

@@ -31,6 +31,8 @@ class FullNeighborhood {
   std::size_t fill(std::size_t level, std::size_t type, std::size_t first, Batch& batch);
 
  private:
+  // Of each type, the sources of the edges that the next level adds: ascending, and each once.
+  std::vector<std::vector<NodeId>> reached_nodes() const;
   void add_level();
   EdgeListing add_listing(const NeighborDraw& draw, bool with_places, BatchBuffer& buffer) const;
 

@@ -92,6 +92,11 @@ std::string assessment_text(const std::optional<TrainScores>& train, const Asses
   std::string text = rules_sentence(assessment);
   for (const ScoreComparison& each : assessment.comparisons)
     text += each.is_model ? rival_sentence(assessment, each) : "";
+  if (const std::optional<Drift>& drift = assessment.drift; drift && drift->is_large())
+    text += fmt::format(
+        "The data have changed: that model led the naive rule by {} on its own, and does so by {} on these. "
+        "Check them for damage.\n",
+        figure_text(drift->then.value().value), figure_text(drift->now.value().value));
   text += (text.empty() ? "" : "\n") + scores_text(train, assessment.val, assessment.test) +
           interval_rows(assessment);
   for (const Baseline& rule : assessment.baselines.rules) {

@@ -43,10 +43,12 @@ std::string explanation_text(const RunExplanation& explanation) {
 }
 
 std::string explanation_text(const ExampleExplanation& explanation) {
-  std::string text =
-      fmt::format("For {}, the {} is {}.\n", quote(explanation.id),
-                  explanation.label.empty() ? "prediction" : "chance of " + quote(explanation.label),
-                  figure_text(explanation.score));
+  std::string text = fmt::format("For {}{}, the {} is {}.\n", quote(explanation.id),
+                                 explanation.target ? " and " + quote(*explanation.target) : "",
+                                 explanation.target          ? "score"
+                                 : explanation.label.empty() ? "prediction"
+                                                             : "chance of " + quote(explanation.label),
+                                 figure_text(explanation.score));
   const auto add_heading = [&](const std::string& what) {
     text += fmt::format("\n{:>10}{:>10}  {}\n", "becomes", "change", what);
   };
@@ -83,6 +85,7 @@ std::string explanation_json(const ExampleExplanation& explanation) {
                {"all_neighbors", explanation.all_neighbors},
                {"neighbors", Json::array()},
                {"columns", Json::array()}};
+  if (explanation.target) json["target"] = *explanation.target;
   const auto add = [&](const char* list, Json item, double without) {
     item["score_without"] = without;
     item["change"] = without - explanation.score;

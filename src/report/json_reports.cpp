@@ -45,6 +45,10 @@ void add_assessment(const Assessment& assessment, Json& json) {
     add_range(each.gain.range, own);
     own["is_better"] = each.gain.is_sure();
   }
+  if (const std::optional<Drift>& drift = assessment.drift)
+    json["drift"] = {{"lead_then", drift->then ? Json(drift->then->value) : Json()},
+                     {"lead_now", drift->now ? Json(drift->now->value) : Json()},
+                     {"is_large", drift->is_large()}};
   if (const Decision& decision = assessment.decision; !decision.is_plain())
     json["decision"] = {{"threshold", json_of(decision.threshold)}, {"calibrated", decision.is_calibrated()}};
 }
@@ -86,6 +90,7 @@ std::string diagnostics_json(const Diagnostics& diagnostics) {
     json["calibration"]["error"] = calibration_error(diagnostics.calibration);
   for (const auto& [count, chance, share] : diagnostics.calibration)
     json["calibration"]["bins"].push_back({{"count", count}, {"chance", chance}, {"share", share}});
+  if (!diagnostics.periods.empty()) json["metric_of_periods"] = name_of(diagnostics.metric);
   for (const auto& [from, side, examples, score] : diagnostics.periods)
     json["periods"].push_back({{"from", from},
                                {"side", side == Split::val ? "val" : "test"},

@@ -15,7 +15,7 @@ namespace {
 void add_numbers(const std::string& name, const Json& json, std::map<std::string, double>& numbers) {
   constexpr std::ptrdiff_t kDeepest = 4;
   if (json.is_number()) numbers[name] = json;
-  if (json == true) numbers[name] = 1;
+  if (json.is_boolean()) numbers[name] = json == true ? 1 : 0;
   if (name.starts_with("intervals.") && json.is_array() && json.size() == 2)
     add_numbers(name, {{"low", json[0]}, {"high", json[1]}}, numbers);
   if (!json.is_object() || std::ranges::count(name, '.') >= kDeepest) return;
@@ -43,6 +43,19 @@ std::vector<double> read_best_so_far(const std::filesystem::path& metrics, Metri
 
 std::map<std::string, double> read_result_numbers(const std::filesystem::path& path) {
   return result_numbers(MappedFile(path).text(), path);
+}
+
+std::optional<Gain> read_lead_over_naive(const std::filesystem::path& path, Metric metric) {
+  if (!std::filesystem::exists(path)) return std::nullopt;
+  const Json result = Json::parse(MappedFile(path).text(), nullptr, false);
+  const auto field = [&](const std::string& name) {
+    const Json::json_pointer pointer("/comparisons/naive/" + name);
+    return result.contains(pointer) ? result[pointer] : Json();
+  };
+  if (field("metric") != name_of(metric) || !field("gain").is_number()) return std::nullopt;
+  Gain gain = {field("gain")};
+  if (field("low").is_number() && field("high").is_number()) gain.range = {field("low"), field("high")};
+  return gain;
 }
 
 std::map<std::string, double> result_numbers(std::string_view json, const std::filesystem::path& path) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "experiment/output_config.h"
+#include "task/metrics/intervals.h"
 
 namespace gnntrain {
 
@@ -21,5 +22,8 @@ std::vector<double> read_best_so_far(const std::filesystem::path& metrics, Metri
 // `note`.
 void check_requirements(const OutputConfig& output, const std::map<std::string, double>& numbers,
                         const std::string& note);
+
+// The comparison with the naive rule in a result.json, if it has one by this metric.
+std::optional<Gain> read_lead_over_naive(const std::filesystem::path& path, Metric metric);
 
 }  // namespace gnntrain

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace gnntrain {
 namespace {
@@ -17,6 +18,13 @@ void compare_with(const std::string& key, const Baseline& other, bool is_model, 
 }
 
 }  // namespace
+
+bool Drift::is_large() const {
+  if (!then || !now || !then->range || !now->range) return false;
+  const double share = then->value > 0 ? 0.5 : 1;
+  return share * then->value - now->value >
+         std::hypot(share * (then->value - then->range->low), now->range->high - now->value);
+}
 
 void Assessment::add_rival(const std::string& key, Baseline rival) {
   compare_with(key, baselines.rules.emplace_back(std::move(rival)), true, *this);

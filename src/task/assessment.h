@@ -19,6 +19,17 @@ struct ScoreComparison {
   bool is_model = false;  // The other was trained too.
 };
 
+// How far another model leads the naive rule, on the data of its own run and on those at hand. Where it has
+// lost much of that, the data have changed, and a model that was trained on them wins even if they are
+// damaged.
+struct Drift {
+  std::optional<Gain> then;
+  std::optional<Gain> now;
+
+  // Whether it has lost over half, by more than the noise of both.
+  bool is_large() const;
+};
+
 struct Assessment {
   // The model's, as the decision has them. All else is of the test, or without one of validation.
   std::optional<Scores> val;
@@ -30,6 +41,7 @@ struct Assessment {
   std::vector<ScoreInterval> intervals;  // Of the test alone.
   Baselines baselines;
   std::vector<ScoreComparison> comparisons;
+  std::optional<Drift> drift;  // Of the model that this one is held against.
 
   const std::optional<Scores>& judged() const { return test ? test : val; }
 

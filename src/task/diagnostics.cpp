@@ -59,11 +59,10 @@ std::vector<std::array<double, 2>> precision_curve(const Scored& scored) {
 }
 
 // Periods have about equally many examples, and those of one time stay together.
-void add_periods(const Scored& scored, Split side, Metric metric, TimeUnit unit,
-                 std::vector<Period>& periods) {
+void add_periods(std::span<const Time> times, Split side, TimeUnit unit, std::vector<Period>& periods,
+                 FunctionRef<std::optional<double>(std::span<const std::size_t>)> score_of_rows) {
   constexpr std::size_t kMostPeriods = 6;
   constexpr std::size_t kFewestExamples = 100;
-  const std::vector<Time>& times = scored.answers.times;
   std::vector<std::size_t> rows(times.size());
   std::iota(rows.begin(), rows.end(), 0);
   std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return times[row]; });
@@ -71,27 +70,41 @@ void add_periods(const Scored& scored, Split side, Metric metric, TimeUnit unit,
   for (std::size_t first = 0, end = 0; first < rows.size(); first = end) {
     end = first + length + length / 2 > rows.size() ? rows.size() : first + length;
     while (end < rows.size() && times[rows[end]] == times[rows[end - 1]]) ++end;
-    const Scored part = scored.select(std::span(rows).subspan(first, end - first));
     periods.push_back({time_text(times[rows[first]], unit), side, end - first,
-                       Scores{0, part.answers.score(part.predictions, part.outputs)}[metric]});
+                       score_of_rows(std::span(rows).subspan(first, end - first))});
+  }
+}
+
+void add_periods(const Scores& scores, Split side, TimeUnit unit, Diagnostics& diagnostics) {
+  if (const Scored* scored = scores.scored.get()) {
+    add_periods(scored->answers.times, side, unit, diagnostics.periods,
+                [&](std::span<const std::size_t> rows) {
+                  const Scored part = scored->select(rows);
+                  return Scores{0, part.answers.score(part.predictions, part.outputs)}[diagnostics.metric];
+                });
+  } else if (const TimedFigures* timed = scores.timed.get()) {
+    diagnostics.metric = timed->metric;
+    add_periods(timed->times, side, unit, diagnostics.periods, [&](std::span<const std::size_t> rows) {
+      double sum = 0;
+      for (const std::size_t row : rows) sum += timed->values[row];
+      return std::optional(sum / static_cast<double>(rows.size()));
+    });
   }
 }
 
 }  // namespace
 
 Diagnostics diagnose(const Task& task, const Assessment& assessment) {
+  Diagnostics diagnostics = {.metric = assessment.metric};
+  if (assessment.val) add_periods(*assessment.val, Split::val, task.dataset().time_unit, diagnostics);
+  if (assessment.test) add_periods(*assessment.test, Split::test, task.dataset().time_unit, diagnostics);
   const std::optional<Scores>& scores = assessment.judged();
-  if (!scores || !scores->scored) return {};
+  if (!scores || !scores->scored) return diagnostics;
   const Scored& scored = *scores->scored;
-  Diagnostics diagnostics;
   if (!scored.predictions.empty()) add_confusion(scored, task.dataset().classes, diagnostics);
   if (task.problem() == Problem::two_classes) diagnostics.curve = precision_curve(scored);
   if (task.problem() != Problem::regression && !scored.outputs.empty())
     diagnostics.calibration = calibration_bins(scored);
-  for (const auto& [side, own] : {std::pair{Split::val, &assessment.val}, {Split::test, &assessment.test}}) {
-    if (*own)
-      add_periods(*(*own)->scored, side, assessment.metric, task.dataset().time_unit, diagnostics.periods);
-  }
   return diagnostics;
 }
 

@@ -23,7 +23,8 @@ struct Diagnostics {
   std::vector<std::vector<std::size_t>> confusion;  // [label][prediction]
   std::vector<std::array<double, 2>> curve;         // The recall and the precision, as the threshold falls.
   std::vector<CalibrationBin> calibration;
-  std::vector<Period> periods;  // Of validation and the test, by the assessment's metric.
+  std::vector<Period> periods;  // Of validation and the test.
+  Metric metric;                // Of those: the assessment's, where that can be told for each period.
 };
 
 Diagnostics diagnose(const Task& task, const Assessment& assessment);

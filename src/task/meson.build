@@ -11,6 +11,7 @@ units += {'task': [
   'naive.cpp',
   'pair_file.cpp',
   'prediction_file.cpp',
+  'queries.cpp',
   'schedule.cpp',
   'survey.cpp',
   'task.cpp',

@@ -85,6 +85,17 @@ std::filesystem::path ids_beside(std::filesystem::path matrix) {
   return matrix.replace_extension(".ids.csv");
 }
 
+class RowForwarder final : public TableWriter {
+ public:
+  explicit RowForwarder(const PredictionOptions& options) : options_(options) {}
+
+  void add(std::span<const OutputColumn> rows) override { options_.take_rows(rows); }
+  void commit() override {}
+
+ private:
+  const PredictionOptions& options_;
+};
+
 }  // namespace
 
 void to_scores(const Dataset& dataset, std::span<float> outputs) {
@@ -127,6 +138,7 @@ void guard_prediction_files(const PredictionOptions& options, std::span<const st
 }
 
 std::unique_ptr<TableWriter> open_prediction_table(const PredictionOptions& options) {
+  if (options.take_rows) return std::make_unique<RowForwarder>(options);
   std::filesystem::path path = options.path;
   if (path.has_parent_path()) make_folder(path.parent_path());
   const std::string ending = ending_of(path);
@@ -184,30 +196,42 @@ void PredictionFile::commit() {
   table_->commit();
 }
 
-std::string write_node_outputs(const Task& task, Predictor& predictor, const PredictionOptions& options) {
-  const Dataset& dataset = task.dataset();
-  const std::vector<NodeType>& all = dataset.graph.types();
-  std::vector<std::size_t> types = {dataset.labelled_type};
+std::vector<std::size_t> predicted_types(const Task& task) {
+  std::vector<std::size_t> types = {task.dataset().labelled_type};
   for (const std::size_t type : task.shape().vector_types) {
     if (std::ranges::count(types, type) == 0) types.insert(types.end() - 1, type);
   }
+  return types;
+}
+
+std::string write_node_outputs(const Task& task, Predictor& predictor, std::span<const NodeRun> runs,
+                               const PredictionOptions& options) {
+  const Dataset& dataset = task.dataset();
+  const std::vector<NodeType>& all = dataset.graph.types();
   std::size_t count = 0;
-  for (const std::size_t type : types) count += all[type].count;
+  for (const NodeRun& run : runs) count += run.nodes.size();
   PredictionFile file(options, task, count);
-  for (const std::size_t type : types) {
-    std::vector<NodeId> nodes(all[type].count);
-    std::iota(nodes.begin(), nodes.end(), 0);
+  for (const NodeRun& run : runs) {
     const ModelOutput output = options.embeddings ? ModelOutput::embeddings : ModelOutput::scores;
-    predictor.node_outputs(type, nodes, output)->run([&](std::size_t first, ConstMatrix outputs) {
+    predictor.node_outputs(run.type, run.nodes, output)->run([&](std::size_t first, ConstMatrix outputs) {
       std::vector<std::string> ids;
-      for (const NodeId node : std::span(nodes).subspan(first, outputs.rows))
-        ids.push_back(dataset.ids[type][node]);
-      file.add(std::move(ids), predictor.backend(), outputs, all.size() > 1 ? all[type].name : "");
+      for (const NodeId node : std::span(run.nodes).subspan(first, outputs.rows))
+        ids.push_back(dataset.ids[run.type][node]);
+      file.add(std::move(ids), predictor.backend(), outputs, all.size() > 1 ? all[run.type].name : "");
     });
   }
   file.commit();
   return fmt::format("the {} of {}", options.embeddings ? "embeddings" : "predictions",
                      counted(count, "node"));
+}
+
+std::string write_node_outputs(const Task& task, Predictor& predictor, const PredictionOptions& options) {
+  std::vector<NodeRun> runs;
+  for (const std::size_t type : predicted_types(task)) {
+    runs.push_back({type, std::vector<NodeId>(task.dataset().graph.types()[type].count)});
+    std::iota(runs.back().nodes.begin(), runs.back().nodes.end(), 0);
+  }
+  return write_node_outputs(task, predictor, runs, options);
 }
 
 }  // namespace gnntrain

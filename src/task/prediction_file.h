@@ -2,12 +2,14 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "compute/backend.h"
+#include "graph/graph.h"
 #include "io/file.h"
 #include "table/table_writer.h"
 #include "task/decision.h"
@@ -29,6 +31,7 @@ struct PredictionOptions {
   Formulas formulas = Formulas::defused;
   std::optional<std::string> at;  // The time of a forecast.
   Decision decision;
+  std::function<void(std::span<const OutputColumn>)> take_rows;  // If it is set, there is no file.
 };
 
 // Turns rows of the model's outputs into the probability of each class or label.
@@ -63,8 +66,17 @@ class PredictionFile {
   std::size_t unannounced_rows_;  // For the header of the matrix.
 };
 
-// The predictions of all nodes of the target type, or the embeddings of all that an example can name. Returns
-// what the file holds.
+// Those of the nodes that have outputs: the target type, or for embeddings all that an example can name.
+std::vector<std::size_t> predicted_types(const Task& task);
+
+struct NodeRun {
+  std::size_t type = 0;
+  std::vector<NodeId> nodes;
+};
+
+// The predictions or the embeddings of some nodes, or of all of those types. Both return what the file holds.
+std::string write_node_outputs(const Task& task, Predictor& predictor, std::span<const NodeRun> runs,
+                               const PredictionOptions& options);
 std::string write_node_outputs(const Task& task, Predictor& predictor, const PredictionOptions& options);
 
 }  // namespace gnntrain

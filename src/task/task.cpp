@@ -148,21 +148,6 @@ Probe Task::probe(Predictor& /*predictor*/, Backend& /*strict*/, const DataConfi
                     "leave it out");
 }
 
-Subject Task::subject(const std::string& /*id*/, const PredictionOptions& /*options*/) const {
-  throw ConfigError(
-      fmt::format("--id explains a class or a number, and this model is for {}", name_of(problem())),
-      "leave it out, to see what each column and edge type is worth");
-}
-
-NodeId find_subject(const std::string& id, std::size_t count, const char* noun,
-                    FunctionRef<std::string(NodeId)> id_of) {
-  for (NodeId example = 0; example < count; ++example) {
-    if (id_of(example) == id) return example;
-  }
-  throw DataError(fmt::format("no {} has the id {}", noun, quote(id)),
-                  "give an id that `gnntrain predict` writes");
-}
-
 ModelShape shape_of(const Dataset& dataset) {
   ModelShape shape = {.relations = dataset.graph.relations(),
                       .target = dataset.labelled_type,

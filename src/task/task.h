@@ -23,6 +23,7 @@
 #include "task/leaks.h"
 #include "task/metrics/scores.h"
 #include "task/prediction_file.h"
+#include "task/queries.h"
 #include "task/schedule.h"
 #include "task/survey.h"
 #include "task/task_config.h"
@@ -124,11 +125,9 @@ struct Subject {
   Time time = kNever;                                     // It sees only what came before.
   NodeId row = 0;                                         // Among those that its own columns have.
   std::function<std::vector<float>(Predictor&)> outputs;  // On the data as they are at the time.
+  // For a pair, the id of its second node. Its one output is then the score, as `predict` writes it.
+  std::optional<std::string> target;
 };
-
-// The first of `count` examples with this id. Throws DataError if there is none.
-NodeId find_subject(const std::string& id, std::size_t count, const char* noun,
-                    FunctionRef<std::string(NodeId)> id_of);
 
 // Those of a task, and how they and the model were measured.
 struct Baselines {
@@ -235,12 +234,16 @@ class Task {
   // Writes the file, and returns what it holds, such as "the scores of 12 pairs".
   virtual std::string predict(Predictor& predictor, const DataConfig& data,
                               const PredictionOptions& options) const = 0;
+  // For the same predictions, a few at a time. Throws ConfigError where examples cannot be found by id.
+  virtual Responder responder(Predictor& predictor, const DataConfig& data,
+                              const PredictionOptions& options) const = 0;
 
   // Every example, with its label and its side of the split.
   virtual void write_examples(ExampleFile& file) const = 0;
 
-  // Explaining. Throws ConfigError unless the examples have labels, and DataError for an unknown id.
-  virtual Subject subject(const std::string& id, const PredictionOptions& options) const;
+  // Explaining. Throws as Responder::find does. Without a target, a ranking's best is taken.
+  virtual Subject subject(Predictor& predictor, const Query& query,
+                          const PredictionOptions& options) const = 0;
   // Until the next call, the examples' own columns are as they were imported but for this.
   virtual void change_own_column(const std::optional<ColumnChange>& /*change*/) {}
   // Works out again whatever follows from the data set's edges and features, which have changed since

@@ -14,6 +14,7 @@ test_sources += files(
   'links_test.cpp',
   'memory_test.cpp',
   'new_data_test.cpp',
+  'on_demand_test.cpp',
   'outputs_test.cpp',
   'predict_test.cpp',
   'program_test.cpp',

@@ -242,6 +242,40 @@ TEST_CASE_FIXTURE(Frauds, "the nightly script publishes a better model, and hold
   CHECK(published() == "tuesday");
 }
 
+TEST_CASE_FIXTURE(EachTask,
+                  "the nightly script holds back a forecast of damaged data, whose file is written over") {
+  const auto night = [&](const std::string& name, std::size_t days, std::size_t scale,
+                         const std::string& keys) {
+    Numbers same(3);
+    write("sales.csv", table("user,time,amount", 200 * days, [&](std::size_t at) {
+            const std::size_t user = at % 200;
+            return fmt::format("u{},{},{}", user, at / 200, scale * (user / 10 + same.below(40)));
+          }));
+    return run("", fmt::format(
+                       "PATH='{}':$PATH NIGHT={} '{}' spend.yaml nights {}; exit; :", build_folder().string(),
+                       name, (source_folder() / "scripts/examples/nightly.sh").string(), keys));
+  };
+  write("spend.yaml", R"(
+data:
+  node_types: {user: {}, sale: {path: sales.csv, id: none, time: time, foreign_keys: {user: user}}}
+  forecast: {for: user, from: sale, aggregate: sum, column: amount, window: 2}
+train: {epochs: 4}
+)");
+  CHECK(night("monday", 30, 1, "train.max_steps=1").status == 0);
+  CHECK(night("tuesday", 36, 1, "").status == 0);
+  // The amounts have come in cents.
+  const Reply damaged = night("wednesday", 42, 100, "");
+  CHECK(damaged.status == 5);
+  CHECK(contains(damaged.out, "This model beats"));
+  CHECK(contains(damaged.out, "The data have changed"));
+  CHECK(std::filesystem::read_symlink(*this / "nights/latest") == "tuesday");
+}
+
+TEST_CASE_FIXTURE(EachTask, "eval with nothing to score is an error") {
+  succeed("nodes.yaml train.epochs=1 'data.split={train: 1, val: 0}'");
+  expect_failure("eval runs/nodes", 3, "nothing to score");
+}
+
 TEST_CASE_FIXTURE(Frauds, "a random sweep leads with the metric, stops what is clearly behind, and repeats") {
   const std::string job =
       "sweep frauds.yaml train.epochs=8 train.batch_size=1024 --random 10 --grid train.lr=0.00001..0.1 "

@@ -102,7 +102,7 @@ TEST_CASE_FIXTURE(EachTask, "explain serves every task, or says why not") {
     succeed(task + ".yaml train.epochs=2");
     CHECK_MESSAGE(contains(succeed("explain runs/" + task).out, "Validation "), task);
   }
-  expect_failure("explain runs/links --id n1", 2, "link prediction");
+  expect_failure("explain runs/nodes --id n1 --target n2", 2, "pairs of nodes");
   CHECK(result("explain runs/graphs --id g5")["score"].get<double>() ==
         doctest::Approx(predict("runs/graphs").at("g5")));
 
@@ -139,6 +139,80 @@ train: {epochs: 3}
   write("less.csv", without_rows(read("sales.csv"), own["neighbors"][0]["id"].get<std::string>() + ','));
   CHECK(own["neighbors"][0]["score_without"].get<double>() ==
         doctest::Approx(predict("runs/spend --at 90 data.node_types.sale.path=less.csv").at("u7")));
+}
+
+TEST_CASE_FIXTURE(EachTask,
+                  "a recommendation is explained, and a link that is removed is not counted either") {
+  write("bought.csv", table("user,item", 3000, [&](std::size_t) {
+          const std::size_t user = numbers.below(300);
+          return fmt::format("u{},i{}", user, user % 10 * 20 + numbers.below(20));
+        }));
+  write("shop.yaml", R"(
+data:
+  edge_types: {bought: {path: bought.csv, source_type: user, target_type: item}}
+  undirected: true
+task: {type: link_prediction}
+train: {epochs: 2}
+)");
+  for (const std::string keys : {"", "model.type=sage model.layers=1 task.loss=bce"}) {
+    succeed("shop.yaml --overwrite " + keys);
+    const Json own = result("explain runs/shop --id u7");
+    const std::string pair = "u7," + own["target"].get<std::string>();
+    CHECK(predict("runs/shop --top-k 1", 2).contains(pair));
+    write("pair.csv", "source,target\n" + pair + '\n');
+    CHECK(own["score"].get<double>() == doctest::Approx(predict("runs/shop --pairs pair.csv", 2).at(pair)));
+    for (const std::size_t at : {0, 3}) {
+      const Json& named = own["neighbors"].at(at);
+      const bool is_user = named["type"] == "user";
+      std::vector<std::string> lines = lines_of(read("bought.csv"));
+      std::erase(lines, named[is_user ? "id" : "of"].get<std::string>() + ',' +
+                            named[is_user ? "of" : "id"].get<std::string>());
+      write("less.csv", fmt::format("{}\n", fmt::join(lines, "\n")));
+      CHECK(named["score_without"].get<double>() ==
+            doctest::Approx(
+                predict("runs/shop --pairs pair.csv data.edge_types.bought.path=less.csv", 2).at(pair))
+                .epsilon(1e-4));
+    }
+  }
+  CHECK(result("explain runs/shop --id u7 --target i3")["target"] == "i3");
+}
+
+TEST_CASE_FIXTURE(EachTask, "a ranked item is explained, and rankings and links with times have periods") {
+  write("sales.csv", table("id,user,item,time", 3000, [&](std::size_t at) {
+          const std::size_t user = numbers.below(100);
+          return fmt::format("s{},u{},i{},{}", at, user, user + numbers.below(12), at / 30);
+        }));
+  write("next.yaml", R"(
+data:
+  node_types: {user: {}, item: {}, sale: {path: sales.csv, time: time, foreign_keys: {user: user, item: item}}}
+  forecast: {for: user, from: sale, aggregate: distinct, column: item, window: 10}
+train: {epochs: 3}
+)");
+  const Json trained = result("next.yaml");
+  const Json own = result("explain runs/next --id u7");
+  const auto chance = [&](const std::string& keys) {
+    succeed("predict runs/next --top-k 200 --out ranked.csv " + keys);
+    const std::string start = "\nu7," + own["target"].get<std::string>() + ',';
+    const std::string text = read("ranked.csv");
+    return contains(text, start) ? std::stod(text.substr(text.find(start) + start.size())) : 0;
+  };
+  CHECK(own["score"].get<double>() == doctest::Approx(chance("")));
+  write("less.csv", without_rows(read("sales.csv"), own["neighbors"][0]["id"].get<std::string>() + ','));
+  CHECK(own["neighbors"][0]["score_without"].get<double>() ==
+        doctest::Approx(chance("data.node_types.sale.path=less.csv")).epsilon(1e-4));
+  const Json periods = Json::parse(read("runs/next/diagnostics.json"))["periods"];
+  CHECK(periods.back()["score"].get<double>() == doctest::Approx(trained["test"]["map@10"].get<double>()));
+
+  const Json links = result(
+      "links.yaml train.epochs=1 'data.edges={path: sales.csv, source: user, target: item, time: time}' "
+      "'data.split={by: time, train: 0.5, val: 0.1}' task.repeats=true");
+  const Json diagnostics = Json::parse(read("runs/links/diagnostics.json"));
+  CHECK(diagnostics["metric_of_periods"] == "mrr");
+  CHECK(diagnostics["periods"].size() > 4);
+  double sum = 0;
+  for (const Json& period : diagnostics["periods"])
+    sum += period["side"] == "test" ? period["score"].get<double>() * period["examples"].get<double>() : 0;
+  CHECK(sum / links["data"]["test"].get<double>() == doctest::Approx(links["test"]["mrr"].get<double>()));
 }
 
 }  // namespace gnntrain::testing

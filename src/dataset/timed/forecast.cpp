@@ -20,12 +20,6 @@ using Aggregate = ForecastConfig::Aggregate;
 constexpr std::size_t kMostForecastTimes = 10'000;
 constexpr std::size_t kMostForecastExamples = 1'000'000'000;
 
-TimedExamples examples_of(std::size_t type, Array<NodeId> nodes, Array<Time> times) {
-  TimedExamples examples = {.types = {type}, .times = std::move(times)};
-  examples.nodes.emplace_back(std::move(nodes));
-  return examples;
-}
-
 }  // namespace
 
 Forecast::Forecast(const ForecastConfig& config, const TimedData& timed, TimeUnit unit)
@@ -135,6 +129,12 @@ std::vector<Time> Forecast::training_times(Time latest, bool may_be_none) const 
   return times;
 }
 
+TimedExamples Forecast::examples_of(Array<NodeId> owners, Array<Time> times) const {
+  TimedExamples examples = {.types = {events_.owner_type}, .times = std::move(times)};
+  examples.nodes.emplace_back(std::move(owners));
+  return examples;
+}
+
 TimedExamples Forecast::examples_at(Time time) const {
   Array<NodeId> nodes;
   Array<Time> times;
@@ -143,7 +143,7 @@ TimedExamples Forecast::examples_at(Time time) const {
     nodes.push_back(owner);
     times.push_back(time);
   }
-  return examples_of(events_.owner_type, std::move(nodes), std::move(times));
+  return examples_of(std::move(nodes), std::move(times));
 }
 
 TimedExamples Forecast::make_examples(const DataUse& use, ClassLabels& labels, SplitIds& split) const {
@@ -176,7 +176,7 @@ TimedExamples Forecast::make_examples(const DataUse& use, ClassLabels& labels, S
                                            : std::vector{config_.column.value_or("count")};
   labels.targets = {.kind = config_.gives_classes() ? LabelKind::one_class : LabelKind::number,
                     .numbers = std::move(numbers)};
-  return examples_of(events_.owner_type, std::move(nodes), std::move(times));
+  return examples_of(std::move(nodes), std::move(times));
 }
 
 }  // namespace gnntrain

@@ -21,8 +21,11 @@ class Forecast {
 
   Time window() const { return window_; }
 
+  bool is_eligible(NodeId owner, Time time) const;
   // All those that are eligible then, whatever follows.
   TimedExamples examples_at(Time time) const;
+  // These owners, each at its time.
+  TimedExamples examples_of(Array<NodeId> owners, Array<Time> times) const;
 
   // The examples of all three sides. A ranking's label is its number of items. Throws ConfigError or
   // DataError if the rows are too few for the windows. A model that is trained needs none to train on.
@@ -35,7 +38,6 @@ class Forecast {
   void list_items(NodeId owner, Time time, std::vector<NodeId>& items) const;
 
  private:
-  bool is_eligible(NodeId owner, Time time) const;
   std::optional<double> label_of(NodeId owner, Time time) const;
   Time test_time() const;
   std::vector<Time> training_times(Time latest, bool may_be_none) const;

@@ -46,6 +46,8 @@ Trust read_trust(const Field& result, const Field& diagnostics, const Field& exp
   for (const Field& period : diagnostics["periods"].items())
     trust.periods.push_back({period["from"].text(), period["side"].text(), period["examples"].amount(),
                              period["score"].number()});
+  trust.metric_of_periods = diagnostics["metric_of_periods"].text();
+  if (trust.metric_of_periods.empty()) trust.metric_of_periods = trust.metric;
   return trust;
 }
 

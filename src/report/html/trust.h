@@ -24,7 +24,7 @@ struct PeriodScore {
 };
 
 struct Trust {
-  std::string metric;  // That the gains and the periods are of.
+  std::string metric;  // That the gains are of.
   std::string naive_rule;
   std::vector<NamedGain> comparisons;
   std::optional<double> threshold;
@@ -35,6 +35,7 @@ struct Trust {
   std::vector<Point> calibration;
   std::optional<double> calibration_error;
   std::vector<PeriodScore> periods;
+  std::string metric_of_periods;
 
   std::string explained_metric;
   std::vector<NamedGain> columns, edge_types;

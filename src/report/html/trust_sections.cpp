@@ -61,15 +61,15 @@ Html share_chart(const std::string& title, const char* across, const std::vector
 Html periods_table(const Trust& trust) {
   if (trust.periods.size() < 2) return {};
   std::vector<Column> columns = {
-      {plain("from")}, {plain("side")}, {plain("examples")}, {plain(trust.metric)}};
-  Series line = {.name = trust.metric};
+      {plain("from")}, {plain("side")}, {plain("examples")}, {plain(trust.metric_of_periods)}};
+  Series line = {.name = trust.metric_of_periods};
   for (const auto& [from, side, examples, score] : trust.periods) {
     const std::array cells = {from, side, count_text(examples), score_text(score)};
     for (std::size_t at = 0; at < cells.size(); ++at) columns[at].cells.push_back(plain(cells[at]));
     if (score) line.points.push_back({static_cast<double>(columns[0].cells.size()), *score});
   }
-  return line_chart(trust.metric + " over time", {&line, 1}, 1, static_cast<double>(trust.periods.size()),
-                    false, "period") +
+  return line_chart(line.name + " over time", {&line, 1}, 1, static_cast<double>(trust.periods.size()), false,
+                    "period") +
          markup(R"(<figure class="card"><h3>the periods</h3>{}</figure>)", table(std::move(columns), false));
 }
 

@@ -168,11 +168,21 @@ class GraphTask final : public Task {
                       const PredictionOptions& options) const override {
     std::vector<NodeId> all(graphs().count());
     std::iota(all.begin(), all.end(), 0);
-    const ExampleSteps steps = {.listed = all, .have_labels = false, .batch_size = scored_at_once()};
-    write_steps(*this, predictor, options, steps, new_maker(steps),
-                [&](NodeId graph) { return graphs().ids[graph]; });
-    return fmt::format("the {} of {}", options.embeddings ? "embeddings" : "predictions",
-                       counted(all.size(), "graph"));
+    return write(predictor, all, options);
+  }
+
+  Responder responder(Predictor& predictor, const DataConfig& data,
+                      const PredictionOptions& /*options*/) const override {
+    const std::string* column =
+        data.graphs && data.graphs->id ? std::get_if<std::string>(&*data.graphs->id) : nullptr;
+    return {{column != nullptr ? *column : "graph"},
+            [ids = std::make_shared<IdIndex>(index())](const Query& query) {
+              allow_only(query, {});
+              return Pick{ids->find(query.id)};
+            },
+            [this, &predictor](std::span<const Pick> picks, const PredictionOptions& options) {
+              return write(predictor, examples_of(picks), options);
+            }};
   }
 
   void write_examples(ExampleFile& file) const override {
@@ -180,9 +190,10 @@ class GraphTask final : public Task {
         dataset(), {"id"}, [&](NodeId graph) { return std::vector{graphs().ids[graph]}; }, file);
   }
 
-  Subject subject(const std::string& id, const PredictionOptions& /*options*/) const override {
-    const NodeId graph =
-        find_subject(id, graphs().count(), "graph", [&](NodeId each) { return graphs().ids[each]; });
+  Subject subject(Predictor& /*predictor*/, const Query& query,
+                  const PredictionOptions& /*options*/) const override {
+    allow_only(query, {});
+    const NodeId graph = index().find(query.id);
     Subject subject = {.row = graph, .outputs = [this, graph](Predictor& predictor) {
                          return outputs_of_one(
                              predictor,
@@ -235,6 +246,19 @@ class GraphTask final : public Task {
     const auto [nodes, edges] = size_of_graph(dataset(), graph);
     const std::string text = fmt::format("{}\n{} {}", graphs().ids[graph], nodes, edges);
     return std::bit_cast<std::int64_t>(XXH3_64bits(text.data(), text.size()));
+  }
+
+  IdIndex index() const {
+    return {graphs().count(), "graph", [&](NodeId graph) { return graphs().ids[graph]; }};
+  }
+
+  std::string write(Predictor& predictor, std::span<const NodeId> listed,
+                    const PredictionOptions& options) const {
+    const ExampleSteps steps = {.listed = listed, .have_labels = false, .batch_size = scored_at_once()};
+    write_steps(*this, predictor, options, steps, new_maker(steps),
+                [&](NodeId graph) { return graphs().ids[graph]; });
+    return fmt::format("the {} of {}", options.embeddings ? "embeddings" : "predictions",
+                       counted(listed.size(), "graph"));
   }
 
   NewBatchMaker new_maker(const ExampleSteps& steps) const {

@@ -94,8 +94,15 @@ void LinkTally::set_common_negatives(std::span<const float> scores) {
     loss_ = std::nan("");
 }
 
-void LinkTally::add_rank(Lot lot, std::size_t greater, std::size_t no_less) {
-  reciprocal_ranks_.add(lot, 1 / (1 + static_cast<double>(greater + no_less) / 2));
+void LinkTally::add_rank(const LinkExamples& examples, std::size_t link, std::size_t greater,
+                         std::size_t no_less) {
+  const Lot lot = lot_of(examples.sources[link]);
+  const double reciprocal = 1 / (1 + static_cast<double>(greater + no_less) / 2);
+  reciprocal_ranks_.add(lot, reciprocal);
+  if (!examples.times.empty()) {
+    timed_.times.push_back(examples.times[link]);
+    timed_.values.push_back(static_cast<float>(reciprocal));
+  }
   for (std::size_t at = 0; at < hits_.size(); ++at)
     hits_[at].add(lot, no_less < settings_->cutoffs[at] ? 1 : 0);
 }
@@ -119,7 +126,7 @@ void LinkTally::add(const LinkExamples& examples, std::span<const float> scores)
     if (!common_.empty()) {
       const auto tied = std::ranges::equal_range(common_, own[0]);
       const auto greater = static_cast<std::size_t>(common_.end() - tied.end());
-      add_rank(lot, greater, greater + tied.size());
+      add_rank(examples, link, greater, greater + tied.size());
       pairs_.push_back({own[0], true, lot});
     } else if (own.size() > 1) {
       std::size_t greater = 0;
@@ -128,7 +135,7 @@ void LinkTally::add(const LinkExamples& examples, std::span<const float> scores)
         greater += score > own[0] ? 1 : 0;
         no_less += score < own[0] ? 0 : 1;
       }
-      add_rank(lot, greater, no_less);
+      add_rank(examples, link, greater, no_less);
       pairs_.insert(pairs_.end(), {{own[0], true, lot}, {own[1], false, lot}});
     }
   }
@@ -147,6 +154,8 @@ Scores LinkTally::finish() {
   for (const Metric::Kind kind : {Metric::recall, Metric::ndcg}) {
     for (const std::uint64_t cutoff : settings_->cutoffs) scores.metrics.push_back({{kind, cutoff}});
   }
+  scores.timed = std::make_shared<const TimedFigures>(TimedFigures{
+      timed_.metric, ranks_->concatenate<Time>(timed_.times), ranks_->concatenate<float>(timed_.values)});
   return scores;
 }
 

@@ -27,7 +27,7 @@ class LinkTally {
   Scores finish();
 
  private:
-  void add_rank(Lot lot, std::size_t greater, std::size_t no_less);
+  void add_rank(const LinkExamples& examples, std::size_t link, std::size_t greater, std::size_t no_less);
 
   const LinkSettings* settings_;
   const Ranks* ranks_;
@@ -37,6 +37,7 @@ class LinkTally {
   double loss_ = 0;
   LotQuotient reciprocal_ranks_;
   std::vector<LotQuotient> hits_;
+  TimedFigures timed_ = {Metric::mrr};
   std::vector<Ranked> pairs_;  // Each link and its first negative.
 };
 

@@ -1,6 +1,7 @@
 #include "task/links/link_task.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "base/number_text.h"
 #include "dataset/table_schema.h"
@@ -279,9 +280,52 @@ std::string LinkTask::predict(Predictor& predictor, const DataConfig& data,
   if (options.embeddings) return write_node_outputs(*this, predictor, options);
   LinkModel model(predictor, links(), Split::train);
   const LinkLoss loss = scoring_.loss;
-  if (!data.pairs) return write_recommendations(*model.ranker(), dataset(), links(), loss, options);
+  if (!data.pairs) {
+    std::vector<NodeId> sources(links().sources.count);
+    std::iota(sources.begin(), sources.end(), 0);
+    return write_recommendations(*model.ranker(), dataset(), links(), loss, sources, options);
+  }
   const EdgeList pairs = read_pairs(data, dataset(), links());
   return write_pair_scores(*model.ranker(), dataset(), links(), loss, pairs, options);
+}
+
+Responder LinkTask::responder(Predictor& predictor, const DataConfig& data,
+                              const PredictionOptions& options) const {
+  if (data.pairs) throw ConfigError("pairs to score are given, and so is --ids", "ask for one at a time");
+  if (options.embeddings) return node_responder(*this, predictor, data);
+  Responder responder = link_responder(*this, predictor, links(), scoring_.loss);
+  responder.id_columns = id_columns_of(data, links().sources.name);
+  return responder;
+}
+
+Subject LinkTask::subject(Predictor& predictor, const Query& query,
+                          const PredictionOptions& /*options*/) const {
+  const Link link = link_to_explain(*this, predictor, links(), query);
+  return {
+      .nodes = {{links().source_type, link.source}, {links().target_type, link.target}},
+      .outputs =
+          [this, link](Predictor& model) {
+            const float score =
+                LinkModel(model, links(), Split::train).ranker()->score({1, {link.source}, {link.target}})[0];
+            return std::vector{scoring_.loss == LinkLoss::bce ? 1 / (1 + std::exp(-score)) : score};
+          },
+      .target = dataset().ids[links().target_type][link.target]};
+}
+
+// Counting goes without the links whose edges are gone.
+void LinkTask::refresh(const TaskRequest& request) {
+  if (!request.predicts || !overlaps_) return;
+  const Links& all = *all_links_;
+  const auto has_edge = [](const Adjacency& adjacency, Link link) {
+    return std::ranges::binary_search(adjacency.neighbors(link.target), link.source);
+  };
+  const Adjacency before = whole_graph_.adjacency(all.relation);
+  const Adjacency now = dataset().graph.adjacency(all.relation);
+  std::vector<std::size_t> kept;
+  for (std::size_t at = 0; at < all.train.size(); ++at) {
+    if (has_edge(now, all.train.pairs[at]) || !has_edge(before, all.train.pairs[at])) kept.push_back(at);
+  }
+  links_ = std::make_shared<const Links>(all.with_training(all.train.select(kept)));
 }
 
 void LinkTask::write_examples(ExampleFile& file) const {

@@ -58,6 +58,10 @@ class LinkTask final : public Task {
   Probe probe(Predictor& predictor, Backend& strict, const DataConfig& data) const override;
   std::string predict(Predictor& predictor, const DataConfig& data,
                       const PredictionOptions& options) const override;
+  Responder responder(Predictor& predictor, const DataConfig& data,
+                      const PredictionOptions& options) const override;
+  Subject subject(Predictor& predictor, const Query& query, const PredictionOptions& options) const override;
+  void refresh(const TaskRequest& request) override;
 
   void write_examples(ExampleFile& file) const override;
   void add_training_examples(TrainedOn& trained_on) const override;
@@ -76,6 +80,8 @@ class LinkTask final : public Task {
   Scores score_in_time(Predictor& predictor, Split split) const;
 
   std::shared_ptr<const Links> links_;
+  std::shared_ptr<const Links> all_links_ = links_;  // Also those whose edges `refresh` has found gone.
+  Graph whole_graph_ = dataset().graph;
   bool overlaps_;
   bool has_only_vectors_ = false;
   LinkSettings settings_;  // With the negatives that the config left open.

@@ -57,6 +57,16 @@ NodesById::NodesById(SharedArray<std::uint64_t> id_hashes) : hashes(std::move(id
   order = std::move(nodes);
 }
 
+Links Links::with_training(LinkList list) const {
+  Links others = {relation, sources, targets,       source_type,   target_type, undirected,
+                  repeats,  split,   in_time_order, stored_metric, supervision, std::move(list)};
+  others.known = others.trained = index(std::array{&std::as_const(others.train)});
+  others.stored_edges = stored_edges;
+  others.sources_by_id = sources_by_id;
+  others.targets_by_id = targets_by_id;
+  return others;
+}
+
 std::vector<Link> Links::seen_by(Split side) const {
   std::vector<Link> seen(train.pairs.begin(), train.pairs.end());
   if (side != Split::test || !graph_of_test) return seen;

@@ -106,6 +106,8 @@ struct Links {
   // Whether some training links come after held-out ones, which then each need a graph of their own.
   bool interleaves_times() const { return has_times() && !in_time_order; }
 
+  // The same relation with these links alone.
+  Links with_training(LinkList list) const;
   // The links that those of a held-out side are scored from.
   std::vector<Link> seen_by(Split side) const;
   // From 0 to 1, by the two ids alone, whichever comes first within a node type.

@@ -50,11 +50,19 @@ Score mean_average_precision(std::span<GroupedRow> rows, std::size_t cutoff);
 // takes them.
 struct Scored;
 
+// Of a metric that is a mean over the examples, each one's value and time.
+struct TimedFigures {
+  Metric metric;
+  std::vector<std::int64_t> times;
+  std::vector<float> values;
+};
+
 struct Scores {
   double loss = 0;
   std::vector<Score> metrics;  // Those that apply, in the order of `metrics_of`.
   std::shared_ptr<const Scored>
       scored;  // Where the examples have labels, and the scores are no checkpoint's.
+  std::shared_ptr<const TimedFigures> timed;  // Likewise where they have times, but no labels.
 
   const Score* find(Metric metric) const;
   std::optional<double> operator[](Metric metric) const;

@@ -114,10 +114,16 @@ class NodeTask final : public Task {
     return write_node_outputs(*this, predictor, options);
   }
 
-  Subject subject(const std::string& id, const PredictionOptions& /*options*/) const override {
+  Responder responder(Predictor& predictor, const DataConfig& data,
+                      const PredictionOptions& /*options*/) const override {
+    return node_responder(*this, predictor, data);
+  }
+
+  Subject subject(Predictor& /*predictor*/, const Query& query,
+                  const PredictionOptions& /*options*/) const override {
+    allow_only(query, {});
     const std::size_t type = dataset().labelled_type;
-    const NodeId node = find_subject(id, dataset().graph.types()[type].count, "node",
-                                     [&](NodeId each) { return dataset().ids[type][each]; });
+    const NodeId node = index_nodes(*this, type).find(query.id);
     return {.nodes = {{type, node}}, .outputs = [type, node](Predictor& predictor) {
               std::vector<float> outputs;
               predictor.node_outputs(type, {&node, 1}, ModelOutput::scores)

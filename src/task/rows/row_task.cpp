@@ -206,7 +206,17 @@ Split RowTask::side_to_predict() const {
   throw ConfigError("this run has no held-out rows to predict for", "name some with data.rows.path=FILE");
 }
 
-Subject RowTask::subject(const std::string& id, const PredictionOptions& /*options*/) const {
+Responder RowTask::responder(Predictor& predictor, const DataConfig& data,
+                             const PredictionOptions& options) const {
+  if (options.embeddings) return node_responder(*this, predictor, data);
+  throw ConfigError("--ids looks examples up, and this model's rows are streamed",
+                    "put the rows to score in a file, and name it with data.rows.path=FILE");
+}
+
+Subject RowTask::subject(Predictor& /*predictor*/, const Query& query,
+                         const PredictionOptions& /*options*/) const {
+  allow_only(query, {});
+  const std::string& id = query.id;
   const Split split = side_to_predict();
   for (const RowPiece& piece : rows_.survey.pieces) {
     const EncodedRows rows = rows_.read(piece, split);

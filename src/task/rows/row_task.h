@@ -63,9 +63,11 @@ class RowTask final : public Task {
   }
   std::string predict(Predictor& predictor, const DataConfig& data,
                       const PredictionOptions& options) const override;
+  Responder responder(Predictor& predictor, const DataConfig& data,
+                      const PredictionOptions& options) const override;
 
   std::vector<NaiveRule> naive_rules() const override;
-  Subject subject(const std::string& id, const PredictionOptions& options) const override;
+  Subject subject(Predictor& predictor, const Query& query, const PredictionOptions& options) const override;
   void change_own_column(const std::optional<ColumnChange>& change) override { rows_.change = change; }
   void write_examples(ExampleFile& file) const override;
   void add_training_examples(TrainedOn& trained_on) const override;

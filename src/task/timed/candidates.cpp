@@ -44,6 +44,50 @@ PopularItems find_popular_items(const Dataset& dataset, std::span<const Time> ti
   return popular;
 }
 
+std::vector<bool> ShownEvents::shown_in(const Graph& graph) const {
+  const auto between = [&](std::size_t source_type, std::size_t target_type) {
+    std::vector<Adjacency> found;
+    for (std::size_t index = 0; index < graph.relations().size(); ++index) {
+      const Relation& relation = graph.relations()[index];
+      if (relation.source_type == source_type && relation.target_type == target_type)
+        found.push_back(graph.adjacency(index));
+    }
+    return found;
+  };
+  std::vector<bool> shown(events_.times.size());
+  const auto mark = [&](NodeId owner, Time time, NodeId item) {
+    for (std::size_t at = events_.place_of(owner, time);
+         at < events_.offsets[owner + 1] && events_.times[at] == time; ++at)
+      shown[at] = shown[at] || events_.items[at] == item;
+  };
+  for (std::size_t type = 0; type < graph.types().size(); ++type) {
+    const std::vector<Adjacency> to_items = between(events_.item_type, type);
+    for (const Adjacency& own : between(type, events_.owner_type)) {
+      for (NodeId owner = 0; own.times != nullptr && owner + 1 < events_.offsets.size(); ++owner) {
+        for (EdgeOffset edge = own.bounds(owner)[0]; edge < own.bounds(owner)[1]; ++edge) {
+          if (type == events_.item_type) {
+            mark(owner, own.times[edge], own.sources[edge]);
+            continue;
+          }
+          for (const Adjacency& of_row : to_items) {
+            for (const NodeId item : of_row.neighbors(own.sources[edge])) mark(owner, own.times[edge], item);
+          }
+        }
+      }
+    }
+  }
+  return shown;
+}
+
+SharedArray<NodeId> ShownEvents::items_left_in(const Graph& graph) const {
+  const std::vector<bool> shown = shown_in(graph);
+  Array<NodeId> items = Array<NodeId>::copy_of(events_.items);
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    if (were_shown_[at] && !shown[at]) items[at] = kNoNode;
+  }
+  return items;
+}
+
 Candidates::Candidates(const Dataset& dataset, Time window)
     : timed_(dataset.timed),
       window_(static_cast<double>(window)),

@@ -16,6 +16,23 @@ using PopularItems = std::map<Time, std::vector<NodeId>>;
 PopularItems find_popular_items(const Dataset& dataset, std::span<const Time> times, Time window,
                                 std::size_t count);
 
+// Which of a ranking's events the edges show: as one between the owner and the item, or as a row with an edge
+// to each. So a graph that has lost some edges tells which events have gone with them.
+class ShownEvents {
+ public:
+  explicit ShownEvents(const Dataset& dataset)
+      : events_(dataset.timed.events), were_shown_(shown_in(dataset.graph)) {}
+
+  // As Events::items, with a gap for each that has gone.
+  SharedArray<NodeId> items_left_in(const Graph& graph) const;
+
+ private:
+  std::vector<bool> shown_in(const Graph& graph) const;
+
+  Events events_;
+  std::vector<bool> were_shown_;
+};
+
 // Reuses its memory, so give each thread its own. The data set must outlive it.
 class Candidates {
  public:

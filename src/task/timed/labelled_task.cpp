@@ -2,7 +2,6 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -135,34 +134,34 @@ class LabelledTask final : public TimedTask {
     return rules;
   }
 
-  Subject subject(const std::string& id, const PredictionOptions& options) const override {
-    TimedExamples asked = examples_to_predict(options);
-    const NodeId example = find_subject(id, asked.times.size(), "example", [&](NodeId each) {
-      return asked.times[each] == kNever ? std::string() : example_id(dataset(), asked, each);
-    });
-    Subject subject = {.time = asked.times[example], .row = example};
-    for (std::size_t role = 0; role < asked.nodes.size(); ++role) {
-      if (asked.nodes[role][example] != kNoNode)
-        subject.nodes.emplace_back(asked.types[role], asked.nodes[role][example]);
-    }
-    subject.outputs = [this, asked, example](Predictor& predictor) mutable {
-      asked.features = examples().features;
+  Subject subject(Predictor& /*predictor*/, const Query& query,
+                  const PredictionOptions& options) const override {
+    allow_only(query, {"at"});
+    Asked asked = examples_to_predict(std::array{finder(options)(query)});
+    Subject subject = subject_of(asked);
+    subject.outputs = [this, asked](Predictor& predictor) mutable {
+      asked.all.features = examples().features;
       return outputs_of_one(
-          predictor, new_maker(asked, {.listed = {&example, 1}, .have_labels = false, .batch_size = 1}));
+          predictor, new_maker(asked.all, {.listed = asked.listed, .have_labels = false, .batch_size = 1}));
     };
     return subject;
   }
 
   std::string predict(Predictor& predictor, const DataConfig& /*data*/,
                       const PredictionOptions& options) const override {
-    const TimedExamples asked = examples_to_predict(options);
-    std::vector<NodeId> listed(asked.times.size());
-    std::iota(listed.begin(), listed.end(), 0);
-    std::erase_if(listed, [&](NodeId example) { return asked.times[example] == kNever; });
-    const ExampleSteps steps = {.listed = listed, .have_labels = false, .batch_size = kScoredAtOnce};
-    write_steps(*this, predictor, options, steps, new_maker(asked, steps),
-                [&](NodeId example) { return example_id(dataset(), asked, example); });
-    return "the predictions of " + counted(listed.size(), "example");
+    return write(predictor, examples_to_predict(options), options);
+  }
+
+  Responder responder(Predictor& predictor, const DataConfig& data,
+                      const PredictionOptions& options) const override {
+    return {id_columns(data),
+            [find = finder(options)](const Query& query) {
+              allow_only(query, {"at"});
+              return find(query);
+            },
+            [this, &predictor](std::span<const Pick> picks, const PredictionOptions& given) {
+              return write(predictor, examples_to_predict(picks), given);
+            }};
   }
 
   void write_examples(ExampleFile& file) const override {
@@ -176,6 +175,13 @@ class LabelledTask final : public TimedTask {
   }
 
  private:
+  std::string write(Predictor& predictor, const Asked& asked, const PredictionOptions& options) const {
+    const ExampleSteps steps = {.listed = asked.listed, .have_labels = false, .batch_size = kScoredAtOnce};
+    write_steps(*this, predictor, options, steps, new_maker(asked.all, steps),
+                [&](NodeId example) { return example_id(dataset(), asked.all, example); });
+    return "the predictions of " + counted(asked.listed.size(), "example");
+  }
+
   NewBatchMaker new_maker(const TimedExamples& all, const ExampleSteps& steps) const override {
     return [this, &all, steps](const Sampling& sampling, const FeatureGatherer& gatherer) {
       return std::make_unique<LabelledBatchMaker>(*this, inputs(), all, steps, sampling, gatherer);

@@ -120,6 +120,12 @@ struct RankedItem {
   float logit = 0;
 };
 
+void check_ranking_options(const PredictionOptions& options) {
+  if (options.all_scores || is_matrix_file(options))
+    throw ConfigError("--scores and .npy files are for classes, and this model ranks items",
+                      "use --top-k, and end --out in .csv, .tsv or .parquet");
+}
+
 // Of a ranked list, at one cutoff.
 double score_list(std::span<const RankedItem> ranked, std::span<const NodeId> truth, Metric metric) {
   double hits = 0;
@@ -219,6 +225,16 @@ class RankingTask final : public TimedTask {
 
   std::string predict(Predictor& predictor, const DataConfig& data,
                       const PredictionOptions& options) const override;
+  Responder responder(Predictor& predictor, const DataConfig& data,
+                      const PredictionOptions& options) const override;
+  Subject subject(Predictor& predictor, const Query& query, const PredictionOptions& options) const override;
+
+  void refresh(const TaskRequest& request) override {
+    TimedTask::refresh(request);
+    if (!request.predicts) return;
+    if (!shown_events_) shown_events_.emplace(dataset());
+    dataset().timed.events.items = shown_events_->items_left_in(dataset().graph);
+  }
 
   void write_examples(ExampleFile& file) const override {
     std::vector<std::string> names = cell_names();
@@ -329,6 +345,12 @@ class RankingTask final : public TimedTask {
     Scores scores = {means[0].above() / means[0].below()};
     for (std::size_t at = 0; at < metrics.size(); ++at)
       scores.metrics.push_back(score_of(metrics[at], means[at + 1]));
+    TimedFigures timed = {metrics[0]};
+    for (const NodeId example : dataset().split.on(split)) {
+      timed.values.push_back(static_cast<float>(figures[timed.times.size() * means.size() + 1]));
+      timed.times.push_back(examples().times[example]);
+    }
+    scores.timed = std::make_shared<const TimedFigures>(std::move(timed));
     return scores;
   }
 
@@ -359,30 +381,89 @@ class RankingTask final : public TimedTask {
     return rule;
   }
 
+  // `popular` has the examples' times.
+  void rank_asked(Predictor& predictor, const Asked& asked, PopularItems popular,
+                  FunctionRef<void(NodeId, std::span<const RankedItem>)> consume) const {
+    const Shortlists lists = {&forecast(), std::move(popular), lists_.figures, lists_.boost, seed()};
+    rank(predictor, asked.all, {.listed = asked.listed, .have_labels = false, .batch_size = scored_at_once()},
+         lists, consume);
+  }
+
+  std::string write(Predictor& predictor, const Asked& asked, PopularItems popular,
+                    const PredictionOptions& options) const;
+
   std::size_t popular_count_;
   Shortlists lists_;
+  std::optional<ShownEvents> shown_events_;
 };
+
+std::string RankingTask::write(Predictor& predictor, const Asked& asked, PopularItems popular,
+                               const PredictionOptions& options) const {
+  const std::size_t count = options.top_k.value_or(ranking_metrics().back().cutoff);
+  PairFile file(options, dataset().ids[asked.all.types[0]], dataset().ids[item_type()],
+                {.has_ranks = true, .has_chances = true});
+  rank_asked(predictor, asked, std::move(popular), [&](NodeId example, std::span<const RankedItem> ranked) {
+    for (std::size_t at = 0; at < std::min(count, ranked.size()); ++at)
+      file.add(asked.all.nodes[0][example], ranked[at].item, ranked[at].logit, at + 1);
+  });
+  file.commit();
+  return fmt::format("up to {} for each of {}", counted(count, "item"), counted(asked.listed.size(), "node"));
+}
 
 std::string RankingTask::predict(Predictor& predictor, const DataConfig& /*data*/,
                                  const PredictionOptions& options) const {
-  if (options.all_scores || is_matrix_file(options))
-    throw ConfigError("--scores and .npy files are for classes, and this model ranks items",
-                      "use --top-k, and end --out in .csv, .tsv or .parquet");
-  const TimedExamples asked = examples_to_predict(options);
-  std::vector<NodeId> listed(asked.times.size());
-  std::iota(listed.begin(), listed.end(), 0);
-  Shortlists lists = lists_;
-  lists.popular = popular_at(asked.times);
-  const std::size_t count = options.top_k.value_or(ranking_metrics().back().cutoff);
-  PairFile file(options, dataset().ids[asked.types[0]], dataset().ids[item_type()],
-                {.has_ranks = true, .has_chances = true});
-  rank(predictor, asked, {.listed = listed, .have_labels = false, .batch_size = scored_at_once()}, lists,
-       [&](NodeId example, std::span<const RankedItem> ranked) {
-         for (std::size_t at = 0; at < std::min(count, ranked.size()); ++at)
-           file.add(asked.nodes[0][example], ranked[at].item, ranked[at].logit, at + 1);
-       });
-  file.commit();
-  return fmt::format("up to {} for each of {}", counted(count, "item"), counted(listed.size(), "node"));
+  check_ranking_options(options);
+  const Asked asked = examples_to_predict(options);
+  return write(predictor, asked, popular_at(asked.all.times), options);
+}
+
+// Finding the popular items reads every node's rows, so those of the last call are kept.
+Responder RankingTask::responder(Predictor& predictor, const DataConfig& data,
+                                 const PredictionOptions& options) const {
+  check_ranking_options(options);
+  return {id_columns(data),
+          [find = finder(options)](const Query& query) {
+            allow_only(query, {"at"});
+            return find(query);
+          },
+          [this, &predictor, popular = PopularItems()](std::span<const Pick> picks,
+                                                       const PredictionOptions& given) mutable {
+            const Asked asked = examples_to_predict(picks);
+            if (!std::ranges::all_of(asked.all.times, [&](Time time) { return popular.contains(time); }))
+              popular = popular_at(asked.all.times);
+            return write(predictor, asked, popular, given);
+          },
+          true};
+}
+
+// An item that is no candidate is never listed, which is the chance 0.
+Subject RankingTask::subject(Predictor& predictor, const Query& query,
+                             const PredictionOptions& options) const {
+  allow_only(query, {"at", "target"});
+  const Asked asked = examples_to_predict(std::array{finder(options)(query)});
+  const auto ranking = [this, asked](Predictor& model) {
+    std::vector<RankedItem> all;
+    rank_asked(model, asked, popular_at(asked.all.times),
+               [&](NodeId, std::span<const RankedItem> ranked) { all.assign(ranked.begin(), ranked.end()); });
+    return all;
+  };
+  const std::vector<RankedItem> candidates = ranking(predictor);
+  const NodeId item = query.target         ? index_nodes(*this, item_type()).find(*query.target)
+                      : candidates.empty() ? kNoNode
+                                           : candidates[0].item;
+  if (std::ranges::count(candidates, item, &RankedItem::item) == 0)
+    throw DataError(fmt::format("the model does not rank {} for {}",
+                                query.target ? quote(*query.target) : "any item", quote(query.id)),
+                    "it ranks a node's own earlier items and the popular ones; see task.candidates");
+  Subject subject = subject_of(asked);
+  subject.nodes.emplace_back(item_type(), item);
+  subject.target = dataset().ids[item_type()][item];
+  subject.outputs = [ranking, item](Predictor& model) {
+    const std::vector<RankedItem> all = ranking(model);
+    const auto found = std::ranges::find(all, item, &RankedItem::item);
+    return std::vector{found == all.end() ? 0 : 1 / (1 + std::exp(-found->logit))};
+  };
+  return subject;
 }
 
 }  // namespace

@@ -193,27 +193,112 @@ TrainingBatches TimedTask::training_batches(const Schedule& schedule, std::uint6
   return {new_maker(examples(), {.listed = dataset().split.train, .schedule = schedule})};
 }
 
-TimedExamples TimedTask::examples_to_predict(const PredictionOptions& options) const {
-  if (!forecast_) return examples();
+Time TimedTask::forecast_time(const PredictionOptions& options) const {
+  const TimeUnit unit = dataset().time_unit;
+  const Time time = options.at ? instant_in(unit, *options.at, "--at", {}) : dataset().timed.events.end();
+  spdlog::info("the forecast is for the window that starts at {}", time_text(time, unit));
+  return time;
+}
+
+bool TimedTask::warn_of_time(Time time) const {
   const Dataset& data = dataset();
   const Events& events = data.timed.events;
-  const Time time = options.at ? instant_in(data.time_unit, *options.at, "--at", {}) : events.end();
   const std::string when = time_text(time, data.time_unit);
-  TimedExamples eligible = forecast_->examples_at(time);
-  if (eligible.times.empty()) {
-    throw DataError(
-        fmt::format("no node is eligible at {}", when),
-        fmt::format("give --at a time that follows some rows; they run from {} to {}",
-                    time_text(events.first, data.time_unit), time_text(events.last, data.time_unit)));
-  }
-  spdlog::info("the forecast is for the window that starts at {}", when);
-  if (time < trained_until(data))
+  const bool is_early = time < trained_until(data);
+  const bool is_late = time > later_by(events.end(), window_ / 2);
+  if (is_early)
     spdlog::warn("the model has learned from labels up to {}, so it knows more than was known at {}",
                  data.encoding.time.value().trained_until, when);
-  if (time > later_by(events.end(), window_ / 2))
+  if (is_late)
     spdlog::warn("the last row is at {}, so the model takes all nodes to have been idle from then to {}",
                  time_text(events.last, data.time_unit), when);
-  return eligible;
+  return is_early || is_late;
+}
+
+TimedTask::Asked TimedTask::examples_to_predict(const PredictionOptions& options) const {
+  Asked asked = {examples()};
+  if (forecast_) {
+    const TimeUnit unit = dataset().time_unit;
+    const Events& events = dataset().timed.events;
+    const Time time = forecast_time(options);
+    asked.all = forecast_->examples_at(time);
+    if (asked.all.times.empty())
+      throw DataError(fmt::format("no node is eligible at {}", time_text(time, unit)),
+                      fmt::format("give --at a time that follows some rows; they run from {} to {}",
+                                  time_text(events.first, unit), time_text(events.last, unit)));
+    warn_of_time(time);
+  }
+  for (NodeId example = 0; example < asked.all.times.size(); ++example) {
+    if (asked.all.times[example] != kNever) asked.listed.push_back(example);
+  }
+  return asked;
+}
+
+TimedTask::Asked TimedTask::examples_to_predict(std::span<const Pick> picks) const {
+  if (!forecast_) return {examples(), examples_of(picks)};
+  Array<Time> times;
+  std::vector<NodeId> listed;
+  for (const Pick& pick : picks) {
+    listed.push_back(low_word(times.size()));
+    times.push_back(pick.time);
+  }
+  return {forecast_->examples_of(Array<NodeId>::copy_of(examples_of(picks)), std::move(times)), listed};
+}
+
+// Several rows may have one id, and a time then tells them apart.
+Pick TimedTask::find_own_example(const IdIndex& ids, const Query& query) const {
+  const Time first = examples().times[ids.find(query.id)];
+  std::vector<NodeId> found = ids.all(query.id);
+  if (query.at) {
+    const Time time = instant_in(dataset().time_unit, *query.at, "`at`", {});
+    std::erase_if(found, [&](NodeId example) { return examples().times[example] != time; });
+  }
+  if (found.empty())
+    throw DataError(fmt::format("{} is predicted as of its own time, which is {}", quote(query.id),
+                                time_text(first, dataset().time_unit)),
+                    "leave out the time; a forecast is what takes any");
+  if (found.size() > 1)
+    throw DataError(fmt::format("{} have the id {}", counted(found.size(), "row"), quote(query.id)),
+                    "give each row an id of its own, or add the time of one");
+  return {found[0]};
+}
+
+std::function<Pick(const Query&)> TimedTask::finder(const PredictionOptions& options) const {
+  if (!forecast_) {
+    const auto ids = std::make_shared<IdIndex>(examples().times.size(), "example", [&](NodeId example) {
+      return examples().times[example] == kNever ? std::string() : example_id(dataset(), examples(), example);
+    });
+    return [this, ids](const Query& query) { return find_own_example(*ids, query); };
+  }
+  const auto owners = std::make_shared<IdIndex>(index_nodes(*this, dataset().timed.events.owner_type));
+  return [this, owners, usual = forecast_time(options), has_warned = false](const Query& query) mutable {
+    const TimeUnit unit = dataset().time_unit;
+    const Pick pick = {.example = owners->find(query.id),
+                       .time = query.at ? instant_in(unit, *query.at, "`at`", {}) : usual};
+    if (!forecast().is_eligible(pick.example, pick.time))
+      throw DataError(
+          fmt::format("{} is not eligible at {}: it has no earlier row, or none within data.forecast.active",
+                      quote(query.id), time_text(pick.time, unit)),
+          "the model was trained on no such node, so leave it out or give another time");
+    has_warned = has_warned || warn_of_time(pick.time);
+    return pick;
+  };
+}
+
+std::vector<std::string> TimedTask::id_columns(const DataConfig& data) const {
+  if (!data.rows) return id_columns_of(data, dataset().graph.types()[examples().types[0]].name);
+  const std::string* column = data.rows->id ? std::get_if<std::string>(&*data.rows->id) : nullptr;
+  return column != nullptr ? std::vector{*column} : std::vector<std::string>();
+}
+
+Subject TimedTask::subject_of(const Asked& one) {
+  const NodeId example = one.listed[0];
+  Subject subject = {.time = one.all.times[example], .row = example};
+  for (std::size_t role = 0; role < one.all.nodes.size(); ++role) {
+    if (one.all.nodes[role][example] != kNoNode)
+      subject.nodes.emplace_back(one.all.types[role], one.all.nodes[role][example]);
+  }
+  return subject;
 }
 
 void TimedTask::refuse_leaking_edges(const DataConfig& data) const { refuse_own_edges(dataset(), data); }

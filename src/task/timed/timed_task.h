@@ -53,8 +53,20 @@ class TimedTask : public Task {
 
   virtual NewBatchMaker new_maker(const TimedExamples& examples, const ExampleSteps& steps) const = 0;
 
+  // Some of `all`, in the order in which they are to be written.
+  struct Asked {
+    TimedExamples all;
+    std::vector<NodeId> listed;
+  };
+
   // All examples; for a forecast, those at the time that is asked for. Throws ConfigError or DataError.
-  TimedExamples examples_to_predict(const PredictionOptions& options) const;
+  Asked examples_to_predict(const PredictionOptions& options) const;
+  Asked examples_to_predict(std::span<const Pick> picks) const;
+  // As Responder::find, but for any target.
+  std::function<Pick(const Query&)> finder(const PredictionOptions& options) const;
+  std::vector<std::string> id_columns(const DataConfig& data) const;
+  // All but its outputs.
+  static Subject subject_of(const Asked& one);
 
   // For Task::write_examples: the id, the nodes that a row names, and the time.
   std::vector<std::string> cell_names() const;
@@ -62,6 +74,10 @@ class TimedTask : public Task {
 
  private:
   std::int64_t key_of(NodeId example) const;
+  Time forecast_time(const PredictionOptions& options) const;
+  // Says so if the model knows too much of that time, or too little, and returns whether it does.
+  bool warn_of_time(Time time) const;
+  Pick find_own_example(const IdIndex& ids, const Query& query) const;
 
   std::optional<ForecastConfig> forecast_config_;
   std::optional<Forecast> forecast_;
