@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/limits.h"
 #include "base/parallel.h"
 #include "cli/commands.h"
 #include "cli/config_words.h"
@@ -11,9 +10,11 @@
 #include "cli/predict_on_demand.h"
 #include "config/scalars.h"
 #include "dataset/input_files.h"
+#include "dist/ranks.h"
 #include "experiment/open_backend.h"
 #include "infer/scorer.h"
 #include "inspect/config_text.h"
+#include "run/rank_agreement.h"
 #include "run/run_folder.h"
 #include "run/saved_run.h"
 
@@ -59,12 +60,18 @@ void run_predict(const PredictOptions& options) {
                           [](const std::string& each) { return each.starts_with("output.require"); }))
     spdlog::warn("output.require has no effect: it applies to training and to `gnntrain eval` only");
 
-  with_threads(experiment.runtime.thread_count(available_cpus()), [&] {
-    backend = open_backend(experiment.runtime, experiment.train.precision);
+  // The first rank predicts, and the others answer it until it has done.
+  const Ranks& ranks = experiment.runtime.graph == GraphPlace::sharded ? join_ranks() : kOneRank;
+  check_ranks_agree(ranks, experiment);
+  with_threads(experiment.runtime.thread_count(ranks.cpus()), [&] {
+    backend = open_backend(experiment.runtime, experiment.train.precision, ranks);
     TaskRequest request = task_request(experiment);
     request.predicts = true;
     request.examples_are_new = examples_are_new;
+    request.holders = &ranks;
     run.load(request, *backend);
+    if (ranks.count() > 1) check_ranks_agree(ranks, run.task->fingerprint());
+    if (!ranks.is_first()) return;
     const std::vector<std::string> files = run.task->files();
     guard({files.begin(), files.end()});
     file.decision = decision_as_asked(*run.task, run.decision);

@@ -14,16 +14,6 @@
 namespace gnntrain {
 namespace {
 
-MakeMessage message_maker(const Ranks& ranks) {
-  return [transport = ranks.transport()](std::size_t bytes) {
-    return transport != nullptr ? transport->make_message(bytes) : Message(bytes);
-  };
-}
-
-void recycle(const Ranks& ranks, Message message) {
-  if (ranks.transport() != nullptr && !message.empty()) ranks.transport()->recycle(std::move(message));
-}
-
 bool is_finite(float value) { return std::isfinite(value); }
 bool is_finite(Half value) { return (value.bits & 0x7C00U) != 0x7C00U; }
 
@@ -75,14 +65,44 @@ std::shared_ptr<FeatureShards> FeatureShards::make(const Graph& graph, std::span
   return shards;
 }
 
+MakeMessage FeatureShards::message_maker() const {
+  return [transport = ranks().transport()](std::size_t bytes) {
+    return transport != nullptr ? transport->make_message(bytes) : Message(bytes);
+  };
+}
+
+void FeatureShards::recycle(Message message) const {
+  if (ranks().transport() != nullptr && !message.empty()) ranks().transport()->recycle(std::move(message));
+}
+
+void FeatureShards::attach(std::shared_ptr<EdgeShards> edges,
+                           std::function<void(Message, OnMessage)> answer) {
+  edges_ = std::move(edges);
+  answer_for_edges_ = std::move(answer);
+}
+
+std::future<Message> FeatureShards::ask(std::size_t rank, Message request) {
+  const auto promise = std::make_shared<std::promise<Message>>();
+  std::future<Message> reply = promise->get_future();
+  messages_ += 2;
+  bytes_ += request.size();
+  ranks().transport()->ask(rank, std::move(request), [this, promise](Message message) {
+    bytes_ += message.size();
+    promise->set_value(std::move(message));
+  });
+  return reply;
+}
+
 void FeatureShards::serve(const std::shared_ptr<FeatureShards>& self) {
   ranks().transport()->serve([self](Message request, const OnMessage& reply) {
+    if (*reinterpret_cast<const std::uint32_t*>(request.data()) == kNotForFeatures)
+      return self->answer_for_edges_(std::move(request), reply);
     self->start_task_([self, reply, request = std::make_shared<Message>(std::move(request))] {
       Message answer;  // An empty one tells the rank that asked of a failure.
       try {
         const StageClock::Work work(self->clock_);
-        answer = answer_request(*request, self->shards_, message_maker(self->ranks()));
-        recycle(self->ranks(), std::move(*request));
+        answer = answer_request(*request, self->shards_, self->message_maker());
+        self->recycle(std::move(*request));
       } catch (const ResourceError& error) {
         spdlog::debug("{}", error.what());
       }
@@ -99,7 +119,7 @@ std::future<void> FeatureShards::fetch(std::vector<Wanted> wanted) {
     fetch->orders.push_back(split_by_owner(each, shards_[each.type], ranks().count()));
   std::vector<Message> requests;
   for (std::size_t rank = 0; rank < ranks().count(); ++rank)
-    requests.push_back(write_request(fetch->wanted, fetch->orders, rank, message_maker(ranks())));
+    requests.push_back(write_request(fetch->wanted, fetch->orders, rank, message_maker()));
   std::future<void> done = fetch->done.get_future();
   for (std::size_t rank = 0; rank < ranks().count(); ++rank) {
     if (rank == ranks().index() || requests[rank].empty()) continue;
@@ -111,8 +131,8 @@ std::future<void> FeatureShards::fetch(std::vector<Wanted> wanted) {
     });
   }
   Message& own = requests[ranks().index()];
-  if (!own.empty()) fetch->replies[ranks().index()] = answer_request(own, shards_, message_maker(ranks()));
-  recycle(ranks(), std::move(own));
+  if (!own.empty()) fetch->replies[ranks().index()] = answer_request(own, shards_, message_maker());
+  recycle(std::move(own));
   if (--fetch->awaited == 0) merge(*fetch);
   return done;
 }
@@ -137,7 +157,7 @@ void FeatureShards::merge(Fetch& fetch) {
                       "give it more memory, or lower train.batch_size or sampler.fanout")));
   }
   merge_replies(fetch.wanted, fetch.orders, fetch.replies, shards_);
-  for (Message& reply : fetch.replies) recycle(ranks(), std::move(reply));
+  for (Message& reply : fetch.replies) recycle(std::move(reply));
   fetch.done.set_value();
 }
 

@@ -12,6 +12,8 @@
 
 namespace gnntrain {
 
+class EdgeShards;
+
 // Dense features, cut into a run of consecutive rows for each rank. A rank answers the others for as long as
 // the job lasts, with tasks in the thread budget that was in force when it was made.
 class FeatureShards {
@@ -24,6 +26,14 @@ class FeatureShards {
   // Sends each owner one message, and returns without waiting. Only each `out` must last until the result is
   // ready. Any number of threads may call it at once.
   std::future<void> fetch(std::vector<Wanted> wanted);
+
+  // Sharded edges go the same way. `answer` gets each request that starts with kNotForFeatures, on the
+  // transport's thread, and `ask` sends one.
+  void attach(std::shared_ptr<EdgeShards> edges, std::function<void(Message, OnMessage)> answer);
+  EdgeShards* edges() const { return edges_.get(); }
+  std::future<Message> ask(std::size_t rank, Message request);
+  MakeMessage message_maker() const;
+  void recycle(Message message) const;
 
   const Ranks& ranks() const { return *ranks_; }
   const Shard& shard(std::size_t type) const { return shards_[type]; }
@@ -47,6 +57,8 @@ class FeatureShards {
   std::atomic<std::uint64_t> messages_ = 0;
   std::atomic<std::uint64_t> bytes_ = 0;
   StageClock clock_{"gather"};
+  std::function<void(Message, OnMessage)> answer_for_edges_;
+  std::shared_ptr<EdgeShards> edges_;
 };
 
 }  // namespace gnntrain

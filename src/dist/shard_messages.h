@@ -12,6 +12,9 @@
 
 namespace gnntrain {
 
+// The first word of a request that is for something else.
+inline constexpr std::uint32_t kNotForFeatures = UINT32_MAX;
+
 // Rows of one type's dense features, or weighted sums of them.
 struct Wanted {
   std::size_t type = 0;

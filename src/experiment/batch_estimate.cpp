@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "gather/edge_shards.h"
+
 namespace gnntrain {
 namespace {
 
@@ -69,8 +71,13 @@ Sampling training_sampling(const Experiment& experiment, const Task& task, const
   sampling.has_times = task.traits().read_times;
   if (experiment.model.hops() == 0) return sampling;
   sampling.has_times = task.traits().have_times;
-  sampling.order =
-      RowOrder::for_sampler(graph, experiment.sampler.type, task.traits().hide_edges, sampling.has_times);
+  const SamplerType type = experiment.sampler.type;
+  if (EdgeShards* shards = EdgeShards::of(task.dataset())) {
+    const bool is_ordered = RowOrder::is_needed(graph, type, task.traits().hide_edges, sampling.has_times);
+    shards->redirect(sampling, is_ordered ? std::optional(type) : std::nullopt);
+  } else {
+    sampling.order = RowOrder::for_sampler(graph, type, task.traits().hide_edges, sampling.has_times);
+  }
   return sampling;
 }
 

@@ -6,11 +6,11 @@
 
 #include "config/scalars.h"
 #include "config/section.h"
-#include "dist/feature_shards.h"
 #include "experiment/memory_limit.h"
 #include "experiment/placement.h"
 #include "experiment/projections.h"
 #include "experiment/settings_checks.h"
+#include "experiment/sharding.h"
 
 namespace gnntrain {
 
@@ -76,6 +76,8 @@ Experiment read_experiment(const config::Source& source) {
   if (experiment.model.hops() > 0) validate(sampler, experiment.model.layers);
   if (experiment.model.hops() > 0) validate(experiment.eval, experiment.model.layers);
   validate(experiment.train);
+  if (RuntimeConfig& runtime = experiment.runtime; runtime.graph == GraphPlace::sharded && !runtime.features)
+    runtime.features = FeaturePlace::sharded;
   validate(experiment.runtime);
   validate(experiment.output, experiment.train.eval_every.when != EvalEvery::When::never);
   return experiment;
@@ -142,8 +144,7 @@ std::unique_ptr<Task> load_task(const Experiment& experiment, const TaskRequest&
   std::unique_ptr<Task> task = import_task(experiment, request);
   Dataset& dataset = task->dataset();
   project_features(dataset, experiment, task->ranks(), request.data.use.saved, resumed);
-  if (experiment.runtime.features == FeaturePlace::sharded)
-    dataset.shards = FeatureShards::make(dataset.graph, dataset.features, task->ranks());
+  shard_data(experiment, *task, request.holders != nullptr ? *request.holders : task->ranks());
   return task;
 }
 
@@ -157,6 +158,7 @@ Experiment resolved(Experiment experiment, const Task& task, const Backend& back
 Experiment resolved_to_predict(Experiment experiment, const Task& task, const Backend& backend) {
   task.settle(experiment.task, experiment.model, experiment.sampler);
   check_graph(experiment, task.dataset());
+  settle_sharding(experiment, task);
   RuntimeConfig& runtime = experiment.runtime;
   runtime.device = backend.name();
   if (experiment.train.precision == Precision::bf16 && !backend.has_bf16()) {
@@ -175,7 +177,7 @@ Experiment resolved_to_predict(Experiment experiment, const Task& task, const Ba
   const std::optional<GpuInfo> gpu = kind_of(experiment.task).streams ? std::nullopt : backend.gpu();
   if (task.dataset().shards) {
     runtime.gpu_cache = CacheSize{};
-    if (task.shape().dense_width() == 0)
+    if (task.shape().dense_width() == 0 && runtime.graph != GraphPlace::sharded)
       spdlog::warn("runtime.features is sharded, but only dense features can be, and there are none");
     if (possible && !runtime.pushdown && task.ranks().count() > 1 && task.count(Split::train) > 0)
       runtime.pushdown = pushdown_sends_less(experiment, task);

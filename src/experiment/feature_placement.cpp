@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/number_text.h"
+#include "dist/feature_shards.h"
 #include "dist/shard_messages.h"
 #include "experiment/batch_estimate.h"
 #include "experiment/placement.h"

@@ -79,7 +79,8 @@ class Planner {
     add_vocabularies();
     add("sampler's index",
         RowOrder::bytes_for(dataset_.graph, experiment_.sampler.type, task_.traits().hide_edges,
-                            task_.traits().have_times),
+                            task_.traits().have_times) /
+            (experiment_.runtime.graph == GraphPlace::sharded ? task_.ranks().count() : 1),
         "use the uniform sampler, on edges without times or weights");
     add_weights();
     add_reduced_features();

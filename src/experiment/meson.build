@@ -11,4 +11,5 @@ setup_units += {'experiment': [
   'output_config.cpp',
   'projections.cpp',
   'runtime_config.cpp',
+  'sharding.cpp',
 ]}

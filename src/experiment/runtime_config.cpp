@@ -104,6 +104,13 @@ void RuntimeConfig::describe(config::Section& section) {
           "also "
           "draws the outermost hop if the edges fit. `auto` is `device` if they fit beside the model. With "
           "`sharded`, on any device, each rank holds a share of the rows and asks the others for the rest.");
+  section.choice("graph", graph, {{"replicated", GraphPlace::replicated}, {"sharded", GraphPlace::sharded}})
+      .none_is("auto")
+      .help(
+          "Where the edges live among ranks. With `sharded`, each rank reads only the in-edges of the nodes "
+          "whose "
+          "features it holds, and draws for the others. That shards the features too, and needs eval.fanout. "
+          "`auto` is `sharded` if the edges fit neither a host's memory nor `memory_limit`.");
   section
       .custom("gpu_cache", gpu_cache, "a size such as 512MB or 2GB, a share of the rows such as 25%, or 0",
               parse_cache, print_cache)
@@ -150,6 +157,9 @@ PipelineLimits RuntimeConfig::pipeline_limits(std::size_t thread_count, bool on_
 }
 
 void validate(const RuntimeConfig& runtime) {
+  if (runtime.graph == GraphPlace::sharded && runtime.features != FeaturePlace::sharded)
+    throw ConfigError(runtime.origin.of("features"), "sharded edges lie beside sharded features",
+                      "set runtime.features to auto, or runtime.graph to replicated");
   if (!runtime.has_cache()) return;
   if (runtime.features && runtime.features != FeaturePlace::host) {
     throw ConfigError(runtime.origin.of("gpu_cache"),

@@ -25,6 +25,7 @@ struct ThreadBudget {
 };
 
 enum class FeaturePlace { device, host, sharded };
+enum class GraphPlace { replicated, sharded };
 enum class SamplingPlace { device, host };
 
 // Bytes, or a percentage of the rows.
@@ -44,6 +45,7 @@ struct RuntimeConfig {
   std::optional<std::uint64_t> sampler_threads;
   std::optional<std::uint64_t> prefetch;
   std::optional<FeaturePlace> features;
+  std::optional<GraphPlace> graph;
   std::optional<CacheSize> gpu_cache;
   std::optional<bool> pushdown;
   std::optional<SamplingPlace> sampling;

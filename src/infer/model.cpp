@@ -6,6 +6,7 @@
 
 #include "experiment/batch_estimate.h"
 #include "experiment/placement.h"
+#include "gather/edge_shards.h"
 #include "infer/carry_over.h"
 
 namespace gnntrain {
@@ -18,6 +19,7 @@ Model::Model(const Experiment& experiment, const Task& task, Backend& backend)
       gatherer_(task.dataset().graph, task.dataset().features, task.dataset().shards.get(),
                 task.dataset().edge_features),
       parameters_(backend) {
+  if (EdgeShards* shards = EdgeShards::of(task.dataset())) shards->add(task.dataset().graph);
   if (experiment.runtime.pushdown.value_or(false) && can_reduce_once(experiment, task))
     gatherer_.reduce_all(weighting_, reducible_relations(experiment.model, task.shape()));
   const bool is_placed = backend.gpu() && !task.dataset().shards && !kind_of(experiment.task).streams;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "experiment/batch_estimate.h"
+#include "gather/edge_shards.h"
 #include "infer/exact_inference.h"
 
 namespace gnntrain {
@@ -35,7 +36,9 @@ class SampledInference final : public Inference {
                   {.fanout = model.experiment().eval.fanout},
                   network.plan(),
                   model.experiment().seed},
-        gatherer_(dataset().graph, dataset().features, dataset().shards.get(), dataset().edge_features) {}
+        gatherer_(dataset().graph, dataset().features, dataset().shards.get(), dataset().edge_features) {
+    if (EdgeShards* shards = EdgeShards::of(dataset())) shards->redirect(sampling_, std::nullopt);
+  }
 
   void run(FunctionRef<void(std::size_t, ConstMatrix)> consume) override {
     BatchFeed feed(model_.backend(), divide_up(nodes_.size(), batch_size_), false, model_.pipeline_limits(),

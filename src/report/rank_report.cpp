@@ -85,12 +85,12 @@ std::string rank_table(std::span<const RankUsage> ranks) {
     text += fmt::format("  shards   {:.1f} messages and {} a step, over all ranks\n", traffic.shard_messages,
                         bytes_text(static_cast<std::size_t>(traffic.shard_bytes)));
   }
-  text += "  rank  threads  computing  no batch   sync   features  peak memory\n";
+  text += "  rank  threads  computing  no batch   sync   features      edges  peak memory\n";
   for (std::size_t index = 0; index < ranks.size(); ++index) {
-    const auto& [usage, threads, peak_memory_bytes, feature_bytes] = ranks[index];
-    text += fmt::format("  {:>4}{:>9}{:>10.0f}%{:>9.0f}%{:>6.0f}%{:>11}{:>13}\n", index, threads,
+    const auto& [usage, threads, peak_memory_bytes, feature_bytes, edge_bytes] = ranks[index];
+    text += fmt::format("  {:>4}{:>9}{:>10.0f}%{:>9.0f}%{:>6.0f}%{:>11}{:>11}{:>13}\n", index, threads,
                         percent(compute_stage(usage).busy, usage), percent(usage.compute.starved, usage),
-                        100 * waiting_share(ranks[index]), bytes_text(feature_bytes),
+                        100 * waiting_share(ranks[index]), bytes_text(feature_bytes), bytes_text(edge_bytes),
                         bytes_text(peak_memory_bytes));
   }
   return text;

@@ -21,6 +21,7 @@ Json stages_json(const Usage& usage) {
   const std::optional<StageUsage> sync = sync_stage(usage);
   return {{"read", usage.streams() ? json_of(usage.read) : Json()},
           {"sample", json_of(usage.sample)},
+          {"exchange", usage.exchange.busy > 0 ? json_of(usage.exchange) : Json()},
           {"gather", json_of(usage.gather)},
           {"transfer", transfer ? json_of(*transfer) : Json()},
           {"compute", json_of(compute_stage(usage))},
@@ -89,6 +90,7 @@ Json json_of(const RankUsage& rank) {
           {"trainer", trainer_shares(rank.usage)},
           {"stages", stages_json(rank.usage)},
           {"feature_bytes", rank.feature_bytes},
+          {"edge_bytes", rank.edge_bytes},
           {"peak_memory_mb", divide_up(rank.peak_memory_bytes, std::size_t{1} << 20)}};
 }
 

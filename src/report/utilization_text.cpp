@@ -139,7 +139,9 @@ std::string utilization_text(const RunSummary& run, const Analysis& analysis) {
   text += fmt::format("  {:<{}}{:>7}{:>10}{:>10}{:>12}\n", "", kBarWidth + 10, "# busy", ". starved",
                       "- blocked", "CPU time");
   if (usage.streams()) text += stage_row("read", usage.read, usage);
-  text += stage_row("sample", usage.sample, usage) + stage_row("gather", usage.gather, usage);
+  text += stage_row("sample", usage.sample, usage);
+  if (usage.exchange.busy > 0) text += stage_row("exchange", usage.exchange, usage);
+  text += stage_row("gather", usage.gather, usage);
   if (const auto transfer = transfer_stage(usage)) text += stage_row("transfer", *transfer, usage);
   text += stage_row("compute", compute_stage(usage), usage);
   const std::optional<StageUsage> sync = sync_stage(usage);

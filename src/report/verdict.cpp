@@ -12,6 +12,13 @@ constexpr double kWaitsOften = 0.1;
 
 Verdict blame_producers(const Usage& usage) {
   const double waiting = usage.compute.starved / usage.wall;
+  if (usage.exchange.busy > std::max({usage.read.busy, usage.sample.busy, usage.gather.busy}))
+    return {"exchange",
+            fmt::format(
+                "The bottleneck is exchange: the trainer waits for a batch {:.0f}% of the time, and most of "
+                "making one is waiting for other ranks' edges. A larger train.batch_size would need fewer "
+                "requests.",
+                100 * waiting)};
   const char* stage = usage.read.busy > std::max(usage.sample.busy, usage.gather.busy) ? "read"
                       : usage.sample.busy >= usage.gather.busy                         ? "sample"
                                                                                        : "gather";
@@ -81,7 +88,7 @@ Verdict judge(const Usage& usage, std::size_t threads) {
                         100 * waiting)};
   }
   // Other processes lengthen every stage alike, and so leave their order as it is.
-  const std::array making = {usage.read.busy, usage.sample.busy, usage.gather.busy};
+  const std::array making = {usage.read.busy, usage.sample.busy + usage.exchange.busy, usage.gather.busy};
   if (usage.compute.busy > (threads == 1 ? std::ranges::max(making) : making[0] + making[1] + making[2])) {
     return {
         "compute",

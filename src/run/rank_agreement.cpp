@@ -24,6 +24,8 @@ void check_ranks_agree(const Ranks& ranks, const Experiment& experiment) {
   });
   const bool is_sharded = experiment.runtime.features == FeaturePlace::sharded;
   values["runtime.features"] = is_sharded ? "sharded" : "not sharded";
+  const std::optional<GraphPlace> graph = experiment.runtime.graph;
+  values["runtime.graph"] = !graph ? "auto" : graph == GraphPlace::sharded ? "sharded" : "replicated";
   if (is_sharded)
     values["runtime.pushdown"] =
         experiment.runtime.pushdown ? fmt::format("{}", *experiment.runtime.pushdown) : "auto";

@@ -189,8 +189,9 @@ Experiment read_saved_experiment(config::Source source) {
   const Experiment as_saved = read_experiment({source.file});
   warn_of_training_keys(source.overrides);
   // These are the choices that were made for the training run's device and data.
-  std::vector<std::string> overrides = {"runtime.features=auto", "runtime.gpu_cache=auto",
-                                        "runtime.pushdown=auto", "runtime.sampling=auto"};
+  std::vector<std::string> overrides = {"runtime.features=auto", "runtime.graph=auto",
+                                        "runtime.gpu_cache=auto", "runtime.pushdown=auto",
+                                        "runtime.sampling=auto"};
   if (as_saved.runtime.device != "cpu") overrides.emplace_back("runtime.device=auto");
   if (as_saved.train.eval_every.when == EvalEvery::When::never)
     overrides.emplace_back("train.eval_every=end");

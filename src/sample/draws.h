@@ -46,4 +46,12 @@ using RankedScratch = std::vector<Array<EdgeOffset>>;
 // Sets everything in `edges`. Their weights are the graph's, or 1.
 void draw_ranked(const Draw& draw, SamplerType type, SampledEdges& edges, RankedScratch& scratch);
 
+struct DrawScratch {
+  RankedScratch ranked;
+  LaborScratch labor;
+};
+
+// By the quickest of those that serves the draw.
+void draw_edges(const Draw& draw, SamplerType type, SampledEdges& edges, DrawScratch& scratch);
+
 }  // namespace gnntrain

@@ -5,7 +5,8 @@
 
 namespace gnntrain {
 NeighborSampler::NeighborSampler(Sampling sampling)
-    : sampling_(std::move(sampling)), source_(make_host_source(sampling_)) {
+    : sampling_(std::move(sampling)),
+      source_(sampling_.new_source ? sampling_.new_source(sampling_) : make_host_source(sampling_)) {
   const Graph& graph = *sampling_.graph;
   const BatchPlan& plan = sampling_.plan;
   for (const NodeType& type : graph.types()) ids_.emplace_back(type.count, IdMap::kind_for(type.count));

@@ -72,7 +72,8 @@ class HostSource final : public NeighborSource {
         edges[index].drawn = count_edges(draw, step);
         edges[index].undrawn = draw.stream;
       } else {
-        draw_edges(draw, edges[index]);
+        draw_edges(draw, sampling_.config.type, edges[index], scratch_);
+        sampling_.weighting->apply(draw, edges[index]);
       }
     }
   }
@@ -100,30 +101,27 @@ class HostSource final : public NeighborSource {
     }
   }
 
-  void draw_edges(const Draw& draw, SampledEdges& edges) {
-    const SamplerType type = sampling_.config.type;
-    const bool is_labor = type == SamplerType::labor && draw.fanout != Draw::kAll;
-    if (draw.order != nullptr || draw.lists_ids || (is_labor && draw.hidden != nullptr)) {
-      draw_ranked(draw, type, edges, ranked_scratch_);
-    } else if (is_labor) {
-      draw_labor(draw, edges, scratch_);
-    } else {
-      draw_uniform(draw, edges, scratch_.starts);
-    }
-    sampling_.weighting->apply(draw, edges);
-  }
-
   const Sampling& sampling_;
   std::vector<HiddenEdges> hidden_;     // For each relation.
   std::vector<Adjacency> adjacencies_;  // Likewise.
   std::vector<float>
       inverse_roots_;  // The weighting's, without the hidden edges. Empty until there are some.
   std::vector<std::size_t> changed_roots_;
-  RankedScratch ranked_scratch_;
-  LaborScratch scratch_;
+  DrawScratch scratch_;
 };
 
 }  // namespace
+
+void draw_edges(const Draw& draw, SamplerType type, SampledEdges& edges, DrawScratch& scratch) {
+  const bool is_labor = type == SamplerType::labor && draw.fanout != Draw::kAll;
+  if (draw.order != nullptr || draw.lists_ids || (is_labor && draw.hidden != nullptr)) {
+    draw_ranked(draw, type, edges, scratch.ranked);
+  } else if (is_labor) {
+    draw_labor(draw, edges, scratch.labor);
+  } else {
+    draw_uniform(draw, edges, scratch.labor.starts);
+  }
+}
 
 std::unique_ptr<NeighborSource> make_host_source(const Sampling& sampling) {
   return std::make_unique<HostSource>(sampling);

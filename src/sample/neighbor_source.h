@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -11,6 +12,9 @@
 #include "sample/row_order.h"
 
 namespace gnntrain {
+
+class NeighborSource;
+
 // What all the samplers of a run share. The graph and the weighting must outlive them.
 struct Sampling {
   const Graph* graph = nullptr;
@@ -23,6 +27,8 @@ struct Sampling {
   bool has_times = false;  // Each target has a time, and all its hops see only the edges before that.
   std::shared_ptr<const RowOrder> order;  // As RowOrder::for_sampler gives it.
   bool is_on_device = false;              // The gatherer's GPU draws every hop.
+  // Empty where the host has all edges.
+  std::function<std::unique_ptr<NeighborSource>(const Sampling&)> new_source;
 
   std::uint32_t fanout_at(std::size_t level, std::size_t relation) const {
     return low_word(config.fanout_at(level, graph->relations()[relation].name).value_or(Draw::kAll));

@@ -61,15 +61,15 @@ class SourceDegrees {
   Array<Time> times_;
 };
 
+}  // namespace
+
 // Weights need their sums to give a degree without the hidden edges.
-bool is_needed(const Graph& graph, SamplerType type, bool hides_edges, bool has_times) {
+bool RowOrder::is_needed(const Graph& graph, SamplerType type, bool hides_edges, bool has_times) {
   return (type != SamplerType::uniform && type != SamplerType::labor) || has_times ||
          (hides_edges && !graph.weights().empty());
 }
 
-}  // namespace
-
-RowOrder::RowOrder(const Graph& graph, SamplerType type)
+RowOrder::RowOrder(const Graph& graph, SamplerType type, std::span<const Rows> only)
     : positions(graph.edge_count()),
       weight_sums(graph.weights().size()),
       degree_sums(type == SamplerType::in_degree ? graph.edge_count() : 0),
@@ -81,8 +81,9 @@ RowOrder::RowOrder(const Graph& graph, SamplerType type)
     const std::size_t nodes = graph.types()[relation.target_type].count;
     std::optional<SourceDegrees> degrees;
     if (!degree_sums.empty()) degrees.emplace(adjacency, graph.types()[relation.source_type].count, nodes);
-    parallel_ranges(nodes, kRows, [&](std::size_t begin, std::size_t end) {
-      for (NodeId node = low_word(begin); node < end; ++node) {
+    const Rows rows = only.empty() ? Rows{0, nodes} : only[relation.target_type];
+    parallel_ranges(rows.count, kRows, [&](std::size_t begin, std::size_t end) {
+      for (NodeId node = low_word(rows.first + begin); node < rows.first + end; ++node) {
         const EdgeOffset start = *adjacency.bounds(node);
         const std::span row(positions.data() + start, adjacency.degree(node));
         std::iota(row.begin(), row.end(), 0);

@@ -14,8 +14,15 @@ namespace gnntrain {
 //
 // An edge's place in that order is its rank. All arrays lie beside the graph's sources.
 struct RowOrder {
-  RowOrder(const Graph& graph, SamplerType type);
+  struct Rows {
+    std::size_t first = 0;
+    std::size_t count = 0;
+  };
 
+  // With `only`, which is by node type, the other rows are left untouched and so take no memory.
+  RowOrder(const Graph& graph, SamplerType type, std::span<const Rows> only = {});
+
+  static bool is_needed(const Graph& graph, SamplerType type, bool hides_edges, bool has_times);
   // Null where a sampler of this type needs none.
   static std::shared_ptr<const RowOrder> for_sampler(const Graph& graph, SamplerType type, bool hides_edges,
                                                      bool has_times);

@@ -166,6 +166,7 @@ struct TaskRequest {
   TaskConfig config;
   std::uint64_t seed = 0;
   const Ranks* ranks = &kOneRank;
+  const Ranks* holders = nullptr;         // Of sharded data, if one of them takes all the examples.
   const TrainedOn* trained_on = nullptr;  // Of the weights at hand. None of these examples is held out.
   bool predicts = false;                  // There are then neither labels nor a split to go by.
   bool examples_are_new = false;          // As `TaskKind::before_predicting` has found.

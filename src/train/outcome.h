@@ -42,9 +42,10 @@ struct Usage {
   std::uint64_t batches = 0;  // That were made.
   double sync = 0;  // The trainer's wait for the sum of the ranks' gradients. It is no part of `compute`.
   std::uint64_t gradient_bytes = 0;
-  std::uint64_t shard_messages = 0;  // Between this rank and the owners of the features that it reads.
+  std::uint64_t shard_messages = 0;  // Between this rank and the owners of what it reads.
   std::uint64_t shard_bytes = 0;
-  StageUsage read;  // Of streamed rows.
+  StageUsage read;      // Of streamed rows.
+  StageUsage exchange;  // The producers' wait for the owners of sharded edges. It is no part of `sample`.
 
   bool streams() const { return read.busy > 0; }
   // What was added since `earlier`.
@@ -79,6 +80,7 @@ struct RankUsage {
   std::size_t threads = 0;
   std::size_t peak_memory_bytes = 0;
   std::size_t feature_bytes = 0;  // The dense ones that it holds.
+  std::size_t edge_bytes = 0;
 
   // With NCCL it is the GPU that waits.
   double waiting() const { return usage.sync + (usage.gpu ? usage.gpu->syncing : 0); }

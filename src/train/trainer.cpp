@@ -9,6 +9,9 @@
 #include "base/parallel.h"
 #include "dist/feature_shards.h"
 #include "experiment/memory_plan.h"
+#include "gather/edge_shards.h"
+#include "io/file.h"
+#include "io/mappings.h"
 #include "task/metrics/intervals.h"
 #include "train/checkpointer.h"
 #include "train/trainer_clock.h"
@@ -269,15 +272,24 @@ class Trainer {
     usage.shard_bytes = shards.shard_bytes;
     usage.gather.busy += shards.gather.busy;
     usage.gather.cpu += shards.gather.cpu;
+    usage.exchange = shards.exchange;
+    usage.sample.busy = std::max(usage.sample.busy + shards.sample.busy - shards.exchange.busy, 0.0);
+    usage.sample.cpu += shards.sample.cpu;
     return usage;
   }
 
   Usage shard_totals() const {
     const FeatureShards* shards = task_.dataset().shards.get();
     if (shards == nullptr) return {};
-    return {.gather = {.busy = to_seconds(shards->clock().busy()), .cpu = to_seconds(shards->clock().cpu())},
+    const auto stage = [](const StageClock& clock) {
+      return StageUsage{.busy = to_seconds(clock.busy()), .cpu = to_seconds(clock.cpu())};
+    };
+    const EdgeShards* edges = shards->edges();
+    return {.sample = edges != nullptr ? stage(edges->serving()) : StageUsage(),
+            .gather = stage(shards->clock()),
             .shard_messages = shards->messages(),
-            .shard_bytes = shards->bytes()};
+            .shard_bytes = shards->bytes(),
+            .exchange = edges != nullptr ? stage(edges->waiting()) : StageUsage()};
   }
 
   Usage shard_usage() const { return shard_totals().since(shard_origin_); }
@@ -343,8 +355,13 @@ Outcome train(const Experiment& experiment, const Task& task, Backend& backend, 
   std::size_t feature_bytes = 0;
   for (const NodeFeatures& features : task.dataset().features)
     feature_bytes += features.dense.floats.size_bytes() + features.dense.halves.size_bytes();
+  // Of a mapped graph, a rank holds only the rows that it reads.
+  const Graph& graph = task.dataset().graph;
+  const EdgeShards* edges =
+      mapped_from(bytes_of<NodeId>(graph.sources())) ? EdgeShards::of(task.dataset()) : nullptr;
   outcome.ranks =
-      task.ranks().gather(RankUsage{outcome.settled(), outcome.threads, peak_memory_bytes(), feature_bytes});
+      task.ranks().gather(RankUsage{outcome.settled(), outcome.threads, peak_memory_bytes(), feature_bytes,
+                                    edges != nullptr ? edges->own_bytes(graph) : edge_bytes(graph)});
   return outcome;
 }
 

@@ -28,6 +28,7 @@ test_sources += files(
   'results_test.cpp',
   'rows_test.cpp',
   'run_record_test.cpp',
+  'sharded_edges_test.cpp',
   'tables_test.cpp',
   'tasks_test.cpp',
 )

@@ -27,7 +27,7 @@ void read_stages(const Field& file, Utilization& report) {
   const Field stretch = report.steady ? file["steady"] : file;
   report.wall = stretch["wall_seconds"].amount();
   report.steps = stretch["steps"].amount();
-  for (const char* name : {"read", "sample", "gather", "transfer", "compute", "sync"}) {
+  for (const char* name : {"read", "sample", "exchange", "gather", "transfer", "compute", "sync"}) {
     const Field stage = stretch["stages"][name];
     if (!stage) continue;
     report.stages.push_back({name, stage["busy_seconds"].amount(), stage["starved_seconds"].amount(),

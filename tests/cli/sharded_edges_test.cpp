@@ -1,0 +1,103 @@
+// runtime.graph: sharded, on real ranks.
+#include "cli/timed_shop.h"
+
+namespace gnntrain::testing {
+namespace {
+
+using nlohmann::json;
+
+const std::string kSampled = "twenty.yaml 'eval.fanout=[5, 4]' ";
+
+// With the features sharded alike, the same batches give the same bits.
+void check_same_bits(const Job& job, std::size_t ranks, const std::string& arguments) {
+  INFO(ranks, " ranks, ", arguments);
+  const json whole = job.train(ranks, arguments + " runtime.features=sharded", "whole");
+  const json parts = job.train(ranks, arguments + " runtime.graph=sharded", "parts");
+  CHECK(job.read("parts/model.safetensors") == job.read("whole/model.safetensors"));
+  CHECK(parts["test"] == whole["test"]);
+  CHECK(contains(job.read("parts/config.yaml"), "graph: sharded"));
+}
+
+}  // namespace
+
+TEST_CASE("sharded edges give the batches of a replicated graph, on 2, 3 and 4 ranks" * needs_mpi()) {
+  const Job job;
+  for (const std::string task : {"", "task.type=link_prediction"}) {
+    job.train(1, kSampled + task, "one");
+    for (const std::size_t ranks : {2, 3, 4}) {
+      check_same_bits(job, ranks, kSampled + task);
+      job.check_same_losses("one", "parts");
+    }
+  }
+  for (const char* keys : {"model.type=gcn runtime.threads=3", "model.type=gat runtime.prefetch=0",
+                           "sampler.type=labor model.type=gin runtime.pushdown=false",
+                           "sampler.type=in_degree sampler.replace=true train.batch_size=1"})
+    check_same_bits(job, 3, kSampled + keys);
+}
+
+TEST_CASE_FIXTURE(Shop, "sharded edges serve typed graphs, times and edge features" * needs_mpi()) {
+  for (const std::string task : {"next", "visits", "asks", "cited"})
+    check_same_bits(*this, 3, task + ".yaml");
+  write("links.yaml", R"(
+data:
+  edge_types:
+    sale: {path: sales.csv, source: user, target: item, source_type: user, target_type: item, time: time,
+           features: {amount: number}}
+  undirected: true
+task: {type: link_prediction}
+model: {type: sage, hidden: 4, layers: 2}
+eval: {fanout: [3, 3]}
+train: {epochs: 2, batch_size: 16}
+)");
+  for (const char* split : {"{by: random}", "{by: time}", "{by: time, per: source, train: 0.6, val: 0.2}"})
+    check_same_bits(*this, 2, fmt::format("links.yaml 'data.split={}'", split));
+}
+
+TEST_CASE("ranks with sharded edges evaluate and predict as one process does" * needs_mpi()) {
+  const Job job;
+  for (const std::string task : {"", "task.type=link_prediction"}) {
+    const json trained = job.train(2, kSampled + task + " runtime.graph=sharded", "parts");
+    const Reply again = job.launch(3, "eval parts --json runtime.graph=sharded");
+    REQUIRE_MESSAGE(again.status == 0, again.err);
+    CHECK(json::parse(again.out)["test"]["loss"].get<double>() ==
+          doctest::Approx(trained["test"]["loss"].get<double>()).epsilon(1e-4));
+    REQUIRE(job.run("predict parts --out one.csv runtime.pushdown=false").status == 0);
+    const Reply shared =
+        job.launch(3, "predict parts --out many.csv runtime.pushdown=false runtime.graph=sharded");
+    REQUIRE_MESSAGE(shared.status == 0, shared.err);
+    CHECK(job.read("many.csv") == job.read("one.csv"));
+  }
+}
+
+TEST_CASE("edges that do not fit are sharded, and the report shows each rank's part and its waiting" *
+          needs_mpi()) {
+  const Job job;
+  REQUIRE(job.run("generate --nodes 20000 --edges 6000000 --features 4 --classes 2 --out dense").status == 0);
+  const std::string arguments =
+      kSampled + "data.path=dense data.undirected=true train.max_steps=6 --report-utilization";
+  job.train(1, arguments, "whole");
+  CHECK(contains(job.read("whole/config.yaml"), "graph: replicated"));
+  const double edges = job.read_json("whole/result.json")["data"]["edges"];
+  job.train(
+      4, arguments + fmt::format(" runtime.memory_limit={}MB", static_cast<int>(4 * edges / (1 << 20)) - 1),
+      "parts");
+  CHECK(contains(job.read("parts/config.yaml"), "graph: sharded"));
+  const json report = job.read_json("parts/utilization.json");
+  double held = 0;
+  for (const json& rank : report["ranks"]) {
+    CHECK(rank["edge_bytes"] < 0.3 * 4 * edges);
+    CHECK(rank["stages"]["exchange"]["busy_seconds"] > 0);
+    held += rank["edge_bytes"].get<double>();
+  }
+  CHECK(held == 4 * edges);
+  CHECK(report["traffic"]["messages_per_step"] > 24);
+}
+
+TEST_CASE_FIXTURE(EachTask, "what sharded edges cannot serve is refused") {
+  expect_failure("small.yaml runtime.graph=sharded", 2, "eval.fanout");
+  expect_failure("small.yaml runtime.graph=sharded runtime.features=host", 2, "beside sharded features");
+  expect_failure("links.yaml runtime.graph=sharded model.type=gcn 'eval.fanout=[3]'", 2, "every neighbour");
+  expect_failure("graphs.yaml runtime.graph=sharded", 2, "whole graphs");
+}
+
+}  // namespace gnntrain::testing
