@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/manual_pages.h"
 #include "cli/workplace.h"
-#include "io/file.h"
 #include "table/formats/columnar_module.h"
 
 namespace gnntrain::testing {
@@ -17,20 +17,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> pages() {
-  std::vector<fs::path> all = {source_folder() / "README.md"};
-  for (const fs::path& file : fs::directory_iterator(source_folder() / "docs")) {
-    if (file.extension() == ".md") all.push_back(file);
-  }
-  return all;
-}
-
+// Without the files that a page's own commands read, which manual_test.cpp runs.
 std::vector<std::string> blocks_of(const fs::path& page, const std::string& language) {
-  const std::string text(MappedFile(page).text());
-  const std::string fence = "```" + language + '\n';
   std::vector<std::string> blocks;
-  for (std::size_t at = text.find(fence); at != std::string::npos; at = text.find(fence, at + 1))
-    blocks.push_back(text.substr(at + fence.size(), text.find("```", at + 1) - at - fence.size()));
+  for (const CodeBlock& block : read_page(page).blocks) {
+    if (block.language == language && block.file_name().empty()) blocks.push_back(block.text);
+  }
   return blocks;
 }
 
@@ -47,7 +39,7 @@ struct Reader : Workplace {
       write(folder + "nodes.csv", nodes);
       write(folder + "edges.csv", edges);
     }
-    write("experiment.yaml", blocks_of(pages()[0], "yaml").at(0));
+    write("experiment.yaml", blocks_of(manual_pages()[0], "yaml").at(0));
     fs::create_directory_symlink(source_folder() / "configs", path() / "configs");
   }
 
@@ -58,6 +50,7 @@ struct Reader : Workplace {
         (contains(line, ".parquet") && !has_columnar_module()))
       return false;
     line = line.substr(9, line.find(" #") - 9);
+    if (line.starts_with("$SHARE/")) line.erase(0, 7);
     for (const std::string folder : {"runs/experiment", "runs/monday"}) {
       if (contains(line, folder) && !fs::exists(path() / folder))
         REQUIRE(run("experiment.yaml output.dir=" + folder).status == 0);
@@ -127,7 +120,7 @@ void check_is_kept(const YAML::Node& shown, const YAML::Node& printed) {
 
 TEST_CASE("the commands that the docs show do what they are for") {
   std::size_t commands = 0;
-  for (const fs::path& page : pages()) {
+  for (const fs::path& page : manual_pages()) {
     INFO(page.filename().string());
     const Reader reader;
     for (const std::string& block : blocks_of(page, "sh")) {
@@ -141,7 +134,7 @@ TEST_CASE("the commands that the docs show do what they are for") {
 TEST_CASE("the configs that the docs show are valid, alone or on top of the README's") {
   const Reader reader;
   std::size_t configs = 0;
-  for (const fs::path& page : pages()) {
+  for (const fs::path& page : manual_pages()) {
     for (const std::string& block : blocks_of(page, "yaml")) {
       const bool names_data = contains(block, "path") || contains(block, "rows:");
       reader.write("shown.yaml", (names_data ? "" : "extends: experiment.yaml\n") + block);

@@ -12,6 +12,7 @@ test_sources += files(
   'leaks_test.cpp',
   'limits_test.cpp',
   'links_test.cpp',
+  'manual_test.cpp',
   'memory_test.cpp',
   'new_data_test.cpp',
   'outputs_test.cpp',
