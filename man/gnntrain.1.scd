@@ -130,7 +130,8 @@ on a terminal only. Nothing ever prompts.
 *explain* _RUN_
 	Say how far the validation metric falls when each column is shuffled and each
 	edge type is removed. With *--id*, list the *--top* neighbours and columns
-	that move that example's score most; *--at* is a forecast's time.
+	that move that example's score most; *--at* is a forecast's time. For links
+	and rankings it is the score for *--target*, or for the first recommendation.
 
 *predict* _RUN_ *--out* _FILE_
 	Write each node's id, prediction and score to a _.csv_, _.tsv_, _.parquet_ or
@@ -146,6 +147,11 @@ on a terminal only. Nothing ever prompts.
 	A model for rows scores its test rows, or those of *data.rows.path=*_FILE_.
 	Rows and nodes with times are all scored, each as of its own. A forecast scores
 	every eligible node as of *--at* _TIME_, by default just after the last row.
+
+	*--ids* _FILE_ scores only the ids in that table or list. With *--ids - --out -*
+	the model stays loaded, and answers each line of standard input with a line of
+	JSON. A line is an id, an id with a tab and a time, or a JSON object with *id*
+	and any of *at*, *target* and *type*. A bad line's answer has *error* and *fix*.
 
 *sweep* _CONFIG_ *--out* _DIR_
 	Train every combination of the *--grid* values with *--seeds* seeds each, and

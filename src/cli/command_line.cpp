@@ -83,8 +83,7 @@ CLI::App* add_predict(CLI::App& app, PredictOptions& options) {
       "--embeddings", file.embeddings, "Write what the output layer is given, in place of predictions");
   command
       ->add_option("--top-k", file.top_k,
-                   "List this many classes for each node, or targets that it is not yet linked to, the "
-                   "likeliest first")
+                   "List this many classes, recommended targets or ranked items, the likeliest first")
       ->check(CLI::Range(1, 1'000'000).description(""))
       ->type_name("K")
       ->excludes(embeddings);

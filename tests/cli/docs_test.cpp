@@ -39,6 +39,7 @@ struct Reader : Workplace {
       write(folder + "nodes.csv", nodes);
       write(folder + "edges.csv", edges);
     }
+    write("wanted.csv", "id\np59\np0\n");
     write("experiment.yaml", blocks_of(manual_pages()[0], "yaml").at(0));
     fs::create_directory_symlink(source_folder() / "configs", path() / "configs");
   }
