@@ -71,7 +71,8 @@ void read_lines(std::istream& lines, const std::string& name, bool skips_blank, 
 
 // The ids are those of the column `id`, or else of the one that is named as in the model's tables, or of the
 // only one. A first row is a header only by such a name, so that a mistyped id is not passed over.
-void read_table(const std::string& file, const std::vector<std::string>& id_columns, QueryVisitor visit) {
+void read_table(const std::string& file, const TextFormat& format, const std::vector<std::string>& id_columns,
+                QueryVisitor visit) {
   std::vector<std::string> names = {"id"};
   names.insert(names.end(), id_columns.begin(), id_columns.end());
   const auto judge = [&](std::span<const TextRow> rows) {
@@ -81,7 +82,7 @@ void read_table(const std::string& file, const std::vector<std::string>& id_colu
     return std::ranges::any_of(rows[0], is_name) ? FirstRow::header : FirstRow::data;
   };
   const SharedTable table =
-      open_table_files(std::array{std::filesystem::path(file)}, {}, {"--ids", {}, judge});
+      open_table_files(std::array{std::filesystem::path(file)}, format, {"--ids", {}, judge});
   if (table->names().empty()) return;
   std::optional<std::size_t> column;
   for (const std::string& name : names) column = column ? column : table->find(name);
@@ -100,9 +101,17 @@ void read_table(const std::string& file, const std::vector<std::string>& id_colu
 void read_queries(const std::string& ids, const Responder& responder, bool is_live, QueryVisitor visit) {
   if (ids == kStandardStream) return read_lines(std::cin, "standard input", !is_live, visit);
   const std::string ending = fold_name(std::filesystem::path(ids).extension().string());
-  if (ending != ".txt" && !ending.empty()) return read_table(ids, responder.id_columns, visit);
-  const SharedArray<char> text = read_text(ids, std::string(kDetectEncoding), {});
-  std::istringstream lines(std::string(text.data(), text.size()));
+  const bool is_delimited = ending == ".csv" || ending == ".tsv";
+  if (!is_delimited && ending != ".txt" && !ending.empty())
+    return read_table(ids, {}, responder.id_columns, visit);
+  const SharedArray<char> bytes = read_text(ids, std::string(kDetectEncoding), {});
+  const std::string_view text(bytes.data(), bytes.size());
+  // In a single column, spaces and bars are part of the ids.
+  const bool has_one_column = text.find_first_of(",;\t") >= text.find('\n');
+  if (is_delimited)
+    return read_table(ids, {.separator = has_one_column ? '\t' : kDetectSeparator}, responder.id_columns,
+                      visit);
+  std::istringstream lines{std::string(text)};
   read_lines(lines, ids, true, visit);
 }
 

@@ -301,7 +301,8 @@ class TrainingRun {
       run.assessment = assess(task, run.picked_by, outcome.best.val, outcome.test, decision);
     if (!ranks_.is_first()) return;
     save_decision(decision, folder_.path());
-    if (const std::optional<Scores>& scores = run.assessment.judged(); scores && scores->scored)
+    if (const std::optional<Scores>& scores = run.assessment.judged();
+        scores && (scores->scored || (scores->timed && !scores->timed->times.empty())))
       folder_.save_diagnostics(diagnostics_json(diagnose(task, run.assessment)));
     outcome.eval_seconds += judging.seconds();
   }

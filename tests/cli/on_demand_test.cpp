@@ -96,7 +96,7 @@ TEST_CASE_FIXTURE(Shop, "--ids gives the rows of a full predict with times, and 
   CHECK(contains(ask(*this, "runs/sales", "s0\t50\n")[0]["error"].get<std::string>(), "its own time"));
   if (!has_stand_in()) return;
   const std::vector<json> on_gpu =
-      ask(*this, "runs/spend runtime.device=cuda", "u3\nu4\nu3\n", on_stand_in());
+      ask(*this, "runs/spend runtime.device=cuda train.precision=fp32", "u3\nu4\nu3\n", on_stand_in());
   CHECK(on_gpu[0] == on_gpu[2]);
   CHECK(on_gpu[1]["prediction"].get<double>() ==
         doctest::Approx(ask(*this, "runs/spend", "u4")[0]["prediction"].get<double>()).epsilon(1e-4));
@@ -146,6 +146,11 @@ TEST_CASE_FIXTURE(EachTask, "a file of ids is read as users save it, and an unkn
                            ",id\n0,n7\n1,n2\n", "x;id\nn1;n7\nn1;n2\n"})
     CHECK_MESSAGE(predicted("ids.csv", text) == expected, text);
   CHECK(predicted("ids.jsonl", "{\"id\": \"n7\"}\n{\"id\": \"n2\"}\n") == expected);
+
+  write("spaced.csv", "id,x\nNew York,1\nSan Jose,0\n");
+  write("none.tsv", "source,target\nNew York,San Jose\n");
+  write("ids.csv", "id\nSan Jose\nNew York\n");
+  CHECK(predict("runs/nodes --ids ids.csv data.nodes.path=spaced.csv data.edges.path=none.tsv").size() == 2);
 
   const std::string job = "predict runs/nodes --out none.csv --ids ids.csv";
   for (const auto& [text, cause] : {std::pair{"id\nn7\nnobody\n", "ids.csv:3"},

@@ -54,18 +54,24 @@ train: {epochs: 2, batch_size: 16}
 }
 
 TEST_CASE("ranks with sharded edges evaluate and predict as one process does" * needs_mpi()) {
-  const Job job;
+  const Shop job;
   for (const std::string task : {"", "task.type=link_prediction"}) {
     const json trained = job.train(2, kSampled + task + " runtime.graph=sharded", "parts");
     const Reply again = job.launch(3, "eval parts --json runtime.graph=sharded");
     REQUIRE_MESSAGE(again.status == 0, again.err);
     CHECK(json::parse(again.out)["test"]["loss"].get<double>() ==
           doctest::Approx(trained["test"]["loss"].get<double>()).epsilon(1e-4));
-    REQUIRE(job.run("predict parts --out one.csv runtime.pushdown=false").status == 0);
-    const Reply shared =
-        job.launch(3, "predict parts --out many.csv runtime.pushdown=false runtime.graph=sharded");
+    REQUIRE(job.run("predict parts --top-k 1 --out one.csv").status == 0);
+    const Reply shared = job.launch(3, "predict parts --top-k 1 --out many.csv runtime.graph=sharded");
     REQUIRE_MESSAGE(shared.status == 0, shared.err);
-    CHECK(job.read("many.csv") == job.read("one.csv"));
+    // The owners' partial sums round otherwise.
+    const auto ours = job.rows_of("many.csv");
+    const auto theirs = job.rows_of("one.csv");
+    REQUIRE(ours.size() == 600);
+    for (std::size_t row = 0; row < ours.size(); ++row) {
+      CHECK(ours[row][0] == theirs.at(row)[0]);
+      CHECK(std::stod(ours[row][2]) == doctest::Approx(std::stod(theirs[row][2])));
+    }
   }
 }
 

@@ -149,7 +149,7 @@ TEST_CASE_FIXTURE(EachTask,
         }));
   write("shop.yaml", R"(
 data:
-  edge_types: {bought: {path: bought.csv, source_type: user, target_type: item}}
+  edge_types: {bought: {path: bought.csv, header: true, source_type: user, target_type: item}}
   undirected: true
 task: {type: link_prediction}
 train: {epochs: 2}

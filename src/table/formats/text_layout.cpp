@@ -223,7 +223,10 @@ class LayoutFinder {
       if (sample.is_regular(record)) filled = std::max(filled, record.filled());
     }
     const auto first = std::ranges::find_if(sample.records, [&](const Record& record) {
-      return !record.has_one_value() && record.cells.size() >= filled && record.filled() <= sample.width;
+      const bool follows_index =
+          record.cells.size() == 2 && record.cells[0].empty();  // As pandas saves a Series.
+      return (!record.has_one_value() || follows_index) && record.cells.size() >= filled &&
+             record.filled() <= sample.width;
     });
     return first == sample.records.end() ? sample.records.begin() : first;
   }

@@ -44,7 +44,6 @@ ValueId add_graph_head(OpList& list, const ModelConfig& config, const ModelShape
   return add_sum(list, 0, std::move(terms), {});
 }
 
-// The batch's nodes of each type lie graph after graph.
 class GraphBatchMaker final : public ExampleBatchMaker {
  public:
   GraphBatchMaker(const Task& task, Reduction pool, const ExampleSteps& steps, const Sampling& sampling,
@@ -54,11 +53,12 @@ class GraphBatchMaker final : public ExampleBatchMaker {
   const Neighborhood& sample(std::uint64_t step) override {
     take_examples(step);
     sampler().begin();
+    places_.resize(members().size());
     for (std::size_t type = 0; type < members().size(); ++type) {
-      nodes_.clear();
+      places_[type].clear();
       for (const NodeId graph : examples())
-        std::ranges::copy(members()[type].of(graph), std::back_inserter(nodes_));
-      sampler().add_targets(type, nodes_, kAlways);
+        std::ranges::copy(members()[type].of(graph), std::back_inserter(places_[type]));
+      sampler().add_targets(type, places_[type], kAlways);
     }
     return draw(step);
   }
@@ -70,10 +70,10 @@ class GraphBatchMaker final : public ExampleBatchMaker {
     BatchBuffer& buffer = batch.buffer;
     batch.roles.clear();
     for (std::size_t type = 0; type < members().size(); ++type) {
-      const std::size_t count = batch.types[type].counts[0];
+      const std::size_t count = places_[type].size();
       const SparseSlices picks = {buffer.add<std::uint32_t>(examples().size() + 1),
                                   buffer.add<std::uint32_t>(count), buffer.add<float>(count)};
-      std::iota(buffer.host(picks.columns).begin(), buffer.host(picks.columns).end(), 0);
+      std::ranges::copy(places_[type], buffer.host(picks.columns).begin());
       std::uint32_t* offset = buffer.host(picks.offsets).data();
       *offset = 0;
       for (const NodeId graph : examples()) {
@@ -90,7 +90,7 @@ class GraphBatchMaker final : public ExampleBatchMaker {
 
   Reduction pool_;
   FeatureStore features_{dataset().graphs.features};
-  std::vector<NodeId> nodes_;
+  std::vector<std::vector<NodeId>> places_;  // For each type, those of the graphs' nodes in the batch.
 };
 
 // The sums over thousands of nodes are too large for training to bring under control.
