@@ -1,5 +1,6 @@
 // The file is safetensors. Weights are under their PyG names behind a prefix, each number is a tensor of one
 // value, and `checksum` covers every other tensor's name, shape and bytes. An undefined score is NaN.
+// `stints` has a row for each: its first step, and its ranks.
 #include "train/checkpoint.h"
 
 #include <spdlog/spdlog.h>
@@ -58,6 +59,31 @@ template <>
 std::optional<double> number_in(const Tensors& tensors, const std::string& name) {
   const auto value = number_in<double>(tensors, name);
   return std::isnan(value) ? std::nullopt : std::optional(value);
+}
+
+Tensor tensor_of(const std::vector<Stint>& stints) {
+  std::vector<std::int64_t> values;
+  for (const auto& [first_step, ranks] : stints)
+    values.insert(values.end(), {static_cast<std::int64_t>(first_step), static_cast<std::int64_t>(ranks)});
+  return {{stints.size(), 2}, std::move(values)};
+}
+
+std::vector<Stint> stints_in(const Tensors& tensors, std::uint64_t steps, const std::filesystem::path& path) {
+  const auto found = tensors.find("stints");
+  if (found == tensors.end()) return {};
+  const auto* values = std::get_if<std::vector<std::int64_t>>(&found->second.values);
+  std::vector<Stint> stints;
+  bool is_valid = values != nullptr && values->size() % 2 == 0;
+  for (std::size_t at = 0; is_valid && at < values->size(); at += 2) {
+    const Stint stint = {static_cast<std::uint64_t>((*values)[at]),
+                         static_cast<std::uint64_t>((*values)[at + 1])};
+    is_valid = stint.ranks > 0 && stint.ranks <= INT32_MAX && stint.first_step <= steps &&
+               (stints.empty() ? stint.first_step == 0 : stint.first_step >= stints.back().first_step);
+    stints.push_back(stint);
+  }
+  if (is_valid) return stints;
+  throw DataError({path.string()}, "the checkpoint's `stints` do not fit its steps",
+                  "restore it from a copy, or start again with --overwrite");
 }
 
 // With room for the scores that the tensors hold, in the order in which they are reported.
@@ -133,6 +159,7 @@ Checkpoint decode(const Content& content, const std::filesystem::path& path) {
           if (name.starts_with(prefix)) group[name.substr(prefix.size())] = tensor;
         }
       });
+  checkpoint.position.stints = stints_in(tensors, checkpoint.position.steps, path);
   return checkpoint;
 }
 
@@ -145,6 +172,7 @@ void save_checkpoint(const Checkpoint& checkpoint, const RunFolder& folder) {
       [&](const std::string& prefix, const StreamedTensors& group) {
         for (const auto& [name, tensor] : group) content.floats[prefix + name] = tensor;
       });
+  if (!checkpoint.position.stints.empty()) content.numbers["stints"] = tensor_of(checkpoint.position.stints);
   const std::uint64_t checksum = checksum_of(content);
   content.numbers["checksum"] = tensor_of(checksum);
   const std::filesystem::path path = folder.checkpoint_path(checkpoint.file);

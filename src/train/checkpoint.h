@@ -6,10 +6,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "dataset/fingerprint.h"
 #include "io/safetensors.h"
 #include "run/run_folder.h"
+#include "task/stint.h"
 #include "train/outcome.h"
 
 namespace gnntrain {
@@ -18,7 +20,8 @@ struct Position {
   std::uint64_t steps = 0;
   std::uint64_t epochs = 0;  // That are finished.
   std::uint64_t evaluations_since_best = 0;
-  EpochRecord best;  // Without its usage, in a checkpoint.
+  EpochRecord best;           // Without its usage, in a checkpoint.
+  std::vector<Stint> stints;  // From step 0 on. A checkpoint of release 0.1.0 has none.
 };
 
 struct Checkpoint {

@@ -36,8 +36,12 @@ Learner::Learner(const Experiment& experiment, const Task& task, Backend& backen
     optimizer_.use_ftrl_for_wide(experiment.train.wide_lr, experiment.train.wide_l1);
 }
 
-std::unique_ptr<BatchFeed> Learner::make_feed(std::uint64_t steps, std::uint64_t done) {
-  const TrainingBatches batches = model_.task().training_batches(schedule_, done, done + steps);
+std::unique_ptr<BatchFeed> Learner::make_feed(std::uint64_t steps, std::uint64_t done,
+                                              std::span<const Stint> stints) {
+  const auto* ordered = dynamic_cast<const OrderedByRanks*>(&model_.task());
+  const TrainingBatches batches = ordered != nullptr
+                                      ? ordered->batches_after(stints, schedule_, done, done + steps)
+                                      : model_.task().training_batches(schedule_, done, done + steps);
   auto feed = std::make_unique<BatchFeed>(
       backend(), steps, batches_repeat(model_.experiment(), model_.task()), model_.pipeline_limits(),
       [this, batches, sampling = model_.sampling(training_.plan())] {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "experiment/experiment.h"
@@ -11,6 +12,7 @@
 #include "nn/network.h"
 #include "nn/optimizer.h"
 #include "task/schedule.h"
+#include "task/stint.h"
 #include "task/training_loss.h"
 #include "train/outcome.h"
 
@@ -31,8 +33,9 @@ class Learner {
   TrainingLoss& loss() { return loss_; }
   Scorer& scorer() { return scorer_; }
 
-  // For `steps` steps, after those `done`.
-  std::unique_ptr<BatchFeed> make_feed(std::uint64_t steps, std::uint64_t done = 0);
+  // For `steps` steps, after those `done`. The last of `stints` is the present one.
+  std::unique_ptr<BatchFeed> make_feed(std::uint64_t steps, std::uint64_t done = 0,
+                                       std::span<const Stint> stints = {});
 
   // `step` counts from 1.
   void train_on(const Batch& batch, std::uint64_t step);

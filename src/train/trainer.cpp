@@ -27,6 +27,24 @@ std::size_t validation_cache_bytes(const Backend& backend) {
   return gpu ? gpu->free_bytes / 8 : kKeptValidationBytes;
 }
 
+// Its last stint is that of the present ranks.
+Position first_position(const Start& start, const Task& task, const Schedule& schedule) {
+  Position at = start.resumed ? start.resumed->position : Position();
+  const std::size_t ranks = task.ranks().count();
+  if (!at.stints.empty()) {
+    if (at.stints.back().ranks != ranks) at.stints.push_back({at.steps, ranks});
+    return at;
+  }
+  if (at.steps % schedule.steps_per_epoch() != 0 && dynamic_cast<const OrderedByRanks*>(&task) != nullptr) {
+    spdlog::warn(
+        "this checkpoint is from an earlier release, which did not note the number of ranks; unless that was "
+        "{}, the rest of this epoch repeats some rows and skips others",
+        ranks);
+  }
+  at.stints = {{0, ranks}};
+  return at;
+}
+
 struct Snapshot {
   std::uint64_t steps = 0;
   std::vector<float> weights;
@@ -44,11 +62,11 @@ class Trainer {
         most_steps_(
             std::min(experiment.train.most_steps(learner.schedule().steps_per_epoch()),
                      start.epochs.value_or(experiment.train.epochs) * learner.schedule().steps_per_epoch())),
-        at_(start.resumed ? start.resumed->position : Position()),
+        at_(first_position(start, task, learner.schedule())),
         first_step_(at_.steps),
         checkpointer_(experiment, task.ranks(), start.data, learner, folder, start.program),
         best_weights_(start.resumed ? checkpointer_.restore(*start.resumed) : std::vector<float>()),
-        feed_(learner.make_feed(most_steps_ - first_step_, first_step_)),
+        feed_(learner.make_feed(most_steps_ - first_step_, first_step_, at_.stints)),
         latest_{first_step_, learner.parameters().values().download()} {
     start.resumed.reset();
   }

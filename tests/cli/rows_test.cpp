@@ -151,6 +151,37 @@ TEST_CASE("real ranks use each row once, score all together, and resume exactly"
   place.check_resumes(3, "rows.yaml train.max_steps=8 train.batch_size=200");
 }
 
+TEST_CASE("a run that is resumed on other numbers of ranks uses each row once" * needs_mpi()) {
+  const Clicks place;
+  // Each row has a weight of its own. With so small a rate, that moves by the same amount for each use.
+  std::string rows = "id,y\n";
+  constexpr std::size_t kRows = 120;
+  for (std::size_t row = 0; row < kRows; ++row) rows += fmt::format("r{},{}\n", row, row % 2);
+  place.write("own.csv", rows);
+  place.write("own.yaml", R"(
+data:
+  rows: {train: own.csv, label: y, features: {id: category}, shuffle_buffer: 32, parts_per_chunk: 2}
+model: {deep: [2], embedding: 1, dropout: 0}
+train: {epochs: 1, batch_size: 12, optimizer: sgd, momentum: 0, weight_decay: 0, lr: 1e-6}
+)");
+  const auto moves = [&](const std::string& run) {
+    return std::get<std::vector<float>>(
+        read_safetensors(place / (run + "/model.safetensors")).at("wide.words.weight").values);
+  };
+  place.train(1, "own.yaml", "whole");
+  for (const std::size_t count : {2U, 3U, 3U, 1U})
+    REQUIRE(place.launch(count, "own.yaml output.dir=broken train.max_time=0s --resume").status == 75);
+  const Reply last = place.launch(2, "own.yaml output.dir=broken --resume");
+  REQUIRE_MESSAGE(last.status == 0, last.err);
+  CHECK_MESSAGE(contains(last.err, "resuming after step 7"), last.err);
+  const std::vector<float> once = moves("whole");
+  const std::vector<float> found = moves("broken");
+  REQUIRE(once.size() == 2 * kRows);
+  REQUIRE(found.size() == once.size());
+  for (std::size_t at = 0; at < once.size(); ++at)
+    CHECK_MESSAGE(std::abs(found[at] / once[at] - 1) < 0.01, "row ", at / 2);
+}
+
 TEST_CASE("faults of the rows and of their config are named") {
   const Clicks place;
   place.expect_failure("rows.yaml data.rows.label=null", 2, "data.rows.label");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <iterator>
 #include <numeric>
 #include <set>
 #include <span>
@@ -93,7 +94,68 @@ void check_each_row_once(const Rows& rows, std::size_t count) {
   }
 }
 
+// The numbers of all ranks' rows in each step before `end`, if each stint knows only those before it.
+std::vector<Numbers> steps_of_stints(const Rows& rows, RowPlan plan, const std::vector<Stint>& stints,
+                                     std::uint64_t end) {
+  std::vector<Numbers> all(end);
+  for (std::size_t at = 0; at < stints.size(); ++at) {
+    plan.stints.push_back(stints[at]);
+    plan.ranks = stints[at].ranks;
+    const std::uint64_t first = stints[at].first_step;
+    for (plan.rank = 0; plan.rank < plan.ranks; ++plan.rank) {
+      std::uint64_t step = first;
+      for (const Numbers& own :
+           steps_of(rows, plan, first, at + 1 < stints.size() ? stints[at + 1].first_step : end)) {
+        CHECK(own.size() + 1 - rows.count(plan.side) / plan.steps_per_epoch / plan.ranks <= 2);
+        std::ranges::copy(own, std::back_inserter(all[step++]));
+      }
+    }
+  }
+  return all;
+}
+
+void check_each_row_once_in_stints(const Rows& rows, long count) {
+  const std::vector<std::vector<Stint>> histories = {{{0, 1}, {4, 2}},
+                                                     {{0, 3}, {1, 1}},
+                                                     {{0, 2}, {3, 3}, {7, 2}},
+                                                     {{0, 7}, {9, 2}, {10, 5}},
+                                                     {{0, 2}, {11, 3}},
+                                                     {{0, 2}, {5, 4}, {13, 1}, {14, 3}, {20, 4}},
+                                                     {{0, 1}, {1, 2}, {2, 1}, {3, 2}, {4, 3}, {5, 1}}};
+  for (std::size_t history = 0; history < histories.size(); ++history) {
+    const RowPlan plan = {.steps_per_epoch = 11, .pieces_per_window = 1 + history % 3, .seed = history};
+    const std::vector<Numbers> steps = steps_of_stints(rows, plan, histories[history], 22);
+    for (const long first : {0, 11}) {
+      Numbers epoch = joined({steps.begin() + first, steps.begin() + first + 11});
+      CHECK_FALSE(std::ranges::is_sorted(epoch));
+      std::ranges::sort(epoch);
+      CHECK_MESSAGE((epoch == counting(0, static_cast<std::size_t>(count))), "history ", history, ", step ",
+                    first);
+    }
+  }
+}
+
 }  // namespace
+
+TEST_CASE("an epoch has each row once, however often the number of ranks changes within it") {
+  const Clicks files;
+  for (const int threads : {1, 3})
+    with_threads(threads, [&] { check_each_row_once_in_stints(files.numbered().rows(), 1003); });
+  files.write("train/a.csv", click_rows(0, 20));
+  for (const char* name : {"train/b.csv", "train/d.csv"}) std::filesystem::remove(files / name);
+  check_each_row_once_in_stints(files.numbered().rows(), 20);
+}
+
+TEST_CASE("after a change of ranks a resume finds its place, and the next epoch is that of an unbroken run") {
+  const Clicks files;
+  const RowTask task = files.numbered();
+  RowPlan plan = {.steps_per_epoch = 10, .pieces_per_window = 2, .seed = 1, .rank = 1, .ranks = 2};
+  const std::vector<Numbers> unbroken = steps_of(task.rows(), plan, 10, 20);
+  plan.stints = {{0, 3}, {4, 2}};
+  const std::vector<Numbers> changed = steps_of(task.rows(), plan, 4, 20);
+  CHECK((steps_of(task.rows(), plan, 7, 20) == std::vector(changed.begin() + 3, changed.end())));
+  CHECK((unbroken == std::vector(changed.begin() + 6, changed.end())));
+}
 
 TEST_CASE("an epoch has each row once, on any number of ranks, from uneven files or from one piece") {
   const Clicks files;

@@ -104,6 +104,29 @@ TEST_CASE("a checkpoint keeps an undefined score") {
   CHECK_FALSE(loaded[Metric::auc].has_value());
 }
 
+TEST_CASE("a checkpoint notes each change in the number of ranks, and is refused if those do not fit") {
+  Stuttering run;
+  const RunFolder folder(run.scratch.path() / "other", true);
+  run.go_on(small_experiment(), *make_cpu_backend());
+  Checkpoint checkpoint = run.load().value();
+  checkpoint.position.stints = {{0, 3}};
+  save_checkpoint(checkpoint, RunFolder(run.scratch.path(), true));
+  for (int step = 0; step < 2; ++step) run.go_on(small_experiment(), *make_cpu_backend());
+  checkpoint = run.load().value();
+  const std::vector<Stint> stints = checkpoint.position.stints;
+  REQUIRE(stints.size() == 2);
+  CHECK(stints[0].ranks == 3);
+  CHECK(stints[1].first_step == 1);
+  CHECK(stints[1].ranks == 1);
+
+  for (const std::vector<Stint>& wrong :
+       std::vector<std::vector<Stint>>{{{0, 0}}, {{1, 2}}, {{0, 1}, {4, 2}}, {{0, 1}, {2, 2}, {1, 3}}}) {
+    checkpoint.position.stints = wrong;
+    save_checkpoint(checkpoint, folder);
+    CHECK(contains(error_text<DataError>([&] { load_checkpoint(folder); }), "`stints` do not fit"));
+  }
+}
+
 TEST_CASE("a damaged checkpoint gives way to the one before it, and two are an error") {
   Stuttering run;
   for (int step = 0; step < 3; ++step) run.go_on(small_experiment(), *make_cpu_backend());

@@ -6,71 +6,20 @@
 #include <utility>
 
 #include "base/parallel.h"
-#include "base/permutation.h"
 #include "sample/batch_buffer.h"
 
 namespace gnntrain {
-namespace {
-
-// Of all ranks' rows in an epoch. A product of rows and steps may not fit in 64 bits.
-std::uint64_t rows_before(const RowPlan& plan, std::uint64_t batch) {
-  return batch * (plan.rows / plan.steps_per_epoch) + std::min(batch, plan.rows % plan.steps_per_epoch);
-}
-
-// How many of the first `rows` a rank gets, if they are dealt out in turn.
-std::size_t dealt(std::uint64_t rows, std::size_t rank, std::size_t ranks) {
-  return (rows + ranks - 1 - rank) / ranks;
-}
-
-}  // namespace
-
-std::size_t RowPlan::rows_of(std::uint64_t step) const {
-  return rows_before(*this, step % steps_per_epoch + 1) - rows_before(*this, step % steps_per_epoch);
-}
-
-Share RowPlan::positions_of(std::uint64_t step) const {
-  const std::size_t first = dealt(rows_before(*this, step % steps_per_epoch), rank, ranks);
-  return {first, dealt(rows_before(*this, step % steps_per_epoch + 1), rank, ranks) - first};
-}
-
-std::vector<RowWindow> RowPlan::windows_of(std::uint64_t epoch) const {
-  std::vector<std::size_t> used;
-  for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
-    if (pieces[piece].on(side) > 0) used.push_back(piece);
-  }
-  Share own = {0, dealt(rows, rank, ranks)};
-  for (std::size_t earlier = 0; earlier < rank; ++earlier) own.first += dealt(rows, earlier, ranks);
-
-  const Permutation order(low_word(used.size()), random_stream(seed.value_or(0), Purpose::order, epoch));
-  std::vector<RowWindow> windows;
-  std::size_t next = 0;
-  for (std::uint32_t place = 0; place < used.size() && next < own.end(); ++place) {
-    const std::size_t piece = used[seed ? order[place] : place];
-    const std::size_t start = std::exchange(next, next + pieces[piece].on(side));
-    const std::size_t first = std::max(start, own.first);
-    const std::size_t end = std::min(next, own.end());
-    if (first >= end) continue;
-    if (windows.empty() || windows.back().slices.size() == pieces_per_window)
-      windows.push_back({{first - own.first, 0}});
-    windows.back().slices.push_back({piece, {first - start, end - first}});
-    windows.back().positions.count += end - first;
-  }
-  return windows;
-}
 
 // Whichever thread comes first reads a slice. One that needs them all waits only for those that others are
 // reading.
 class RowStream::Window {
  public:
   Window(RowStream& stream, std::uint64_t epoch, const RowWindow& layout)
-      : stream_(&stream), epoch_(epoch), layout_(layout), slices_(layout.slices.size()) {
-    const RowPlan& plan = stream.plan_;
-    const std::size_t first = layout.positions.first;
-    if (plan.seed)
-      order_.emplace(low_word(layout.positions.count),
-                     random_stream(*plan.seed, Purpose::order, epoch, low_word(1 + plan.rank),
-                                   low_word(first) ^ high_word(first)));
-  }
+      : stream_(&stream),
+        epoch_(epoch),
+        layout_(layout),
+        order_(stream.plan_.order_of(epoch, layout)),
+        slices_(layout.slices.size()) {}
 
   Key end() const { return {epoch_, layout_.positions.end()}; }
   std::size_t size() const { return slices_.size(); }
@@ -103,7 +52,9 @@ class RowStream::Window {
     if (order_) place = (*order_)[low_word(place)];
     std::size_t index = 0;
     while (place >= layout_.slices[index].rows.count) place -= layout_.slices[index++].rows.count;
-    return {&slices_[index].rows, layout_.slices[index].rows.first + place};
+    const Slice& slice = slices_[index];
+    return {&slice.rows,
+            slice.numbers.empty() ? layout_.slices[index].rows.first + place : slice.numbers[place]};
   }
 
  private:
@@ -111,6 +62,7 @@ class RowStream::Window {
     std::mutex mutex;
     bool is_done = false;
     EncodedRows rows;
+    std::vector<std::size_t> numbers;  // Of its own among those, if some are used.
     std::exception_ptr error;
   };
 
@@ -121,6 +73,7 @@ class RowStream::Window {
       const StageClock::Work work(stream_->clock_);
       slice.rows =
           stream_->rows_->read(stream_->plan_.pieces[layout_.slices[index].piece], stream_->plan_.side);
+      if (layout_.slices[index].is_used) slice.numbers = layout_.slices[index].numbers();
     } catch (...) {
       slice.error = std::current_exception();
     }
@@ -156,7 +109,8 @@ std::shared_ptr<RowStream::Window> RowStream::window_at(Key key) {
 // `key` is the end of a window.
 void RowStream::read_ahead(Key key) {
   const std::lock_guard lock(mutex_);
-  if (key.second == plan_.positions_of(plan_.steps_per_epoch - 1).end()) key = {key.first + 1, 0};
+  if (key.second == plan_.positions_of((key.first + 1) * plan_.steps_per_epoch - 1).end())
+    key = {key.first + 1, 0};
   if (!start_task_ || key >= end_ || windows_.size() > 1 || windows_.contains(key)) return;
   const std::shared_ptr<Window> window = window_at(key);
   for (std::size_t index = 0; index < window->size(); ++index) {

@@ -124,10 +124,11 @@ RowPlan RowTask::plan(Split split, std::uint64_t steps, std::optional<std::uint6
           shuffle_seed,        ranks().index(), ranks().count()};
 }
 
-TrainingBatches RowTask::training_batches(const Schedule& schedule, std::uint64_t first,
-                                          std::uint64_t end) const {
-  const auto stream = std::make_shared<RowStream>(
-      rows_, plan(Split::train, schedule.steps_per_epoch(), schedule.seed()), first, end);
+TrainingBatches RowTask::batches_after(std::span<const Stint> stints, const Schedule& schedule,
+                                       std::uint64_t first, std::uint64_t end) const {
+  RowPlan own_plan = plan(Split::train, schedule.steps_per_epoch(), schedule.seed());
+  own_plan.stints.assign(stints.begin(), stints.end());
+  const auto stream = std::make_shared<RowStream>(rows_, own_plan, first, end);
   return {[this, stream](const Sampling& sampling, const FeatureGatherer& gatherer) {
             return std::make_unique<RowBatchMaker>(rows_, stream, sampling, gatherer);
           },

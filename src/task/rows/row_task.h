@@ -14,6 +14,7 @@
 #include "task/prediction_file.h"
 #include "task/rows/row_batches.h"
 #include "task/schedule.h"
+#include "task/stint.h"
 #include "task/survey.h"
 #include "task/task.h"
 #include "task/trained_on.h"
@@ -38,7 +39,7 @@ void survey_streamed_rows(const Rows& rows, Survey& survey);
 Leaks find_row_leaks(const Rows& rows);
 
 // A class or a number for each of some streamed rows, which may name nodes of a graph.
-class RowTask final : public Task {
+class RowTask final : public Task, public OrderedByRanks {
  public:
   explicit RowTask(const TaskRequest& request)
       : Task(request, load_row_graph(request)), rows_(load_rows(dataset(), request)) {}
@@ -56,7 +57,11 @@ class RowTask final : public Task {
 
   ModelShape shape() const override;
   TrainingBatches training_batches(const Schedule& schedule, std::uint64_t first,
-                                   std::uint64_t end) const override;
+                                   std::uint64_t end) const override {
+    return batches_after({}, schedule, first, end);
+  }
+  TrainingBatches batches_after(std::span<const Stint> stints, const Schedule& schedule, std::uint64_t first,
+                                std::uint64_t end) const override;
 
   Evaluator evaluator(Predictor& predictor, Split split, std::size_t /*kept_bytes*/) const override {
     return [this, &predictor, split] { return score(predictor, split); };
