@@ -44,6 +44,12 @@ std::optional<double> quota_of(const fs::path& folder) {
   return quota / period;
 }
 
+std::size_t granted_by(const char* variable) {
+  const char* granted = std::getenv(variable);
+  const std::size_t count = granted == nullptr ? 0 : std::strtoul(granted, nullptr, 10);
+  return count > 0 ? count : SIZE_MAX;
+}
+
 }  // namespace
 
 std::vector<fs::path> cgroup_folders(const std::string& controller, const fs::path& root) {
@@ -105,11 +111,9 @@ std::optional<double> cgroup_throttled_seconds(const fs::path& root) {
   return seconds;
 }
 
-std::size_t granted_cpus() {
-  const char* granted = std::getenv("SLURM_CPUS_PER_TASK");
-  const std::size_t count = granted == nullptr ? 0 : std::strtoul(granted, nullptr, 10);
-  return count > 0 ? count : SIZE_MAX;
-}
+std::size_t granted_cpus() { return std::min(granted_by("SLURM_CPUS_PER_TASK"), granted_host_cpus()); }
+
+std::size_t granted_host_cpus() { return granted_by("SLURM_CPUS_ON_NODE"); }
 
 std::size_t available_cpus(const fs::path& root) {
   const std::size_t cpus = std::min(affinity_cpus(), granted_cpus());

@@ -31,8 +31,10 @@ std::optional<double> cgroup_cpu_quota(const std::filesystem::path& root = "/");
 // How long the quotas of those cgroups have held their processes back, in all. None if there is no quota.
 std::optional<double> cgroup_throttled_seconds(const std::filesystem::path& root = "/");
 
-// What Slurm gave this task, which not every cluster enforces. SIZE_MAX outside Slurm.
+// What Slurm gave this task, and all tasks on this host together, which not every cluster enforces. SIZE_MAX
+// outside Slurm.
 std::size_t granted_cpus();
+std::size_t granted_host_cpus();
 
 // The least of the mask, the grant and the quota, at least 1. A quota is rounded down: a thread more would be
 // throttled, and would hold up the others at the end of every parallel region.

@@ -34,6 +34,7 @@ void OpenedRun::load(TaskRequest asked, Backend& backend) {
   request = std::move(asked);
   task = load_for_model(experiment, request, trained.encoding, record);
   if (task->ranks().count() > 1) check_ranks_agree(task->ranks(), task->fingerprint());
+  check_ranks_agree(task->ranks(), &trained);
   experiment = request.predicts ? resolved_to_predict(experiment, *task, backend)
                                 : resolved(experiment, *task, backend);
 }

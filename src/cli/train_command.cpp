@@ -96,6 +96,13 @@ void check_finished_run(Experiment& experiment, const Ranks& ranks, const RunFol
   }
 }
 
+// Tells the checkpoints of two runs apart, even at the same step.
+std::uint64_t mark_of(const Checkpoint& checkpoint) {
+  std::uint64_t mark = checkpoint.position.steps;
+  for (const auto& [name, tensor] : checkpoint.weights) mark = hash_tensor(tensor, mark);
+  return mark;
+}
+
 bool evaluates(const Experiment& experiment) {
   return experiment.train.eval_every.when != EvalEvery::When::never;
 }
@@ -133,8 +140,9 @@ class TrainingRun {
     const std::optional<std::filesystem::path> held_out =
         options_.resume ? held_out_run(folder_.path()) : std::nullopt;
     Start start = {.resumed = options_.resume ? load_checkpoint(folder_) : std::nullopt, .program = program_};
-    check_ranks_agree(ranks_, folder_.path(),
-                      2 * (start.resumed ? start.resumed->position.steps : 0) + (held_out ? 1 : 0));
+    if (ranks_.count() > 1)
+      check_ranks_agree(ranks_, folder_.path(),
+                        2 * (start.resumed ? mark_of(*start.resumed) : 0) + (held_out ? 1 : 0));
     if (held_out) {
       check_finished_run(given, ranks_, folder_);
       start.epochs = static_cast<std::uint64_t>(read_result_numbers(result_path(*held_out)).at("best_epoch"));
@@ -260,6 +268,7 @@ class TrainingRun {
     run.evaluation_is_exact = scores_exactly(experiment, *task);
     if (parent_ == nullptr) spdlog::info("loaded {}", data_line(run.data));
     check_ranks_agree(ranks_, start.data);
+    check_ranks_agree(ranks_, earlier_ ? &*earlier_ : nullptr);
     const bool is_quiet = is_refit || parent_ != nullptr;
     if (!is_quiet) warn_of_idle_settings(experiment, *task, *backend_);
     experiment = resolved(std::move(experiment), *task, *backend_);
@@ -374,6 +383,7 @@ class TrainingRun {
 void run_train(const TrainOptions& options) {
   const Stopwatch program;
   const config::Source source = source_of(options.words);
+  if (!options.print_config) catch_stop_signals();
   const Ranks& ranks = options.print_config ? kOneRank : join_ranks();
   if (source.file == "-" && ranks.count() > 1)
     throw ConfigError("only one rank can read a config from standard input", "save it in a file");
@@ -381,8 +391,7 @@ void run_train(const TrainOptions& options) {
   if (options.print_config) return print_result(config::to_yaml(experiment));
 
   check_comparisons(experiment, options);
-  catch_stop_signals();
-  check_ranks_agree(ranks, experiment);
+  check_ranks_agree(ranks, experiment, {{"--baseline", options.baseline ? "given" : "not given"}});
   RunFolder folder(experiment.output.dir.value_or(""), options.overwrite || options.resume, ranks);
   const bool is_complete = options.resume && folder.is_complete();
   check_ranks_agree(ranks, folder.path(), (is_complete ? 1 : 0) + (options.resume ? 2 : 0));

@@ -1,6 +1,9 @@
 #include "dist/launcher.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdlib>
 #include <string_view>
@@ -19,15 +22,20 @@ Launch read_launch() {
   Launch launch;
   if (environment("GNNTRAIN_RANKS") == "off") return launch;
   // mpirun within a Slurm job starts its helpers with srun, so its own count comes first. SLURM_NTASKS is
-  // also set where no step runs.
+  // also set where no step runs. A count of 1 settles nothing, since each task of srun may be an mpirun.
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     const std::string_view text = environment(name);
     if (std::from_chars(text.data(), text.data() + text.size(), launch.tasks).ec != std::errc()) continue;
     launch.variable = name;
-    break;
+    if (launch.tasks > 1) break;
   }
   launch.has_server = !environment("PMIX_RANK").empty() || !environment("PMI_RANK").empty();
   return launch;
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "an unnamed host";
 }
 
 std::size_t share_of_cpus(std::span<const CpuPlace> places, std::size_t rank, std::optional<double> quota) {
@@ -41,7 +49,9 @@ std::size_t share_of_cpus(std::span<const CpuPlace> places, std::size_t rank, st
   for (std::size_t cpu = 0; cpu < own.mask.size(); ++cpu) {
     if (own.mask[cpu]) share += 1 / neighbors_with([&](const CpuMask& mask) { return mask[cpu]; });
   }
-  if (quota) share = std::min(share, *quota / neighbors_with([](const CpuMask&) { return true; }));
+  const auto granted = static_cast<double>(granted_host_cpus());
+  share = std::min(share, std::min(quota.value_or(granted), granted) /
+                              neighbors_with([](const CpuMask&) { return true; }));
   return std::max<std::size_t>(static_cast<std::size_t>(share + kRounding), 1);
 }
 

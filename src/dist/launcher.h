@@ -17,6 +17,8 @@ struct Launch {
 
 Launch read_launch();
 
+std::string host_name();
+
 // Those of one rank.
 struct CpuPlace {
   std::size_t host = 0;
@@ -24,7 +26,7 @@ struct CpuPlace {
 };
 
 // A CPU in the masks of several ranks of a host counts for each in part. `quota` is that of a cgroup that
-// they share. At least 1.
+// they share. They also share what Slurm has granted on their host. At least 1.
 std::size_t share_of_cpus(std::span<const CpuPlace> places, std::size_t rank, std::optional<double> quota);
 
 }  // namespace gnntrain

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <utility>
 
 #include "base/error.h"
+#include "dist/launcher.h"
 
 namespace gnntrain {
 namespace {
@@ -14,16 +16,24 @@ namespace {
 constexpr std::chrono::milliseconds kInterval{250};
 constexpr int kBeatTag = 0;
 constexpr int kLastBeatTag = 1;
-
-std::chrono::seconds read_limit() {
-  const char* text = std::getenv("GNNTRAIN_RANK_TIMEOUT");
-  const long seconds = text == nullptr ? 0 : std::strtol(text, nullptr, 10);
-  return std::chrono::seconds(seconds > 0 ? std::min(seconds, 1'000'000L) : 20);
-}
+constexpr int kNameTag = 2;
 
 }  // namespace
 
-Pulse::Pulse() : limit_(read_limit()) {
+std::chrono::seconds rank_timeout() {
+  const char* given = std::getenv("GNNTRAIN_RANK_TIMEOUT");
+  if (given == nullptr || *given == '\0') return std::chrono::seconds(20);
+  char* end = nullptr;
+  const long seconds = std::strtol(given, &end, 10);
+  if (seconds <= 0 || *end != '\0') {
+    throw ConfigError(
+        fmt::format("GNNTRAIN_RANK_TIMEOUT is `{}`, which is no whole number of seconds above 0", given),
+        "write 300 for five minutes, or unset it for 20 seconds");
+  }
+  return std::chrono::seconds(std::min(seconds, 1'000'000L));
+}
+
+Pulse::Pulse(std::chrono::seconds limit) : limit_(limit) {
   int index = 0;
   int count = 1;
   MPI_Comm_dup(MPI_COMM_WORLD, &ranks_);
@@ -31,6 +41,11 @@ Pulse::Pulse() : limit_(read_limit()) {
   MPI_Comm_size(ranks_, &count);
   previous_ = (index + count - 1) % count;
   next_ = (index + 1) % count;
+  const std::string own = host_name();
+  std::array<char, 256> name{};
+  MPI_Sendrecv(own.data(), static_cast<int>(own.size()), MPI_CHAR, next_, kNameTag, name.data(),
+               static_cast<int>(name.size()) - 1, MPI_CHAR, previous_, kNameTag, ranks_, MPI_STATUS_IGNORE);
+  previous_host_ = name.data();
   last_look_ = Clock::now();
 }
 
@@ -50,10 +65,10 @@ void Pulse::keep() {
     if (has_come != 0) hear();
   }
   if (silence_ <= limit_) return;
-  throw TrainingError(
-      fmt::format("rank {} is lost: it has been silent for {} seconds", previous_, limit_.count()),
-      "see whether its host is up and has memory, and go on with --resume; "
-      "GNNTRAIN_RANK_TIMEOUT sets the seconds");
+  throw TrainingError(fmt::format("rank {} is lost: it runs on {}, and has been silent for {} seconds",
+                                  previous_, previous_host_, limit_.count()),
+                      "see whether its host is up, has memory and can be reached, and go on with --resume; "
+                      "GNNTRAIN_RANK_TIMEOUT sets the seconds");
 }
 
 // One rank's messages to another keep their order, so no beat comes after the last.

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <mpi.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,8 +19,11 @@
 #include <vector>
 
 #include "base/error.h"
+#include "dist/launcher.h"
 #include "dist/mpi_pulse.h"
+#include "dist/mpirun_guard.h"
 #include "dist/transport.h"
+#include "dist/watchdog.h"
 
 namespace gnntrain {
 namespace {
@@ -28,6 +33,13 @@ using std::chrono::microseconds;
 // A request has an even tag, and its reply the next. MPI promises tags up to 32767.
 constexpr std::uint64_t kRequestTags = 16'000;
 constexpr std::size_t kPieceBytes = std::size_t{1} << 30;
+
+// Ranks may start far apart, so they have this many times GNNTRAIN_RANK_TIMEOUT to find each other.
+constexpr int kTimeoutsToStart = 10;
+constexpr std::chrono::seconds kTimeToAbort{5};
+constexpr const char* kCheckTheNetwork =
+    "see that every host is up and that they can reach each other on the network that MPI uses, and go on "
+    "with --resume; GNNTRAIN_RANK_TIMEOUT gives them more time";
 
 class MpiTransport final : public Transport {
  public:
@@ -59,10 +71,11 @@ class MpiTransport final : public Transport {
   }
 
   std::future<std::vector<std::byte>> gather(std::vector<std::byte> own) override {
-    return gather_on(collectives_, std::move(own));
+    return gather_on(collectives_, std::move(own), [](const std::vector<std::byte>&) {});
   }
   std::future<std::vector<int>> leave(int status) override {
-    return gather_on(farewells_, std::vector{status});
+    return gather_on(farewells_, std::vector{status},
+                     [this](const std::vector<int>& all) { note_farewell(all); });
   }
 
   void ask(std::size_t rank, Message request, OnMessage on_reply) override {
@@ -100,8 +113,11 @@ class MpiTransport final : public Transport {
   }
 
   void abort(int status) override {
-    post([status] { MPI_Abort(MPI_COMM_WORLD, status); });
-    std::this_thread::sleep_for(std::chrono::seconds(5));
+    post([this, status] {
+      fmt::print(stderr, "gnntrain: rank {} on {} ends the job\n", index_, host_name());
+      MPI_Abort(MPI_COMM_WORLD, status);
+    });
+    std::this_thread::sleep_for(kTimeToAbort);
   }
 
  private:
@@ -142,20 +158,26 @@ class MpiTransport final : public Transport {
     return done;
   }
 
-  template <class T>
-  std::future<std::vector<T>> gather_on(MPI_Comm ranks, std::vector<T> own) {
+  // `note` sees the result first, on the transport's thread.
+  template <class T, class Note>
+  std::future<std::vector<T>> gather_on(MPI_Comm ranks, std::vector<T> own, Note note) {
     const auto promise = std::make_shared<std::promise<std::vector<T>>>();
     std::future<std::vector<T>> done = promise->get_future();
-    post([this, ranks, promise, own = std::move(own)] {
+    post([this, ranks, promise, note, own = std::move(own)] {
       const auto all = std::make_shared<std::vector<T>>(own.size() * count());
       std::ranges::copy(own, all->data() + index() * own.size());
       MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, all->data(), static_cast<int>(own.size() * sizeof(T)),
-                     MPI_BYTE, ranks, then([this, ranks, promise, all] {
-                       has_left_ |= ranks == farewells_;
+                     MPI_BYTE, ranks, then([promise, all, note] {
+                       note(*all);
                        promise->set_value(std::move(*all));
                      }));
     });
     return done;
+  }
+
+  void note_farewell(const std::vector<int>& statuses) {
+    const auto failed = std::ranges::find_if(statuses, [](int each) { return each != 0; });
+    farewell_ = failed == statuses.end() ? ExitCode::done : static_cast<ExitCode>(*failed);
   }
 
   void send(int rank, int tag, const std::shared_ptr<Message>& message) {
@@ -209,17 +231,27 @@ class MpiTransport final : public Transport {
     return !actions.empty();
   }
 
-  [[noreturn]] static void fail(const Error& error) {
+  [[noreturn]] void fail(const Error& error) {
+    watchdog_.allow(kTimeToAbort, "", error.code());
     std::fputs(error.report().c_str(), stderr);
     MPI_Abort(MPI_COMM_WORLD, static_cast<int>(error.code()));
     std::_Exit(static_cast<int>(error.code()));
   }
 
   void start() {
+    const std::chrono::seconds to_start = kTimeoutsToStart * timeout_;
+    watchdog_.allow(to_start,
+                    TrainingError(fmt::format("a rank on {} has waited {} seconds for the others to start",
+                                              host_name(), to_start.count()),
+                                  kCheckTheNetwork));
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &index_);
     MPI_Comm_size(MPI_COMM_WORLD, &count_);
+    watchdog_.allow(
+        timeout_, TrainingError(fmt::format("rank {} on {} could not connect to the others within {} seconds",
+                                            index_, host_name(), timeout_.count()),
+                                kCheckTheNetwork));
     for (MPI_Comm* ranks : {&collectives_, &messages_, &farewells_}) MPI_Comm_dup(MPI_COMM_WORLD, ranks);
     MPI_Comm neighbors = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &neighbors);
@@ -233,7 +265,12 @@ class MpiTransport final : public Transport {
     constexpr int kBurst = 16;
     constexpr microseconds kShortestPause{20};
     start();
-    Pulse pulse;
+    Pulse pulse(timeout_);
+    // The pulse of the next rank, which can name this one, is to notice first.
+    watchdog_.allow(2 * timeout_,
+                    TrainingError(fmt::format("rank {} on {} has been stuck in MPI for {} seconds", index_,
+                                              host_name(), 2 * timeout_.count()),
+                                  kCheckTheNetwork));
     started_.set_value();
     try {
       for (microseconds pause{0}; !is_done_;) {
@@ -242,7 +279,8 @@ class MpiTransport final : public Transport {
           has_moved |= receive();
           has_moved |= end_requests();
         }
-        if (!has_left_) pulse.keep();
+        watchdog_.feed();
+        if (!farewell_) pulse.keep();
         const microseconds longest(!requests_.empty() ? 200 : answer_ ? 500 : 50'000);
         pause = has_moved ? microseconds(0) : std::clamp(pause + pause / 4, kShortestPause, longest);
       }
@@ -250,10 +288,18 @@ class MpiTransport final : public Transport {
       fail(error);
     }
     answer_ = nullptr;
+    watchdog_.allow(timeout_,
+                    fmt::format("gnntrain: warning: rank {} on {} could not disconnect within {} seconds; "
+                                "the ranks had ended their work, and nothing is lost\n",
+                                index_, host_name(), timeout_.count()),
+                    farewell_.value_or(ExitCode::failed));
     pulse.stop();
     MPI_Finalize();
   }
 
+  std::chrono::seconds timeout_ = rank_timeout();
+  MpirunGuard mpirun_guard_{timeout_};
+  Watchdog watchdog_;
   std::promise<void> started_;
   int index_ = 0;
   int count_ = 1;
@@ -274,7 +320,7 @@ class MpiTransport final : public Transport {
   std::map<std::pair<int, int>, OnMessage> awaited_;  // By rank and tag.
   std::function<void(Message, OnMessage)> answer_;
   std::uint64_t asked_ = 0;
-  bool has_left_ = false;
+  std::optional<ExitCode> farewell_;  // The job's status, once every rank has left.
   bool is_done_ = false;
   std::thread thread_;
 };

@@ -7,6 +7,7 @@
 #include "config/scalars.h"
 #include "config/section.h"
 #include "dist/feature_shards.h"
+#include "dist/shard_agreement.h"
 #include "experiment/memory_limit.h"
 #include "experiment/placement.h"
 #include "experiment/projections.h"
@@ -142,8 +143,10 @@ std::unique_ptr<Task> load_task(const Experiment& experiment, const TaskRequest&
   std::unique_ptr<Task> task = import_task(experiment, request);
   Dataset& dataset = task->dataset();
   project_features(dataset, experiment, task->ranks(), request.data.use.saved, resumed);
-  if (experiment.runtime.features == FeaturePlace::sharded)
+  if (experiment.runtime.features == FeaturePlace::sharded) {
+    check_shards_agree(dataset.graph, dataset.features, task->ranks());
     dataset.shards = FeatureShards::make(dataset.graph, dataset.features, task->ranks());
+  }
   return task;
 }
 

@@ -12,6 +12,7 @@
 #include "base/clocks.h"
 #include "base/limits.h"
 #include "cli/job.h"
+#include "dist/launcher.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -91,9 +92,71 @@ TEST_CASE("a failing rank ends the job with its status, and the cause is told on
   expect(job.launch(2, "small.yaml output.dir=low 'output.require={test.accuracy: \"> 1\"}'"), 5,
          "test.accuracy");
   expect(job.launch_each({"small.yaml", "small.yaml train.lr=0.5"}), 2, "on rank 1 train.lr is 0.5");
-  expect(job.launch_each({"small.yaml", "small.yaml data.normalize=row"}), 3,
-         "different data, in their features");
+  expect(job.launch_each({"small.yaml", "small.yaml data.normalize=row"}), 2,
+         "on rank 1 data.normalize is row");
+  expect(job.launch_each({"small.yaml", "small.yaml --baseline"}), 2, "on rank 1 --baseline is given");
   expect(job.launch(2, "- < small.yaml"), 2, "standard input");
+}
+
+TEST_CASE("ranks with other data, another model or another checkpoint are refused" * needs_mpi()) {
+  const Job job;
+  const auto expect = [&](const std::string& both, const std::string& first, const std::string& second,
+                          const std::string& cause) {
+    const Reply reply = job.launch_each({both + first, both + second});
+    INFO(both, second, ": ", reply.err);
+    CHECK(reply.status == 3);
+    CHECK(contains(reply.err, fmt::format("rank 0 on {0} and rank 1 on {0} {1}", host_name(), cause)));
+  };
+  std::filesystem::copy(job / "graph", job / "stale");
+  std::string features = job.read("graph/x.npy");
+  features[features.size() - 2] ^= 1;
+  job.write("stale/x.npy", features);
+  REQUIRE(job.run("generate --nodes 600 --edges 6000 --features 8 --classes 4 --out narrow").status == 0);
+  std::filesystem::copy(job / "graph", job / "wide");
+  job.write("wide/x.npy", job.read("narrow/x.npy"));
+  for (const std::string both : {"small.yaml ", "small.yaml runtime.features=sharded "}) {
+    for (const char* other : {"data.path=stale", "data.path=wide"})
+      expect(both, "", other, "have different data, in their features");
+  }
+
+  for (const std::string run : {"a", "b"}) {
+    const std::string own = fmt::format("small.yaml train.lr={} ", run == "a" ? 0.01 : 0.02);
+    job.train(1, own, run);
+    REQUIRE(job.run(own + "train.max_time=0s output.dir=stopped-" + run).status == 75);
+  }
+  expect("small.yaml ", "--warm-start a", "--warm-start b", "have not read the same model");
+  expect("small.yaml ", "--warm-start a", "", "have not read the same model");
+  std::filesystem::copy(job / "a", job / "c", std::filesystem::copy_options::recursive);
+  job.write("c/model.safetensors", job.read("b/model.safetensors"));
+  expect("eval ", "a", "c", "have not read the same model");
+  expect("small.yaml train.lr=0.01 --resume ", "output.dir=stopped-a", "output.dir=stopped-b",
+         "do not see the same run");
+}
+
+TEST_CASE("a call of MPI that never returns ends the job, and says where it stood" * needs_mpi()) {
+  const Job job;
+  const auto stall = [&](const char* call, int seconds) {
+    return job.run(
+        "small.yaml --overwrite",
+        fmt::format("GNNTRAIN_RANK_TIMEOUT={} {} -n 2 env ASAN_OPTIONS=verify_asan_link_order=0 "
+                    "STALLED_CALL={} LD_PRELOAD='{}'",
+                    seconds, kMpirun, call, (build_folder() / "tests/dist/mpi-stall.so").string()));
+  };
+  const auto expect = [&](const Reply& reply, const char* cause) {
+    INFO(reply.err);
+    CHECK(reply.status == 1);
+    CHECK(contains(reply.err, cause));
+  };
+  expect(stall("MPI_Init_thread", 1), "for the others to start");
+  expect(stall("MPI_Comm_dup", 3), "could not connect to the others");
+  expect(stall("MPI_Improbe", 4), "stuck in MPI");
+  const Reply last = stall("MPI_Finalize", 4);
+  CHECK_MESSAGE(contains(last.err, "could not disconnect"), last.err);
+  CHECK(std::filesystem::exists(job / "runs/small/result.json"));
+
+  const Reply reply = job.launch(2, "small.yaml", "GNNTRAIN_RANK_TIMEOUT=5m");
+  CHECK(reply.status == 2);
+  CHECK(contains(reply.err, "GNNTRAIN_RANK_TIMEOUT is `5m`"));
 }
 
 TEST_CASE("tasks that MPI does not find are refused, unless they are separate runs") {
@@ -101,6 +164,7 @@ TEST_CASE("tasks that MPI does not find are refused, unless they are separate ru
   const Reply reply = place.run("small.yaml", "SLURM_STEP_NUM_TASKS=4");
   CHECK(reply.status == 4);
   CHECK(contains(reply.err, "4 tasks were started, but MPI finds 1"));
+  CHECK(place.run("small.yaml", "SLURM_STEP_NUM_TASKS=4 OMPI_COMM_WORLD_SIZE=1").status == 4);
   CHECK(place.run("small.yaml", "SLURM_STEP_NUM_TASKS=4 GNNTRAIN_RANKS=off").status == 0);
   CHECK(place.run("small.yaml --overwrite", "SLURM_NTASKS=4").status == 0);
 }

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <cstdlib>
 #include <utility>
 #include <vector>
 
@@ -28,6 +29,13 @@ TEST_CASE("a CPU is divided among the ranks of its host that may use it") {
   CHECK(share_of_cpus(places, 3, {}) == 8);
   CHECK(share_of_cpus(places, 0, 6.5) == 2);
   CHECK(share_of_cpus(places, 0, 1.0) == 1);
+
+  setenv("SLURM_CPUS_ON_NODE", "6", 1);
+  CHECK(share_of_cpus(places, 0, {}) == 2);
+  CHECK(share_of_cpus(places, 3, {}) == 6);
+  CHECK(share_of_cpus(places, 3, 4.0) == 4);
+  CHECK(granted_cpus() == 6);
+  unsetenv("SLURM_CPUS_ON_NODE");
 }
 
 }  // namespace gnntrain::testing
