@@ -49,8 +49,8 @@ TEST_CASE("killed 50 times at random moments, a run ends with the bytes and the 
     span /= 2;
     for (int status = 137; status != 0; span *= 1.1) {
       status = place
-                   .run(command,
-                        fmt::format("timeout -s KILL {:.6f}", span * (1 + numbers.below(100)) / 50 + 1e-4))
+                   .run(command, fmt::format("timeout --foreground --preserve-status -s KILL {:.6f}",
+                                             span * (1 + numbers.below(100)) / 50 + 1e-4))
                    .status;
       REQUIRE((status == 0 || status == 137));
       kills += status == 137 ? 1 : 0;
