@@ -251,8 +251,9 @@ _checkpoint/last-good.safetensors_
 *TMPDIR*
 	Where an archive is unpacked while it is imported.
 
-*SLURM_CPUS_PER_TASK*
-	The most threads that *runtime.threads* chooses by itself.
+*SLURM_CPUS_PER_TASK*, *SLURM_CPUS_ON_NODE*
+	The most threads that *runtime.threads* chooses by itself, for one rank and for
+	all ranks of a host.
 
 *CUDA_VISIBLE_DEVICES*
 	The GPUs that *runtime.device* counts among.
@@ -266,8 +267,8 @@ _checkpoint/last-good.safetensors_
 	ranks of one run. With *off* each is a run of its own.
 
 *GNNTRAIN_RANK_TIMEOUT*
-	The seconds of silence after which a rank counts as lost, and the job ends. The
-	default is 20.
+	The whole seconds of silence after which a rank counts as lost, and the job ends. The
+	default is 20. Ranks have ten times as long to start.
 
 A config may read any variable as *${NAME}* or *${NAME:-default}*.
 
