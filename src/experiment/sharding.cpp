@@ -6,6 +6,7 @@
 
 #include "base/number_text.h"
 #include "dist/feature_shards.h"
+#include "dist/shard_agreement.h"
 #include "experiment/memory_limit.h"
 #include "gather/edge_shards.h"
 
@@ -66,6 +67,7 @@ void shard_data(const Experiment& experiment, Task& task, const Ranks& ranks) {
       runtime.graph ? runtime.graph == GraphPlace::sharded : chooses_sharded_edges(experiment, task, ranks);
   if (!shards_edges && runtime.features != FeaturePlace::sharded) return;
   Dataset& dataset = task.dataset();
+  check_shards_agree(dataset.graph, dataset.features, ranks);
   dataset.shards = FeatureShards::make(dataset.graph, dataset.features, ranks);
   if (shards_edges) EdgeShards::attach(*dataset.shards, dataset.graph);
 }
