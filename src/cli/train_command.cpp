@@ -136,6 +136,16 @@ void check_untrained_run(const Experiment& experiment, const TrainOptions& optio
                       options.baseline ? "leave --baseline out" : "set train.refit to false");
 }
 
+// Collective.
+void check_same_warm_start(const Ranks& ranks, const std::optional<WarmStart>& start) {
+  if (ranks.count() == 1) return;
+  const StateDict* file = start ? std::get_if<StateDict>(&start->weights) : nullptr;
+  if (file == nullptr)
+    return check_ranks_agree(ranks, start ? &std::get<TrainedModel>(start->weights) : nullptr);
+  const TrainedModel bare = {file->file, {.types = {TypeEncoding()}}, file->tensors};
+  check_ranks_agree(ranks, &bare);
+}
+
 void hold_to_requirements(const OutputConfig& output, const RunFolder& folder) {
   const std::optional<std::filesystem::path> earlier = earlier_run(folder.path());
   check_requirements(output, read_result_numbers(result_path(folder.path())),
@@ -281,7 +291,7 @@ class TrainingRun {
     run.evaluation_is_exact = scores_exactly(experiment, *task);
     if (parent_ == nullptr) spdlog::info("loaded {}", data_line(run.data));
     check_ranks_agree(ranks_, start.data);
-    check_ranks_agree(ranks_, earlier_ ? &*earlier_ : nullptr);
+    check_same_warm_start(ranks_, earlier_);
     const bool is_quiet = is_refit || parent_ != nullptr;
     if (!is_quiet) warn_of_idle_settings(experiment, *task, *backend_);
     experiment = resolved(std::move(experiment), *task, *backend_);
