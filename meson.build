@@ -25,7 +25,10 @@ add_project_arguments(
 
 fs = import('fs')
 version_define = '-DGNNTRAIN_VERSION="@0@"'.format(meson.project_version())
-module_folder = get_option('libdir') / 'gnntrain'
+system_module_folder = get_option('libdir') / 'gnntrain'
+module_folder = system_module_folder
+data_folder = get_option('datadir')
+man_folder = get_option('mandir')
 
 fmt = dependency('fmt', include_type: 'system')
 libraries = [dependency('threads'), dependency('dl'), fmt]
@@ -54,12 +57,20 @@ if has_cuda
   cuda_headers = cuda_toolkit.partial_dependency(compile_args: true, includes: true)
 endif
 
+# python/meson.build sets these for a wheel, and changes the folders above.
+program_libraries = []
+cublas_folders = []
+wheel_parquet = dependency('', required: false)
+if get_option('wheel')
+  subdir('python')
+endif
+
 subdir('src')
 
 program = executable(
   'gnntrain',
   'src/cli/main.cpp',
-  dependencies: core,
+  dependencies: [program_libraries, core],
   install: true,
 )
 
@@ -72,22 +83,24 @@ if has_cuda
 endif
 alias_target('runnables', runnables)
 
-subdir('bench')
-subdir('tests')
+if not get_option('wheel')
+  subdir('bench')
+  subdir('tests')
+endif
 
 # The examples find the shipped data beside them, as they do here.
-shared_folder = get_option('datadir') / 'gnntrain'
+shared_folder = data_folder / 'gnntrain'
 install_subdir('configs', install_dir: shared_folder)
 install_subdir('datasets', install_dir: shared_folder)
 install_subdir('scripts/examples', install_dir: shared_folder)
-install_data('README.md', install_dir: get_option('datadir') / 'doc/gnntrain')
-install_subdir('docs', install_dir: get_option('datadir') / 'doc/gnntrain')
+install_data('README.md', install_dir: data_folder / 'doc/gnntrain')
+install_subdir('docs', install_dir: data_folder / 'doc/gnntrain')
 
 # The program writes these, which a cross build cannot have it do.
 written = {
   'config.schema.json': [['schema'], shared_folder],
-  '_gnntrain': [['completion', 'zsh'], get_option('datadir') / 'zsh/site-functions'],
-  'gnntrain.bash': [['completion', 'bash'], get_option('datadir') / 'bash-completion/completions'],
+  '_gnntrain': [['completion', 'zsh'], data_folder / 'zsh/site-functions'],
+  'gnntrain.bash': [['completion', 'bash'], data_folder / 'bash-completion/completions'],
 }
 foreach name, recipe : meson.is_cross_build() ? {} : written
   custom_target(

@@ -61,5 +61,5 @@ runnables += shared_module(
   override_options: ['cuda_std=c++20', 'warning_level=2'],
   install: true,
   install_dir: module_folder,
-  install_rpath: fs.parent(fs.parent(nvcc.full_path())) / 'lib64',
+  install_rpath: ':'.join(cublas_folders + [fs.parent(fs.parent(nvcc.full_path())) / 'lib64']),
 )

@@ -19,7 +19,7 @@ foreach section, source : {'1': files('gnntrain.1.scd'), '5': reference_source}
     feed: true,
     capture: true,
     install: true,
-    install_dir: get_option('mandir') / 'man' + section,
+    install_dir: man_folder / ('man' + section),
     install_tag: 'man',
   )
 endforeach

@@ -87,7 +87,7 @@ foreach name, part : {'core': [units, sources, []], 'setup': [setup_units, [], [
       # g++ then seldom stops to collect its garbage, which saves 7% of its time.
       cpp.get_supported_arguments('--param=ggc-min-heapsize=524288'),
       '-DGNNTRAIN_MODULE_FOLDER="@0@"'.format(
-        fs.relative_to(get_option('prefix') / module_folder, get_option('prefix') / get_option('bindir')),
+        fs.relative_to(get_option('prefix') / system_module_folder, get_option('prefix') / get_option('bindir')),
       ),
     ],
     cpp_pch: 'base/pch/precompiled.h',

@@ -37,6 +37,8 @@
   )
 }
 
+arrow_version=26.0.1
+
 # fail CAUSE FIX
 fail() {
   printf '%s: error: %s\n  fix: %s\n' "$0" "$1" "$2" >&2
@@ -105,7 +107,7 @@ install_meson() {
 # Prints a folder that holds a parquet.pc. Debian 12 has no Apache Arrow, but Arrow's own wheel carries the
 # C++ libraries and their headers, which need no Python.
 install_arrow() {
-  local version=26.0.1 folder
+  local version=$arrow_version folder
   install_python_tools arrow --no-deps --no-compile --only-binary=:all: "pyarrow==$version"
   folder=$(echo "$(readlink -m .tools)"/arrow/lib/python*/site-packages/pyarrow)
   ln -sf "$folder"/libarrow.so.* "$folder/libarrow.so"

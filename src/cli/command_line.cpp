@@ -48,7 +48,8 @@ CLI::App* add_train(CLI::App& app, TrainOptions& options) {
       ->add_option("--warm-start", options.warm_start,
                    "Start from another run's weights, matching ids and categories by value")
       ->type_name("RUN");
-  command->add_flag("--print-config", options.print_config, "Print the resolved config and exit");
+  command->add_flag("--print-config", options.print_config,
+                    "Print the resolved config, as JSON with --json, and exit");
   return command;
 }
 

@@ -4,11 +4,13 @@
 #include <spdlog/sinks/base_sink.h>
 #include <spdlog/spdlog.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -31,11 +33,14 @@ std::string_view environment(const char* name) {
 
 bool logs_to_terminal() { return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"; }
 
+bool has_supervisor() { return !environment("GNNTRAIN_SUPERVISED").empty(); }
+
 // Writes each log line above the status line.
 class LogSink final : public spdlog::sinks::base_sink<std::mutex> {
  public:
   void set_status(std::string_view line) {
     const std::lock_guard lock(mutex_);
+    if (has_supervisor()) return write(false, fmt::format("progress: {}\n", line));
     const bool was_shown = !status_.empty();
     status_ = line;
     write(was_shown, "");
@@ -83,6 +88,10 @@ void start_logging(int verbosity) {
   spdlog::set_default_logger(logger);
 }
 
+void end_with_supervisor() {
+  if (has_supervisor()) prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
 Ranks& job() {
   static Ranks ranks;
   return ranks;
@@ -105,7 +114,9 @@ void print_result(std::string_view text) {
 
 std::size_t status_columns() {
   constexpr std::size_t kUsual = 80;
-  if (!logs_to_terminal() || !spdlog::should_log(spdlog::level::info)) return 0;
+  if (!spdlog::should_log(spdlog::level::info)) return 0;
+  if (has_supervisor()) return kUsual;
+  if (!logs_to_terminal()) return 0;
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : kUsual;
 }

@@ -14,6 +14,10 @@ namespace gnntrain {
 // NO_COLOR is set; anywhere else, lines are plain and start with the time.
 void start_logging(int verbosity);
 
+// A program that runs this one as its child may set GNNTRAIN_SUPERVISED. It then gets each status as a line
+// that starts with "progress: ", and after this call its own end sends this process SIGTERM.
+void end_with_supervisor();
+
 // Finds the job's other ranks. From then on only the first prints results and logs, unless details are
 // logged.
 const Ranks& join_ranks();

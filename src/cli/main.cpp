@@ -21,6 +21,7 @@ int run(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   clean_up_on_stop_signals();
+  end_with_supervisor();
   report_cut_files();
   try {
     run_command_line({argv + 1, argv + argc});

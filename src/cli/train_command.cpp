@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/config_words.h"
 #include "cli/console.h"
+#include "config/print.h"
 #include "dist/ranks.h"
 #include "experiment/memory_limit.h"
 #include "experiment/open_backend.h"
@@ -378,7 +379,10 @@ void run_train(const TrainOptions& options) {
   if (source.file == "-" && ranks.count() > 1)
     throw ConfigError("only one rank can read a config from standard input", "save it in a file");
   Experiment experiment = read_experiment(source);
-  if (options.print_config) return print_result(config::to_yaml(experiment));
+  if (options.print_config) {
+    return print_result(options.json ? config::to_json(config::bind_leaf(experiment))
+                                     : config::to_yaml(experiment));
+  }
 
   check_comparisons(experiment, options);
   catch_stop_signals();

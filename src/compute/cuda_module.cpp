@@ -60,7 +60,8 @@ const CudaModule& load_cuda_module() {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     throw ResourceError(fmt::format("the CUDA back end cannot be loaded: {}", dlerror()),
-                        "if cuBLAS is what is missing, add its folder to LD_LIBRARY_PATH");
+                        "if cuBLAS is what is missing, add its folder to LD_LIBRARY_PATH; or, if pip "
+                        "installed gnntrain, run `pip install 'nvidia-cublas>=13,<14'`");
   }
   const auto* module = static_cast<const CudaModule*>(dlsym(library, "gnntrain_cuda_module"));
   if (module == nullptr || std::string_view(module->version) != GNNTRAIN_VERSION) {

@@ -1,9 +1,11 @@
 #include "config/print.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "config/config.h"
 #include "config/scalars.h"
+#include "config/variables.h"
 #include "config/walk.h"
 
 namespace gnntrain::config {
@@ -62,7 +64,42 @@ void add_values(const Binding& map, const Key& map_key, const std::string& prefi
   });
 }
 
+struct LeafJson {
+  template <class Number>
+  nlohmann::ordered_json operator()(const Number* value) const {
+    return *value;
+  }
+  nlohmann::ordered_json operator()(std::string* text) const { return escape_variables(*text); }
+  nlohmann::ordered_json operator()(std::filesystem::path* path) const {
+    return escape_variables(path->string());
+  }
+  nlohmann::ordered_json operator()(NameOrIndex* column) const {
+    return std::visit([&](auto& held) { return (*this)(&held); }, *column);
+  }
+};
+
+nlohmann::ordered_json json_of(const Binding& member, const Key& key) {
+  if (member.kind == Kind::spelled) return escape_variables(member.print());
+  if (member.kind == Kind::section || member.kind == Kind::entries) {
+    auto map = nlohmann::ordered_json::object();
+    for_each_member(member, key, [&](const std::string& name, const Binding& inner, const Key& inner_key) {
+      map[name] = json_of(inner, inner_key);
+    });
+    return map;
+  }
+  if (!is_container(member.kind)) return std::visit(LeafJson(), member.scalar);
+  auto list = nlohmann::ordered_json::array();
+  for (const Binding& element : member.elements()) list.push_back(json_of(element, key));
+  if (member.kind == Kind::list) return list;
+  return list.empty() ? nlohmann::ordered_json() : list.front();
+}
+
 }  // namespace
+
+std::string to_json(const Binding& root) {
+  make_paths_absolute(root);
+  return json_of(root, Key{}).dump(1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
+}
 
 std::string inline_yaml(const Binding& member, const Key& key) {
   if (!is_container(member.kind) && member.kind != Kind::section) return scalar_yaml(member, key);

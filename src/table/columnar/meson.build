@@ -1,5 +1,8 @@
 # A module, because loading Arrow would add about 57 ms to the start of every run.
-parquet = dependency('parquet', version: '>= 21', include_type: 'system', required: get_option('parquet'))
+parquet = wheel_parquet
+if not parquet.found()
+  parquet = dependency('parquet', version: '>= 21', include_type: 'system', required: get_option('parquet'))
+endif
 if not parquet.found()
   subdir_done()
 endif

@@ -1,0 +1,9 @@
+"""Prints, for meson.build, where pyarrow has Arrow's headers, its two libraries, its licence and its notice."""
+
+from importlib.metadata import distribution
+
+pyarrow = distribution("pyarrow")
+print(pyarrow.locate_file("pyarrow/include"))
+for pattern in ("libarrow.so.*", "libparquet.so.*", "LICENSE.txt", "NOTICE.txt"):
+    (path,) = (file for file in pyarrow.files or [] if file.match(pattern))
+    print(path.locate())
