@@ -48,23 +48,25 @@ def _resolved(source: str, overrides: Overrides, text: str = "") -> Any:
     return json.loads(_program.run(words, text))
 
 
-def _saved_data(run: StrPath) -> Any:
-    return _resolved(_absolute(Path(run, "config.yaml")), {})["data"]
+def _saved_config(run: StrPath) -> Any:
+    return _resolved(_absolute(Path(run, "config.yaml")), {})
 
 
 @contextlib.contextmanager
-def _opened(run: StrPath, tables: Tables | None, overrides: Overrides | None) -> Iterator[tuple[list[str], Any]]:
-    """The words that name a run and its new data; with tables, also its `data` section as they leave it."""
+def _opened(
+    run: StrPath, tables: Tables | None, overrides: Overrides | None
+) -> Iterator[tuple[list[str], Any]]:
+    """The words that name a run and its new data; with tables, also its config as they leave it."""
     if not tables:
         yield [_absolute(run), *_config.override_words(overrides or {})], None
         return
-    data = _saved_data(run)
+    config = _saved_config(run)
     with _table_files.scratch() as folder:
         # The cache would keep a copy of tables that are about to go.
-        changed = {"data.cache": False} | _config.use_files(
-            data, overrides or {}, _table_files.write(tables, folder)
-        )
-        yield [_absolute(run), *_config.override_words(changed)], data
+        changed = {"data.cache": False, **(overrides or {})}
+        _config.set_paths(config["data"], changed)
+        changed |= _config.use_files(config["data"], _table_files.write(tables, folder))
+        yield [_absolute(run), *_config.override_words(changed)], config
 
 
 def train(
@@ -104,7 +106,7 @@ def train(
         quiet=quiet,
     )
     with _table_files.kept(tables or {}, folder) as files:
-        words = _config.override_words(_config.use_files(resolved["data"], overrides, files))
+        words = _config.override_words(overrides | _config.use_files(resolved["data"], files))
         summary = _program.run(["train", source, *words, *options], text)
     if not quiet:
         print(summary, end="")
@@ -127,27 +129,27 @@ def predict(
 ) -> Any:
     """Returns a table of the run's predictions for its own data, or with `tables` in the place of some.
 
-    `ids` is a list or a column of those to score, and `pairs` a table of links to score. The result is from the
-    library of the run's tables, or from Arrow if it had only files, unless `output` names one.
+    `ids` is a list or a column of those to score, and `pairs` a table of links to score. The result is from
+    the library of the run's tables, or from Arrow if it had only files, unless `output` names one.
     """
     from gnntrain import _frames, _ids
 
     if output not in (None, "pandas", "polars", "arrow"):
         raise ValueError(f"output must be 'pandas', 'polars' or 'arrow', but is {output!r}")
     asked = {"ids": None if ids is None else _frames.id_table(ids), "pairs": pairs}
-    with _opened(run, tables, overrides) as (words, data), _table_files.scratch() as folder:
+    with _opened(run, tables, overrides) as (words, config), _table_files.scratch() as folder:
         files = _table_files.write({name: each for name, each in asked.items() if each is not None}, folder)
         out = folder / "predictions.parquet"
         options = _options(**files, at=at, top_k=top_k, scores=scores, embeddings=embeddings, quiet=quiet)
         _program.run(["predict", *words, *options, *_options(out=out, exact=True)])
 
-        data = data or _saved_data(run)
-        paths = [path for _, section in _config.table_sections(data) for path in _config.files_of(section)]
+        config = config or _saved_config(run)
+        sections = _config.table_sections(config["data"])
+        paths = [path for _, section in sections for path in _config.files_of(section)] + [*files.values()]
         # The tables of this call go before those that the run was trained on.
-        paths.sort(key=lambda path: path.stem not in (tables or {}))
-        given = filter(None, map(_frames.read_given, [*paths, *files.values()]))
-        library = output or next(map(_frames.library_of_given, given), "arrow")
-        return _frames.convert(_ids.with_given_types(_frames.read_result(out), data), library)
+        paths.sort(key=lambda path: path.stem not in {*(tables or {}), "pairs"})
+        result = _ids.with_given_types(_frames.read_result(out), config)
+        return _frames.convert(result, output or _frames.first_library(paths))
 
 
 def evaluate(
@@ -171,12 +173,13 @@ def explain(
     *,
     overrides: Overrides | None = None,
     id: str | int | None = None,
+    target: str | int | None = None,
     top: int | None = None,
     at: Time | None = None,
     quiet: bool = False,
 ) -> dict[str, Any]:
     """Returns what each column and edge type is worth; or, with `id`, what moves that example's score."""
-    options = _options(json=True, id=id, top=top, at=at, quiet=quiet)
+    options = _options(json=True, id=id, target=target, top=top, at=at, quiet=quiet)
     with _opened(run, tables, overrides) as (words, _):
         return dict(json.loads(_program.run(["explain", *words, *options])))
 
@@ -202,16 +205,12 @@ def init(
     if not isinstance(tables, Mapping):
         return _program.run(["init", _absolute(tables), *options])
     with _table_files.scratch() as folder:
-        files = _table_files.write(tables, folder)
-
-        def with_names(config: str) -> str:
-            for name, file in files.items():
-                config = config.replace(str(file), name)
-            return config
-
+        # Tables that are read as one may be named after their folder.
+        (folder / "tables").mkdir()
+        files = _table_files.write(tables, folder / "tables")
         try:
             words = ["init", *map(str, files.values()), *options]
-            return with_names(_program.run(words, cache=str(folder / "cache")))
+            return _config.with_names(_program.run(words, cache=str(folder / "cache")), files)
         except Error as error:
-            error.output = with_names(error.output)
+            error.output = _config.with_names(error.output, files)
             raise

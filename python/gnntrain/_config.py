@@ -1,6 +1,7 @@
 """Python values as the program's YAML, and the places where a config names its tables."""
 
 import datetime
+import fnmatch
 import json
 import os
 import re
@@ -20,25 +21,34 @@ def to_yaml(value: object, indent: str | None = None) -> str:
     if isinstance(value, Mapping):
         if indent is None or not value:
             return "{" + ", ".join(f"{to_yaml(key)}: {to_yaml(each)}" for key, each in value.items()) + "}"
-        return "".join(f"\n{indent}{to_yaml(key)}: {to_yaml(each, indent + '  ')}" for key, each in value.items())
+        return "".join(
+            f"\n{indent}{to_yaml(key)}: {to_yaml(each, indent + '  ')}" for key, each in value.items()
+        )
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(to_yaml, value)) + "]"
     if isinstance(value, os.PathLike):
-        return to_yaml(os.fspath(value).replace("${", "$${"))
+        return to_yaml(from_path(value))
     if isinstance(value, datetime.date):
         return to_yaml(value.isoformat())
     # In quotes, `none` and `auto` would be the names of columns.
-    if isinstance(value, str) and re.fullmatch("(?!null$|true$|false$)[a-z_]+", value):
+    if isinstance(value, str) and re.fullmatch("(?!(null|true|false)$)[a-z_][a-z0-9_-]*", value, re.I | re.A):
         return value
     if value is None or isinstance(value, str | int | float):
         return json.dumps(value, ensure_ascii=False)
     if hasattr(value, "tolist"):  # NumPy's numbers and arrays, and the columns of a DataFrame.
         return to_yaml(value.tolist())
-    raise TypeError(f"a config cannot hold a {type(value).__name__}; name a table there, and pass it in `tables`")
+    raise TypeError(
+        f"a config cannot hold a {type(value).__name__}; name a table there, and pass it in `tables`"
+    )
 
 
 def override_words(overrides: Mapping[str, object]) -> list[str]:
     return [f"{key}={to_yaml(value)}" for key, value in overrides.items()]
+
+
+def from_path(path: os.PathLike[str]) -> str:
+    """The path as a config's text, in which ${ would start a variable."""
+    return os.fspath(path).replace("${", "$${")
 
 
 def to_path(text: str) -> Path:
@@ -83,30 +93,47 @@ def _check_names(data: Section, names: Mapping[str, object]) -> None:
             )
 
 
-def use_files(data: Section, overrides: Mapping[str, object], files: Mapping[str, Path]) -> dict[str, object]:
+def set_paths(data: Section, overrides: Mapping[str, Any]) -> None:
+    """Gives the resolved `data` section the files that the overrides name."""
+    for dotted, section in table_sections(data):
+        for key in _FILE_KEYS:
+            if f"{dotted}.{key}" in overrides:
+                given = overrides[f"{dotted}.{key}"] or []
+                paths = given if isinstance(given, list | tuple) else [given]
+                section[key] = [path if isinstance(path, str) else from_path(path) for path in paths]
+
+
+def use_files(data: Section, files: Mapping[str, Path]) -> dict[str, object]:
     """Puts each file in the place of the one whose name, without folder and ending, is its key.
 
-    Changes the resolved `data` section, and returns `overrides` with those that make the same change.
+    Changes the resolved `data` section, and returns the overrides that make the same change.
     """
 
     def replace(section: Section, key: str) -> bool:
-        before = section.get(key, [])
-        section[key] = [
-            str(files[name]).replace("${", "$${") if (name := _name_of(to_path(text))) in files else text
-            for text in before
-        ]
-        return any(_name_of(to_path(text)) in files for text in before)
+        names = [_name_of(to_path(text)) for text in section.get(key, [])]
+        for position, name in enumerate(names):
+            if name in files:
+                section[key][position] = from_path(files[name])
+        return not files.keys().isdisjoint(names)
 
-    for dotted, section in table_sections(data):
-        for key in _FILE_KEYS:
-            if isinstance(given := overrides.get(f"{dotted}.{key}"), str | os.PathLike):
-                section[key] = [os.fspath(given)]
     _check_names(data, files)
-    changed = dict(overrides)
+    overrides: dict[str, object] = {}
     for dotted, section in table_sections(data):
         for key in _FILE_KEYS:
             if replace(section, key):
-                changed[f"{dotted}.{key}"] = section[key]
-        if [joined for joined in section.get("join", []) if replace(joined, "path")]:
-            changed[f"{dotted}.join"] = section["join"]
-    return changed
+                overrides[f"{dotted}.{key}"] = section[key]
+        for joined in section.get("join", []):
+            if replace(joined, "path"):
+                overrides[f"{dotted}.join"] = section["join"]
+    return overrides
+
+
+def with_names(config: str, files: Mapping[str, Path]) -> str:
+    """The config that `init` has printed for these files, with each one's name in the place of its path."""
+
+    def names(match: re.Match[str]) -> str:
+        # Many numbered parts of one table are written as a glob.
+        return to_yaml(fnmatch.filter(files, match[2]) if "*" in match[2] else match[2])
+
+    folders = "|".join({re.escape(str(file.parent)) for file in files.values()})
+    return re.sub(rf'("?)(?:{folders})/([\w*-]+)\.arrow\1', names, config)

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,9 @@ def _to_arrow(name: str, table: Any) -> pa.Table:
 
 
 def write(name: str, table: object, path: Path) -> None:
-    arrow = _to_arrow(name, table).unify_dictionaries().replace_schema_metadata({_LIBRARY: _library_of(table)})
+    arrow = (
+        _to_arrow(name, table).unify_dictionaries().replace_schema_metadata({_LIBRARY: _library_of(table)})
+    )
     with pa.ipc.new_file(str(path), arrow.schema) as file:
         file.write_table(arrow)
 
@@ -77,19 +80,22 @@ def id_table(ids: Any) -> pa.Table:
     return pa.table({"id": pa.array(ids.to_arrow() if hasattr(ids, "to_arrow") else ids)})
 
 
-def read_given(path: Path) -> pa.Table | None:
-    """The table that `write` has put there, mapped and not copied; None for a file of the user's own."""
+def given_schema(path: Path) -> pa.Schema | None:
+    """That of the table which `write` has put there; None for a file of the user's own."""
     if path.suffix != ".arrow" or not path.is_file():
         return None
     try:
-        table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+        with pa.OSFile(str(path)) as file:
+            schema = pa.ipc.open_file(file).schema
     except pa.ArrowInvalid:  # Arrow's stream format, which has the same ending.
         return None
-    return table if _LIBRARY in (table.schema.metadata or {}) else None
+    return schema if _LIBRARY in (schema.metadata or {}) else None
 
 
-def library_of_given(table: pa.Table) -> str:
-    return str(table.schema.metadata[_LIBRARY].decode())
+def first_library(paths: Iterable[Path]) -> str:
+    """The library of the first table that `write` has put at one of these."""
+    schemas = filter(None, map(given_schema, paths))
+    return next((str(schema.metadata[_LIBRARY].decode()) for schema in schemas), "arrow")
 
 
 def read_result(path: Path) -> pa.Table:

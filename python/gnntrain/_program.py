@@ -68,7 +68,7 @@ def run(words: Sequence[str], stdin: str = "", cache: str | None = None) -> str:
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
         given.write(stdin.encode())
         given.seek(0)
-        # In a session of its own, so that it gets each Ctrl-C once, from here. A second would kill it unsaved.
+        # In a session of its own, so that it gets each Ctrl-C once, from here. A second one kills it.
         with subprocess.Popen(
             [os.environ.get("GNNTRAIN_PROGRAM") or _installed_program(), *words],
             stdin=given,

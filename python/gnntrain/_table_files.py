@@ -1,4 +1,4 @@
-"""Where the user's tables lie while the program reads them: beside the run, or in a private temporary folder."""
+"""Where the user's tables lie while the program reads them: beside the run, or in a private folder."""
 
 import contextlib
 import hashlib
@@ -18,10 +18,10 @@ def write(tables: Mapping[str, object], folder: Path) -> dict[str, Path]:
     for name, table in tables.items():
         from gnntrain import _frames
 
-        if not re.fullmatch(r"[^\W_][\w -]*", name):
+        if not re.fullmatch(r"[^\W_][\w-]*", name):
             raise ConfigError(
                 f"tables: error: {name!r} cannot be the name of a table\n"
-                "  fix: start it with a letter, and leave out any folder and any ending such as .csv"
+                "  fix: use letters, digits, - and _, with no folder and no ending such as .csv"
             )
         files[name] = folder / f"{name}.arrow"
         _frames.write(name, table, files[name])

@@ -38,6 +38,8 @@
 }
 
 arrow_version=26.0.1
+# shellcheck disable=SC2034
+python_test_needs=(pandas==3.1.1 polars==2.1.0 "pyarrow==$arrow_version" pytest==9.2.0)
 
 # fail CAUSE FIX
 fail() {

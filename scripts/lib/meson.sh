@@ -41,17 +41,26 @@ compile() {
 }
 
 # run_tests FOLDER [DOCTEST_OPTION...]
+# With `also_run` set, that command's pytest cases follow and are counted too.
 # Closes with the number of test cases that passed, failed and were skipped.
 run_tests() {
   local folder=$1 status=0
   local log=$folder/test-output.txt options=("${@:2}")
   compile "$folder" meson-test-prereq
   meson test -C "$folder" --no-rebuild --verbose --test-args="${options[*]@Q}" | tee "$log" || status=$?
+  if [[ -n ${also_run:-} ]]; then "$also_run" | tee -a "$log" || status=$?; fi
 
   local passed failed skipped
   read -r passed failed skipped < <(awk '
     /^\[doctest\] test cases:/ { passed += $6; failed += $9 }
     /^\[skipped\] / { ++skipped }
+    /^=+ .* in [0-9.]+s.* =+$/ {
+      for (i = 3; i < NF; ++i) {
+        if ($i ~ /^passed/) passed += $(i - 1)
+        if ($i ~ /^(failed|error)/) failed += $(i - 1)
+        if ($i ~ /^skipped/) skipped += $(i - 1)
+      }
+    }
     END { print passed + 0, failed + 0, skipped + 0 }' "$log")
   # A sanitizer, a kill or a timeout stops doctest before it can count the test that was running.
   if ((status != 0 && failed == 0)); then failed=1; fi

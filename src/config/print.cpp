@@ -91,7 +91,13 @@ nlohmann::ordered_json json_of(const Binding& member, const Key& key) {
   auto list = nlohmann::ordered_json::array();
   for (const Binding& element : member.elements()) list.push_back(json_of(element, key));
   if (member.kind == Kind::list) return list;
-  return list.empty() ? nlohmann::ordered_json() : list.front();
+  if (!list.empty()) return list.front();
+  // Where text is a value, the word in quotes would be one too.
+  const Kind held = member.add().kind;
+  member.clear();
+  const bool holds_text = held == Kind::text || held == Kind::path || held == Kind::name_or_index;
+  return key.none_word.empty() || holds_text ? nlohmann::ordered_json()
+                                             : nlohmann::ordered_json(key.none_word);
 }
 
 }  // namespace

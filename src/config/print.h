@@ -9,7 +9,7 @@ namespace gnntrain::config {
 // The value of `member`, a part of `key`, as one line of YAML. Paths are printed as they stand.
 std::string inline_yaml(const Binding& member, const Key& key);
 
-// What `to_yaml` gives for `root`, as JSON. It reads back as the same config; `auto` and `none` are null.
+// What `to_yaml` gives for `root`, as JSON. It reads back as the same config.
 std::string to_json(const Binding& root);
 
 }  // namespace gnntrain::config
