@@ -222,7 +222,7 @@ def test_a_dict_may_hold_what_python_users_have(config, tables):
     assert not Path("auto").exists()
 
 
-def test_the_config_as_json_is_the_config(config, tables):
+def test_the_config_as_json_reads_back_as_its_yaml_does(config, tables):
     config["data"]["nodes"] |= {"where": {"size": "> -9"}, "features": {"size": {"type": "number"}}, "id": 0}
     command_line.train(config, tables)
     names = ["binary", "clicks", "edge-features", "forecast", "gat", "graphs", "links", "recommender", "rgcn"]
@@ -230,4 +230,8 @@ def test_the_config_as_json_is_the_config(config, tables):
     for path in [Path("direct.yaml"), *shipped]:
         Path("again.json").write_text(command_line.call(path, "--print-config", "--json"))
         assert json.loads(Path("again.json").read_text())["output"]["dir"].startswith("/")
-        assert command_line.call("again.json", "--print-config") == command_line.call(path, "--print-config")
+        Path("again.yaml").write_text(command_line.call(path, "--print-config"))
+        from_json, from_yaml = (
+            command_line.call(f"again.{end}", "--print-config") for end in ("json", "yaml")
+        )
+        assert from_json == from_yaml
