@@ -27,6 +27,7 @@ now() { date +%s%3N; }
 start=$(now)
 pip install --quiet "${@: -1}"
 installed=$(now)
+export XDG_CACHE_HOME=$home/cache
 gnntrain "$home/venv/share/gnntrain/configs/quickstart.yaml" --quiet
 echo "From pip install to the quickstart's result: $(($(now) - start)) ms, of which pip took $((installed - start))."
 check "the quickstart learns" scores_above runs/quickstart 0.6

@@ -29,7 +29,8 @@ def test_each_carried_library_has_its_licence():
     assert packages | {"apache-arrow", "nvidia-cuda-runtime"} <= licensed
 
 
-def test_a_real_notebook_shows_progress_and_its_stop_button_leaves_a_checkpoint(tmp_path):
+def test_a_real_notebook_shows_progress_and_its_stop_button_leaves_a_checkpoint(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     kernel, client = start_new_kernel(cwd=str(tmp_path))
     shown: list[str] = []
     stops = [kernel.interrupt_kernel]
