@@ -1,7 +1,9 @@
 """Tables in and results out, beside the command line's from CSV files."""
 
 import json
+import re
 from pathlib import Path
+from typing import Any
 
 import command_line
 import numpy as np
@@ -235,3 +237,14 @@ def test_the_config_as_json_reads_back_as_its_yaml_does(config, tables):
             command_line.call(f"again.{end}", "--print-config") for end in ("json", "yaml")
         )
         assert from_json == from_yaml
+
+
+def test_the_manuals_examples_run():
+    checkout = Path(__file__).parents[2]
+    Path("share").mkdir()
+    Path("share/gnntrain").symlink_to(checkout)
+    blocks = re.findall(r"```python\n(.*?)```", (checkout / "docs/python.md").read_text(), re.DOTALL)
+    names: dict[str, Any] = {}
+    exec("".join(blocks).replace("{sys.prefix}", "."), names)
+    assert names["run"].result["test"]["accuracy"] > 0.6
+    assert names["predictions"]["id"].tolist() == names["packages"].name.tolist()
