@@ -16,7 +16,7 @@ from command_line import weights
 
 import gnntrain
 
-ENDLESS = {"train.epochs": 10**6}
+ENDLESS = {"train.epochs": 10**6, "train.max_time": "5m"}
 
 
 class Watcher(io.StringIO):
@@ -36,6 +36,14 @@ class Watcher(io.StringIO):
 
 def interrupt():
     signal.raise_signal(signal.SIGINT)
+
+
+@pytest.fixture(autouse=True)
+def interruptible():
+    """A shell's background job, as these tests may be, starts with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 def test_logs_and_scores_are_printed_unless_quiet(config, tables, capsys):
@@ -79,10 +87,7 @@ def test_an_interrupt_leaves_a_checkpoint_that_ends_as_an_unbroken_run(config, t
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_ctrl_c_and_the_death_of_python_both_leave_a_checkpoint(config, tables, number):
     command_line.train(config, tables)
-    code = (
-        "import signal, gnntrain; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        f"gnntrain.train('direct.yaml', out='run', overrides={json.dumps(ENDLESS)})"
-    )
+    code = f"import gnntrain; gnntrain.train('direct.yaml', out='run', overrides={json.dumps(ENDLESS)})"
     with subprocess.Popen(
         [sys.executable, "-c", code], stderr=subprocess.PIPE, start_new_session=True
     ) as python:
