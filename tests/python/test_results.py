@@ -136,7 +136,9 @@ def test_links_need_no_node_table(tables):
 def test_numbers_are_predicted_for_one_of_several_types(shop):
     config = gnntrain.init(shop | {"orders": shop["orders"].drop(columns="placed")}, label="customers.age")
     run = gnntrain.train(config, shop, overrides=BRIEF)
-    assert_same(gnntrain.predict(run), command_line.predict(run.folder))
+    # The CSV reader of pandas 2 may lose a double's last digit.
+    expected = command_line.predict(run.folder, prediction="object").astype({"prediction": float})
+    assert_same(gnntrain.predict(run), expected)
 
 
 def test_whole_graphs_keep_their_ids_and_classes(tables):
