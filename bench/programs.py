@@ -25,6 +25,7 @@ class Finished:
     seconds: float
     peak_memory_mb: float
     cpu_seconds: float
+    log: str = ""
 
     @property
     def report(self) -> dict[str, Any]:
@@ -57,7 +58,8 @@ def execute(*command: object) -> Finished:
                 f"{shlex.join(words)} ended with status {child.returncode}:\n{log.read()[-2000:].rstrip()}"
             )
             raise BenchError(cause, "see its message above")
-        return Finished(output.read(), seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Finished(output.read(), seconds, usage.ru_maxrss / 1024, cpu_seconds, log.read())
 
 
 @dataclass(frozen=True)

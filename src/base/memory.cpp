@@ -4,10 +4,12 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 
+#include "base/block_placer.h"
 #include "base/error.h"
 
 namespace gnntrain {
@@ -34,10 +36,21 @@ void* allocate_small(std::size_t bytes) {
   return posix_memalign(&block, kCacheLine, bytes) == 0 ? std::memset(block, 0, bytes) : nullptr;
 }
 
+std::atomic<BlockPlacer*> block_placer = nullptr;
+
+BlockPlacer* placer_for(std::size_t bytes) {
+  return bytes >= BlockPlacer::kLeastBytes ? block_placer.load(std::memory_order_acquire) : nullptr;
+}
+
 }  // namespace
+
+void set_block_placer(BlockPlacer* placer) { block_placer.store(placer, std::memory_order_release); }
 
 void* allocate_zeroed(std::size_t bytes) {
   if (bytes == 0) return nullptr;
+  if (BlockPlacer* placer = placer_for(bytes)) {
+    if (void* placed = placer->place(bytes)) return placed;
+  }
   void* block = bytes >= kHugePage ? map_aligned(bytes) : allocate_small(bytes);
   if (block == nullptr) {
     throw ResourceError(fmt::format("out of memory: could not allocate {} MB", divide_up(bytes, 1 << 20)),
@@ -48,6 +61,7 @@ void* allocate_zeroed(std::size_t bytes) {
 }
 
 void release(void* block, std::size_t bytes) noexcept {
+  if (BlockPlacer* placer = placer_for(bytes); placer != nullptr && placer->take_back(block, bytes)) return;
   if (bytes >= kHugePage) {
     munmap(block, round_up(bytes, kHugePage));
   } else {

@@ -115,6 +115,9 @@ void run_prepare(const std::vector<std::string>& words, const std::filesystem::p
     if (done.empty())
       throw ResourceError({root->string()}, "the data could not be put in the cache",
                           "see the warning above, and run this again");
+    if (SpillScope::has_spilled())
+      spdlog::info("memory peaked at {}, the pages of mapped files included",
+                   bytes_text(peak_memory_bytes()));
     print_result(done);
   });
 }

@@ -8,7 +8,10 @@
 #include "base/parallel.h"
 #include "encode/column_encoder.h"
 #include "encode/saved_columns.h"
+#include "graph/spilled_builder.h"
 #include "graph/subgraph.h"
+#include "io/file.h"
+#include "io/mapped_pages.h"
 #include "table/column_claims.h"
 
 namespace gnntrain {
@@ -46,6 +49,68 @@ std::vector<FeatureColumn> edge_feature_columns(const Table& table, const EdgeTa
   }
   if (config.split) claims.claim(*config.split, "split");
   return claims.claim_features(config);
+}
+
+// Calls `visit(first, last)` for each run of several edges with the same ends and time.
+template <class Visit>
+void for_each_repeat(const Adjacency& adjacency, std::size_t begin, std::size_t end, const Visit& visit) {
+  const auto is_repeat = [&](EdgeOffset edge, EdgeOffset other) {
+    return adjacency.sources[edge] == adjacency.sources[other] &&
+           (adjacency.times == nullptr || adjacency.times[edge] == adjacency.times[other]);
+  };
+  for (auto node = static_cast<NodeId>(begin); node < end; ++node) {
+    for (EdgeOffset first = adjacency.bounds(node)[0], last = first; first < adjacency.bounds(node)[1];
+         first = last) {
+      while (last < adjacency.bounds(node)[1] && is_repeat(first, last)) ++last;
+      if (last > first + 1) visit(first, last);
+    }
+  }
+}
+
+// Unmarks the repeats whose features a later one has too. `hash_at(edge)` is called for each repeat in order.
+template <class HashAt>
+void unmark_equal_repeats(const Adjacency& adjacency, std::size_t begin, std::size_t end,
+                          const HashAt& hash_at, Array<std::uint8_t>& kept) {
+  std::vector<std::pair<std::uint64_t, EdgeOffset>> run;
+  for_each_repeat(adjacency, begin, end, [&](EdgeOffset first, EdgeOffset last) {
+    run.clear();
+    for (EdgeOffset edge = first; edge < last; ++edge) run.emplace_back(hash_at(edge), edge);
+    std::ranges::sort(run);
+    for (std::size_t at = 0; at + 1 < run.size(); ++at)
+      kept[run[at].second] = run[at].first != run[at + 1].first ? 1 : 0;
+  });
+}
+
+std::uint64_t hash_of_row(const NodeFeatures& features, EdgeId id, std::vector<FeatureValue>& row) {
+  read_row(features, id, row);
+  return hash_of(row);
+}
+
+// The same for all `nodes`, with the features read in the order of their rows.
+void unmark_on_disk(const Adjacency& adjacency, std::size_t nodes, const NodeFeatures& features,
+                    const SpillRoom& room, Array<std::uint8_t>& kept) {
+  Array<EdgeId> ids;
+  for_each_repeat(adjacency, 0, nodes, [&](EdgeOffset first, EdgeOffset last) {
+    for (EdgeOffset edge = first; edge < last; ++edge) ids.push_back(adjacency.ids[edge]);
+  });
+  std::vector<FeatureValue> row;
+  const Array<std::uint64_t> hashes = look_up_in_order(
+      ids, [&](EdgeId id) { return hash_of_row(features, id, row); }, room);
+  const std::uint64_t* next = hashes.begin();
+  unmark_equal_repeats(
+      adjacency, 0, nodes, [&](EdgeOffset) { return *next++; }, kept);
+}
+
+// Of reading `features` at random, which takes the memory for all of them.
+MemoryNeed need_to_read(const NodeFeatures& features) {
+  const auto& [dense, sparse, embedding] = features;
+  MemoryNeed need;
+  for (const std::string_view bytes :
+       {bytes_of<float>(dense.floats), bytes_of<Half>(dense.halves), bytes_of<std::uint64_t>(sparse.offsets),
+        bytes_of<std::uint32_t>(sparse.columns), bytes_of<float>(sparse.values)})
+    need.most += is_on_disk(bytes) ? bytes.size() : 0;
+  need.least = need.most;
+  return need;
 }
 
 }  // namespace
@@ -98,6 +163,16 @@ EncodedEdges read_edge_features(const DataRequest& data, const std::string& rela
 }
 
 void add_way_back(const EdgeList& from, EdgeList& to, bool keeps_loops) {
+  const auto make_room = [count = from.sources.size()]<class T>(const Array<T>& given, Array<T>& values) {
+    const std::size_t size = values.size();
+    if (!given.empty()) values.resize(size + count);
+    values.resize(size);
+  };
+  make_room(from.sources, to.sources);
+  make_room(from.targets, to.targets);
+  make_room(from.weights, to.weights);
+  make_room(from.times, to.times);
+  make_room(from.rows, to.rows);
   for (std::size_t at = 0, count = from.sources.size(); at < count; ++at) {
     if (!keeps_loops && from.sources[at] == from.targets[at]) continue;
     to.sources.push_back(from.targets[at]);
@@ -116,28 +191,15 @@ Graph without_equal_repeats(const Graph& graph, std::span<const NodeFeatures* co
   for (std::size_t relation = 0; relation < features.size(); ++relation) {
     if (features[relation] == nullptr) continue;
     const Adjacency adjacency = graph.adjacency(relation);
-    const auto is_repeat = [&](EdgeOffset edge, EdgeOffset other) {
-      return adjacency.sources[edge] == adjacency.sources[other] &&
-             (adjacency.times == nullptr || adjacency.times[edge] == adjacency.times[other]);
-    };
+    const NodeFeatures& values = *features[relation];
     const std::size_t nodes = graph.types()[graph.relations()[relation].target_type].count;
+    if (spill_if_needed(need_to_read(values),
+                        [&](const SpillRoom& room) { unmark_on_disk(adjacency, nodes, values, room, kept); }))
+      continue;
     parallel_ranges(nodes, kNodes, [&](std::size_t begin, std::size_t end) {
-      std::vector<std::pair<std::uint64_t, EdgeOffset>> run;
       std::vector<FeatureValue> row;
-      for (auto node = static_cast<NodeId>(begin); node < end; ++node) {
-        for (EdgeOffset first = adjacency.bounds(node)[0], last = first; first < adjacency.bounds(node)[1];
-             first = last) {
-          while (last < adjacency.bounds(node)[1] && is_repeat(first, last)) ++last;
-          run.clear();
-          for (EdgeOffset edge = first; edge < last && last > first + 1; ++edge) {
-            read_row(*features[relation], adjacency.ids[edge], row);
-            run.emplace_back(hash_of(row), edge);
-          }
-          std::ranges::sort(run);
-          for (std::size_t at = 0; at + 1 < run.size(); ++at)
-            kept[run[at].second] = run[at].first != run[at + 1].first ? 1 : 0;
-        }
-      }
+      const auto hash_at = [&](EdgeOffset edge) { return hash_of_row(values, adjacency.ids[edge], row); };
+      unmark_equal_repeats(adjacency, begin, end, hash_at, kept);
     });
   }
   return keep_edges(graph, kept);

@@ -1,6 +1,7 @@
 #include "experiment/memory_limit.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
@@ -8,6 +9,7 @@
 #include "base/number_text.h"
 #include "dataset/cache_folder.h"
 #include "dist/ranks.h"
+#include "io/mapped_pages.h"
 
 namespace gnntrain {
 
@@ -44,14 +46,22 @@ void check_fits(const MemoryPlan& plan, const MemoryLimit& limit) {
 
 void check_memory(const Experiment& experiment, const Task& task) {
   const MemoryLimit limit = memory_limit(experiment.runtime, task.ranks());
-  if (plan_memory(experiment, task, Reach::bounded).total() <= limit.bytes) return;
-  check_fits(plan_memory(experiment, task, Reach::counted), limit);
+  MemoryPlan plan = plan_memory(experiment, task, Reach::bounded);
+  if (plan.total() > limit.bytes) plan = plan_memory(experiment, task, Reach::counted);
+  check_fits(plan, limit);
+  // The ranks of a host share the mapped pages.
+  if (plan.mapped_bytes / task.ranks().host_count() <= limit.bytes) return;
+  spdlog::info("the data takes {}, and {} is {}, so training may have to wait for the disk",
+               bytes_text(plan.mapped_bytes), limit.name, bytes_text(limit.bytes));
+  read_mapped_pages_singly();
 }
 
 std::unique_ptr<SpillScope> spill_large_tables(const DataConfig& data, const RuntimeConfig& runtime,
                                                const Ranks& ranks) {
-  const std::optional<std::filesystem::path> root = cache_root(data);
-  return root ? std::make_unique<SpillScope>(*root, memory_limit(runtime, ranks).bytes / 4) : nullptr;
+  const MemoryLimit fatal = {cgroup_memory_limit().value_or(SIZE_MAX), "the cgroup's limit",
+                             "give the job more memory"};
+  return std::make_unique<SpillScope>(
+      cache_root(data), SpillLimits{memory_limit(runtime, ranks), memory_limit(runtime, kOneRank), fatal});
 }
 
 }  // namespace gnntrain

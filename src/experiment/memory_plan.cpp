@@ -10,7 +10,7 @@
 #include "experiment/placement.h"
 #include "gather/full_neighborhood.h"
 #include "io/file.h"
-#include "io/mappings.h"
+#include "io/mapped_pages.h"
 #include "nn/layers/layer.h"
 #include "table/formats/columnar_module.h"
 
@@ -38,7 +38,7 @@ struct ByteCounter {
 
   template <class T>
   void value(const SharedArray<T>& values) {
-    (mapped_from(bytes_of<T>(values)) ? mapped : held) += values.size_bytes();
+    (is_on_disk(bytes_of<T>(values)) ? mapped : held) += values.size_bytes();
   }
 
   template <class T, class Fields>

@@ -130,7 +130,8 @@ void RuntimeConfig::describe(config::Section& section) {
       .none_is("auto")
       .help(
           "A run whose memory plan is larger ends with status 4 before it trains; `gnntrain check` prints "
-          "the plan. Mapped files do not count. `auto` is the machine's memory and swap. The cgroup's limit "
+          "the plan. Mapped files do not count there. An import keeps within the limit by spilling to "
+          "scratch files in data.cache_dir. `auto` is the machine's memory and swap. The cgroup's limit "
           "applies in any case.");
 }
 

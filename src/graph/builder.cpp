@@ -6,7 +6,11 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "graph/edge_values.h"
 #include "graph/in_edges.h"
+#include "graph/spilled_builder.h"
+#include "io/file.h"
+#include "io/mapped_pages.h"
 
 namespace gnntrain {
 namespace {
@@ -83,6 +87,56 @@ InEdges interleave(std::span<const NodeType> types, std::span<const Relation> re
   return all;
 }
 
+Graph build_in_memory(std::vector<NodeType> types, std::vector<Relation> relations,
+                      std::span<const EdgeSource* const> lists) {
+  std::vector<InEdges> parts;
+  for (std::size_t index = 0; index < lists.size(); ++index) {
+    const Relation& relation = relations[index];
+    parts.push_back(
+        sort_in_edges(*lists[index], types[relation.source_type].count, types[relation.target_type].count));
+    if (lists[index]->merges_repeats() && !lists[index]->undirected()) merge_repeats(parts.back());
+  }
+  InEdges all = parts.size() == 1 ? std::move(parts[0]) : interleave(types, relations, parts);
+  return {std::move(types), std::move(relations), std::move(all.offsets), std::move(all.sources)};
+}
+
+// Of `build_in_memory` and `with_edge_values`. Sorting takes 6 bytes an edge, merging or interleaving copies
+// the rows, and an edge's values are found through 12 bytes more.
+MemoryNeed need_in_memory(std::size_t rows, std::span<const EdgeSource* const> ends,
+                          std::span<const EdgeList> values) {
+  std::size_t listed = 0;
+  std::size_t most = 0;
+  bool copies_rows = ends.size() > 1;
+  for (const EdgeSource* list : ends) {
+    listed += list->size();
+    most += list->size() * (list->undirected() ? 2 : 1);
+    copies_rows |= list->merges_repeats();
+  }
+  const EdgeValues kept = values_in(values);
+  const std::size_t each = kept.any() ? 16 + kept.bytes_each() : copies_rows ? 8 : 6;
+  const bool are_values_on_disk = std::ranges::any_of(values, [](const EdgeList& list) {
+    return is_on_disk(bytes_of<float>(list.weights)) || is_on_disk(bytes_of<Time>(list.times)) ||
+           is_on_disk(bytes_of<NodeId>(list.rows));
+  });
+  return {.least = rows * sizeof(EdgeOffset) + listed * sizeof(NodeId),
+          .most = rows * sizeof(EdgeOffset) * (copies_rows ? 2 : 1) + most * each,
+          .reads_disk_at_random = are_values_on_disk};
+}
+
+Graph build_within_limit(std::vector<NodeType> types, std::vector<Relation> relations,
+                         std::span<const EdgeSource* const> ends, std::span<const EdgeList> values) {
+  for (std::size_t index = 0; index < ends.size(); ++index) {
+    require(!ends[index]->undirected() || relations[index].source_type == relations[index].target_type,
+            "an undirected relation joins two node types");
+  }
+  Graph graph;
+  const auto on_disk = [&](const SpillRoom& room) {
+    graph = build_spilled_graph(types, relations, ends, values, room);
+  };
+  if (spill_if_needed(need_in_memory(offset_count(types, relations), ends, values), on_disk)) return graph;
+  return with_edge_values(build_in_memory(std::move(types), std::move(relations), ends), values);
+}
+
 }  // namespace
 
 Graph build_graph(std::vector<NodeType> types, std::vector<Relation> relations,
@@ -97,23 +151,13 @@ Graph build_graph(std::vector<NodeType> types, std::vector<Relation> relations,
     pointers.push_back(&sources.emplace_back(lists[index], types[relation.source_type].count,
                                              types[relation.target_type].count));
   }
-  return with_edge_values(build_graph(std::move(types), std::move(relations), pointers), lists);
+  return build_within_limit(std::move(types), std::move(relations), pointers, lists);
 }
 
 Graph build_graph(std::vector<NodeType> types, std::vector<Relation> relations,
                   std::span<const EdgeSource* const> lists) {
   check_schema(types, relations, lists.size());
-  std::vector<InEdges> parts;
-  for (std::size_t index = 0; index < lists.size(); ++index) {
-    const Relation& relation = relations[index];
-    require(!lists[index]->undirected() || relation.source_type == relation.target_type,
-            "an undirected relation joins two node types");
-    parts.push_back(
-        sort_in_edges(*lists[index], types[relation.source_type].count, types[relation.target_type].count));
-    if (lists[index]->merges_repeats() && !lists[index]->undirected()) merge_repeats(parts.back());
-  }
-  InEdges all = parts.size() == 1 ? std::move(parts[0]) : interleave(types, relations, parts);
-  return {std::move(types), std::move(relations), std::move(all.offsets), std::move(all.sources)};
+  return build_within_limit(std::move(types), std::move(relations), lists, {});
 }
 
 }  // namespace gnntrain

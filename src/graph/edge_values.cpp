@@ -1,10 +1,11 @@
+#include "graph/edge_values.h"
+
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <utility>
 
 #include "base/parallel.h"
-#include "graph/builder.h"
 
 namespace gnntrain {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 constexpr std::size_t kGrain = 8192;
 
 std::pair<Time, float> values_of(const EdgeList& list, std::size_t edge) {
-  return {list.times.empty() ? kAlways : list.times[edge], list.weights.empty() ? 1 : list.weights[edge]};
+  return {listed_time(list, edge), listed_weight(list, edge)};
 }
 
 // An owner is one more than the number of the listed edge that gives a graph's edge its values, or 0.
@@ -46,14 +47,11 @@ void find_owners(const Adjacency& adjacency, const EdgeList& list, Array<std::ui
 }  // namespace
 
 Graph with_edge_values(const Graph& graph, std::span<const EdgeList> lists) {
-  const bool has_weights =
-      std::ranges::any_of(lists, [](const EdgeList& list) { return !list.weights.empty(); });
-  const bool has_times = std::ranges::any_of(lists, [](const EdgeList& list) { return !list.times.empty(); });
-  const bool has_ids = std::ranges::any_of(lists, &EdgeList::keeps_ids);
-  if (!has_weights && !has_times && !has_ids) return graph;
+  const EdgeValues kept = values_in(lists);
+  if (!kept.any()) return graph;
 
-  Array<float> weights(has_weights ? graph.edge_count() : 0);
-  Array<Time> times(has_times ? graph.edge_count() : 0);
+  Array<float> weights(kept.weights ? graph.edge_count() : 0);
+  Array<Time> times(kept.times ? graph.edge_count() : 0);
   Array<std::uint64_t> owners(graph.edge_count());
   Array<std::uint32_t> placed(graph.edge_count());
   for (std::size_t relation = 0; relation < lists.size(); ++relation) {
@@ -68,9 +66,9 @@ Graph with_edge_values(const Graph& graph, std::span<const EdgeList> lists) {
           std::ranges::sort(std::span(&owners[edge], placed[edge]), {},
                             [&](std::uint64_t owner) { return std::pair(values_for(owner), owner); });
           const auto [time, weight] = values_for(owners[edge]);
-          if (has_weights) weights[edge] = weight;
-          if (has_times) times[edge] = time;
-          owners[edge] = list.rows.empty() ? owners[edge] - 1 : list.rows[owners[edge] - 1];
+          if (kept.weights) weights[edge] = weight;
+          if (kept.times) times[edge] = time;
+          owners[edge] = listed_id(list, owners[edge] - 1);
         }
       }
     });
@@ -81,7 +79,7 @@ Graph with_edge_values(const Graph& graph, std::span<const EdgeList> lists) {
           graph.sources(),
           std::move(weights),
           std::move(times),
-          has_ids ? std::move(owners) : Array<EdgeId>()};
+          kept.ids ? std::move(owners) : Array<EdgeId>()};
 }
 
 }  // namespace gnntrain

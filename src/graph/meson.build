@@ -3,5 +3,6 @@ units += {'graph': [
   'edge_values.cpp',
   'graph.cpp',
   'in_edges.cpp',
+  'spilled_builder.cpp',
   'subgraph.cpp',
 ]}

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/parallel.h"
+#include "io/mapped_pages.h"
 #include "io/mappings.h"
 
 namespace gnntrain {
@@ -50,10 +51,12 @@ std::uint64_t checksum(std::string_view bytes) {
 
 std::size_t padded(std::size_t bytes) { return round_up(bytes, kCacheLine); }
 
+// Long writes leave the file in huge pages of the system's cache, but what is read for one is resident.
 void write_padded(AtomicFile& file, std::string_view bytes) {
-  for (std::size_t first = 0; first < bytes.size(); first += 16 * kTileBytes) {
-    file.write(bytes.substr(first, 16 * kTileBytes));
-    release_mapped_pages(bytes.substr(first, 16 * kTileBytes));
+  const std::size_t piece = is_on_disk(bytes) ? 2 * kTileBytes : 16 * kTileBytes;
+  for (std::size_t first = 0; first < bytes.size(); first += piece) {
+    file.write(bytes.substr(first, piece));
+    release_mapped_pages(bytes.substr(first, piece));
   }
   file.write(std::string(padded(bytes.size()) - bytes.size(), '\0'));
 }

@@ -1,66 +1,230 @@
 #include "io/spill.h"
 
-#include <fcntl.h>
+#include <fmt/core.h>
 #include <spdlog/spdlog.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <atomic>
+#include <map>
+#include <mutex>
 #include <string>
 #include <system_error>
 #include <utility>
 
-#include "io/file.h"
+#include "base/block_placer.h"
+#include "base/number_text.h"
+#include "io/mapped_pages.h"
 #include "io/mappings.h"
+#include "io/memory_watch.h"
+#include "io/scratch_file.h"
 
 namespace gnntrain {
 namespace {
 
-const SpillScope* scope = nullptr;
+namespace fs = std::filesystem;
 
-// The room is reserved first, since a full disk would later end the process with SIGBUS.
-void* map_scratch_file(const std::filesystem::path& folder, std::size_t bytes) {
-  std::error_code ignored;
-  std::filesystem::create_directories(folder, ignored);
-  std::string name = (folder / ".spill-XXXXXX").string();
-  const Descriptor file(mkostemp(name.data(), O_CLOEXEC));
-  if (file.number() < 0) return MAP_FAILED;
-  unlink(name.c_str());
-  if (posix_fallocate(file.number(), 0, static_cast<off_t>(bytes)) != 0) return MAP_FAILED;
-  return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
+std::size_t sum_or_most(std::size_t a, std::size_t b) { return a + std::min(b, SIZE_MAX - a); }
+
+// Decides what goes to the disk. Of the limit, arrays that could have been spilled take under five eighths,
+// and with the buffers of a sort three quarters. The rest is for mapped pages, and for what cannot be
+// spilled.
+class MemoryBudget {
+ public:
+  MemoryBudget(std::optional<fs::path> folder, const SpillLimits& limits)
+      : folder_(std::move(folder)), limit_(limits.share), most_(limits.most), fatal_(limits.fatal) {}
+
+  bool has_spilled() const { return has_spilled_; }
+
+  void note_taken(std::size_t bytes) { arrays_ += bytes; }
+
+  // The block may be older than the budget.
+  void note_freed(std::size_t bytes) {
+    for (std::size_t held = arrays_; !arrays_.compare_exchange_weak(held, held - std::min(held, bytes));) {
+    }
+  }
+
+  // A block may take half of the room that is left. So the arrays of edges go to the disk before the smaller
+  // ones of nodes, which are more often used at random.
+  bool has_room_for_block(std::size_t bytes) const {
+    const std::size_t share = limit_.bytes / 8 * 5;
+    return bytes < limit_.bytes / 256 || bytes <= (share - std::min(share, used())) / 2;
+  }
+
+  bool has_room_for_table(std::size_t bytes) const {
+    return bytes < limit_.bytes / 4 && has_room_for_block(bytes);
+  }
+
+  bool has_room_for_work(std::size_t bytes) const { return sum_or_most(used(), bytes) <= limit_.bytes / 2; }
+
+  void check_fits_in_memory(std::size_t bytes, const char* purpose) const {
+    if (sum_or_most(resident_memory().own, bytes) > ceiling()) throw refusal(purpose);
+  }
+
+  // As `spill_if_needed`, once that is decided.
+  bool spill(std::size_t least_bytes, FunctionRef<void(const SpillRoom&)> on_disk) {
+    if (!folder_) return false;
+    try {
+      std::error_code ignored;
+      fs::create_directories(*folder_, ignored);
+      if (is_in_memory(*folder_))
+        throw ResourceError({folder_->string()}, "this folder is itself in memory",
+                            "set data.cache_dir to a folder on a disk");
+      if (!has_spilled_.exchange(true))
+        spdlog::info("{} is {}, so large arrays go to scratch files in {}", limit_.name,
+                     bytes_text(limit_.bytes), folder_->string());
+      const std::size_t share = limit_.bytes / 4 * 3;
+      on_disk({*folder_, std::clamp(share - std::min(share, used()), limit_.bytes / 16, limit_.bytes / 4)});
+      return true;
+    } catch (const ResourceError& error) {
+      if (error.place().file != folder_->string()) throw;
+      if (sum_or_most(used(), least_bytes) > most_.bytes) {
+        throw ResourceError(error.place(),
+                            fmt::format("the data does not fit in {} of {}, and cannot be spilled: {}",
+                                        most_.name, bytes_text(most_.bytes), error.what()),
+                            fmt::format("{}; or {}", error.fix(), most_.remedy));
+      }
+      if (!has_disk_failed_.exchange(true))
+        spdlog::info("{}: {}, so the data stays in memory", folder_->string(), error.what());
+      return false;
+    }
+  }
+
+ private:
+  // An array counts before it is touched, and other memory once it is.
+  std::size_t used() const {
+    const std::size_t own = resident_memory().own;
+    return std::max<std::size_t>(arrays_, own - std::min(own, own_at_start_));
+  }
+
+  // Of the process's own memory. It leaves the watch time to speak before the system kills.
+  std::size_t fatal_ceiling() const { return fatal_.bytes / 16 * 15; }
+  std::size_t ceiling() const {
+    return std::min(fatal_ceiling(),
+                    sum_or_most(own_at_start_, std::max(most_.bytes, SpillScope::kLeastHeldLimit)));
+  }
+
+  ResourceError refusal(const char* purpose) const {
+    const MemoryLimit& limit = ceiling() == fatal_ceiling() ? fatal_ : most_;
+    const char* other = !folder_ ? "let the data be mapped, with data.cache on and room in data.cache_dir"
+                        : has_disk_failed_
+                            ? "set data.cache_dir to a disk that has room, so that the data can be spilled"
+                            : "run `gnntrain prepare` on a larger machine, or give the data as NumPy files";
+    return {fmt::format("loading the data needs more memory for {} than {} of {} allows", purpose, limit.name,
+                        bytes_text(limit.bytes)),
+            fmt::format("{}; or {}", limit.remedy, other)};
+  }
+
+  std::optional<fs::path> folder_;
+  MemoryLimit limit_;
+  MemoryLimit most_;
+  MemoryLimit fatal_;
+  std::size_t own_at_start_ = resident_memory().own;
+  std::atomic<std::size_t> arrays_ = 0;  // The bytes of those in memory.
+  std::atomic<bool> has_spilled_ = false;
+  std::atomic<bool> has_disk_failed_ = false;
+  MemoryWatch watch_{limit_.bytes, ceiling(), [this] { return refusal("what cannot be spilled"); }};
+};
+
+// It is in force while there is a budget or a spilled block, so that other allocations cost nothing more.
+class SpillPlacer final : public BlockPlacer {
+ public:
+  std::shared_ptr<MemoryBudget> budget() {
+    const std::lock_guard lock(mutex_);
+    return budget_;
+  }
+
+  void set_budget(std::shared_ptr<MemoryBudget> budget) {
+    const std::lock_guard lock(mutex_);
+    require(budget == nullptr || budget_ == nullptr, "two spill scopes are alive");
+    budget_.swap(budget);
+    settle();
+  }
+
+  void* place(std::size_t bytes) override {
+    const std::shared_ptr<MemoryBudget> held = budget();
+    if (!held) return nullptr;
+    void* start = nullptr;
+    if (const char* purpose = KeepInMemory::purpose()) {
+      held->check_fits_in_memory(bytes, purpose);
+    } else if (!held->has_room_for_block(bytes)) {
+      held->spill(bytes, [&](const SpillRoom& room) { start = ScratchFile(room.folder).map(bytes); });
+    }
+    if (start == nullptr) {
+      held->note_taken(bytes);
+      return nullptr;
+    }
+    std::shared_ptr<const char> mapping = own_spilled_block(start, bytes);
+    const std::lock_guard lock(mutex_);
+    blocks_.emplace(start, std::move(mapping));
+    settle();
+    return start;
+  }
+
+  bool take_back(void* block, std::size_t bytes) noexcept override {
+    decltype(blocks_)::node_type spilled;  // It is unmapped once the lock is free.
+    const std::lock_guard lock(mutex_);
+    spilled = blocks_.extract(block);
+    if (spilled.empty() && budget_) budget_->note_freed(bytes);
+    settle();
+    return !spilled.empty();
+  }
+
+ private:
+  void settle() { set_block_placer(budget_ || !blocks_.empty() ? this : nullptr); }
+
+  std::mutex mutex_;
+  std::shared_ptr<MemoryBudget> budget_;
+  std::map<void*, std::shared_ptr<const char>> blocks_;
+};
+
+// It is never destroyed, since an array in a static variable might be freed later.
+SpillPlacer& spill_placer() {
+  static auto* const placer = new SpillPlacer;
+  return *placer;
 }
 
 }  // namespace
 
-SpillScope::SpillScope(std::filesystem::path folder, std::size_t least_bytes)
-    : folder_(std::move(folder)), least_bytes_(least_bytes) {
-  require(scope == nullptr, "two spill scopes are alive");
-  scope = this;
+SpillScope::SpillScope(std::optional<fs::path> folder, const SpillLimits& limits) {
+  spill_placer().set_budget(std::make_shared<MemoryBudget>(std::move(folder), limits));
 }
 
-SpillScope::~SpillScope() { scope = nullptr; }
+SpillScope::~SpillScope() { spill_placer().set_budget(nullptr); }
+
+bool SpillScope::has_spilled() {
+  const std::shared_ptr<MemoryBudget> budget = spill_placer().budget();
+  return budget && budget->has_spilled();
+}
+
+std::shared_ptr<void> SpillScope::allocate(std::size_t bytes) {
+  const std::shared_ptr<MemoryBudget> budget = spill_placer().budget();
+  void* start = nullptr;
+  if (budget && bytes >= BlockPlacer::kLeastBytes && !budget->has_room_for_table(bytes))
+    budget->spill(bytes, [&](const SpillRoom& room) { start = ScratchFile(room.folder).map(bytes); });
+  if (start != nullptr) return {own_mapping(start, bytes, {}, -1), start};
+  return {allocate_zeroed(bytes), [bytes](void* block) { release(block, bytes); }};
+}
+
+bool spill_if_needed(const MemoryNeed& need, FunctionRef<void(const SpillRoom&)> on_disk) {
+  const std::shared_ptr<MemoryBudget> budget = spill_placer().budget();
+  if (!budget) return false;
+  if (!need.reads_disk_at_random &&
+      (need.most < BlockPlacer::kLeastBytes || budget->has_room_for_work(need.most)))
+    return false;
+  return budget->spill(need.least, on_disk);
+}
 
 SharedArray<char> moved_to_disk(const SharedArray<char>& bytes) {
-  std::error_code error;
-  const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
-  void* start = error ? MAP_FAILED : map_scratch_file(folder, bytes.size());
-  if (start == MAP_FAILED) {
+  void* start = nullptr;
+  try {
+    std::error_code ignored;
+    start = ScratchFile(fs::temp_directory_path(ignored)).map(bytes.size());
+  } catch (const ResourceError&) {
     spdlog::warn("TMPDIR cannot take {} MB, which therefore stay in memory", bytes.size() >> 20);
     return bytes;
   }
   std::ranges::copy(bytes, static_cast<char*>(start));
   return {{static_cast<const char*>(start), bytes.size()}, own_mapping(start, bytes.size(), {}, -1)};
-}
-
-std::shared_ptr<void> SpillScope::allocate(std::size_t bytes) {
-  if (scope != nullptr && bytes > 0 && bytes >= scope->least_bytes_) {
-    if (void* start = map_scratch_file(scope->folder_, bytes); start != MAP_FAILED)
-      return {own_mapping(start, bytes, {}, -1), start};
-    spdlog::info("{} cannot take {} MB, which therefore stay in memory", scope->folder_.string(),
-                 bytes >> 20);
-  }
-  return {allocate_zeroed(bytes), [bytes](void* block) { release(block, bytes); }};
 }
 
 }  // namespace gnntrain

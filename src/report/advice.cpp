@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/number_text.h"
+#include "report/verdict.h"
 
 namespace gnntrain {
 namespace {
@@ -215,6 +216,10 @@ class Adviser {
 
 }  // namespace
 
-std::vector<Advice> advise(const Situation& situation) { return Adviser(situation).run(); }
+// The model knows the stages by their CPU time, which says nothing of a run that waits for the disk.
+std::vector<Advice> advise(const Situation& situation) {
+  if (waits_for_disk(situation.outcome.settled())) return {};
+  return Adviser(situation).run();
+}
 
 }  // namespace gnntrain

@@ -20,7 +20,8 @@ void find_idle_cores(const Outcome& outcome, Findings& findings) {
   const double idle = cpus - working_cores(usage);
   if (idle < kLeastIdleShare * cpus || outcome.threads > outcome.cpus) return;
   const char* cause =
-      outcome.threads < outcome.cpus                            ? "runtime.threads allows fewer"
+      waits_for_disk(usage)                                     ? "the stages waited for the disk"
+      : outcome.threads < outcome.cpus                          ? "runtime.threads allows fewer"
       : usage.gpu && usage.compute.starved < usage.compute.busy ? "the GPU needs no more batches"
       : outcome.cpus == 1           ? "other processes had it, or the run waited for the disk"
       : outcome.queue_capacity == 0 ? "without prefetch the stages take turns"
@@ -31,7 +32,7 @@ void find_idle_cores(const Outcome& outcome, Findings& findings) {
 
 void find_gain_from_cpus(const Outcome& outcome, const RuntimeConfig& runtime, Findings& findings) {
   constexpr double kWorthSaying = 1.3;
-  if (outcome.threads < outcome.cpus) return;
+  if (outcome.threads < outcome.cpus || waits_for_disk(outcome.settled())) return;
   const StepCosts costs = measured_costs(outcome);
   RuntimeConfig all_cpus = runtime;
   all_cpus.threads.reset();
@@ -44,7 +45,8 @@ void find_gain_from_cpus(const Outcome& outcome, const RuntimeConfig& runtime, F
 
 void find_system_limits(const Outcome& outcome, Findings& findings) {
   constexpr double kNoticeable = 0.05;
-  if (outcome.threads > outcome.cpus) {
+  const bool is_disk_bound = waits_for_disk(outcome.settled());
+  if (outcome.threads > outcome.cpus && !is_disk_bound) {
     findings.push_back(
         {"too_many_threads", fmt::format("{} threads take turns on {}, and wait for each other.",
                                          outcome.threads, counted(outcome.cpus, "CPU"))});
@@ -55,8 +57,12 @@ void find_system_limits(const Outcome& outcome, Findings& findings) {
   }
   if (outcome.page_faults.major > outcome.usage.steps) {
     findings.push_back(
-        {"disk", fmt::format("{} had to wait for the disk: the features were not all in memory.",
-                             counted(outcome.page_faults.major, "page fault"))});
+        {"disk",
+         fmt::format("{} had to wait for the disk: the edges and features were not all in memory.{}",
+                     counted(outcome.page_faults.major, "page fault"),
+                     is_disk_bound ? " Give the job more memory, put the data and data.cache_dir on a "
+                                     "faster disk, or halve the features with data.feature_dtype=float16."
+                                   : "")});
   }
 }
 
@@ -88,7 +94,7 @@ std::optional<GpuOutlook> gpu_outlook(const Outcome& outcome) {
   const StepCosts costs = measured_costs(outcome);
   const double batch = costs.sample.cpu + costs.gather.cpu;
   const double trainer = costs.compute.seconds_on(static_cast<double>(outcome.cores()));
-  if (costs.on_gpu || batch <= 0 || trainer <= 0) return std::nullopt;
+  if (costs.on_gpu || batch <= 0 || trainer <= 0 || waits_for_disk(outcome.settled())) return std::nullopt;
   const auto cores_for = [&](double times) {
     return 1 + static_cast<std::size_t>(std::ceil(batch / trainer * times));
   };

@@ -26,7 +26,7 @@ struct GpuOutlook {
   std::string text;
 };
 
-// None on a GPU, or where no batches were made in the steady state.
+// None on a GPU, where the disk is the bottleneck, or where no batches were made in the steady state.
 std::optional<GpuOutlook> gpu_outlook(const Outcome& outcome);
 
 }  // namespace gnntrain

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/number_text.h"
+
 namespace gnntrain {
 namespace {
 
@@ -20,6 +22,31 @@ Verdict blame_producers(const Usage& usage) {
       fmt::format("The bottleneck is {0}: the trainer waits for a batch {1:.0f}% of the time, and {0} is the "
                   "longer part of making one.",
                   stage, 100 * waiting)};
+}
+
+// The share of the stages' busy time that went to the disk. A fault's wait shows as time off the CPU, but so
+// does a wait for a core or for a rank, so the faults get no more of that time than a slow disk would take.
+// They get what a fast one would take in any case, since the system's work on a fault is CPU time.
+double disk_share(const Usage& usage) {
+  constexpr double kFastestFault = 20e-6;
+  constexpr double kSlowestFault = 10e-3;
+  double busy = usage.read.busy + usage.sample.busy + usage.gather.busy;
+  double cpu = usage.read.cpu + usage.sample.cpu + usage.gather.cpu;
+  // A trainer that waits for its GPU is off the CPU too.
+  if (!usage.gpu) {
+    busy += usage.compute.busy;
+    cpu += usage.compute.cpu;
+  }
+  const auto faults = static_cast<double>(usage.disk_faults);
+  if (busy <= 0) return 0;
+  return std::min(std::clamp(busy - cpu, faults * kFastestFault, faults * kSlowestFault) / busy, 1.0);
+}
+
+Verdict blame_disk(const Usage& usage) {
+  return {"disk",
+          fmt::format("The bottleneck is the disk: a step needs {} of the data that are not in memory, "
+                      "and waiting for them is about {:.0f}% of the stages' time.",
+                      counted(usage.disk_faults / usage.steps, "page"), 100 * disk_share(usage))};
 }
 
 Verdict judge_gpu(const Usage& usage, const GpuUsage& gpu) {
@@ -56,7 +83,14 @@ double cpu_utilization(const Usage& usage, std::size_t threads) {
   return usage.process_cpu / (usage.wall * static_cast<double>(threads));
 }
 
+bool waits_for_disk(const Usage& usage) {
+  const bool is_gpu_busy = usage.gpu && usage.gpu->computing >= kSaturated * usage.wall;
+  return usage.steps > 0 && usage.disk_faults > usage.steps && !is_gpu_busy &&
+         usage.compute.starved >= kWaitsOften * usage.wall && disk_share(usage) >= 0.5;
+}
+
 Verdict judge(const Usage& usage, std::size_t threads) {
+  if (waits_for_disk(usage)) return blame_disk(usage);
   if (usage.other > usage.compute.busy + usage.compute.starved + usage.sync) {
     return {"other", fmt::format("The bottleneck is the work between epochs: logs, metrics.jsonl and copies "
                                  "of the weights take {:.0f}% of the time.",

@@ -4,6 +4,7 @@
 #include <bit>
 #include <vector>
 
+#include "base/block_placer.h"
 #include "base/load_word.h"
 
 namespace gnntrain {
@@ -51,6 +52,7 @@ IdFinder::IdFinder(const StringIndex& ids) : ids_(&ids), least_(kNoNumber) {
   if (most == kNoNumber ||
       most - least_ >= std::min<std::size_t>(kMostPlacesForAnId * ids.size(), UINT32_MAX))
     return;
+  const KeepInMemory keep("the ids of nodes");
   places_ = Array<std::uint32_t>(most - least_ + 2);
   for (std::uint32_t node = 0; node < ids.size(); ++node) places_[number_of(ids[node]) - least_] = node + 1;
 }

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/block_placer.h"
 #include "base/error.h"
 #include "base/load_word.h"
 #include "graph/graph.h"
@@ -107,6 +108,7 @@ std::uint32_t StringIndex::add(Slot wanted, std::string_view text) {
   if (size() == kMaxNodes) {
     throw DataError(fmt::format("a column has more than {} distinct values", kMaxNodes), "use fewer");
   }
+  const KeepInMemory keep("the ids of nodes and the values of categories");
   wanted.number = static_cast<std::uint32_t>(size());
   slot = wanted;
   bytes_.resize(bytes_.size() + text.size());

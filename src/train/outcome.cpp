@@ -28,7 +28,8 @@ Usage Usage::since(const Usage& earlier) const {
           .gradient_bytes = gradient_bytes - earlier.gradient_bytes,
           .shard_messages = shard_messages - earlier.shard_messages,
           .shard_bytes = shard_bytes - earlier.shard_bytes,
-          .read = read - earlier.read};
+          .read = read - earlier.read,
+          .disk_faults = disk_faults - earlier.disk_faults};
 }
 
 std::optional<double> Outcome::examples_per_second() const {

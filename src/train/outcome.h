@@ -44,7 +44,8 @@ struct Usage {
   std::uint64_t gradient_bytes = 0;
   std::uint64_t shard_messages = 0;  // Between this rank and the owners of the features that it reads.
   std::uint64_t shard_bytes = 0;
-  StageUsage read;  // Of streamed rows.
+  StageUsage read;                // Of streamed rows.
+  std::uint64_t disk_faults = 0;  // Page faults that had to read from a disk.
 
   bool streams() const { return read.busy > 0; }
   // What was added since `earlier`.

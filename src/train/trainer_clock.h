@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 
+#include "base/memory.h"
 #include "base/stage_clock.h"
 #include "train/outcome.h"
 
@@ -42,6 +43,7 @@ class TrainerClock {
 
   Duration start_ = wall_time();
   Duration cpu_start_ = process_cpu_time();
+  std::size_t faults_start_ = page_faults().major;
   Phase phase_ = Phase::other;
   Duration phase_start_ = start_;
   std::array<Duration, 4> spent_{};

@@ -2,6 +2,7 @@
 
 #include "cli/workplace.h"
 #include "experiment/memory_limit.h"
+#include "support/disk_folder.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -64,9 +65,11 @@ TEST_CASE_FIXTURE(Workplace, "a run is not refused at the memory that it was mea
 // MB, as is a container's /dev/shm, and the features take 122 MB.
 TEST_CASE_FIXTURE(Workplace, "features larger than memory train, in the importing run too") {
   REQUIRE(run("generate --nodes 40000 --edges 200000 --features 800 --classes 4 --out wide").status == 0);
+  const DiskFolder cache;
   const std::string arguments =
-      "small.yaml data.path=wide data.cache_dir=cache runtime.memory_limit=64MB runtime.threads=1 "
-      "train.max_steps=3 train.eval_every=never --overwrite ";
+      "small.yaml data.path=wide runtime.memory_limit=64MB runtime.threads=1 train.max_steps=3 "
+      "train.eval_every=never --overwrite data.cache_dir=" +
+      cache.path().string() + " ";
   for (const char* keys : {"data.cache=false", "", "", "data.normalize=standard", "data.normalize=standard",
                            "data.normalize=row data.feature_dtype=float16"}) {
     const Reply reply = run(arguments + keys, "ulimit -d 65536;");

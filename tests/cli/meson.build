@@ -27,6 +27,7 @@ test_sources += files(
   'results_test.cpp',
   'rows_test.cpp',
   'run_record_test.cpp',
+  'spill_test.cpp',
   'tables_test.cpp',
   'tasks_test.cpp',
 )

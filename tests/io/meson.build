@@ -4,6 +4,7 @@ test_sources += files(
   'npy_test.cpp',
   'npz_test.cpp',
   'safetensors_test.cpp',
+  'spill_test.cpp',
   'torch_arrays_test.cpp',
   'unpacked_archive_test.cpp',
 )

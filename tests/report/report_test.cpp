@@ -37,6 +37,39 @@ TEST_CASE("with threads to spare, the bottleneck is what the trainer waits for")
   CHECK(judge(usage_of(1, 1, 2, 7), 16).bottleneck == "other");
 }
 
+TEST_CASE("the disk is the bottleneck where its faults explain the stages' time, and only there") {
+  const auto with_faults = [](std::uint64_t faults, double gather_cpu) {
+    Usage usage = usage_of(1, 8, 1);
+    usage.gather.cpu = gather_cpu;
+    usage.disk_faults = faults;
+    return usage;
+  };
+  const Verdict verdict = judge(with_faults(50'000, 1), 1);
+  CHECK(verdict.bottleneck == "disk");
+  CHECK(contains(verdict.sentence, "500 pages"));
+  CHECK(contains(verdict.sentence, "70%"));
+  CHECK(judge(with_faults(1'000, 1), 1).bottleneck == "disk");    // A slow disk.
+  CHECK(judge(with_faults(400'000, 8), 1).bottleneck == "disk");  // One so fast that faults are CPU time.
+  CHECK(judge(with_faults(0, 1), 1).bottleneck == "gather");      // Other processes had the core.
+  CHECK(judge(with_faults(200, 1), 1).bottleneck == "gather");
+  CHECK(judge(with_faults(50'000, 8), 1).bottleneck == "gather");
+
+  Usage hidden = usage_of(5, 24, 10);
+  hidden.gather.cpu = 1;
+  hidden.disk_faults = 50'000;
+  CHECK(judge(hidden, 16).bottleneck == "compute");
+
+  Outcome outcome = {.threads = 1, .cpus = 4, .usage = with_faults(50'000, 1), .page_faults = {0, 50'000}};
+  std::string findings;
+  for (const Finding& finding : find_all(outcome, {}, 0)) findings += finding.text + '\n';
+  CHECK(contains(findings, "Give the job more memory"));
+  CHECK(contains(findings, "went unused: the stages waited for the disk"));
+  CHECK(advise({.outcome = outcome}).empty());
+
+  outcome.warm_up = {.wall = 1, .steps = 3, .disk_faults = 50'000};
+  CHECK(judge(outcome.settled(), 1).bottleneck == "gather");
+}
+
 TEST_CASE("on a busy machine, where every stage waits for a core, the longest is still the bottleneck") {
   const auto bottleneck = [](Usage usage, std::size_t threads) {
     for (double* cpu : {&usage.process_cpu, &usage.sample.cpu, &usage.gather.cpu, &usage.compute.cpu})
