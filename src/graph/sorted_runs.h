@@ -21,6 +21,7 @@
 #include "base/array.h"
 #include "base/block_placer.h"
 #include "base/parallel.h"
+#include "io/mapped_pages.h"
 #include "io/scratch_file.h"
 #include "io/spill.h"
 
@@ -192,6 +193,7 @@ class RunFile {
       for (std::size_t run = lane; run < runs.size(); run += lanes) {
         const std::span<Record> records(both.data(), runs[run].count);
         fill(run * length, records);
+        drop_mapped_pages();  // Those that were read for this run are not needed again.
         if (!std::ranges::is_sorted(records, {}, packed))
           radix_sort(records, std::span(both.data() + length, records.size()), bits, packed);
         if constexpr (!std::is_same_v<Tie, NoTie>) break_ties(records, tie);

@@ -62,14 +62,14 @@ MemoryWatch::~MemoryWatch() {
   thread_.join();
 }
 
-// The last quarter of the limit is for what comes between two looks. Mapped pages get a sixteenth even so, or
+// The second half of the limit is for what comes between two looks. Mapped pages get a sixteenth even so, or
 // work on them would stand still.
 void MemoryWatch::watch() {
   std::size_t undroppable = 0;
   for (std::unique_lock lock(mutex_); !has_ended_;) {
     ResidentMemory now = resident_memory();
     if (now.own > ceiling_) end_process(refusal_());
-    const std::size_t most = std::max(limit_ / 4 * 3, now.own + undroppable + limit_ / 16);
+    const std::size_t most = std::max(limit_ / 2, now.own + undroppable + limit_ / 16);
     if (now.own + now.mapped > most) {
       drop_mapped_pages();
       now = resident_memory();

@@ -25,6 +25,11 @@ namespace fs = std::filesystem;
 
 std::size_t sum_or_most(std::size_t a, std::size_t b) { return a + std::min(b, SIZE_MAX - a); }
 
+// For data that has room neither in memory nor on the disk.
+struct NoRoomError : ResourceError {
+  using ResourceError::ResourceError;
+};
+
 // Decides what goes to the disk. Of the limit, arrays that could have been spilled take under five eighths,
 // and with the buffers of a sort three quarters. The rest is for mapped pages, and for what cannot be
 // spilled.
@@ -75,13 +80,15 @@ class MemoryBudget {
       const std::size_t share = limit_.bytes / 4 * 3;
       on_disk({*folder_, std::clamp(share - std::min(share, used()), limit_.bytes / 16, limit_.bytes / 4)});
       return true;
+    } catch (const NoRoomError&) {
+      throw;
     } catch (const ResourceError& error) {
       if (error.place().file != folder_->string()) throw;
       if (sum_or_most(used(), least_bytes) > most_.bytes) {
-        throw ResourceError(error.place(),
-                            fmt::format("the data does not fit in {} of {}, and cannot be spilled: {}",
-                                        most_.name, bytes_text(most_.bytes), error.what()),
-                            fmt::format("{}; or {}", error.fix(), most_.remedy));
+        throw NoRoomError(error.place(),
+                          fmt::format("the data does not fit in {} of {}, and cannot be spilled: {}",
+                                      most_.name, bytes_text(most_.bytes), error.what()),
+                          fmt::format("{}; or {}", error.fix(), most_.remedy));
       }
       if (!has_disk_failed_.exchange(true))
         spdlog::info("{}: {}, so the data stays in memory", folder_->string(), error.what());
@@ -103,15 +110,21 @@ class MemoryBudget {
                     sum_or_most(own_at_start_, std::max(most_.bytes, SpillScope::kLeastHeldLimit)));
   }
 
+  // Without a `purpose`, nothing is known of what has taken the memory.
   ResourceError refusal(const char* purpose) const {
     const MemoryLimit& limit = ceiling() == fatal_ceiling() ? fatal_ : most_;
-    const char* other = !folder_ ? "let the data be mapped, with data.cache on and room in data.cache_dir"
-                        : has_disk_failed_
-                            ? "set data.cache_dir to a disk that has room, so that the data can be spilled"
-                            : "run `gnntrain prepare` on a larger machine, or give the data as NumPy files";
-    return {fmt::format("loading the data needs more memory for {} than {} of {} allows", purpose, limit.name,
+    const char* other =
+        purpose != nullptr
+            ? "; or run `gnntrain prepare` on a larger machine, or number the nodes and give NumPy files"
+        : !folder_ ? "; or let the data be mapped, with data.cache on and room in data.cache_dir"
+        : has_disk_failed_
+            ? "; or set data.cache_dir to a disk that has room, so that the data can be spilled"
+            : ": a split of links, a forecast's events, a JSON or GraphML file and a row group of "
+              "Parquet are not spilled";
+    return {fmt::format("loading the data needs more memory{} than {} of {} allows",
+                        purpose != nullptr ? fmt::format(" for {}", purpose) : "", limit.name,
                         bytes_text(limit.bytes)),
-            fmt::format("{}; or {}", limit.remedy, other)};
+            limit.remedy + other};
   }
 
   std::optional<fs::path> folder_;
@@ -122,7 +135,7 @@ class MemoryBudget {
   std::atomic<std::size_t> arrays_ = 0;  // The bytes of those in memory.
   std::atomic<bool> has_spilled_ = false;
   std::atomic<bool> has_disk_failed_ = false;
-  MemoryWatch watch_{limit_.bytes, ceiling(), [this] { return refusal("what cannot be spilled"); }};
+  MemoryWatch watch_{limit_.bytes, ceiling(), [this] { return refusal(nullptr); }};
 };
 
 // It is in force while there is a budget or a spilled block, so that other allocations cost nothing more.

@@ -152,10 +152,9 @@ struct LargeGraph : Workplace {
   }
 
   DiskFolder cache;
-  std::string limited =
-      "small.yaml runtime.memory_limit=64MB runtime.threads=2 train.max_steps=3 "
-      "train.eval_every=never sampler.fanout=[3,3] data.cache_dir=" +
-      cache.path().string();
+  std::string job =
+      "small.yaml runtime.threads=2 train.max_steps=3 train.eval_every=never sampler.fanout=[3,3]";
+  std::string limited = job + " runtime.memory_limit=64MB data.cache_dir=" + cache.path().string();
 };
 
 TEST_CASE_FIXTURE(LargeGraph, "a signal leaves no scratch file") {
@@ -176,7 +175,7 @@ TEST_CASE_FIXTURE(LargeGraph, "edges larger than memory are imported by the run 
   const Reply spilled = run(limited + " output.dir=spilled", real_limit);
   REQUIRE_MESSAGE(spilled.status == 0, spilled.err);
   CHECK(contains(spilled.err, "training may have to wait for the disk"));
-  const std::string unlimited = limited + " runtime.memory_limit=auto data.cache=false output.dir=whole";
+  const std::string unlimited = job + " data.cache=false output.dir=whole";
   CHECK(run(unlimited, real_limit).status == 4);
   REQUIRE(run(unlimited).status == 0);
   const bool are_same = read("spilled/model.safetensors") == read("whole/model.safetensors");

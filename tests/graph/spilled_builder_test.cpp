@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "io/mapped_pages.h"
 #include "support/disk_folder.h"
+#include "support/log_capture.h"
 #include "support/numbers.h"
 
 namespace gnntrain::testing {
@@ -47,11 +48,12 @@ void check_same_bits(const Graph& one, const Graph& other) {
 void check_spilled(const std::vector<NodeType>& types, const std::vector<Relation>& relations,
                    std::span<const EdgeList> lists, std::size_t limit) {
   const DiskFolder folder;
+  const LogCapture log;
   const Graph expected = build_graph(types, relations, lists);
   REQUIRE_FALSE(is_on_disk(bytes_of<EdgeOffset>(expected.offsets())));
   for (const std::size_t threads : {1U, 3U}) {
     CAPTURE(threads);
-    const SpillScope scope(folder.path(), {{limit}});
+    const SpillScope scope(folder.path(), {.share = {limit}, .most = {}});
     with_threads(threads, [&] {
       const Graph graph = build_graph(types, relations, lists);
       CHECK(is_on_disk(bytes_of<EdgeOffset>(graph.offsets())));

@@ -31,6 +31,7 @@ bool is_spilled(const Array<T>& array) {
 
 TEST_CASE("an array without room lies on the disk, grows, keeps its values, and outlives the scope") {
   const DiskFolder folder;
+  const LogCapture log;
   Array<std::uint32_t> large;
   {
     const SpillScope scope(folder.path(), limit_of(4));
@@ -56,6 +57,7 @@ TEST_CASE("an array without room lies on the disk, grows, keeps its values, and 
 
 TEST_CASE("arrays share the room in memory, and give it back") {
   const DiskFolder folder;
+  const LogCapture log;
   const SpillScope scope(folder.path(), limit_of(1000));
   Array<char> first(250 * kMegabyte);
   CHECK_FALSE(is_spilled(first));
