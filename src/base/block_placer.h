@@ -27,7 +27,7 @@ void set_block_placer(BlockPlacer* placer);
 // random, where a disk would be a thousand times as slow.
 class KeepInMemory {
  public:
-  // `purpose` completes "memory is needed for ...".
+  // `purpose` completes "memory is needed for ...". Null lifts an outer one.
   explicit KeepInMemory(const char* purpose) : outer_(current) { current = purpose; }
   ~KeepInMemory() { current = outer_; }
   KeepInMemory(const KeepInMemory&) = delete;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "base/block_placer.h"
 #include "base/warning_log.h"
 #include "config/config.h"
 #include "dataset/cache_folder.h"
@@ -102,6 +103,7 @@ void write_entry(const fs::path& path, const Entry& entry) {
 }
 
 Entry import_entry(const DataRequest& data) {
+  const KeepInMemory may_spill(nullptr);
   const InputLog inputs;
   const WarningLog log;
   Dataset dataset = import_data(data);

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "base/block_placer.h"
 #include "config/scalars.h"
 #include "config/section.h"
 #include "dist/feature_shards.h"
@@ -134,6 +135,8 @@ std::unique_ptr<Task> import_task(const Experiment& experiment, const TaskReques
     throw ConfigError(experiment.data.origin.of("split.train"),
                       "data.split.train must be above 0, except for a saved model", "raise it");
   const auto spill = spill_large_tables(experiment.data, experiment.runtime, *request.ranks);
+  // Links are split and looked up at random, so too many are refused now, and not after hours on the disk.
+  const KeepInMemory keep(request.data.use.links != LinkUse::none ? "the links and their split" : nullptr);
   return kind_of(experiment.task).load(request);
 }
 

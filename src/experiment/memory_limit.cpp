@@ -47,11 +47,15 @@ void check_fits(const MemoryPlan& plan, const MemoryLimit& limit) {
 void check_memory(const Experiment& experiment, const Task& task) {
   const MemoryLimit limit = memory_limit(experiment.runtime, task.ranks());
   MemoryPlan plan = plan_memory(experiment, task, Reach::bounded);
-  if (plan.total() > limit.bytes) plan = plan_memory(experiment, task, Reach::counted);
+  const std::size_t mapped =
+      plan.mapped_bytes / task.ranks().host_count();  // A host's ranks share the pages.
+  const auto holds_all = [&] { return plan.total() + mapped <= limit.bytes; };
+  if (holds_all()) return;
+  if (plan.total() > limit.bytes || mapped < limit.bytes)
+    plan = plan_memory(experiment, task, Reach::counted);
   check_fits(plan, limit);
-  // The ranks of a host share the mapped pages.
-  if (plan.mapped_bytes / task.ranks().host_count() <= limit.bytes) return;
-  spdlog::info("the data takes {}, and {} is {}, so training may have to wait for the disk",
+  if (holds_all()) return;
+  spdlog::info("{} of mapped data do not fit in {} of {} beside the run, which may have to wait for the disk",
                bytes_text(plan.mapped_bytes), limit.name, bytes_text(limit.bytes));
   read_mapped_pages_singly();
 }

@@ -114,9 +114,8 @@ class MemoryBudget {
   ResourceError refusal(const char* purpose) const {
     const MemoryLimit& limit = ceiling() == fatal_ceiling() ? fatal_ : most_;
     const char* other =
-        purpose != nullptr
-            ? "; or run `gnntrain prepare` on a larger machine, or number the nodes and give NumPy files"
-        : !folder_ ? "; or let the data be mapped, with data.cache on and room in data.cache_dir"
+        purpose != nullptr ? "; an import can also be left to `gnntrain prepare` on a larger machine"
+        : !folder_         ? "; or let the data be mapped, with data.cache on and room in data.cache_dir"
         : has_disk_failed_
             ? "; or set data.cache_dir to a disk that has room, so that the data can be spilled"
             : ": a split of links, a forecast's events, a JSON or GraphML file and a row group of "

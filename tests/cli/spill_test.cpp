@@ -174,7 +174,7 @@ TEST_CASE_FIXTURE(LargeGraph, "edges larger than memory are imported by the run 
   const char* real_limit = "ulimit -d 65536;";
   const Reply spilled = run(limited + " output.dir=spilled", real_limit);
   REQUIRE_MESSAGE(spilled.status == 0, spilled.err);
-  CHECK(contains(spilled.err, "training may have to wait for the disk"));
+  CHECK(contains(spilled.err, "may have to wait for the disk"));
   const std::string unlimited = job + " data.cache=false output.dir=whole";
   CHECK(run(unlimited, real_limit).status == 4);
   REQUIRE(run(unlimited).status == 0);
@@ -190,6 +190,16 @@ TEST_CASE_FIXTURE(LargeGraph, "edges larger than memory are imported by the run 
 
 TEST_CASE_FIXTURE(LargeGraph, "without a cache, edges larger than memory are refused") {
   expect_failure(limited + " data.cache=false", 4, "let the data be mapped");
+}
+
+TEST_CASE_FIXTURE(Workplace, "links that do not fit in memory are imported, and refused before training") {
+  REQUIRE(run("generate --nodes 100000 --edges 12000000 --features 1 --classes 2 --out many").status == 0);
+  const DiskFolder cache;
+  const std::string job =
+      "small.yaml data.path=many task.type=link_prediction runtime.memory_limit=64MB data.cache_dir=" +
+      cache.path().string();
+  CHECK(run("prepare " + job).status == 0);
+  expect_failure(job, 4, "loading the data needs more memory");
 }
 
 TEST_CASE_FIXTURE(Workplace, "ids that do not fit in memory are refused") {
