@@ -51,7 +51,7 @@ class MemoryBudget {
   // A block may take half of the room that is left. So the arrays of edges go to the disk before the smaller
   // ones of nodes, which are more often used at random.
   bool has_room_for_block(std::size_t bytes) const {
-    const std::size_t share = limit_.bytes / 8 * 5;
+    const std::size_t share = usable() / 8 * 5;
     return bytes < limit_.bytes / 256 || bytes <= (share - std::min(share, used())) / 2;
   }
 
@@ -59,7 +59,7 @@ class MemoryBudget {
     return bytes < limit_.bytes / 4 && has_room_for_block(bytes);
   }
 
-  bool has_room_for_work(std::size_t bytes) const { return sum_or_most(used(), bytes) <= limit_.bytes / 2; }
+  bool has_room_for_work(std::size_t bytes) const { return sum_or_most(used(), bytes) <= usable() / 2; }
 
   void check_fits_in_memory(std::size_t bytes, const char* purpose) const {
     if (sum_or_most(resident_memory().own, bytes) > ceiling()) throw refusal(purpose);
@@ -77,8 +77,8 @@ class MemoryBudget {
       if (!has_spilled_.exchange(true))
         spdlog::info("{} is {}, so large arrays go to scratch files in {}", limit_.name,
                      bytes_text(limit_.bytes), folder_->string());
-      const std::size_t share = limit_.bytes / 4 * 3;
-      on_disk({*folder_, std::clamp(share - std::min(share, used()), limit_.bytes / 16, limit_.bytes / 4)});
+      const std::size_t share = usable() / 4 * 3;
+      on_disk({*folder_, std::clamp(share - std::min(share, used()), usable() / 16, usable() / 4)});
       return true;
     } catch (const NoRoomError&) {
       throw;
@@ -103,12 +103,19 @@ class MemoryBudget {
     return std::max<std::size_t>(arrays_, own - std::min(own, own_at_start_));
   }
 
-  // Of the process's own memory. It leaves the watch time to speak before the system kills.
-  std::size_t fatal_ceiling() const { return fatal_.bytes / 16 * 15; }
+  // Of the process's own memory. It leaves the watch time to speak before the system kills, and room for the
+  // program's code and for reading ahead, without which the process would stand still and never get there.
+  std::size_t fatal_ceiling() const {
+    constexpr std::size_t kRoomToRun = std::size_t{64} << 20;
+    return fatal_.bytes - std::max(fatal_.bytes / 16, std::min(fatal_.bytes / 3, kRoomToRun));
+  }
+
   std::size_t ceiling() const {
     return std::min(fatal_ceiling(),
                     sum_or_most(own_at_start_, std::max(most_.bytes, SpillScope::kLeastHeldLimit)));
   }
+
+  std::size_t usable() const { return std::min(limit_.bytes, fatal_ceiling()); }
 
   // Without a `purpose`, nothing is known of what has taken the memory.
   ResourceError refusal(const char* purpose) const {
