@@ -72,12 +72,16 @@ on a terminal only. Nothing ever prompts.
 	Replace an earlier run in the run folder. Its files wait in _previous-run/_
 	until the new run is complete and meets *output.require*.
 
-*--warm-start* _RUN_
+*--warm-start* _RUN_|_FILE_
 	Start from that finished run's weights, matching ids, categories and classes
 	by value. What those weights were trained on is not scored as held out.
+	_FILE_ is a safetensors state dict from PyG, which must hold the whole model and
+	no more; nothing is known of what it was trained on. With *train.epochs=0* the
+	weights are only scored and saved.
 
 *--print-config*
-	Print the config with every default and override filled in, and exit.
+	Print the config with every default and override filled in, and exit. With
+	*--json* it is JSON.
 
 *-q*, *--quiet*
 	Log only warnings and errors.
@@ -201,6 +205,9 @@ _model.safetensors_
 
 _utilization.json_, _trace.json_
 	With *--report-utilization* and *--trace*.
+
+_events.out.tfevents.\*_
+	With *output.tensorboard*.
 
 _decision.json_, _diagnostics.json_, _explanation.json_
 	The threshold and calibration; where the model errs; what *explain* found.

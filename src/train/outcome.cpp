@@ -29,7 +29,8 @@ Usage Usage::since(const Usage& earlier) const {
           .shard_messages = shard_messages - earlier.shard_messages,
           .shard_bytes = shard_bytes - earlier.shard_bytes,
           .read = read - earlier.read,
-          .exchange = exchange - earlier.exchange};
+          .exchange = exchange - earlier.exchange,
+          .disk_faults = disk_faults - earlier.disk_faults};
 }
 
 std::optional<double> Outcome::examples_per_second() const {

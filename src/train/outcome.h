@@ -46,6 +46,7 @@ struct Usage {
   std::uint64_t shard_bytes = 0;
   StageUsage read;      // Of streamed rows.
   StageUsage exchange;  // The producers' wait for the owners of sharded edges. It is no part of `sample`.
+  std::uint64_t disk_faults = 0;  // Page faults that had to read from a disk.
 
   bool streams() const { return read.busy > 0; }
   // What was added since `earlier`.

@@ -30,6 +30,7 @@ test_sources += files(
   'rows_test.cpp',
   'run_record_test.cpp',
   'sharded_edges_test.cpp',
+  'spill_test.cpp',
   'state_dict_test.cpp',
   'tables_test.cpp',
   'tasks_test.cpp',
