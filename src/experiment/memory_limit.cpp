@@ -9,6 +9,7 @@
 #include "base/number_text.h"
 #include "dataset/cache_folder.h"
 #include "dist/ranks.h"
+#include "gather/edge_shards.h"
 #include "io/mapped_pages.h"
 
 namespace gnntrain {
@@ -47,8 +48,12 @@ void check_fits(const MemoryPlan& plan, const MemoryLimit& limit) {
 void check_memory(const Experiment& experiment, const Task& task) {
   const MemoryLimit limit = memory_limit(experiment.runtime, task.ranks());
   MemoryPlan plan = plan_memory(experiment, task, Reach::bounded);
+  // A host's ranks share the pages, but for those of sharded edges.
+  const std::size_t sharded = experiment.runtime.graph == GraphPlace::sharded
+                                  ? std::min(edge_bytes(task.dataset().graph), plan.mapped_bytes)
+                                  : 0;
   const std::size_t mapped =
-      plan.mapped_bytes / task.ranks().host_count();  // A host's ranks share the pages.
+      (plan.mapped_bytes - sharded) / task.ranks().host_count() + sharded / task.ranks().count();
   const auto holds_all = [&] { return plan.total() + mapped <= limit.bytes; };
   if (holds_all()) return;
   if (plan.total() > limit.bytes || mapped < limit.bytes)
