@@ -273,6 +273,11 @@ _checkpoint/last-good.safetensors_
 	Under *mpirun* or *srun*, the processes of *train* and *eval* work together as
 	ranks of one run. With *off* each is a run of its own.
 
+*GNNTRAIN_SUPERVISED*
+	If it is not empty, progress goes to standard error as lines that start with
+	"progress: ", and the end of the parent process acts as SIGTERM. The Python
+	module sets it.
+
 *GNNTRAIN_RANK_TIMEOUT*
 	The whole seconds of silence after which a rank counts as lost, and the job ends. The
 	default is 20. Ranks have ten times as long to start.
