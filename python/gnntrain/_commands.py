@@ -129,7 +129,7 @@ def predict(
 ) -> Any:
     """Returns a table of the run's predictions for its own data, or with `tables` in the place of some.
 
-    `ids` is a list or a column of those to score, and `pairs` a table of links to score. The result is from
+    `ids` is a list, a column or a table of those to score, and `pairs` a table of links. The result is from
     the library of the run's tables, or from Arrow if it had only files, unless `output` names one.
     """
     from gnntrain import _frames, _ids

@@ -74,9 +74,11 @@ def write(name: str, table: object, path: Path) -> None:
         file.write_table(arrow)
 
 
-def id_table(ids: Any) -> pa.Table:
-    if isinstance(ids, str | bytes):
-        raise TypeError(f"ids must be a list or a column; for one id, write ids=[{ids!r}]")
+def id_table(ids: Any) -> object:
+    if isinstance(ids, str | bytes) or not hasattr(ids, "__len__"):
+        raise TypeError(f"ids must be a list, a column or a table; for one id, write ids=[{ids!r}]")
+    if hasattr(ids, "columns"):
+        return ids
     return pa.table({"id": pa.array(ids.to_arrow() if hasattr(ids, "to_arrow") else ids)})
 
 

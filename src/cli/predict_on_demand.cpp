@@ -89,12 +89,19 @@ void read_table(const std::string& file, const TextFormat& format, const std::ve
   if (!column && table->names().size() > 1)
     throw DataError({file}, "this table has several columns, and none is called `id`",
                     "give that name to the column of ids, or list them in a .txt file, one to a line");
+  const std::optional<std::size_t> times = table->find("at");
   bool goes_on = true;
   table->scan([&](const RowBlock& block) {
     const std::span<const std::string_view> ids = block.texts(column.value_or(0));
+    const std::span<const std::string_view> ats =
+        times ? block.texts(*times) : std::span<const std::string_view>();
+    const auto query_of = [&](std::size_t row) {
+      Query query = {std::string(ids[row])};
+      if (times && !ats[row].empty()) query.at = ats[row];
+      return query;
+    };
     for (std::size_t row = 0; row < ids.size() && goes_on; ++row)
-      goes_on = visit([&] { return Query{std::string(ids[row])}; },
-                      [&] { return table->place(block.first_row() + row); });
+      goes_on = visit([&] { return query_of(row); }, [&] { return table->place(block.first_row() + row); });
   });
 }
 

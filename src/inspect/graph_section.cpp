@@ -135,7 +135,7 @@ class GraphWriter {
       text_.add(depth + 1, fmt::format("{}: {}", column_key_yaml(table, *subject),
                                        config::text_yaml(schema_.forecast.value().subject)));
     std::size_t unknown = 0;
-    bool lacks_subjects = false;
+    std::size_t unknown_subjects = 0;
     for (const Reference& reference : nodes.keys.references) {
       const TableProfile& target = files_.tables[reference.target];
       const ColumnProfile& column = table.columns[reference.column];
@@ -148,8 +148,7 @@ class GraphWriter {
         text_.add(depth + 1, line, reference.evidence);
         const std::size_t own = count_unknown(column, target.columns[reference.key]);
         unknown += own;
-        lacks_subjects |=
-            own > 0 && is_forecast_from(nodes.table) && target.name == schema_.forecast.value().subject;
+        unknown_subjects += schema_.forecast && target.name == schema_.forecast->subject ? own : 0;
         continue;
       }
       text_.add(depth + 1, "# " + line, reference.evidence);
@@ -157,7 +156,7 @@ class GraphWriter {
           "{} may name the rows of {}: {}. If it does, take the # from its line in `foreign_keys`.",
           table.describe(reference.column), target.name, reference.evidence));
     }
-    if (lacks_subjects) {
+    if (unknown_subjects > 0 && (is_forecast_from(nodes.table) || unknown_subjects == unknown)) {
       text_.add(depth, "unknown_nodes: add",
                 fmt::format("{} keys name no row, and are to be forecast too", unknown));
     } else if (unknown > 0) {

@@ -353,8 +353,14 @@ class NodeSchemaFinder {
       const ColumnProfile& column = table.columns[own.column];
       edges.ends[end] = own.column;
       edges.types[end] = tables_[own.target].name;
-      if (column.filled() < table.rows || count_unknown(column, tables_[own.target].columns[own.key]) > 0)
+      const bool has_unknown = count_unknown(column, tables_[own.target].columns[own.key]) > 0;
+      // Those are forecast too, listed or not.
+      const bool names_subjects = schema_.forecast && edges.types[end] == schema_.forecast->subject;
+      if (column.filled() < table.rows || (has_unknown && !names_subjects)) {
         edges.unknown_nodes = UnknownNodes::drop;
+      } else if (has_unknown && edges.unknown_nodes != UnknownNodes::drop) {
+        edges.unknown_nodes = UnknownNodes::add;
+      }
       if (own.certainty == Certainty::guess)
         note(fmt::format("{} is taken to name {}: {}. Check that it does.", table.describe(own.column),
                          edges.types[end], own.evidence));

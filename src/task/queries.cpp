@@ -7,6 +7,7 @@
 
 #include "dataset/table_schema.h"
 #include "io/cell_text.h"
+#include "table/values.h"
 #include "task/task.h"
 
 namespace gnntrain {
@@ -40,7 +41,7 @@ IdIndex::IdIndex(std::size_t count, const char* noun, FunctionRef<std::string(No
 
 std::vector<NodeId> IdIndex::all(const std::string& id) const {
   std::vector<NodeId> examples;
-  const std::uint32_t number = ids_.find(id);
+  const std::uint32_t number = find_id(ids_, id);
   for (NodeId example = number == StringIndex::kAbsent ? kNoNode : first_[number]; example != kNoNode;
        example = next_[example])
     examples.push_back(example);
@@ -48,14 +49,16 @@ std::vector<NodeId> IdIndex::all(const std::string& id) const {
 }
 
 NodeId IdIndex::find(const std::string& id) const {
-  if (const std::uint32_t number = ids_.find(id); number != StringIndex::kAbsent) return first_[number];
+  if (const std::uint32_t number = find_id(ids_, id); number != StringIndex::kAbsent) return first_[number];
   throw DataError(fmt::format("no {} has the id {}", noun_, quote(id)),
                   "give an id that `gnntrain predict` writes; for a new one, name the new tables too");
 }
 
 IdIndex index_nodes(const Task& task, std::size_t type) {
   const Dataset& dataset = task.dataset();
-  return {dataset.graph.types()[type].count, "node", [&](NodeId node) { return dataset.ids[type][node]; }};
+  const std::vector<NodeType>& types = dataset.graph.types();
+  return {types[type].count, types.size() > 1 ? types[type].name.c_str() : "node",
+          [&](NodeId node) { return dataset.ids[type][node]; }};
 }
 
 std::vector<std::string> id_columns_of(const DataConfig& data, const std::string& type) {

@@ -258,6 +258,15 @@ TEST_CASE_FIXTURE(
     succeed("predict run --out p.csv");
     CHECK(rows_of("p.csv").size() == kUsers);
   }
+  // Customers that their own table lacks are forecast, so no other table may drop them.
+  write("shop/customers.csv", table("customer_id,age", kUsers - 2,
+                                    [&](std::size_t at) { return fmt::format("u{},{}", at, 20 + at % 5); }));
+  write("shop/calls.csv", table("customer_id,minutes", 60, [&](std::size_t at) {
+          return fmt::format("u{},{}.5", at % kUsers, at % 7);
+        }));
+  const std::string config = succeed("init shop --forecast customer:order --window 2w").out;
+  CHECK(contains(config, "calls.csv"));
+  CHECK_FALSE(contains(config, "unknown_nodes: drop"));
   expect_failure("init shop --forecast customer:basket --window 2w", 2, "which is no table");
   expect_failure("init shop --forecast customer:order --window soon", 2, "a duration");
 }

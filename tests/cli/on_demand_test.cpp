@@ -63,6 +63,8 @@ TEST_CASE_FIXTURE(EachTask, "--ids gives the rows of a full predict, for nodes, 
     check_equals_full(*this, "runs/small --top-k 2");
   }
   succeed("small.yaml --overwrite");
+  const std::vector<json> spelled = ask(*this, "runs/small", "14\n14.0\n");
+  CHECK(spelled[1] == spelled[0]);
   for (const char* options : {"--scores", "--embeddings", "'eval.fanout=[3, 2]'"})
     check_equals_full(*this, std::string("runs/small ") + options);
   for (const std::string task : {"nodes", "links", "graphs"}) {
@@ -88,6 +90,8 @@ TEST_CASE_FIXTURE(Shop, "--ids gives the rows of a full predict with times, and 
     then["at"] = "90";
     CHECK(answers[0] == then);
     CHECK(answers[2] == then);
+    write("ids.csv", "id,at\nu3,90\n");
+    CHECK(json::parse(succeed("predict " + task + " --ids ids.csv --out -").out) == then);
     then.erase("at");
     CHECK(answers[1] != then);
     CHECK(contains(answers[3]["error"].get<std::string>(), "not eligible"));

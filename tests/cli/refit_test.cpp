@@ -37,7 +37,7 @@ TEST_CASE("a refit saves the model that all examples give, and keeps the scores 
     CHECK(place.result("eval " + task)["test"] == plain["test"]);
     CHECK(place.said("this run is refitted"));
     // The saved model has seen every example, so none may be scored as held out from it.
-    CHECK(place.result("eval " + task + " data.split.val=0.1")["test"].is_null());
+    place.expect_failure("eval " + task + " data.split.val=0.1", 3, "nothing to score");
     CHECK(contains(place.succeed(config + " train.refit=true --overwrite").out,
                    "The scores are those of the held-out run"));
     place.succeed(config + " --overwrite");

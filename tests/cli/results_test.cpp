@@ -85,6 +85,19 @@ data:
     CHECK(rule["test"]["auc"] > 0.6);
   }
 
+  // Each user buys its own item on most days, and something else later on each.
+  write("baskets.csv", table("user,item,time", 20 * 40 * 2, [&](std::size_t at) {
+          return fmt::format("u{},i{},{}", at % 20, at / 20 % 2 == 0 ? at % 20 : 20 + numbers.below(500),
+                             at / 20);
+        }));
+  write("next.yaml", R"(
+data:
+  node_types: {user: {}, item: {}, sale: {path: baskets.csv, id: none, time: time, foreign_keys: {user: user, item: item}}}
+  forecast: {for: user, from: sale, aggregate: distinct, column: item, window: 4}
+task: {metric: map@1}
+)");
+  CHECK(naive("next.yaml")["test"]["map@1"] == 1);
+
   // Each user's amount grows by 1 from one of its rows to the next.
   write("meter.csv", table("user,time,amount", 2000, [](std::size_t at) {
           return fmt::format("u{},{},{}", at % 50, at / 50, 100 * (at % 50) + at / 50);
@@ -263,12 +276,14 @@ train: {epochs: 4}
 )");
   CHECK(night("monday", 30, 1, "train.max_steps=1").status == 0);
   CHECK(night("tuesday", 36, 1, "").status == 0);
+  CHECK(contains(night("again", 36, 1, "").err, "stays as it is"));
+  CHECK(night("fresher MARGIN=1", 36, 1, "").status == 0);
   // The amounts have come in cents.
-  const Reply damaged = night("wednesday", 42, 100, "");
+  const Reply damaged = night("wednesday MARGIN=1", 42, 100, "");
   CHECK(damaged.status == 5);
   CHECK(contains(damaged.out, "This model beats"));
   CHECK(contains(damaged.out, "The data have changed"));
-  CHECK(std::filesystem::read_symlink(*this / "nights/latest") == "tuesday");
+  CHECK(std::filesystem::read_symlink(*this / "nights/latest") == "fresher");
 }
 
 TEST_CASE_FIXTURE(EachTask, "eval with nothing to score is an error") {

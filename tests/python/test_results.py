@@ -185,6 +185,8 @@ def test_listed_ids_get_the_scores_of_a_full_prediction(config, tables):
     for ids in (
         [1035, 1014],
         tables["nodes"].person[[5, 2]],
+        tables["nodes"][["person"]].iloc[[5, 2]],
+        [1035.0, 1014.0],
         pl.Series([1035, 1014]),
         np.array([1035, 1014]),
     ):

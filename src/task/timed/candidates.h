@@ -48,6 +48,8 @@ class Candidates {
   // The node's own come first. The result lasts until the next call.
   std::span<const NodeId> list(NodeId owner, Time time, std::span<const NodeId> popular);
 
+  // At how many times the node has had this one of those.
+  float occasions_of(std::size_t candidate) const { return static_cast<float>(pairs_[candidate].occasions); }
   // Writes the first of the figures for this one of those.
   void describe(std::size_t candidate, std::span<float> figures) const;
 

@@ -126,6 +126,9 @@ void check_ranking_options(const PredictionOptions& options) {
                       "use --top-k, and end --out in .csv, .tsv or .parquet");
 }
 
+// Those that a naive rule lists before the popular items.
+enum class OwnItems { none, latest, most_frequent };
+
 // Of a ranked list, at one cutoff.
 double score_list(std::span<const RankedItem> ranked, std::span<const NodeId> truth, Metric metric) {
   double hits = 0;
@@ -218,9 +221,12 @@ class RankingTask final : public TimedTask {
   Baselines baselines(const Scores* /*val*/, const Scores* /*test*/, Metric metric) const override {
     const PopularItems popular =
         find_popular_items(dataset(), examples().times, window(), ranking_metrics().back().cutoff);
-    return {{best_rule({listing_rule("popularity in the last window", popular, false),
-                        listing_rule("a node's latest items, and then the popular ones", popular, true)},
-                       metric)}};
+    return {{best_rule(
+        {listing_rule("popularity in the last window", popular, OwnItems::none),
+         listing_rule("a node's latest items, and then the popular ones", popular, OwnItems::latest),
+         listing_rule("a node's most frequent items, and then the popular ones", popular,
+                      OwnItems::most_frequent)},
+        metric)}};
   }
 
   std::string predict(Predictor& predictor, const DataConfig& data,
@@ -361,7 +367,7 @@ class RankingTask final : public TimedTask {
     return scores_of(split, ranks().concatenate<double>(own));
   }
 
-  Baseline listing_rule(const char* name, const PopularItems& popular, bool has_own) const {
+  Baseline listing_rule(const char* name, const PopularItems& popular, OwnItems own) const {
     Baseline rule = {.name = name, .is_naive = true};
     Candidates candidates(dataset(), window());
     std::vector<RankedItem> ranked;
@@ -370,9 +376,12 @@ class RankingTask final : public TimedTask {
       for (const NodeId example : dataset().split.on(side)) {
         const Time time = examples().times[example];
         std::span<const NodeId> items = popular.at(time);
-        if (has_own) items = candidates.list(examples().nodes[0][example], time, items);
-        ranked.resize(std::min<std::size_t>(items.size(), ranking_metrics().back().cutoff));
-        for (std::size_t at = 0; at < ranked.size(); ++at) ranked[at].item = items[at];
+        if (own != OwnItems::none) items = candidates.list(examples().nodes[0][example], time, items);
+        ranked.clear();
+        for (std::size_t at = 0; at < items.size(); ++at)
+          ranked.push_back({items[at], own == OwnItems::most_frequent ? candidates.occasions_of(at) : 0});
+        std::ranges::stable_sort(ranked, std::greater(), &RankedItem::logit);
+        ranked.resize(std::min<std::size_t>(ranked.size(), ranking_metrics().back().cutoff));
         add_figures(example, ranked, figures);
       }
       if (!figures.empty())
