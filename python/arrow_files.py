@@ -1,4 +1,4 @@
-"""Prints, for meson.build, where pyarrow has Arrow's headers, its two libraries, its licence and its notice."""
+"""Prints, for meson.build, where pyarrow has Arrow's headers, libraries, licence and notice."""
 
 from importlib.metadata import distribution
 
