@@ -63,6 +63,15 @@ TEST_CASE_FIXTURE(EachTask, "--ids gives the rows of a full predict, for nodes, 
     check_equals_full(*this, "runs/small --top-k 2");
   }
   succeed("small.yaml --overwrite");
+  if (Shop::has_stand_in()) {
+    for (const std::string place : {"device", "host"}) {
+      const std::string keys =
+          "runs/small runtime.device=cuda train.precision=fp32 runtime.features=" + place;
+      const json on_gpu = ask(*this, keys, "7\n14\n", Shop::on_stand_in()).at(1);
+      CHECK(on_gpu["score"].get<double>() ==
+            doctest::Approx(ask(*this, "runs/small", "14")[0]["score"].get<double>()));
+    }
+  }
   const std::vector<json> spelled = ask(*this, "runs/small", "14\n14.0\n");
   CHECK(spelled[1] == spelled[0]);
   for (const char* options : {"--scores", "--embeddings", "'eval.fanout=[3, 2]'"})

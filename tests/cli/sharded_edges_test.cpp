@@ -33,6 +33,10 @@ TEST_CASE("sharded edges give the batches of a replicated graph, on 2, 3 and 4 r
                            "sampler.type=labor model.type=gin runtime.pushdown=false",
                            "sampler.type=in_degree sampler.replace=true train.batch_size=1"})
     check_same_bits(job, 3, kSampled + keys);
+  if (!Shop::has_stand_in()) return;
+  for (const std::string part : {"features", "graph"})
+    job.train(2, kSampled + "runtime.device=cuda runtime." + part + "=sharded", part, Shop::on_stand_in());
+  CHECK(job.read("graph/model.safetensors") == job.read("features/model.safetensors"));
 }
 
 TEST_CASE_FIXTURE(Shop, "sharded edges serve typed graphs, times and edge features" * needs_mpi()) {

@@ -4,6 +4,7 @@ units += {'task/timed': [
   'kept_figures.cpp',
   'labelled_task.cpp',
   'own_edges.cpp',
+  'pair_batches.cpp',
   'pair_history.cpp',
   'ranking_task.cpp',
   'timed_batches.cpp',
