@@ -4,7 +4,6 @@
 
 #include <random>
 
-#include "base/block_placer.h"
 #include "config/scalars.h"
 #include "config/section.h"
 #include "experiment/memory_limit.h"
@@ -127,6 +126,7 @@ TaskRequest task_request(const Experiment& experiment, const Ranks& ranks) {
                          .config = task,
                          .seed = experiment.seed,
                          .ranks = &ranks,
+                         .shards_edges = experiment.runtime.graph == GraphPlace::sharded,
                          .model = experiment.model};
   kind_of(task).ask_for_data(request);
   return request;
@@ -137,8 +137,6 @@ std::unique_ptr<Task> import_task(const Experiment& experiment, const TaskReques
     throw ConfigError(experiment.data.origin.of("split.train"),
                       "data.split.train must be above 0, except for a saved model", "raise it");
   const auto spill = spill_large_tables(experiment.data, experiment.runtime, *request.ranks);
-  // Links are split and looked up at random, so too many are refused now, and not after hours on the disk.
-  const KeepInMemory keep(request.data.use.links != LinkUse::none ? "the links and their split" : nullptr);
   return kind_of(experiment.task).load(request);
 }
 

@@ -19,18 +19,10 @@ struct Obstacle {
 };
 
 std::optional<Obstacle> obstacle_to_sharding(const Experiment& experiment, const Task& task) {
-  const ModelConfig& model = experiment.model;
-  const ExampleTraits traits = task.traits();
-  if (model.hops() == 0) return std::nullopt;
+  if (experiment.model.hops() == 0) return std::nullopt;
   if (task.shape().is_closed)
     return Obstacle{"a batch of whole graphs samples nothing", "set runtime.graph to auto"};
-  const bool is_symmetric =
-      model.reduction() == Reduction::symmetric || model.reduction() == Reduction::symmetric_with_loops;
-  if (is_symmetric && (traits.hide_edges || traits.have_times || !task.dataset().graph.weights().empty()))
-    return Obstacle{
-        "with links, times or edge weights, gcn and lightgcn read the edges of every neighbour too",
-        "set model.type to sage, gat or gin, or runtime.graph to replicated"};
-  if (experiment.eval.is_exact() && !traits.have_own_graphs &&
+  if (experiment.eval.is_exact() && !task.traits().have_own_graphs &&
       experiment.train.eval_every.when != EvalEvery::When::never)
     return Obstacle{"exact evaluation reads every rank's edges", "give eval.fanout a number for each layer"};
   return std::nullopt;

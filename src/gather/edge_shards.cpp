@@ -10,6 +10,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/function_ref.h"
 #include "base/parallel.h"
 #include "dataset/dataset.h"
 #include "dist/feature_shards.h"
@@ -104,14 +105,20 @@ class EdgeShards::State {
 class EdgeShards::Source final : public NeighborSource {
  public:
   Source(State& state, const Sampling& sampling, HopHead head)
-      : state_(state), sampling_(sampling), head_(head), orders_(ranks().count()) {
+      : state_(state),
+        sampling_(sampling),
+        head_(head),
+        orders_(ranks().count()),
+        fetched_(relations().size()),
+        roots_(*sampling.weighting) {
     head_.sampler = sampling.config.type;
+    head_.reduction = sampling.weighting->reduction();
     head_.replace = sampling.config.replace ? 1 : 0;
     for (std::vector<HopOrder>& own : orders_) own.resize(relations().size());
   }
 
   void hide(std::size_t relation, NodeId source, NodeId target) override {
-    order_for(relation, target).hidden.push_back({source, target});
+    order_for(relation, relations()[relation].target_type, target).hidden.push_back({source, target});
   }
 
   void show_all() override {
@@ -126,54 +133,96 @@ class EdgeShards::Source final : public NeighborSource {
   void draw_hop(std::uint64_t step, std::size_t level, std::span<const HopTargets> targets,
                 std::span<SampledEdges> edges) override {
     head_.lists_ids = sampling_.plan[level].edge_ids ? 1 : 0;
+    const EdgeWeighting& weighting = *sampling_.weighting;
+    const bool roots_change = level == 0 && weighting.is_symmetric() && !sampling_.has_times;
+    if (roots_change) roots_.restore();
+    start_orders(step, level);
     for (std::size_t relation = 0; relation < edges.size(); ++relation)
-      divide(step, level, relation, targets[relations()[relation].target_type]);
-    std::vector<Message> replies = exchange();
-    merge_hop(orders_, replies, head_.lists_ids != 0, sampling_.weighting->spare(), edges);
-    for (Message& reply : replies) state_.shards.recycle(std::move(reply));
+      order_rows(relation, targets[relations()[relation].target_type]);
+    exchange(roots_change ? HopWants::edges_and_changed_roots : HopWants::edges,
+             [&](const HopReplies& replies) {
+               replies.merge_edges(sampling_, head_.lists_ids != 0, edges, fetched_, roots_);
+             });
+    if (weighting.is_symmetric() && sampling_.has_times) {
+      start_orders(step, level);
+      for (std::size_t relation = 0; relation < edges.size(); ++relation)
+        order_sources(relation, targets[relations()[relation].target_type].times, edges[relation]);
+      exchange(HopWants::source_roots,
+               [&](const HopReplies& replies) { replies.merge_source_roots(fetched_); });
+    }
     for (std::size_t relation = 0; relation < edges.size(); ++relation)
-      sampling_.weighting->apply({.adjacency = sampling_.graph->adjacency(relation),
-                                  .nodes = targets[relations()[relation].target_type].nodes,
-                                  .fanout = sampling_.fanout_at(level, relation),
-                                  .replace = sampling_.config.replace},
-                                 edges[relation]);
+      weighting.apply({.adjacency = sampling_.graph->adjacency(relation),
+                       .nodes = targets[relations()[relation].target_type].nodes,
+                       .fanout = sampling_.fanout_at(level, relation),
+                       .replace = sampling_.config.replace,
+                       .inverse_roots = roots_.all(),
+                       .fetched = &fetched_[relation]},
+                      edges[relation]);
   }
 
  private:
   const Ranks& ranks() const { return state_.shards.ranks(); }
   const std::vector<Relation>& relations() const { return sampling_.graph->relations(); }
 
-  HopOrder& order_for(std::size_t relation, NodeId node) {
-    const Shard& shard = state_.shards.shard(relations()[relation].target_type);
-    return orders_[shard.owner_of(node, orders_.size())][relation];
+  HopOrder& order_for(std::size_t relation, std::size_t type, NodeId node) {
+    return orders_[state_.shards.shard(type).owner_of(node, orders_.size())][relation];
   }
 
-  void divide(std::uint64_t step, std::size_t level, std::size_t relation, const HopTargets& targets) {
+  void start_orders(std::uint64_t step, std::size_t level) {
     for (std::vector<HopOrder>& own : orders_) {
-      HopOrder& order = own[relation];
-      order.stream = sampling_.stream_at(step, level, relation);
-      order.fanout = sampling_.fanout_at(level, relation);
-      order.rows.reset(0);
-      order.nodes.reset(0);
-      order.times.reset(0);
+      for (std::size_t relation = 0; relation < own.size(); ++relation) {
+        HopOrder& order = own[relation];
+        order.stream = sampling_.stream_at(step, level, relation);
+        order.fanout = sampling_.fanout_at(level, relation);
+        order.rows.reset(0);
+        order.nodes.reset(0);
+        order.times.reset(0);
+      }
     }
+  }
+
+  void order_rows(std::size_t relation, const HopTargets& targets) {
     for (std::uint32_t row = 0; row < targets.nodes.size(); ++row) {
-      HopOrder& order = order_for(relation, targets.nodes[row]);
+      HopOrder& order = order_for(relation, relations()[relation].target_type, targets.nodes[row]);
       order.rows.push_back(row);
       order.nodes.push_back(targets.nodes[row]);
       if (!targets.times.empty()) order.times.push_back(targets.times[row]);
     }
   }
 
+  // Each source is seen at the time of its row.
+  void order_sources(std::size_t relation, std::span<const Time> times, const SampledEdges& edges) {
+    fetched_[relation].source_roots.reset(edges.sources.size());
+    for (std::size_t row = 0; row < edges.rows(); ++row) {
+      const std::size_t end = edges.offsets[row + 1] - sampling_.weighting->spare();
+      for (std::uint32_t entry = edges.offsets[row]; entry < end; ++entry) {
+        HopOrder& order = order_for(relation, relations()[relation].source_type, edges.sources[entry]);
+        order.rows.push_back(entry);
+        order.nodes.push_back(edges.sources[entry]);
+        order.times.push_back(times[row]);
+      }
+    }
+  }
+
+  void exchange(HopWants wants, FunctionRef<void(const HopReplies&)> merge) {
+    head_.wants = wants;
+    std::vector<Message> replies = ask_owners();
+    merge({orders_, replies});
+    for (Message& reply : replies) state_.shards.recycle(std::move(reply));
+  }
+
   // This rank draws its own part while the others draw theirs.
-  std::vector<Message> exchange() {
+  std::vector<Message> ask_owners() {
+    const auto asks = [&](const HopOrder& order) {
+      return !order.rows.empty() ||
+             (head_.wants == HopWants::edges_and_changed_roots && !order.hidden.empty());
+    };
     const auto request_to = [&](std::size_t rank) {
       return write_hop_request(head_, orders_[rank], state_.shards.message_maker());
     };
     std::vector<std::future<Message>> awaited(orders_.size());
     for (std::size_t rank = 0; rank < orders_.size(); ++rank) {
-      if (rank != ranks().index() &&
-          std::ranges::any_of(orders_[rank], [](const HopOrder& order) { return !order.rows.empty(); }))
+      if (rank != ranks().index() && std::ranges::any_of(orders_[rank], asks))
         awaited[rank] = state_.shards.ask(rank, request_to(rank));
     }
     std::vector<Message> replies(orders_.size());
@@ -193,6 +242,8 @@ class EdgeShards::Source final : public NeighborSource {
   const Sampling& sampling_;
   HopHead head_;
   std::vector<std::vector<HopOrder>> orders_;  // [rank][relation]
+  std::vector<FetchedRows> fetched_;           // For each relation.
+  BatchRoots roots_;
 };
 
 EdgeShards::EdgeShards(FeatureShards& shards) : state_(std::make_unique<State>(shards)) {}

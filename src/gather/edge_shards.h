@@ -1,8 +1,8 @@
 // Sampling from a graph whose in-edges lie with the ranks that own their targets.
 //
 // For each hop a batch sends one request to each owner, for all relations together, and the owner draws.
-// Draws are keyed by the node, so a batch is exactly that of a replicated graph. Only the nodes, their
-// degrees and the ids and times of their edges travel: the rank that asked weighs them.
+// Draws are keyed by the node, so a batch is exactly that of a replicated graph. The rank that asked
+// weighs the edges. With times, symmetric weights take a second exchange, for the degrees of the sources.
 #pragma once
 
 #include <memory>
@@ -32,7 +32,7 @@ class EdgeShards {
   void add(const Graph& graph);
 
   // Makes `sampling`, whose graph must be served, draw through the owners. They order their rows for a
-  // sampler of this type, if one is given. Symmetric weights must need no more than each node's whole degree.
+  // sampler of this type, if one is given.
   void redirect(Sampling& sampling, std::optional<SamplerType> order);
 
   // This rank's part of the edges' arrays.

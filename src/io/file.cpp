@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "io/input_log.h"
+#include "io/mapped_pages.h"
 #include "io/mappings.h"
 
 namespace gnntrain {
@@ -131,7 +132,7 @@ MappedFile::MappedFile(const InputFile& file) : size_(file.size()) {
 void MappedFile::prefer_huge_pages() const { madvise(const_cast<char*>(data_.get()), size_, MADV_HUGEPAGE); }
 
 void release_mapped_pages(std::string_view bytes) {
-  if (!mapped_from(bytes)) return;  // Dropping the pages of any other memory would erase it.
+  if (!is_on_disk(bytes)) return;  // Dropping the pages of any other memory would erase it.
   const std::size_t lead =
       reinterpret_cast<std::uintptr_t>(bytes.data()) % static_cast<std::size_t>(getpagesize());
   madvise(const_cast<char*>(bytes.data() - lead), lead + bytes.size(), MADV_DONTNEED);

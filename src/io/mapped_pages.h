@@ -14,6 +14,16 @@ std::shared_ptr<const char> own_spilled_block(void* start, std::size_t size);
 // Whether `bytes` lie in a mapping of either kind.
 bool is_on_disk(std::string_view bytes);
 
+// Of those arrays that do not.
+template <class... Arrays>
+std::size_t held_bytes(const Arrays&... arrays) {
+  const auto held = [](const auto& array) {
+    const std::size_t bytes = array.size() * sizeof(*array.data());
+    return is_on_disk({reinterpret_cast<const char*>(array.data()), bytes}) ? 0 : bytes;
+  };
+  return (held(arrays) + ...);
+}
+
 // The pages of all mappings stop counting as resident until they are used again. Their content stays.
 void drop_mapped_pages();
 

@@ -75,8 +75,11 @@ class MemoryBudget {
         throw ResourceError({folder_->string()}, "this folder is itself in memory",
                             "set data.cache_dir to a folder on a disk");
       if (!has_spilled_.exchange(true))
-        spdlog::info("{} is {}, so large arrays go to scratch files in {}", limit_.name,
-                     bytes_text(limit_.bytes), folder_->string());
+        spdlog::info("{}, so large arrays go to scratch files in {}",
+                     PreferDisk::applies_to(least_bytes)
+                         ? "the edges are sharded"
+                         : fmt::format("{} is {}", limit_.name, bytes_text(limit_.bytes)),
+                     folder_->string());
       const std::size_t share = usable() / 4 * 3;
       on_disk({*folder_, std::clamp(share - std::min(share, used()), usable() / 16, usable() / 4)});
       return true;
@@ -125,7 +128,7 @@ class MemoryBudget {
         : !folder_         ? "; or let the data be mapped, with data.cache on and room in data.cache_dir"
         : has_disk_failed_
             ? "; or set data.cache_dir to a disk that has room, so that the data can be spilled"
-            : ": a split of links, a forecast's events, a JSON or GraphML file and a row group of "
+            : ": a forecast's events, a JSON or GraphML file and a row group of "
               "Parquet are not spilled";
     return {fmt::format("loading the data needs more memory{} than {} of {} allows",
                         purpose != nullptr ? fmt::format(" for {}", purpose) : "", limit.name,
@@ -165,7 +168,7 @@ class SpillPlacer final : public BlockPlacer {
     void* start = nullptr;
     if (const char* purpose = KeepInMemory::purpose()) {
       held->check_fits_in_memory(bytes, purpose);
-    } else if (!held->has_room_for_block(bytes)) {
+    } else if (PreferDisk::applies_to(bytes) || !held->has_room_for_block(bytes)) {
       held->spill(bytes, [&](const SpillRoom& room) { start = ScratchFile(room.folder).map(bytes); });
     }
     if (start == nullptr) {

@@ -48,6 +48,25 @@ class SpillScope {
   static std::shared_ptr<void> allocate(std::size_t bytes);
 };
 
+// While it lives, the large Arrays that this thread allocates under a SpillScope are spilled even if there is
+// room. It is for those of which a rank will read only a part.
+class PreferDisk {
+ public:
+  static constexpr std::size_t kLeastBytes = std::size_t{1} << 20;
+
+  explicit PreferDisk(bool prefers) : outer_(current) { current = prefers; }
+  ~PreferDisk() { current = outer_; }
+  PreferDisk(const PreferDisk&) = delete;
+  PreferDisk& operator=(const PreferDisk&) = delete;
+
+  static bool applies_to(std::size_t bytes) { return current && bytes >= kLeastBytes; }
+
+ private:
+  static inline thread_local bool current = false;
+
+  bool outer_;
+};
+
 // For work that has a way of its own to use the disk.
 struct SpillRoom {
   std::filesystem::path folder;  // For its ScratchFiles.

@@ -53,6 +53,10 @@ Loops past_loops(const Draw& draw, std::size_t row, NodeId node) {
   return loops;
 }
 
+float loop_weight(const Draw& draw, std::size_t row) {
+  return static_cast<float>(past_loops(draw, row, draw.nodes[row]).mean_weight());
+}
+
 float inverse_root_of(double degree) { return degree > 0 ? static_cast<float>(1 / std::sqrt(degree)) : 0; }
 
 void weigh_with_loop(NodeId node, SampledEdges& edges, std::size_t row) {
@@ -69,14 +73,15 @@ float scale_of_draw(const Draw& draw, std::uint32_t degree) {
 
 }  // namespace
 
-EdgeWeighting::EdgeWeighting(const Graph& graph, Reduction reduction)
+EdgeWeighting::EdgeWeighting(const Graph& graph, Reduction reduction, bool lists_roots)
     : reduction_(reduction == Reduction::sum_with_loops && !graph.is_plain() ? Reduction::unweighted
                                                                              : reduction) {
-  if (reduction != Reduction::symmetric && reduction != Reduction::symmetric_with_loops) return;
+  if (!is_symmetric()) return;
   require(graph.is_plain() || spare() == 0, "symmetric weights with loops need a plain graph");
   relations_ = graph.relations();
   for (std::size_t relation = 0; relation < relations_.size(); ++relation)
     adjacencies_.push_back(graph.adjacency(relation));
+  if (!lists_roots) return;
   inverse_roots_.reset(graph.node_count());
   for (std::size_t type = 0, first = 0; type < graph.types().size(); first += graph.types()[type++].count) {
     first_nodes_.push_back(first);
@@ -101,7 +106,7 @@ void EdgeWeighting::apply(const Draw& draw, SampledEdges& edges) const {
       if (count == 0) continue;
       if (reduction_ == Reduction::sum_with_loops) {
         weigh_with_loop(draw.nodes[row], edges, row);
-      } else if (inverse_roots_.empty()) {
+      } else if (!is_symmetric()) {
         const float weight = reduction_ == Reduction::mean  ? 1 / static_cast<float>(count)
                              : reduction_ == Reduction::sum ? scale_of_draw(draw, edges.degrees[row])
                                                             : 1;
@@ -117,6 +122,10 @@ float EdgeWeighting::inverse_root(const Draw& draw, std::size_t row, std::size_t
   if (!draw.inverse_roots.empty()) return draw.inverse_roots[place_of(type, node)];
   if (draw.times.empty() && draw.hidden == nullptr && draw.all_hidden == nullptr)
     return inverse_roots_[place_of(type, node)];
+  return visible_root(draw, row, type, node);
+}
+
+float EdgeWeighting::visible_root(const Draw& draw, std::size_t row, std::size_t type, NodeId node) const {
   double degree = 0;
   for (const Adjacency& adjacency : adjacencies_) {
     if (relations_[adjacency.relation].target_type != type) continue;
@@ -138,7 +147,9 @@ float EdgeWeighting::inverse_root(const Draw& draw, std::size_t row, std::size_t
 void EdgeWeighting::weigh_symmetric(const Draw& draw, SampledEdges& edges, std::size_t row) const {
   const NodeId node = draw.nodes[row];
   const Relation& relation = relations_[draw.adjacency.relation];
-  const float own = inverse_root(draw, row, relation.target_type, node);
+  const FetchedRows* fetched = draw.fetched;
+  const bool has_roots = fetched != nullptr && !fetched->row_roots.empty();
+  const float own = has_roots ? fetched->row_roots[row] : inverse_root(draw, row, relation.target_type, node);
   const float scale = scale_of_draw(draw, edges.degrees[row]) * own;
   const bool adds_loop = spare() > 0;
   const bool is_weighted = draw.adjacency.weights != nullptr;
@@ -152,19 +163,41 @@ void EdgeWeighting::weigh_symmetric(const Draw& draw, SampledEdges& edges, std::
   float weight = 1;
   for (std::size_t entry = edges.offsets[row]; entry < end; ++entry) {
     const NodeId source = edges.sources[entry];
-    if (is_weighted && draw.order != nullptr) {
-      weight = edges.weights[entry];  // A ranked draw has left it there.
+    if (is_weighted && (draw.order != nullptr || fetched != nullptr)) {
+      weight = edges.weights[entry];  // The draw has left it there.
     } else if (is_weighted && (entry == edges.offsets[row] || source != edges.sources[entry - 1])) {
       weight = static_cast<float>(weight_of(draw.adjacency, source, node).value_or(1));
     }
-    edges.weights[entry] = adds_loop && source == node
-                               ? 0
-                               : scale * inverse_root(draw, row, relation.source_type, source) * weight;
+    const float root =
+        has_roots ? fetched->source_roots[entry] : inverse_root(draw, row, relation.source_type, source);
+    edges.weights[entry] = adds_loop && source == node ? 0 : scale * root * weight;
   }
   if (!adds_loop) return;
+  const float loop = !is_weighted ? 1 : fetched != nullptr ? fetched->loops[row] : loop_weight(draw, row);
   edges.sources[end] = node;
-  edges.weights[end] =
-      own * own * (is_weighted ? static_cast<float>(past_loops(draw, row, node).mean_weight()) : 1);
+  edges.weights[end] = own * own * loop;
+}
+
+void read_graph_weights(const Draw& draw, SampledEdges& edges, Array<float>& loops) {
+  loops.reset(edges.rows());
+  edges.weights.reset(edges.sources.size());
+  for (std::size_t row = 0; row < edges.rows(); ++row) {
+    loops[row] = loop_weight(draw, row);
+    if (draw.order != nullptr) continue;
+    for (std::size_t entry = edges.offsets[row]; entry < edges.offsets[row + 1]; ++entry)
+      edges.weights[entry] =
+          static_cast<float>(weight_of(draw.adjacency, edges.sources[entry], draw.nodes[row]).value_or(1));
+  }
+}
+
+void BatchRoots::set(std::size_t type, NodeId node, float root) {
+  if (roots_.empty()) roots_.assign(weighting_.inverse_roots().begin(), weighting_.inverse_roots().end());
+  roots_[changed_.emplace_back(weighting_.place_of(type, node))] = root;
+}
+
+void BatchRoots::restore() {
+  for (const std::size_t place : changed_) roots_[place] = weighting_.inverse_roots()[place];
+  changed_.clear();
 }
 
 }  // namespace gnntrain

@@ -25,7 +25,7 @@ std::size_t count_edges(const Draw& draw, std::uint64_t step) {
 class HostSource final : public NeighborSource {
  public:
   explicit HostSource(const Sampling& sampling)
-      : sampling_(sampling), hidden_(sampling.graph->relations().size()) {
+      : sampling_(sampling), hidden_(sampling.graph->relations().size()), roots_(*sampling.weighting) {
     for (std::size_t relation = 0; relation < hidden_.size(); ++relation)
       adjacencies_.push_back(sampling.graph->adjacency(relation));
   }
@@ -45,7 +45,7 @@ class HostSource final : public NeighborSource {
     const Draw draw = {.adjacency = adjacencies_[0], .hidden = hidden_.data()};
     const EdgeWeighting& weighting = *sampling_.weighting;
     for (const NodeId target : hidden_[0].targets()) {
-      const float root = weighting.inverse_roots().empty() ? 0 : weighting.inverse_root(draw, 0, 0, target);
+      const float root = weighting.is_symmetric() ? weighting.visible_root(draw, 0, 0, target) : 0;
       for (const std::uint32_t position : hidden_[0].at(target))
         edges.push_back({*draw.adjacency.bounds(target) + position, root});
     }
@@ -67,7 +67,7 @@ class HostSource final : public NeighborSource {
                          .hidden = hidden_[index].empty() ? nullptr : &hidden_[index],
                          .times = targets[relation.target_type].times,
                          .all_hidden = sampling_.has_times ? hidden_.data() : nullptr,
-                         .inverse_roots = inverse_roots_};
+                         .inverse_roots = roots_.all()};
       if (sampling_.plan[level].reduces(index) && sampling_.counts_last_hop) {
         edges[index].drawn = count_edges(draw, step);
         edges[index].undrawn = draw.stream;
@@ -82,31 +82,25 @@ class HostSource final : public NeighborSource {
   // Without times, a node has one degree in the whole batch, so that is worked out once.
   void index_hidden() {
     const EdgeWeighting& weighting = *sampling_.weighting;
-    for (const std::size_t place : std::exchange(changed_roots_, {}))
-      inverse_roots_[place] = weighting.inverse_roots()[place];
+    roots_.restore();
     for (HiddenEdges& hidden : hidden_) {
       if (!hidden.empty()) hidden.index();
     }
-    if (sampling_.has_times || weighting.inverse_roots().empty()) return;
+    if (sampling_.has_times || !weighting.is_symmetric()) return;
     const Draw draw = {
         .adjacency = adjacencies_[0], .order = sampling_.order.get(), .all_hidden = hidden_.data()};
     for (std::size_t index = 0; index < hidden_.size(); ++index) {
       if (hidden_[index].empty()) continue;
-      if (inverse_roots_.empty())
-        inverse_roots_.assign(weighting.inverse_roots().begin(), weighting.inverse_roots().end());
       const std::size_t type = sampling_.graph->relations()[index].target_type;
       for (const NodeId node : hidden_[index].targets())
-        inverse_roots_[changed_roots_.emplace_back(weighting.place_of(type, node))] =
-            weighting.inverse_root(draw, 0, type, node);
+        roots_.set(type, node, weighting.visible_root(draw, 0, type, node));
     }
   }
 
   const Sampling& sampling_;
   std::vector<HiddenEdges> hidden_;     // For each relation.
   std::vector<Adjacency> adjacencies_;  // Likewise.
-  std::vector<float>
-      inverse_roots_;  // The weighting's, without the hidden edges. Empty until there are some.
-  std::vector<std::size_t> changed_roots_;
+  BatchRoots roots_;
   DrawScratch scratch_;
 };
 

@@ -37,6 +37,15 @@ struct SampledEdges {
 class HiddenEdges;
 struct RowOrder;
 
+// What symmetric weights need to know of rows of the graph that lie with other ranks. The edges' own weights
+// are then in SampledEdges::weights.
+struct FetchedRows {
+  Array<float> loops;  // The weight of each row's self loop, if the graph has weights.
+  // With times, the inverse roots of the degrees of each row's node and of each entry's source.
+  Array<float> row_roots;
+  Array<float> source_roots;
+};
+
 // What to draw, and from where.
 struct Draw {
   static constexpr std::uint32_t kAll = NeighborDraw::kAll;
@@ -57,6 +66,7 @@ struct Draw {
   const HiddenEdges* all_hidden = nullptr;
   // and EdgeWeighting::inverse_roots without them, if they have been worked out.
   std::span<const float> inverse_roots;
+  const FetchedRows* fetched = nullptr;  // If there are any, weighing reads no row of the adjacency.
 
   RandomWords words(std::size_t row, std::uint32_t index) const {
     return random_words(stream, nodes[row], index,

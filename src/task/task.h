@@ -170,6 +170,7 @@ struct TaskRequest {
   const TrainedOn* trained_on = nullptr;  // Of the weights at hand. None of these examples is held out.
   bool predicts = false;                  // There are then neither labels nor a split to go by.
   bool examples_are_new = false;          // As `TaskKind::before_predicting` has found.
+  bool shards_edges = false;              // So what the task makes of all the edges should lie on the disk.
   CacheCheck check = CacheCheck::header;
   ModelConfig model;
   std::string trained_until;  // As TimeEncoding has it, of another model that is scored on the same examples.

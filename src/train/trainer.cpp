@@ -11,6 +11,7 @@
 #include "experiment/memory_plan.h"
 #include "gather/edge_shards.h"
 #include "io/file.h"
+#include "io/mapped_pages.h"
 #include "io/mappings.h"
 #include "task/metrics/intervals.h"
 #include "train/checkpointer.h"
@@ -385,7 +386,7 @@ Outcome train(const Experiment& experiment, const Task& task, Backend& backend, 
   // Of a mapped graph, a rank holds only the rows that it reads.
   const Graph& graph = task.dataset().graph;
   const EdgeShards* edges =
-      mapped_from(bytes_of<NodeId>(graph.sources())) ? EdgeShards::of(task.dataset()) : nullptr;
+      is_on_disk(bytes_of<NodeId>(graph.sources())) ? EdgeShards::of(task.dataset()) : nullptr;
   outcome.ranks =
       task.ranks().gather(RankUsage{outcome.settled(), outcome.threads, peak_memory_bytes(), feature_bytes,
                                     edges != nullptr ? edges->own_bytes(graph) : edge_bytes(graph)});

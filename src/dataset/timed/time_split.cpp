@@ -28,7 +28,7 @@ TimeCuts cut_by_time(const DataRequest& data, std::span<const Time> times,
     labelled.push_back(example);
     own.push_back(times[example]);
   }
-  const TimeCuts cuts = find_time_cuts(std::move(own), data.split.value(), unit, data.origin);
+  const TimeCuts cuts = find_time_cuts(own, data.split.value(), unit, data.origin);
   split = {};
   for (const NodeId example : labelled) {
     const Split side = cuts.side_of(times[example]);
@@ -39,7 +39,7 @@ TimeCuts cut_by_time(const DataRequest& data, std::span<const Time> times,
 
 }  // namespace
 
-TimeCuts find_time_cuts(std::vector<Time> times, const SplitConfig& split, TimeUnit unit,
+TimeCuts find_time_cuts(std::span<Time> times, const SplitConfig& split, TimeUnit unit,
                         const config::Origin& data) {
   if (split.val_from && split.test_from) {
     const TimeCuts cuts = {

@@ -19,8 +19,8 @@ struct TimeCuts {
   }
 };
 
-// Those that `split` gives outright, or else by its shares of `times`. Throws ConfigError.
-TimeCuts find_time_cuts(std::vector<Time> times, const SplitConfig& split, TimeUnit unit,
+// Those that `split` gives outright, or else by its shares of `times`, which it reorders. Throws ConfigError.
+TimeCuts find_time_cuts(std::span<Time> times, const SplitConfig& split, TimeUnit unit,
                         const config::Origin& data);
 
 // Makes `split` one by time, unless it is the data's own or the request asks for a random one, which is left

@@ -93,12 +93,14 @@ Baselines link_baselines(const Links& links, const LinkSettings& settings, std::
         fmt::format("Counting, by {}{}", links.repeats ? "a source's own past and then " : "",
                     links.is_within_type() ? "common neighbours" : "item-based nearest neighbours")}}};
   baselines.rules[0].is_naive = true;
+  const bool counts = ranks.add_up(links.are_on_disk() ? 1 : 0) == 0;
+  if (!counts) baselines.rules.pop_back();
   const std::unique_ptr<Counter> popularity = make_popularity_counter(links);
   std::atomic<bool> is_cut = false;
   std::unique_ptr<Counter> neighbors;
   for (const auto& [name, side] : kHeldOutSides) {
     if (links.on(side).size() == 0) continue;
-    if (!neighbors || links.graph_of_test)
+    if (counts && (!neighbors || links.graph_of_test))
       neighbors = make_neighbor_counter(links, links.seen_by(side), is_cut);
     const HeldOutLinks held_out(links, side, settings, seed);
     for (std::size_t at = 0; at < baselines.rules.size(); ++at) {
@@ -109,6 +111,10 @@ Baselines link_baselines(const Links& links, const LinkSettings& settings, std::
     }
   }
   describe_protocol(links, settings, seed, baselines);
+  if (!counts) {
+    baselines.text += "There is no baseline of counting, which would need all links in memory.\n";
+    return baselines;
+  }
   const bool is_exact = ranks.add_up(is_cut ? 1 : 0) == 0;
   baselines.protocol.emplace_back("/counting_is_exact", is_exact);
   if (!is_exact) baselines.rules[1].title += ", estimated for the sources with the most paths";

@@ -159,7 +159,7 @@ std::size_t count_unlinked(const Links& links, const LinkedTargets& linked, Node
 
 void draw_training_examples(const Links& links, const LinkSettings& settings, std::uint64_t seed,
                             std::uint64_t step, std::span<const std::uint32_t> numbers,
-                            LinkExamples& examples) {
+                            LinkExamples& examples, const Ranks& ranks) {
   resize(examples, numbers.size(), settings.negatives, links.has_times());
   const RandomKey ends = random_stream(seed, Purpose::negatives, step, 1);
   for (std::uint32_t index = 0; index < numbers.size(); ++index) {
@@ -168,9 +168,10 @@ void draw_training_examples(const Links& links, const LinkSettings& settings, st
              numbers[index]);
   }
   const RandomKey stream = random_stream(seed, Purpose::negatives, step);
-  parallel_ranges(examples.size(), divide_up(kDrawsInTask, examples.width),
+  const Share own = ranks.share(examples.size());
+  parallel_ranges(own.count, divide_up(kDrawsInTask, examples.width),
                   [&](std::size_t begin, std::size_t end) {
-                    for (std::size_t index = begin; index < end; ++index) {
+                    for (std::size_t index = own.first + begin; index < own.first + end; ++index) {
                       const Unlinked unlinked(links, links.trained, examples.sources[index]);
                       if (unlinked.size() == 0) continue;
                       Words words(stream, low_word(index));

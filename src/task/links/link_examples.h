@@ -29,10 +29,10 @@ struct LinkExamples {
 std::size_t count_unlinked(const Links& links, const LinkedTargets& linked, NodeId source);
 
 // The training links that have these `numbers`. The draws are keyed by the step and the place in the batch,
-// and no held-out link has a say in them.
+// and no held-out link has a say in them. Only this rank's share gets its negatives.
 void draw_training_examples(const Links& links, const LinkSettings& settings, std::uint64_t seed,
                             std::uint64_t step, std::span<const std::uint32_t> numbers,
-                            LinkExamples& examples);
+                            LinkExamples& examples, const Ranks& ranks = kOneRank);
 
 // Of an undirected link, the end that is its source when it is held out.
 NodeId scored_source(const Links& links, Link link, std::uint64_t seed);

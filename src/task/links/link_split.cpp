@@ -7,16 +7,19 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "base/block_placer.h"
 #include "base/parallel.h"
 #include "base/random.h"
 #include "dataset/timed/time_split.h"
 #include "graph/subgraph.h"
+#include "io/spill.h"
 #include "task/links/link_record.h"
 #include "task/links/link_relations.h"
 #include "task/links/listed_split.h"
@@ -140,7 +143,7 @@ class LinkSplitter {
     }
   }
 
-  // Calls `visit(piece, link, time)` for each link, in order within each piece of kRows targets.
+  // Calls `visit(piece, edge, link)` for each link, in order within each piece of kRows targets.
   template <class Visit>
   void for_each_link(const Visit& visit) {
     parallel_ranges(links_.targets.count, kRows, [&](std::size_t begin, std::size_t end) {
@@ -151,7 +154,7 @@ class LinkSplitter {
           if (edge > bounds[0] && source == adjacency_.sources[edge - 1]) {
             has_repeats_ = true;
           } else if (!links_.is_loop({source, target}) && (!links_.undirected || source < target)) {
-            visit(begin / kRows, Link{source, target}, time_of(edge, target));
+            visit(begin / kRows, edge, Link{source, target});
           }
         }
       }
@@ -167,11 +170,14 @@ class LinkSplitter {
   }
 
   void find_cuts(TimeUnit unit) {
-    std::vector<std::vector<Time>> pieces(divide_up(links_.targets.count, kRows));
-    for_each_link([&](std::size_t piece, Link, Time time) { pieces[piece].push_back(time); });
-    std::vector<Time> times;
-    for (const std::vector<Time>& piece : pieces) times.insert(times.end(), piece.begin(), piece.end());
-    cuts_ = find_time_cuts(std::move(times), shares_, unit, request_.data.origin);
+    std::vector<std::size_t> places(divide_up(links_.targets.count, kRows) + 1);
+    for_each_link([&](std::size_t piece, EdgeOffset, Link) { ++places[piece + 1]; });
+    std::partial_sum(places.begin(), places.end(), places.begin());
+    Array<Time> times(places.back());
+    for_each_link([&](std::size_t piece, EdgeOffset edge, Link link) {
+      times[places[piece]++] = time_of(edge, link.target);
+    });
+    cuts_ = find_time_cuts(times, shares_, unit, request_.data.origin);
   }
 
   bool is_late(Time time) const { return cuts_.side_of(time) != Split::train; }
@@ -184,26 +190,27 @@ class LinkSplitter {
                                                 : Split::test;
   }
 
+  // They are counted first, so that all that is large is a whole array, which may be spilled.
   void list_links() {
-    std::vector<std::array<LinkList, 3>> pieces(divide_up(links_.targets.count, kRows));
-    for_each_link([&](std::size_t piece, Link link, Time time) {
-      LinkList& list = pieces[piece][static_cast<std::size_t>(side_of(link, time)) - 1];
-      list.pairs.push_back(link);
-      if (has_times_) list.times.push_back(time);
+    const std::array lists = {&links_.train, &links_.val, &links_.test};
+    Array<std::uint8_t> list_of(graph_.edge_count());
+    std::vector<std::array<std::size_t, 3>> places(divide_up(links_.targets.count, kRows));
+    for_each_link([&](std::size_t piece, EdgeOffset edge, Link link) {
+      const Split side =
+          side_of(link, links_.split == LinkSplit::time ? time_of(edge, link.target) : kAlways);
+      ++places[piece][list_of[edge] = side == Split::train ? 0 : side == Split::val ? 1 : 2];
     });
-    const std::array sides = {&links_.train, &links_.val, &links_.test};
-    for (std::size_t side = 0; side < sides.size(); ++side) {
+    for (std::size_t list = 0; list < lists.size(); ++list) {
       std::size_t count = 0;
-      for (const auto& piece : pieces) count += piece[side].size();
-      *sides[side] = {Array<Link>(count), Array<Time>(has_times_ ? count : 0)};
-      Link* pairs = sides[side]->pairs.data();
-      Time* times = sides[side]->times.data();
-      for (auto& piece : pieces) {
-        const LinkList list = std::move(piece[side]);
-        pairs = std::ranges::copy(list.pairs, pairs).out;
-        times = std::ranges::copy(list.times, times).out;
-      }
+      for (auto& piece : places) count += std::exchange(piece[list], count);
+      *lists[list] = {Array<Link>(count), Array<Time>(has_times_ ? count : 0)};
     }
+    for_each_link([&](std::size_t piece, EdgeOffset edge, Link link) {
+      LinkList& list = *lists[list_of[edge]];
+      const std::size_t place = places[piece][list_of[edge]]++;
+      list.pairs[place] = link;
+      if (has_times_) list.times[place] = time_of(edge, link.target);
+    });
   }
 
   void check_training_links() const {
@@ -288,6 +295,10 @@ class LinkSplitter {
 }  // namespace
 
 Links split_links(Dataset& dataset, const TaskRequest& request) {
+  // Counting reads all the links at random, so too many are refused now, and not after hours on the disk.
+  const bool may_count = request.model.overlap.value_or(true);
+  const KeepInMemory keep(may_count ? "the links, which model.overlap counts," : nullptr);
+  const PreferDisk on_disk(request.shards_edges);
   return LinkSplitter(dataset, request).run(dataset);
 }
 

@@ -188,7 +188,7 @@ TrainingBatches LinkTask::training_batches(const Schedule& schedule, std::uint64
   auto draw = [this, schedule, numbers = std::vector<std::uint32_t>()](std::uint64_t step,
                                                                        LinkExamples& examples) mutable {
     schedule.examples_of(step, numbers);
-    draw_training_examples(links(), settings_, seed(), step, numbers, examples);
+    draw_training_examples(links(), settings_, seed(), step, numbers, examples, ranks());
   };
   return {[this, draw](const Sampling& sampling, const FeatureGatherer& gatherer) {
     auto maker = std::make_unique<LinkBatchMaker>(*this, links(), draw, sampling, gatherer);
@@ -307,7 +307,7 @@ Subject LinkTask::subject(Predictor& predictor, const Query& query,
           [this, link](Predictor& model) {
             const float score =
                 LinkModel(model, links(), Split::train).ranker()->score({1, {link.source}, {link.target}})[0];
-            return std::vector{scoring_.loss == LinkLoss::bce ? 1 / (1 + std::exp(-score)) : score};
+            return std::vector{scoring_.loss == LinkLoss::bce ? chance_of(score) : score};
           },
       .target = dataset().ids[links().target_type][link.target]};
 }
@@ -363,11 +363,17 @@ std::vector<MemoryPart> LinkTask::memory(const MemoryOutline& outline) const {
   const std::size_t vectors = links().sources.count + (links().is_within_type() ? 0 : links().targets.count);
   return {
       {"links",
-       (count(Split::train) + held_out) * (sizeof(Link) + (links().train.times.empty() ? 0 : sizeof(Time))) +
+       links().train.bytes() + links().val.bytes() + links().test.bytes() +
            (has_own_rows ? links().known.bytes() + links().trained.bytes() : 0) +
            links().sources_by_id.bytes() + (links().is_within_type() ? 0 : links().targets_by_id.bytes()),
        "use fewer edges"},
-      {"counting", overlaps_ || outline.evaluates ? counting_bytes(links()) : 0, "use fewer edges"},
+      {"counting", overlaps_ || (outline.evaluates && !links().are_on_disk()) ? counting_bytes(links()) : 0,
+       "use fewer edges"},
+      {"held-out links",
+       outline.evaluates
+           ? std::max(count(Split::val), count(Split::test)) * (sizeof(Link) + 2 * sizeof(Ranked))
+           : 0,
+       "hold out fewer with data.split"},
       {"walks that validation keeps",
        overlaps_ && outline.evaluates
            ? std::min(Counter::kMostKeptBytes, std::min(count(Split::val), links().sources.count) *

@@ -12,6 +12,7 @@
 #include "base/random.h"
 #include "dataset/split.h"
 #include "graph/graph.h"
+#include "io/mapped_pages.h"
 
 namespace gnntrain {
 
@@ -28,6 +29,7 @@ struct LinkList {
   Array<Link> common_negatives;
 
   std::size_t size() const { return pairs.size(); }
+  std::size_t bytes() const { return held_bytes(pairs, times, negatives); }
   // The links that have these numbers.
   LinkList select(std::span<const std::size_t> numbers) const;
 };
@@ -43,7 +45,7 @@ class LinkedTargets {
     return {targets_.data() + offsets_[source], targets_.data() + offsets_[source + std::size_t{1}]};
   }
   bool has(Link link) const { return std::ranges::binary_search(of(link.source), link.target); }
-  std::size_t bytes() const { return offsets_.size_bytes() + targets_.size_bytes(); }
+  std::size_t bytes() const { return held_bytes(offsets_, targets_); }
 
  private:
   SharedArray<EdgeOffset> offsets_;
@@ -65,7 +67,7 @@ struct NodesById {
   SharedArray<std::uint64_t> hashes;
   SharedArray<NodeId> order;  // By ascending hash.
 
-  std::size_t bytes() const { return hashes.size_bytes() + order.size_bytes(); }
+  std::size_t bytes() const { return held_bytes(hashes, order); }
 };
 
 enum class LinkSplit { random, time, per_source, own };
@@ -101,6 +103,7 @@ struct Links {
   bool is_benchmark() const { return !stored_metric.empty(); }
   bool is_within_type() const { return source_type == target_type; }
   bool is_loop(Link link) const { return is_within_type() && link.source == link.target; }
+  bool are_on_disk() const { return train.size() > 0 && held_bytes(train.pairs) == 0; }
   // Whether a link sees only the edges before its time.
   bool has_times() const { return !train.times.empty() && split != LinkSplit::per_source && !is_benchmark(); }
   // Whether some training links come after held-out ones, which then each need a graph of their own.

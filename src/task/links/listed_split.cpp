@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
-#include <vector>
 
 #include "dataset/link_tables.h"
 
@@ -20,7 +19,7 @@ struct ListedLink {
   Split side = Split::train;
 };
 
-using ListedRows = std::vector<ListedLink>;
+using ListedRows = Array<ListedLink>;
 
 ListedRows rows_of(const ListedLinks& listed, bool has_sides) {
   ListedRows rows(listed.sources.size());
@@ -46,9 +45,10 @@ void drop_copies(ListedRows& rows, const Links& links) {
   const auto order = [&](const ListedLink& each) {
     return std::tuple(identity(each), each.side == Split::none, each.side, each.time, each.row);
   };
-  std::erase_if(rows, [&](const ListedLink& each) {
+  const auto loops = std::ranges::remove_if(rows, [&](const ListedLink& each) {
     return links.is_loop(each.link) && (!links.is_benchmark() || each.side == Split::train);
   });
+  rows.resize(rows.size() - loops.size());
   tbb::parallel_sort(
       rows, [&](const ListedLink& one, const ListedLink& other) { return order(one) < order(other); });
   std::size_t kept = 0;
@@ -72,25 +72,25 @@ void hold_out_latest(ListedRows& rows, const SplitConfig& shares) {
     return std::tuple(one.link.source, one.time, one.row) <
            std::tuple(other.link.source, other.time, other.row);
   });
-  for (auto first = rows.begin(); first != rows.end();) {
-    const auto end = std::find_if(
+  for (ListedLink* first = rows.begin(); first != rows.end();) {
+    ListedLink* const end = std::find_if(
         first, rows.end(), [&](const ListedLink& each) { return each.link.source != first->link.source; });
     const auto part = [&](double share) {
       // 1 - 0.8 - 0.1 is just under 0.1.
       constexpr double kRounding = 1e-12;
       return static_cast<std::ptrdiff_t>(std::max(share + kRounding, 0.0) * static_cast<double>(end - first));
     };
-    const auto test = end - part(1 - shares.train - shares.val);
-    for (auto each = std::max(test - part(shares.val), first); each != end; ++each)
+    ListedLink* const test = end - part(1 - shares.train - shares.val);
+    for (ListedLink* each = std::max(test - part(shares.val), first); each != end; ++each)
       each->side = each < test ? Split::val : Split::test;
     first = end;
   }
 }
 
 TimeCuts hold_out_by_time(ListedRows& rows, const DataRequest& data, TimeUnit unit) {
-  std::vector<Time> times(rows.size());
+  Array<Time> times(rows.size());
   std::ranges::transform(rows, times.begin(), &ListedLink::time);
-  const TimeCuts cuts = find_time_cuts(std::move(times), data.split.value(), unit, data.origin);
+  const TimeCuts cuts = find_time_cuts(times, data.split.value(), unit, data.origin);
   for (ListedLink& each : rows) each.side = cuts.side_of(each.time);
   return cuts;
 }

@@ -12,6 +12,7 @@
 
 #include "dataset/dataset.h"
 #include "encode/ages.h"
+#include "io/mapped_pages.h"
 
 namespace gnntrain {
 
@@ -57,7 +58,7 @@ class RunningSums {
   double* read(NodeId node, Time time, std::span<const HistoryWindow> windows, double unit,
                double* out) const;
 
-  std::size_t bytes() const { return (offsets_.size() + times_.size() + sums_.size()) * sizeof(double); }
+  std::size_t bytes() const { return held_bytes(offsets_, times_, sums_); }
 
  private:
   std::string name_;

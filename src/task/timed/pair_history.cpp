@@ -10,10 +10,11 @@ namespace gnntrain {
 namespace {
 
 // For each row of a table, the node that this foreign key of it names, or kNoNode.
-std::vector<NodeId> named_by(const Graph& graph, std::size_t foreign_key) {
+Array<NodeId> named_by(const Graph& graph, std::size_t foreign_key) {
   const Relation& ends = graph.relations()[foreign_key];
   const Adjacency adjacency = graph.adjacency(foreign_key);
-  std::vector<NodeId> named(graph.types()[ends.source_type].count, kNoNode);
+  Array<NodeId> named(graph.types()[ends.source_type].count);
+  std::ranges::fill(named, kNoNode);
   for (NodeId node = 0; node < graph.types()[ends.target_type].count; ++node) {
     for (const NodeId row : adjacency.neighbors(node)) named[row] = node;
   }
@@ -46,18 +47,17 @@ std::vector<Meeting> list_meetings(const TableSchema& schema, const Graph& graph
 }
 
 PairSums::PairSums(const Dataset& dataset, const Meeting& meeting, std::span<const std::size_t> measures)
-    : offsets_{0}, sums_(sum_by_pair(dataset, meeting, measures)) {}
+    : offsets_(1), sums_(sum_by_pair(dataset, meeting, measures)) {}
 
 RunningSums PairSums::sum_by_pair(const Dataset& dataset, const Meeting& meeting,
                                   std::span<const std::size_t> measures) {
   const Adjacency all = dataset.graph.adjacency(meeting.relation);
-  const std::vector<NodeId> named =
-      meeting.onward ? named_by(dataset.graph, *meeting.onward) : std::vector<NodeId>();
-  std::vector<EdgeOffset> bounds;
-  std::vector<NodeId> sources;
-  std::vector<float> weights;
-  std::vector<Time> times;
-  std::vector<EdgeId> ids;
+  const Array<NodeId> named = meeting.onward ? named_by(dataset.graph, *meeting.onward) : Array<NodeId>();
+  Array<EdgeOffset> bounds;
+  Array<NodeId> sources;
+  Array<float> weights;
+  Array<Time> times;
+  Array<EdgeId> ids;
   std::vector<std::pair<NodeId, EdgeOffset>> own;
   for (NodeId node = 0; node < dataset.graph.types()[meeting.target_type].count; ++node) {
     own.clear();
@@ -67,7 +67,7 @@ RunningSums PairSums::sum_by_pair(const Dataset& dataset, const Meeting& meeting
     }
     std::ranges::sort(own);
     for (const auto& [other, edge] : own) {
-      if (others_.size() == offsets_.back() || others_.back() != other) {
+      if (others_.size() == offsets_[node] || others_[others_.size() - 1] != other) {
         others_.push_back(other);
         bounds.push_back(sources.size());
       }
@@ -80,7 +80,8 @@ RunningSums PairSums::sum_by_pair(const Dataset& dataset, const Meeting& meeting
   }
   if (others_.size() >= kMaxNodes)
     throw DataError("too many pairs of nodes have a history", "set model.history to none");
-  bounds.resize(bounds.size() + 2, sources.size());
+  bounds.push_back(sources.size());
+  bounds.push_back(sources.size());  // The row of the pairs that never met is empty.
   const Adjacency by_pair = {.offsets = bounds.data(),
                              .sources = sources.data(),
                              .weights = weights.empty() ? nullptr : weights.data(),

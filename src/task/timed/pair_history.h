@@ -38,17 +38,15 @@ class PairSums {
   double* read(NodeId target, NodeId other, Time time, std::span<const HistoryWindow> windows, double unit,
                double* out) const;
 
-  std::size_t bytes() const {
-    return sums_.bytes() + offsets_.size() * sizeof(std::size_t) + others_.size() * sizeof(NodeId);
-  }
+  std::size_t bytes() const { return sums_.bytes() + held_bytes(offsets_, others_); }
 
  private:
   RunningSums sum_by_pair(const Dataset& dataset, const Meeting& meeting,
                           std::span<const std::size_t> measures);
 
-  std::vector<std::size_t> offsets_;  // Of each target's pairs.
-  std::vector<NodeId> others_;        // Of each pair, ascending for each target.
-  RunningSums sums_;                  // For each pair, and then for those that have never met.
+  Array<std::size_t> offsets_;  // Of each target's pairs.
+  Array<NodeId> others_;        // Of each pair, ascending for each target.
+  RunningSums sums_;            // For each pair, and then for those that have never met.
 };
 
 }  // namespace gnntrain

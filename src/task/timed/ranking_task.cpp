@@ -370,7 +370,7 @@ Subject RankingTask::subject(Predictor& predictor, const Query& query,
   subject.outputs = [ranking, item](Predictor& model) {
     const std::vector<RankedItem> all = ranking(model);
     const auto found = std::ranges::find(all, item, &RankedItem::item);
-    return std::vector{found == all.end() ? 0 : 1 / (1 + std::exp(-found->logit))};
+    return std::vector{found == all.end() ? 0 : chance_of(found->logit)};
   };
   return subject;
 }

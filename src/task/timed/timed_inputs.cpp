@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "dataset/table_schema.h"
+#include "io/spill.h"
 #include "table/edge_columns.h"
 #include "table/time_span.h"
 
@@ -51,6 +52,7 @@ TimedInputs::TimedInputs(const Dataset& dataset, const TaskRequest& request, std
   }
   age_unit_ = encoding_.age_unit * steps;
   if (!request.model.history) return;
+  const PreferDisk on_disk(request.shards_edges);
   choose_windows(request.model, age_unit_ * kAgeUnitsInASpan);
   for (const std::size_t type : std::set(roles_.begin(), roles_.end()))
     add_history(type, request.data.edge_features);
