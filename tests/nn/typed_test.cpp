@@ -2,7 +2,9 @@
 #include <numeric>
 
 #include "experiment/settings_checks.h"
+#include "nn/ops/ops.h"
 #include "sample/neighbor_sampler.h"
+#include "sample/pack.h"
 #include "support/backends.h"
 #include "support/errors.h"
 #include "support/graphs.h"
@@ -60,6 +62,27 @@ double probe(ModelRig& rig, const std::vector<float>& weights) {
   return std::inner_product(values.begin(), values.end(), factors.begin(), 0.0);
 }
 
+// Holds the gradient of each tensor against a finite difference, on the rig's batch.
+void check_slopes(ModelRig& rig) {
+  const std::vector<float> weights = rig.parameters.values().download();
+  probe(rig, weights);
+  for (const auto& entry : rig.parameters.name(rig.parameters.gradients().download())) {
+    INFO(entry.first);
+    Tensors step = rig.parameters.name(std::vector<float>(weights.size()));
+    const auto& gradient = std::get<std::vector<float>>(entry.second.values);
+    auto& direction = std::get<std::vector<float>>(step[entry.first].values);
+    for (std::size_t at = 0; at < gradient.size(); ++at) direction[at] = std::copysign(1.0F, gradient[at]);
+    const double slope = std::inner_product(direction.begin(), direction.end(), gradient.begin(), 0.0);
+    constexpr float kStep = 2e-4F;
+    const auto moved = [&](float amount) {
+      std::vector<float> other = rig.parameters.flatten(step);
+      for (std::size_t at = 0; at < other.size(); ++at) other[at] = weights[at] + amount * other[at];
+      return probe(rig, other);
+    };
+    CHECK(std::abs((moved(kStep) - moved(-kStep)) / (2 * kStep) - slope) < 0.02 * slope + 0.01);
+  }
+}
+
 }  // namespace
 
 TEST_CASE(
@@ -102,23 +125,62 @@ TEST_CASE("on a typed graph, gradients match finite differences") {
   for (const NamedModel& model : typed_models()) {
     ModelRig rig(*cpu, typed_dataset(), model.config, {.hops = aggregating_first(3)});
     rig.sample(std::vector<NodeId>{4, 19, 0, 7, 11}, 2);
-    const std::vector<float> weights = rig.parameters.values().download();
-    probe(rig, weights);
-    for (const auto& entry : rig.parameters.name(rig.parameters.gradients().download())) {
-      INFO(model.name, ": ", entry.first);
-      Tensors step = rig.parameters.name(std::vector<float>(weights.size()));
-      const auto& gradient = std::get<std::vector<float>>(entry.second.values);
-      auto& direction = std::get<std::vector<float>>(step[entry.first].values);
-      for (std::size_t at = 0; at < gradient.size(); ++at) direction[at] = std::copysign(1.0F, gradient[at]);
-      const double slope = std::inner_product(direction.begin(), direction.end(), gradient.begin(), 0.0);
-      constexpr float kStep = 2e-4F;
-      const auto moved = [&](float amount) {
-        std::vector<float> other = rig.parameters.flatten(step);
-        for (std::size_t at = 0; at < other.size(); ++at) other[at] = weights[at] + amount * other[at];
-        return probe(rig, other);
-      };
-      CHECK(std::abs((moved(kStep) - moved(-kStep)) / (2 * kStep) - slope) < 0.02 * slope + 0.01);
+    INFO(model.name);
+    check_slopes(rig);
+  }
+}
+
+TEST_CASE("learned vectors beside sparse features get the gradient of every relation of their one type") {
+  const std::unique_ptr<Backend> cpu = make_cpu_backend();
+  Dataset dataset = random_dataset({.nodes = 6, .dense_width = 3, .sparse_width = 4});
+  dataset.features[0].embedding = 2;
+  std::vector<EdgeList> lists(2);
+  lists[0] = edge_list({{2, 0}, {3, 1}});
+  lists[1] = edge_list({{4, 0}, {5, 1}});
+  dataset.graph = build_graph({{"node", 6}}, {{"a", 0, 0}, {"b", 0, 0}}, lists);
+  for (NamedModel& model : typed_models()) {
+    INFO(model.name);
+    model.config.layers = 1;
+    ModelRig rig(*cpu, dataset, model.config, {.hops = aggregating_first(1)});
+    rig.sample(first_nodes(2));
+    check_slopes(rig);
+  }
+}
+
+TEST_CASE("a weight that the types beside the target share gets the gradient of each") {
+  const std::unique_ptr<Backend> cpu = make_cpu_backend();
+  const Dataset dataset = typed_dataset();
+  ModelShape shape = shape_of(dataset);
+  shape.vector_types = {0, 1, 2};
+  // An example is the sum of one node of each type.
+  shape.add_head = [](OpList& list, const ModelConfig& /*config*/, const ModelShape& /*shape*/) {
+    list.scope = {.type = kTarget};
+    return add_sum(list, 0, list.outputs, {});
+  };
+  for (const auto& [type, residual] :
+       {std::pair{ModelType::sage, true}, {ModelType::mlp, true}, {ModelType::mlp, false}}) {
+    const ModelConfig config = {
+        .type = type, .hidden = 6, .activation = Activation::gelu, .residual = residual, .dropout = 0};
+    const TrainingOptions options = {.hops = aggregating_first(2)};
+    ModelRig rig(*cpu, dataset, config, options);
+    rig.parameters = Parameters(*cpu);
+    rig.training = Network(training_ops(config, shape, options, *cpu, rig.parameters));
+    rig.parameters.initialize(1);
+    REQUIRE(rig.parameters.shapes().contains(residual ? "source_head.weight" : "source_lins.0.weight"));
+
+    const BatchPlan& plan = rig.training.plan();
+    NeighborSampler sampler({&rig.dataset.graph, &rig.weighting, {.fanout = {2}}, plan});
+    sampler.begin();
+    for (const std::size_t each : shape.vector_types) {
+      std::vector<NodeId> nodes = first_nodes(4);
+      sampler.add_targets(each, nodes, {});
     }
+    const Neighborhood& drawn = sampler.draw(0);
+    pack_structure(rig.dataset.graph, plan, drawn, rig.batch);
+    Array<float> scratch;
+    rig.gatherer.gather(plan, drawn, rig.batch, scratch);
+    rig.batch.buffer.send();
+    check_slopes(rig);
   }
 }
 
