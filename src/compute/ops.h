@@ -232,8 +232,8 @@ struct PointwiseLoss {
   std::uint64_t step = 1;          // Counts from 1.
   DevicePtr<LossTotals> totals;
   DevicePtr<float> gradient;  // Optional: of the mean loss, with respect to the outputs.
-  DevicePtr<const float>
-      positive_weights;        // Optional, for the sigmoid: by column, what a target of 1 weighs.
+  // Optional, for the sigmoid: by column, what a target of 1 weighs.
+  DevicePtr<const float> positive_weights;
   std::size_t other_rows = 0;  // As in SoftmaxLoss.
 };
 

@@ -31,6 +31,7 @@ bool mixes_messages(const ModelConfig& config, const ModelShape& shape) {
   return !shape.edges.empty() && layer_type(config).takes_edge_features && !layer_type(config).attends;
 }
 
+// Whether several types beside the target, which is always needed, share the weights for sources.
 bool has_many_sources(const std::vector<bool>& needed) { return std::ranges::count(needed, true) > 2; }
 
 // Whether the first layer starts with sums of its neighbours' rows, and any encoders can wait until after

@@ -109,8 +109,7 @@ void ModelConfig::describe(config::Section& section) {
   section.choice("gin_mlp", has_pygs_gin_mlp, {{"hidden", false}, {"pyg", true}})
       .help(
           "The perceptron in a `gin` layer. `hidden` is model.hidden wide inside. `pyg` is that of PyG's "
-          "class "
-          "`GIN`, under its names: as wide as the layer's output, and with model.norm inside too.");
+          "class `GIN`, under its names: as wide as the layer's output, and with model.norm inside too.");
   section.field("bases", bases)
       .at_least(1)
       .at_most(1024)

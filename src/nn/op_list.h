@@ -37,7 +37,7 @@ struct OpList {
   std::vector<std::unique_ptr<Op>> ops;
   std::vector<Value> values;
   BatchPlan plan;
-  std::vector<ValueId> outputs;  // For each type that the model has outputs for.
+  std::vector<ValueId> outputs;  // For each type that the model has outputs for, and then the head's.
   bool reads_joined = false;
   std::vector<ValueId> reads;  // Of the op that is being added.
 

@@ -117,7 +117,6 @@ struct Pass {
   DeviceMatrix gradient(ValueId id) const;
   // For the op that wrote the value: the same, with zeros in the rows that no reader has set. If a part comes
   // `along_edges`, it is only the rows that are set.
-
   DeviceMatrix whole_gradient(ValueId id) const;
   // For a reader that is about to write the gradient's first `rows` rows, or all of them.
   struct Claim {

@@ -27,7 +27,8 @@ inline constexpr double kGatherCost = 16;
 struct LayerInput {
   std::optional<ValueId> dense;
   bool is_reduced = false;  // The producers sum the neighbours' features.
-                            // Those sums and `dense` side by side, if a layer may read that in their place.
+
+  // Those sums and `dense` side by side, if a layer may read that in their place.
   std::optional<ValueId> joined;
   std::size_t dense_width = 0;
   std::size_t sparse_width = 0;
@@ -49,7 +50,7 @@ struct Layer {
   std::size_t width = 0;
   bool is_output = false;         // Of the model. Any other layer is model.hidden wide.
   bool is_for_target = true;      // Its nodes are of the shape's `target` type.
-  bool has_many_sources = false;  // Several other types have nodes at its level.
+  bool has_many_sources = false;  // Several types beside the target have nodes at its level.
   bool is_sole_reader = false;    // Of its input.
   bool may_join = false;          // It may use add_aggregate_and_join.
   HopShape hop;
@@ -73,10 +74,10 @@ struct LayerType {
   // The weights that its edges carry.
   Reduction (*reduction)(const ModelConfig& config) = [](const ModelConfig&) { return Reduction::sum; };
   bool reads_edges = true;
-  bool pushes_down =
-      false;  // It reads its neighbours through `add_neighbor_sums`, unless it takes their largest.
-  bool folds_encoders =
-      false;             // And only products read those sums and its own input, so both may be deferred.
+  // It reads its neighbours through `add_neighbor_sums`, unless it takes their largest.
+  bool pushes_down = false;
+  // And only products read those sums and its own input, so both may be deferred.
+  bool folds_encoders = false;
   bool attends = false;  // It has heads.
   // In a way of its own. Any other layer that reads edges is followed by `add_edge_terms`.
   bool takes_edge_features = false;

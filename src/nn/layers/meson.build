@@ -30,5 +30,3 @@ configure_file(
     'ADDRESSES': '&' + ', &'.join(layer_types),
   },
 )
-#include "nn/layers/layer.h"
-
