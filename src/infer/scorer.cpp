@@ -30,7 +30,9 @@ class SampledInference final : public Inference {
         network_(network),
         type_(type),
         nodes_(nodes.begin(), nodes.end()),
-        batch_size_(model.experiment().train.batch_size.value_or(TrainConfig().batch_size.value())),
+        batch_size_(std::min<std::size_t>(
+            model.experiment().train.batch_size.value_or(TrainConfig().batch_size.value()),
+            std::max<std::size_t>(nodes.size(), 1))),
         sampling_{&dataset().graph,
                   &model.weighting(),
                   {.fanout = model.experiment().eval.fanout},

@@ -4,6 +4,7 @@
 
 #include "config/section.h"
 #include "config/whole_number.h"
+#include "task/schedule.h"
 
 namespace gnntrain {
 namespace {
@@ -137,7 +138,7 @@ void TrainConfig::describe(config::Section& section) {
 
 void settle_epochs(TrainConfig& train, std::size_t examples) {
   if (!std::exchange(train.follows_data, false) || examples == 0) return;
-  const std::uint64_t steps = divide_up(examples, train.batch_size.value_or(examples));
+  const std::uint64_t steps = Schedule(examples, train.batch_size, 0).steps_per_epoch();
   train.epochs = std::clamp(divide_up(train.fewest_steps, steps), train.epochs, train.most_epochs);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/graphs.h"
+#include "task/train_config.h"
 
 namespace gnntrain::testing {
 
@@ -29,6 +30,10 @@ TEST_CASE("an epoch has every example once, in batches of nearly equal size and 
 TEST_CASE("a batch size of all, or of more than all, makes one step of an epoch") {
   CHECK(Schedule(10, std::nullopt, 0).steps_per_epoch() == 1);
   CHECK(Schedule(10, UINT64_MAX, 0).steps_per_epoch() == 1);
+
+  TrainConfig train = {.follows_data = true, .batch_size = UINT64_MAX};
+  settle_epochs(train, 10);
+  CHECK(train.epochs == train.most_epochs);
 }
 
 }  // namespace gnntrain::testing

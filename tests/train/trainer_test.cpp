@@ -97,6 +97,16 @@ TEST_CASE("evaluation follows eval_every, and max_steps may end an epoch early")
   CHECK(validated({}, without_val) == "----- test");
 }
 
+TEST_CASE("sampled evaluation takes a batch size of far more than all") {
+  Experiment experiment = small_experiment();
+  experiment.eval.fanout = {2, 2};
+  const auto test_loss = [&](std::uint64_t batch_size) {
+    experiment.train.batch_size = batch_size;
+    return Run(experiment, small_dataset()).outcome.test.value().loss;
+  };
+  CHECK(test_loss(UINT64_MAX) == test_loss(400));
+}
+
 TEST_CASE("pushdown changes only rounding, and leaves the outermost nodes unlisted") {
   for (const Fanout outermost : {Fanout(3), Fanout()}) {
     Experiment experiment = small_experiment();
