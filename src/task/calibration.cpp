@@ -165,7 +165,8 @@ std::vector<CalibrationBin> calibration_bins(const Scored& scored) {
   }
   for (std::size_t column = 0; column < answers.width && answers.problem != Problem::many_classes; ++column) {
     if (answers.problem == Problem::two_classes && column != answers.positive) continue;
-    for (const Ranked& example : logits_of(scored, column)) add(chance_of(example.score), example.positive);
+    for (const Ranked& example : logits_of(scored, column))
+      add(chance_of<double>(example.score), example.positive);
   }
   std::erase_if(bins, [](const CalibrationBin& bin) { return bin.count == 0; });
   for (CalibrationBin& bin : bins) bin = {bin.count, bin.chance / bin.count, bin.share / bin.count};

@@ -1,15 +1,12 @@
 // Whether a classifier's chances come true as often as they say, and how to make them.
 #pragma once
 
-#include <cmath>
 #include <span>
 #include <vector>
 
 #include "task/decision.h"
 
 namespace gnntrain {
-
-inline double chance_of(double logit) { return 1 / (1 + std::exp(-logit)); }
 
 // Sets the scales and shifts that give `val` the least loss. Two classes, and each of several labels, get
 // Platt's scaling. More classes get one temperature, after the `class_weights` of training are undone.

@@ -30,7 +30,7 @@ void PairFile::add(NodeId source, NodeId target, float score, std::size_t rank) 
   if (columns_[0].rows() == kRowsAtOnce) flush();
   columns_[0].texts.push_back(sources_[source]);
   columns_[1].texts.push_back(targets_[target]);
-  columns_[2].numbers.push_back(form_.has_chances ? 1 / (1 + std::exp(-score)) : score);
+  columns_[2].numbers.push_back(form_.has_chances ? chance_of(score) : score);
   if (form_.has_ranks) columns_[3].numbers.push_back(static_cast<float>(rank));
 }
 

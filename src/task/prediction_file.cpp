@@ -100,7 +100,7 @@ class RowForwarder final : public TableWriter {
 
 void to_scores(const Dataset& dataset, std::span<float> outputs) {
   if (dataset.targets.kind == LabelKind::flags) {
-    for (float& value : outputs) value = 1 / (1 + std::exp(-value));
+    for (float& value : outputs) value = chance_of(value);
     return;
   }
   const std::size_t classes = dataset.classes.size();

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -92,6 +93,12 @@ std::vector<Score> multi_label_scores(std::span<const float> targets, std::span<
 // The errors are multiplied by `deviation`, which undoes a standardisation of both.
 std::vector<Score> regression_scores(std::span<const float> targets, std::span<const float> outputs,
                                      double deviation, std::span<const Lot> lots = {});
+
+// The sigmoid, in the precision of its argument.
+template <std::floating_point Number>
+Number chance_of(Number logit) {
+  return 1 / (1 + std::exp(-logit));
+}
 
 inline double soft_plus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 
