@@ -1,4 +1,4 @@
-// Batches of the examples that a Dataset holds labels for and that a head scores.
+// Batches of the examples that a Dataset holds labels for.
 #pragma once
 
 #include <optional>

@@ -25,28 +25,17 @@ bool reaches_training_node(const Dataset& dataset, std::size_t relation) {
   return std::ranges::any_of(dataset.split.train, [&](NodeId node) { return adjacency.degree(node) > 0; });
 }
 
-class NodeBatchMaker final : public BatchMaker {
+class NodeBatchMaker final : public ExampleBatchMaker {
  public:
-  NodeBatchMaker(const Task& task, const Schedule& schedule, const Sampling& sampling,
-                 const FeatureGatherer& gatherer)
-      : BatchMaker(sampling, gatherer), dataset_(task.dataset()), ranks_(task.ranks()), schedule_(schedule) {}
+  using ExampleBatchMaker::ExampleBatchMaker;
 
   const Neighborhood& sample(std::uint64_t step) override {
-    schedule_.examples_of(step, targets_);
-    const Share own = take_share(targets_.size(), ranks_);
-    for (std::size_t at = 0; at < own.count; ++at)
-      targets_[at] = dataset_.split.train[targets_[own.first + at]];
-    targets_.resize(own.count);
-    return sampler().sample(dataset_.labelled_type, targets_, step);
+    take_examples(step);
+    return sampler().sample(dataset().labelled_type, examples(), step);
   }
 
  private:
-  void add_examples(Batch& batch) override { add_labels(dataset_, targets_, batch); }
-
-  const Dataset& dataset_;
-  const Ranks& ranks_;
-  Schedule schedule_;
-  std::vector<NodeId> targets_;
+  void add_examples(Batch& batch) override { add_labels(dataset(), examples(), batch); }
 };
 
 // The labels stay on the device from one evaluation to the next.
@@ -94,8 +83,9 @@ class NodeTask final : public Task {
 
   TrainingBatches training_batches(const Schedule& schedule, std::uint64_t /*first*/,
                                    std::uint64_t /*end*/) const override {
-    return {[this, schedule](const Sampling& sampling, const FeatureGatherer& gatherer) {
-      return std::make_unique<NodeBatchMaker>(*this, schedule, sampling, gatherer);
+    const ExampleSteps steps = {.listed = dataset().split.train, .schedule = schedule};
+    return {[this, steps](const Sampling& sampling, const FeatureGatherer& gatherer) {
+      return std::make_unique<NodeBatchMaker>(*this, steps, sampling, gatherer);
     }};
   }
 
