@@ -48,6 +48,9 @@ void reuse_settled(Experiment& given, const Experiment& saved) {
   }
 }
 
+// Whether it was saved before edges had features or ages.
+bool has_bare_edges(const Experiment& saved) { return !saved.data.origin.has("edge_features"); }
+
 // Whether the run predicts links, and was saved before they had defaults of their own.
 bool has_general_defaults(const Experiment& saved) {
   return saved.task.meets(config::Need::links) && !saved.model.origin.has("overlap");
@@ -113,9 +116,6 @@ void warn_of_training_keys(const std::vector<std::string>& overrides) {
 
 // A saved config spells out every key that its release had.
 bool needs_migration(const Experiment& saved) { return !saved.model.origin.has("scale_sums"); }
-
-// Whether it was saved before edges had features or ages.
-bool has_bare_edges(const Experiment& saved) { return !saved.data.origin.has("edge_features"); }
 
 void migrate(Experiment& experiment, const std::filesystem::path& folder) {
   const std::filesystem::path file = encoding_path(folder);

@@ -16,9 +16,8 @@ struct Leaks {
   std::vector<std::string> found;  // A sentence for each.
 };
 
-// Leads from a node type's features back to the user's columns.
-
-// The features [first, first + width) of a type, counting its dense ones first.
+// The features [first, first + width) of a type, counting its dense ones first, and the user's columns that
+// they come from.
 struct FeatureGroup {
   PartKind kind = PartKind::matrix;
   std::size_t first = 0;

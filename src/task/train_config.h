@@ -14,10 +14,6 @@
 #include "sample/sampler_config.h"
 
 namespace gnntrain {
-namespace config {
-class Section;
-}
-
 struct EvalEvery {
   enum class When { epochs, end, never };
 

@@ -1,4 +1,5 @@
-// The metrics, from labels and outputs on the host.
+// The metrics, as scikit-learn defines them, from labels and outputs on the host. Every function needs at
+// least one row. `lots` are as lot_at takes them.
 #pragma once
 
 #include <algorithm>
@@ -47,8 +48,6 @@ struct GroupedRow {
 // Of tied rows the negatives come first. Reorders `rows`. None without a positive, or if a score is NaN.
 Score mean_average_precision(std::span<GroupedRow> rows, std::size_t cutoff);
 
-// The metrics, as scikit-learn defines them. Every function needs at least one row. `lots` are as lot_at
-// takes them.
 struct Scored;
 
 // Of a metric that is a mean over the examples, each one's value and time.
