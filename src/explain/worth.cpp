@@ -60,6 +60,7 @@ RunExplanation explain_run(ChangedInputs& inputs, const Decision& decision) {
 
   const Graph& graph = task.dataset().graph;
   const std::vector<std::string> names = original_names(graph, experiment.data);
+  // The counts of model.overlap do not follow the edges here: validation keeps the links of training.
   const bool reads_edges = experiment.model.hops() > 0 || experiment.model.history;
   for (const InputColumn& column : list_columns(task.dataset(), experiment.model)) {
     if (column.of == InputColumn::Of::edges && !reads_edges) continue;

@@ -14,6 +14,7 @@
 #include "sample/sampler_config.h"
 
 namespace gnntrain {
+
 struct EvalEvery {
   enum class When { epochs, end, never };
 
