@@ -1,9 +1,11 @@
-// The metrics, from labels and outputs on the host.
+// The metrics, as scikit-learn defines them, from labels and outputs on the host. Every function needs at
+// least one row. `lots` are as lot_at takes them.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -46,8 +48,6 @@ struct GroupedRow {
 // Of tied rows the negatives come first. Reorders `rows`. None without a positive, or if a score is NaN.
 Score mean_average_precision(std::span<GroupedRow> rows, std::size_t cutoff);
 
-// The metrics, as scikit-learn defines them. Every function needs at least one row. `lots` are as lot_at
-// takes them.
 struct Scored;
 
 // Of a metric that is a mean over the examples, each one's value and time.
@@ -92,6 +92,12 @@ std::vector<Score> multi_label_scores(std::span<const float> targets, std::span<
 // The errors are multiplied by `deviation`, which undoes a standardisation of both.
 std::vector<Score> regression_scores(std::span<const float> targets, std::span<const float> outputs,
                                      double deviation, std::span<const Lot> lots = {});
+
+// The sigmoid, in the precision of its argument.
+template <std::floating_point Number>
+Number chance_of(Number logit) {
+  return 1 / (1 + std::exp(-logit));
+}
 
 inline double soft_plus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 
