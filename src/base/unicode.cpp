@@ -92,12 +92,17 @@ Converted to_utf8(std::string_view bytes, const std::string& encoding) {
   Converted result{.is_whole = converter != nullptr};
   Array<char>& text = result.text;
   char* in = const_cast<char*>(bytes.data());  // iconv does not write to it.
-  for (std::size_t left = bytes.size(); left > 0 && result.is_whole;) {
+  std::size_t left = bytes.size();
+  // A last call without input gives up the letter that windows-1255 and windows-1258 hold back, in case an
+  // accent follows it.
+  for (bool is_last = false; !is_last && result.is_whole;) {
+    is_last = left == 0;
     const std::size_t filled = text.size();
     std::size_t room = left + kSniffedBytes;
     text.resize(filled + room);
     char* out = text.data() + filled;
-    result.is_whole = iconv(converter.get(), &in, &left, &out, &room) != SIZE_MAX || errno == E2BIG;
+    result.is_whole =
+        iconv(converter.get(), is_last ? nullptr : &in, &left, &out, &room) != SIZE_MAX || errno == E2BIG;
     text.resize(text.size() - room);
   }
   return result;

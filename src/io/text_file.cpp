@@ -27,8 +27,7 @@ std::string encoding_advice(std::string_view key) {
   if (key.empty()) return "save the file as UTF-8";
   return fmt::format(
       "set {} to the file's encoding, such as windows-1252, windows-1251, shift_jis or utf-16le, or save it "
-      "as "
-      "UTF-8",
+      "as UTF-8",
       key);
 }
 

@@ -3,4 +3,5 @@ test_sources += files(
   'random_test.cpp',
   'storage_test.cpp',
   'threads_test.cpp',
+  'unicode_test.cpp',
 )
