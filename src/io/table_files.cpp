@@ -4,7 +4,11 @@
 #include <glob.h>
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 #include <memory>
+#include <numeric>
+#include <set>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -49,6 +53,45 @@ std::vector<fs::path> matches(const fs::path& path) {
   return paths;
 }
 
+bool is_hidden(const fs::path& path) { return path.filename().native().starts_with('_'); }
+
+// The folders that match, and all below them. One that links lead to in several ways comes once.
+std::vector<fs::path> folders_from(const fs::path& pattern) {
+  std::vector<fs::path> folders;
+  std::set<fs::path> seen;
+  const auto add = [&](const fs::path& path) {
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored) && seen.insert(fs::canonical(path, ignored)).second)
+      folders.push_back(path);
+  };
+  std::ranges::for_each(matches(pattern), add);
+  for (std::size_t done = 0; done < folders.size();) {
+    for (const fs::path& entry : matches(folders[done++] / "*")) {
+      if (!is_hidden(entry)) add(entry);
+    }
+  }
+  return folders;
+}
+
+// As `matches`, but `**` stands for any number of folders, or none. What lies in a folder that matches is not
+// listed again.
+std::vector<fs::path> deep_matches(const fs::path& pattern) {
+  const auto stars = std::find(pattern.begin(), pattern.end(), fs::path("**"));
+  if (stars == pattern.end() || std::next(stars) == pattern.end()) return matches(pattern);
+  const fs::path above = std::accumulate(pattern.begin(), stars, fs::path(), std::divides());
+  const fs::path below = std::accumulate(std::next(stars), pattern.end(), fs::path(), std::divides());
+  std::set<fs::path> found;
+  for (const fs::path& folder : folders_from(above.empty() ? "." : above)) {
+    for (const fs::path& match : deep_matches(folder / below)) found.insert(match);
+  }
+  std::vector<fs::path> outermost;
+  for (const fs::path& match : found) {
+    if (outermost.empty() || !match.native().starts_with((outermost.back() / "").native()))
+      outermost.push_back(match);
+  }
+  return outermost;
+}
+
 // Such a table keeps the files of its earlier versions, and only its log says which of them count.
 void refuse_versioned_table(const fs::path& folder) {
   for (const auto& [mark, name] : {std::pair{"_delta_log", "Delta Lake"},
@@ -83,9 +126,8 @@ void add_files(const fs::path& path, std::vector<fs::path>& files) {
 }
 
 void add_matches(const fs::path& pattern, std::vector<fs::path>& files) {
-  const auto is_hidden = [](const fs::path& path) { return path.filename().native().starts_with('_'); };
   fs::path checked;
-  for (const fs::path& match : matches(pattern)) {
+  for (const fs::path& match : deep_matches(pattern)) {
     fs::path folder = match.parent_path();
     while (folder.filename().native().find('=') != std::string::npos) folder = folder.parent_path();
     if (folder != std::exchange(checked, folder)) refuse_versioned_table(folder);

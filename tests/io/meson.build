@@ -5,6 +5,7 @@ test_sources += files(
   'npz_test.cpp',
   'safetensors_test.cpp',
   'spill_test.cpp',
+  'table_files_test.cpp',
   'torch_arrays_test.cpp',
   'unpacked_archive_test.cpp',
 )
