@@ -132,8 +132,18 @@ fs::path resolve_path(const std::string& path, const fs::path& folder) {
   const char* home = std::getenv("HOME");
   const bool from_home = path.starts_with("~/") && home != nullptr;
   const fs::path whole = from_home ? fs::path(home + path.substr(1)) : folder / path;
-  const fs::path normal = fs::absolute(whole).lexically_normal();
-  return normal.has_filename() ? normal : normal.parent_path();
+  fs::path normal;
+  for (const fs::path& part : fs::absolute(whole)) {
+    if (part == "..") {
+      // To the system, .. after a link leads to the folder above the link's target.
+      if (std::error_code ignored; fs::is_symlink(normal, ignored) && fs::exists(normal, ignored))
+        normal = fs::canonical(normal);
+      normal = normal.parent_path();
+    } else if (!part.empty() && part != ".") {
+      normal /= part;
+    }
+  }
+  return normal;
 }
 
 }  // namespace gnntrain::config

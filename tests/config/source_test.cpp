@@ -61,6 +61,16 @@ TEST_CASE("a relative path starts from the file that sets it") {
   CHECK(run.data.nodes->path == std::vector<fs::path>{folder / "runs/a.csv", "/b.csv"});
 }
 
+TEST_CASE("two dots after a link lead where they do for the system, and other links stay") {
+  const ScratchFolder folder;
+  fs::create_directories(folder / "disk/sets");
+  fs::create_directory_symlink(folder / "disk/sets", folder / "link");
+  const fs::path file =
+      folder.write("run.yaml", "data: {nodes: {path: [link/../a.csv, link/./b/../c.csv, /../d.csv]}}");
+  CHECK(read_file(file).data.nodes->path ==
+        std::vector<fs::path>{folder / "disk/a.csv", folder / "link/c.csv", "/d.csv"});
+}
+
 TEST_CASE("a path starts from the working directory on the command line, on standard input and if declared") {
   const ScratchFolder folder;
   const Run run = read_file(folder.write("run.yaml", "out: runs/a"), {"data.path=cora"});
