@@ -24,6 +24,13 @@ TEST_CASE("a default serves a variable that is unset or empty") {
   CHECK(refusal("seed: ${EMPTY}") == Says{"but its variable is empty"});
 }
 
+TEST_CASE("a key whose variable gives null is no more set than one that is null") {
+  const ScopedVariable unset("UNSET", nullptr);
+  CHECK_FALSE(read_text("train:\n  batch_size: ${UNSET:-}").train.origin.has("batch_size"));
+  CHECK_FALSE(read_text("train:\n  batch_size: ${UNSET:-null}").origin.has("train.batch_size"));
+  CHECK(read_text("train:\n  batch_size: ${UNSET:-8}").train.origin.has("batch_size"));
+}
+
 TEST_CASE("an unset variable is refused, unless its value is overridden") {
   const ScopedVariable unset("UNSET", nullptr);
   const char* yaml = "data:\n  path: ${UNSET}/cora";
