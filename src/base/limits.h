@@ -1,4 +1,5 @@
-// The CPUs and the memory that this process may use.
+// The CPUs and the memory that this process may use. Where a function takes a `root`, it looks for /proc and
+// /sys under that.
 #pragma once
 
 #include <bitset>
@@ -10,13 +11,10 @@
 
 namespace gnntrain {
 
-// This process's control groups, v1 and v2. /proc and /sys are looked for under `root`.
-
-// The folders of its groups for a controller such as "cpu", and of their visible ancestors.
+// The folders of this process's control groups, v1 and v2, for a controller such as "cpu", and of their
+// visible ancestors.
 std::vector<std::filesystem::path> cgroup_folders(const std::string& controller,
                                                   const std::filesystem::path& root);
-
-// How many CPUs this process may really use.
 
 using CpuMask = std::bitset<8192>;
 
@@ -24,8 +22,7 @@ using CpuMask = std::bitset<8192>;
 std::size_t affinity_cpus();
 CpuMask affinity_mask();
 
-// The tightest CPU quota, in CPUs, on this process's cgroup (v1 or v2) or any above it. /proc and
-// /sys are looked for under `root`.
+// The tightest CPU quota, in CPUs, on this process's cgroup (v1 or v2) or any above it.
 std::optional<double> cgroup_cpu_quota(const std::filesystem::path& root = "/");
 
 // How long the quotas of those cgroups have held their processes back, in all. None if there is no quota.
@@ -40,10 +37,8 @@ std::size_t granted_host_cpus();
 // throttled, and would hold up the others at the end of every parallel region.
 std::size_t available_cpus(const std::filesystem::path& root = "/");
 
-// How much memory this process may really use. /proc and /sys are looked for under `root`.
-
-// The tightest limit on this process's cgroup (v1 or v2) or any above it. That at which it is throttled
-// counts too.
+// The tightest limit of memory on this process's cgroup (v1 or v2) or any above it. That at which it is
+// throttled counts too.
 std::optional<std::size_t> cgroup_memory_limit(const std::filesystem::path& root = "/");
 
 // The machine's memory and swap space together.

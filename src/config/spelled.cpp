@@ -17,6 +17,9 @@ struct ByteUnit {
 
 constexpr ByteUnit kByteUnits[] = {{"TB", 40}, {"GB", 30}, {"MB", 20}, {"KB", 10}, {"", 0}};
 
+constexpr std::array<std::pair<char, std::uint64_t>, 4> kUnits = {
+    {{'d', 86'400}, {'h', 3'600}, {'m', 60}, {'s', 1}}};
+
 }  // namespace
 
 std::optional<std::uint64_t> parse_bytes(std::string_view text) {
@@ -35,13 +38,6 @@ std::string print_bytes(std::uint64_t bytes) {
   }
   return "0";
 }
-
-namespace {
-
-constexpr std::array<std::pair<char, std::uint64_t>, 4> kUnits = {
-    {{'d', 86'400}, {'h', 3'600}, {'m', 60}, {'s', 1}}};
-
-}  // namespace
 
 std::optional<Interval> parse_interval(std::string_view text) {
   if (const auto steps = whole_number(text, 1)) return Interval{*steps, true};

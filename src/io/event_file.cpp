@@ -124,11 +124,7 @@ void EventFile::add(std::uint64_t step, std::span<const TaggedScalar> scalars) {
 }
 
 void EventFile::append(const std::string& records) {
-  for (std::string_view rest = records; !rest.empty();) {
-    const ssize_t written = ::write(descriptor_.number(), rest.data(), rest.size());
-    if (written < 0 && errno != EINTR) fail_to_write_events(path_, errno);
-    if (written > 0) rest.remove_prefix(static_cast<std::size_t>(written));
-  }
+  if (const int error = descriptor_.write_all(records); error != 0) fail_to_write_events(path_, error);
 }
 
 std::uint64_t cut_event_file(const std::filesystem::path& path, std::uint64_t last_step) {

@@ -39,16 +39,6 @@ std::string reason(int error) { return std::generic_category().message(error); }
                            : "choose a place that exists and that you may write to");
 }
 
-// Returns 0, or the error that stopped it.
-int write_all(const Descriptor& descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor.number(), bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return errno;
-    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
-  }
-  return 0;
-}
-
 // O_NONBLOCK, so that a pipe with no writer is refused and not waited for.
 int open_to_read(const fs::path& path) {
   InputLog::note(InputKind::file, path);
@@ -61,10 +51,10 @@ int open_to_write(const fs::path& path, int flags, const fs::path& shown) {
   return number;
 }
 
-// Random, because jobs on several hosts may share a folder and a process id.
 constexpr std::string_view kDraftStart = ".gnntrain-";
 constexpr std::string_view kDraftEnd = ".tmp";
 
+// Random, because jobs on several hosts may share a folder and a process id.
 fs::path draft_beside(const fs::path& path) {
   std::random_device entropy;
   return path.parent_path() / fmt::format("{}{:08x}{:08x}{}", kDraftStart, entropy(), entropy(), kDraftEnd);
@@ -77,7 +67,7 @@ void sync_folder_of(const fs::path& path) {
   if (descriptor.number() >= 0) fsync(descriptor.number());
 }
 
-// Their names, where a signal handler can read them. No command writes more files at once.
+// The names of the drafts, where a signal handler can read them. No command writes more files at once.
 std::array<std::atomic<const char*>, 8> open_drafts;
 
 void replace_open_draft(const char* old_name, const char* new_name) {
@@ -90,6 +80,15 @@ void replace_open_draft(const char* old_name, const char* new_name) {
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
+}
+
+int Descriptor::write_all(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(number_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return 0;
 }
 
 InputFile::InputFile(fs::path path) : path_(std::move(path)), descriptor_(open_to_read(path_)) {
@@ -155,7 +154,7 @@ AtomicFile::~AtomicFile() {
 
 void AtomicFile::write(std::string_view bytes) {
   require(!is_committed_, "a file is written after its commit");
-  if (const int error = write_all(descriptor_, bytes); error != 0) fail_to_write(path_, error);
+  if (const int error = descriptor_.write_all(bytes); error != 0) fail_to_write(path_, error);
 }
 
 void AtomicFile::commit(Durability durability) {
@@ -194,7 +193,7 @@ LineFile::LineFile(fs::path path)
 
 void LineFile::append(std::string_view line) {
   const off_t length = lseek(descriptor_.number(), 0, SEEK_END);
-  if (const int error = write_all(descriptor_, std::string(line) + '\n'); error != 0) {
+  if (const int error = descriptor_.write_all(std::string(line) + '\n'); error != 0) {
     [[maybe_unused]] const int ignored = ftruncate(descriptor_.number(), length);
     fail_to_write(path_, error);
   }

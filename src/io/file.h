@@ -30,6 +30,9 @@ class Descriptor {
 
   int number() const { return number_; }
 
+  // Returns 0, or the error that stopped it.
+  int write_all(std::string_view bytes) const;
+
  private:
   int number_;
 };

@@ -60,8 +60,8 @@ class PackWriter {
   std::set<std::string> lasting_files_;
   std::string list_;
   std::vector<std::string_view> arrays_;
-  std::map<std::pair<const char*, std::size_t>, std::size_t>
-      places_;  // An array that is shared is written once.
+  // By start and size, so that an array which is shared is written once.
+  std::map<std::pair<const char*, std::size_t>, std::size_t> places_;
   std::size_t array_bytes_ = 0;
 };
 

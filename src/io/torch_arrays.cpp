@@ -28,8 +28,8 @@ struct PickleValue {
   Kind kind = other;
   std::int64_t whole = 0;
   std::string_view chars;  // Of a text; of a name, or of a call's, without the module.
-  std::vector<std::size_t>
-      items;  // A dictionary's keys and values take turns. A call has its arguments' tuple.
+  // A dictionary's keys and values take turns. A call has its arguments' tuple.
+  std::vector<std::size_t> items;
   std::size_t state = kNoState;  // That a call's result was given.
 };
 

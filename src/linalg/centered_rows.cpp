@@ -23,7 +23,7 @@ void multiply(Backend& backend, ConstMatrix left, ConstMatrix right, DeviceMatri
   backend.run(Linear{{&term, 1}, {}, output});
 }
 
-// That is the gradient of a weight, which counts only for its shape.
+// This product is the gradient of a linear layer's weight. The op reads only the shape of that weight.
 void multiply_transposed(Backend& backend, ConstMatrix left, ConstMatrix right, DeviceMatrix output) {
   const LinearTerm term = {.input = left, .weight = output, .weight_gradient = output};
   backend.run(LinearBackward{{&term, 1}, {right}});

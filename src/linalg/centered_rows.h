@@ -11,9 +11,7 @@
 
 namespace gnntrain {
 
-// Matrices on a device, and their products by the ops of a linear layer.
-
-// The back end must outlive it.
+// A matrix on a device. The back end must outlive it.
 class OwnedMatrix {
  public:
   // All zeros.
