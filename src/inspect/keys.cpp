@@ -12,13 +12,13 @@
 #include <utility>
 
 #include "inspect/overlap.h"
-#include "report/html/wording.h"
 
 namespace gnntrain {
 namespace {
 
 constexpr double kLeastKnown = 0.5;
 constexpr double kMostlyKnown = 0.9;
+constexpr double kDeclaredScore = 100;
 
 std::string joined(std::span<const std::string> words) { return fmt::format("{}", fmt::join(words, "")); }
 
@@ -84,6 +84,7 @@ class KeyFinder {
       }
     }
     add_by_values(open);
+    pass_borrowed_keys();
     choose_ids();
     return std::move(found_);
   }
@@ -161,9 +162,10 @@ class KeyFinder {
           other.find(declared.key.empty() ? other.declared.key.value_or("") : declared.key);
       if (!key || !other.columns[*key].is_key() || !columns.insert(*column).second) continue;
       const bool is_known = overlap_of(table.columns[*column], other.columns[*key]).known > 0;
-      references_.push_back(
-          {index, *column, target->second, *key, is_known ? Certainty::sure : Certainty::doubt,
-           is_known ? "declared" : "it is declared so, but none of its values is there", true, 100});
+      references_.push_back({index, *column, target->second, *key,
+                             is_known ? Certainty::sure : Certainty::doubt,
+                             is_known ? "declared" : "it is declared so, but none of its values is there",
+                             true, kDeclaredScore});
     }
     return columns;
   }
@@ -220,6 +222,9 @@ class KeyFinder {
                  (is_id || is_namesake || (spans && !naming.is_plural && !naming.is_measure));
     if (match != NameMatch::exact)
       is_sure |= overlap.known >= kMostlyKnown && is_id && (match == NameMatch::role || spans);
+    // A column that is named as its own table is what that table tells, as sources.source is. Some of its
+    // values may be spelled like ids and yet name no rows.
+    if (is_own_table && match == NameMatch::exact && overlap.known < kMostlyKnown) is_sure = false;
     const bool is_doubt = naming.id != IdWord::none &&
                           (overlap.known >= kLeastKnown || (is_id && match == NameMatch::exact &&
                                                             key.is_first && first_key(best) == nullptr));
@@ -320,6 +325,30 @@ class KeyFinder {
       for (const std::size_t key : tried) consider_values(best, keys_[key], has_named[best.table]);
       if (!best.holds() && open[at].score > 0) best = open[at];
       if (best.score > 0) references_.push_back(best);
+    }
+  }
+
+  // Where details.customer_id is a key that holds the ids of customers, orders.customer_id names the
+  // customers too, and not their details.
+  void pass_borrowed_keys() {
+    std::map<std::pair<std::size_t, std::size_t>, Reference> lenders;
+    for (const Reference& from : references_) {
+      const Key* own = first_key(from);
+      if (own != nullptr && !own->is_own && from.certainty == Certainty::sure && from.target != from.table)
+        lenders[{from.table, from.column}] = from;
+    }
+    for (Reference& from : references_) {
+      const auto found = lenders.find({from.target, from.key});
+      if (found == lenders.end() || !from.is_named || from.score == kDeclaredScore) continue;
+      const Reference& lender = found->second;
+      const ColumnProfile& column = column_of(from);
+      const ColumnProfile& borrowed = column_of(lender);
+      const ColumnProfile& ids = tables_[lender.target].columns[lender.key];
+      if (&column == &ids || !joined(column.naming.stem).ends_with(joined(borrowed.naming.stem)) ||
+          count_unknown(column, ids) > count_unknown(column, borrowed))
+        continue;
+      from.target = lender.target;
+      from.key = lender.key;
     }
   }
 

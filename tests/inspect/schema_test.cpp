@@ -250,6 +250,31 @@ TEST_CASE_FIXTURE(Starter, "text in another encoding is refused with the option 
   CHECK(dataset.ids[0][7] == "Г7");
 }
 
+TEST_CASE_FIXTURE(Shop, "a key names the table that owns the ids, and not one that borrows them") {
+  orders("customer_id");
+  write("in/details.csv",
+        rows(
+            "customer_id,income\n", [](int i) { return fmt::format("{},{}.5", i + 1, i); }, 55));
+  start();
+  CHECK(keys == KeySet{"orders.customer_id>customers"});
+  expect({"join:", "income: {type: number, missing: mean}"});
+  CHECK(!contains(text, "unknown_nodes"));
+}
+
+TEST_CASE_FIXTURE(Starter,
+                  "a column that is named as its table, and is often no id, is no key into that table") {
+  write("in/books.csv",
+        rows("name,pages,label\n", [](int i) { return fmt::format("b{},{},{}", i, i % 9, i % 2); }));
+  write("in/origins.csv", rows("work,origin\n", [](int i) {
+          return fmt::format("b{0},{1}{0}", i, i % 3 == 0 ? "other" : "b");
+        }));
+  write("in/edges.csv", ring("work,quotation\n", "b"));
+  start();
+  CHECK(dataset.graph.is_plain());
+  CHECK(dataset.graph.edge_count() == 4 * kRows);
+  expect({"origins.csv", "# origin is left out"});
+}
+
 // 20 users with 10 of 50 items each. Both count from 1.
 struct Interactions : Starter {
   Interactions() { options.task = StarterTask::links; }
