@@ -31,6 +31,15 @@ bool is_named_as_code(const ColumnProfile& column) {
   return column.is_whole() && has_word(column.name, {"code", "zip", "zipcode", "postcode"});
 }
 
+// Such as basket_id or invoice: it ties together the rows of one occasion, and never comes again.
+bool names_occasions(const ColumnProfile& column) {
+  const ColumnName& naming = column.naming;
+  const bool is_bare = naming.stem.size() == 1 && !naming.is_plural;
+  return !naming.stem.empty() && (naming.id != IdWord::none || is_bare) &&
+         std::ranges::count(table_stem("basket cart invoice order receipt session ticket transaction visit"),
+                            naming.stem.back()) > 0;
+}
+
 // Whole numbers that all differ, and either count the rows or are long and equally long.
 bool is_serial_number(const ColumnProfile& column) {
   if (!column.is_numeric() || column.has_fractions || !column.is_unique()) return false;
@@ -102,6 +111,19 @@ bool is_free_text(const ColumnProfile& column) {
 // Sentences have a bar here and there too.
 bool is_prose(const ColumnProfile& column) {
   return 2 * column.survey.with_bar < column.survey.words && is_free_text(column);
+}
+
+// As a category, an id with very many values would only let a model learn its rows by heart.
+std::optional<FeatureGuess> leave_out_grouping_id(const ColumnProfile& column) {
+  constexpr std::size_t kFewRowsForAValue = 20;
+  const std::size_t distinct = column.values.size();
+  if (distinct <= kMostClasses || column.has_fractions || column.holds_times()) return std::nullopt;
+  const bool is_occasion = names_occasions(column);
+  if (!is_occasion && !(is_named_as_id(column) && column.counted < kFewRowsForAValue * distinct))
+    return std::nullopt;
+  return FeatureGuess{.remark = fmt::format("an id with {} values, which only groups the rows", distinct),
+                      .is_rare_id = !is_occasion,
+                      .is_occasion = is_occasion};
 }
 
 // It sees the distinct numbers too, and so may leave out what the cells alone would not.
@@ -270,6 +292,7 @@ FeatureGuess guess_feature(const TableProfile& table, std::size_t index) {
   if (type == FeatureType::vector) return with_fill_rule(type, column);
   if (is_serial_number(column) || (is_named_as_id(column) && 2 * column.values.size() > column.filled()))
     return leave_out("looks like an id");
+  if (std::optional<FeatureGuess> grouping = leave_out_grouping_id(column)) return *std::move(grouping);
   if (type == FeatureType::number && !is_named_as_id(column) && !is_named_as_code(column) &&
       !declared_type(column.name))
     return guess_number(column);

@@ -30,8 +30,10 @@ bool is_split(const ColumnProfile& column);
 struct FeatureGuess {
   std::optional<FeatureConfig> config;  // Empty: leave the column out.
   std::string remark;
-  bool suits_auto = false;  // `features: auto` would do no harm with this column.
-  bool is_dirty = false;    // It is left out for a few cells that are unlike the rest.
+  bool suits_auto = false;   // `features: auto` would do no harm with this column.
+  bool is_dirty = false;     // It is left out for a few cells that are unlike the rest.
+  bool is_rare_id = false;   // It is left out as an id with a few rows for each value.
+  bool is_occasion = false;  // It is left out as the id of a basket or the like, which never comes again.
 };
 
 FeatureGuess guess_feature(const TableProfile& table, std::size_t index);

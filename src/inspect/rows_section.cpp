@@ -131,7 +131,7 @@ FeatureGuess guess_row_feature(const TableProfile& table, std::size_t index) {
   FeatureGuess guess = guess_feature(table, index);
   const ColumnSurvey& survey = column.survey;
   const std::size_t values = column.values.size();
-  if (guess.config && guess.config->type == FeatureType::text) return guess;
+  if (guess.is_occasion || (guess.config && guess.config->type == FeatureType::text)) return guess;
   if (column.is_row_number ||
       (column.is_key() && !column.holds_times() && !column.has_fractions && table.rows > 20))
     return {{}, "an id of the row"};
@@ -140,7 +140,8 @@ FeatureGuess guess_row_feature(const TableProfile& table, std::size_t index) {
                                 survey.first_word->text.find(' ') == std::string::npos;
   const bool is_list_of_ids = column.kind == ColumnKind::number_lists && survey.has_ragged_lists;
   if (is_list_of_ids) return {FeatureConfig{FeatureType::set}};
-  if (is_code(column) ||
+  // Without a graph, ids are all that tells one user or item from another.
+  if (is_code(column) || guess.is_rare_id ||
       (guess.config ? guess.config->type == FeatureType::category
                     : has_single_words && (!guess.is_dirty || 10 * survey.words > survey.numbers))) {
     guess = {FeatureConfig{FeatureType::category}, fmt::format("{} values", values)};

@@ -275,6 +275,26 @@ TEST_CASE_FIXTURE(Starter,
   expect({"origins.csv", "# origin is left out"});
 }
 
+TEST_CASE_FIXTURE(Shop, "an id that only groups a few rows is no feature, though a log keeps its users") {
+  const auto lines = [&](const char* header) {
+    return rows(
+        header,
+        [](int i) {
+          return fmt::format("{},{},{},{},{}", 1 + i / 3 % kRows, 90'000 + i / 3, 50'000 + i % 1100,
+                             500 + i % 7, i % 2);
+        },
+        3600);
+  };
+  write("in/lines.csv", lines("customer_id,basket_id,device_id,store_id,gift\n"));
+  options.label = "churn";
+  start();
+  expect({"# basket_id is left out", "# device_id is left out", "store_id: category"});
+
+  write("log/log.csv", lines("customer_id,basket_id,device_id,store_id,label\n"));
+  text = starter_config({*this / "log"}, {.task = StarterTask::rows}).text;
+  expect({"# basket_id is left out", "device_id: {type: category", "store_id: category"});
+}
+
 // 20 users with 10 of 50 items each. Both count from 1.
 struct Interactions : Starter {
   Interactions() { options.task = StarterTask::links; }
