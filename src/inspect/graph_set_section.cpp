@@ -26,6 +26,7 @@ struct GraphSet {
   GraphPart edges;
   std::vector<std::size_t> labels;
   LabelGuess guess;
+  bool counts_from_one = false;  // The edges do, though the nodes are numbered by their rows, from 0.
 };
 
 bool lies_within(const ColumnProfile& column, const ColumnProfile& key) {
@@ -119,8 +120,18 @@ bool holds_together(const GraphSet& set, std::string& fault) {
   return !cause;
 }
 
+// No end is 0. They go up to the size of the largest graph, or else a run would read them and be off by one.
+bool ends_count_from_one(const GraphSet& set, bool is_read) {
+  const ColumnProfile& source = set.edges.table->columns[set.edges.keys[0]];
+  const ColumnProfile& target = set.edges.table->columns[set.edges.keys[1]];
+  const std::vector<std::size_t>& sizes = set.nodes.table->columns[set.nodes.graph.value()].counts;
+  return std::min(source.least, target.least) == 1 && !sizes.empty() &&
+         (is_read || std::max(source.most, target.most) == static_cast<double>(std::ranges::max(sizes)));
+}
+
 // Tries each column that could hold the nodes' ids: through the whole set, and then within each graph.
 bool find_ends(GraphSet& set, std::string& fault) {
+  set.counts_from_one = false;
   const std::optional<std::size_t> of_edges =
       column_of_graphs(*set.edges.table, set.graphs.table->columns[set.graphs.keys[0]]);
   const auto holds = [&](std::vector<std::size_t> id, std::optional<std::size_t> graph,
@@ -139,9 +150,17 @@ bool find_ends(GraphSet& set, std::string& fault) {
       if (key.is_unique() ? holds({id}, {}, is_end) : of_edges && holds({id}, of_edges, is_end)) return true;
     }
   }
-  return of_edges && holds({}, of_edges, [&](const ColumnProfile& column) {
-           return column.is_whole() || (set.nodes.table == nullptr && column.naming.end != EndWord::none);
-         });
+  if (!of_edges) return false;
+  const bool is_read = holds({}, of_edges, [&](const ColumnProfile& column) {
+    return column.is_whole() || (set.nodes.table == nullptr && column.naming.end != EndWord::none);
+  });
+  if (set.nodes.table == nullptr || set.edges.keys.empty() || !ends_count_from_one(set, is_read))
+    return is_read;
+  fault = fmt::format("{} and {} count from 1 within each graph, but no column of {} does",
+                      set.edges.table->describe(set.edges.keys[0]),
+                      set.edges.table->describe(set.edges.keys[1]), set.nodes.table->name);
+  set.counts_from_one = has_paired_columns(*set.edges.table);
+  return set.counts_from_one;
 }
 
 bool choose_graph_label(GraphSet& set, std::span<const TableProfile> tables, const std::string& given) {
@@ -288,6 +307,12 @@ bool write_whole_graphs(const UserFiles& files, const StarterOptions& options, C
       if (!choose_graph_label(graphs, tables, options.label)) continue;
       const std::optional<GraphSet> set = find_parts(graphs, tables, options, fault);
       if (!set) continue;
+      if (set->counts_from_one) {
+        throw DataError(
+            {set->edges.table->file}, fault,
+            "give the table of nodes a column that numbers each graph's rows from 1, or take 1 from "
+            "both ends of each edge");
+      }
       for (const std::string& note : files.notes) text.warn(0, note);
       for (const TableProfile& other : tables) {
         if (&other != &table && &other != set->nodes.table && &other != set->edges.table)

@@ -295,6 +295,32 @@ TEST_CASE_FIXTURE(Shop, "an id that only groups a few rows is no feature, though
   expect({"# basket_id is left out", "device_id: {type: category", "store_id: category"});
 }
 
+TEST_CASE_FIXTURE(Starter, "ends that count from 1 within each graph are refused, unless the nodes do too") {
+  const auto write_atoms = [&](int size, bool has_numbers) {
+    write("in/atoms.csv", rows(
+                              has_numbers ? "molecule,atom,element\n" : "molecule,element\n",
+                              [&](int i) {
+                                return fmt::format("m{},{}{}", i / size,
+                                                   has_numbers ? fmt::format("{},", 1 + i % size) : "",
+                                                   i % 3 == 0 ? "C" : "N");
+                              },
+                              size * kRows));
+  };
+  write("in/molecules.csv", rows("name,label\n", [](int i) { return fmt::format("m{},{}", i, i % 2); }));
+  write("in/bonds.csv",
+        rows(
+            "molecule,begin_atom,end_atom\n",
+            [](int i) { return fmt::format("m{},{},{}", i / 3, 1 + i % 3, 2 + i % 3); }, 3 * kRows));
+  // With a fifth atom, which has no bond, every end would find a row: the wrong one.
+  for (const int size : {4, 5}) {
+    write_atoms(size, false);
+    CHECK(contains(error_text<DataError>([&] { starter_config({*this / "in"}); }), "count from 1"));
+  }
+  write_atoms(4, true);
+  text = starter_config({*this / "in"}).text;
+  expect({"id: atom", "graph_classification"});
+}
+
 // 20 users with 10 of 50 items each. Both count from 1.
 struct Interactions : Starter {
   Interactions() { options.task = StarterTask::links; }
