@@ -110,6 +110,16 @@ void add_table_times(UserFiles& files, std::size_t root, std::size_t time, const
   for (NodeGuess& nodes : schema.nodes) {
     if (nodes.table && !nodes.time) leave_out_latest_state(files, nodes);
   }
+  for (const EdgeGuess& edges : schema.edges) {
+    const auto is_timed_end = [&](const NodeGuess& nodes) {
+      return nodes.time && std::ranges::count(edges.types, nodes.name) > 0;
+    };
+    if (edges.time || std::ranges::any_of(schema.nodes, is_timed_end)) continue;
+    files.notes.push_back(fmt::format(
+        "The edges of {} have no time, so every example sees them all. If some came about after an example's "
+        "time, they may give its label away: give the table a `time`, or remove it.",
+        edges.name));
+  }
   schema.has_times = true;
 }
 

@@ -321,6 +321,22 @@ TEST_CASE_FIXTURE(Starter, "ends that count from 1 within each graph are refused
   expect({"id: atom", "graph_classification"});
 }
 
+TEST_CASE_FIXTURE(Shop, "a forecast's edges that have no time are pointed out") {
+  write(
+      "in/orders.csv",
+      rows(
+          "customer_id,day\n",
+          [](int i) { return fmt::format("{},2024-{:02}-{:02}", 1 + i * 7 % kRows, 1 + i / 50, 1 + i % 28); },
+          500));
+  options = {.forecast = "customers:orders", .window = "30d"};
+  starter_config({*this / "in"}, options);
+  CHECK(!warns("have no time"));
+  write("in/friends.csv",
+        rows("source,target\n", [](int i) { return fmt::format("{},{}", 1 + i / 2, kRows - i); }));
+  starter_config({*this / "in"}, options);
+  CHECK(warns("The edges of friends have no time"));
+}
+
 // 20 users with 10 of 50 items each. Both count from 1.
 struct Interactions : Starter {
   Interactions() { options.task = StarterTask::links; }
