@@ -139,6 +139,17 @@ TEST_CASE_FIXTURE(Files, "a malformed row stops with its line") {
   CHECK(contains(error_of("id,value\na,1\n\"b,2\nc,3\n"), "t.csv:3: error: a quote opens a cell"));
 }
 
+TEST_CASE_FIXTURE(Files, "advice about a table that an option names has no key of a config") {
+  for (const char* text :
+       {"a,1\nb\nc,3\n", "a,1\nb,2,3\nc,3\n", "title\na,1\nb,2\n", "a;b,c\nd;e,f\n", "caf\xE9,1\n"}) {
+    const std::string error = testing::error_text<DataError>([&] {
+      const TableHints hints = {"--ids", {}, [](std::span<const TextRow>) { return FirstRow::data; }};
+      open_text_table({write("t.csv", text)}, {}, hints)->scan([](const RowBlock&) {});
+    });
+    CHECK_MESSAGE((contains(error, "fix: ") && !contains(error, "--ids.")), error);
+  }
+}
+
 TEST_CASE_FIXTURE(Files, "a binary file is not taken for a table") {
   CHECK(contains(error_of(std::string("\2\3\4\5") + "columns"), "not a text file"));
 }

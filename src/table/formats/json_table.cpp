@@ -158,7 +158,7 @@ std::unique_ptr<Table> open_json_table(std::span<const std::filesystem::path> fi
                                        const std::string& section) {
   auto table = std::make_unique<RecordTable>(files[0].string());
   for (const std::filesystem::path& path : files) {
-    const SharedArray<char> bytes = read_text(path, format.encoding, section + ".encoding");
+    const SharedArray<char> bytes = read_text(path, format.encoding, encoding_key(section));
     const std::string_view text(bytes.data(), bytes.size());
     table->start_file(path.string());
     read_json_records({path.native(), text}, after_lines(text, format.skip_rows), *table);

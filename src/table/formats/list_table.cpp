@@ -16,7 +16,7 @@ std::unique_ptr<Table> open_list_table(std::span<const std::filesystem::path> fi
   const std::size_t source = table->add_column("");
   const std::size_t target = table->add_column("");
   for (const std::filesystem::path& path : files) {
-    const SharedArray<char> bytes = read_text(path, format.encoding, section + ".encoding");
+    const SharedArray<char> bytes = read_text(path, format.encoding, encoding_key(section));
     const std::string_view text(bytes.data(), bytes.size());
     table->start_file(path.string());
     RecordScanner scanner({path.native(), text},

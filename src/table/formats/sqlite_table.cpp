@@ -187,8 +187,9 @@ class SqliteTable final : public Table {
     throw DataError({path_.string()},
                     name ? fmt::format("this database has no table {}", quote(*name))
                          : fmt::format("this database has {} tables", names.size()),
-                    names.empty()
-                        ? "check that this is the right file"
+                    names.empty() ? "check that this is the right file"
+                    : !has_config_keys(section)
+                        ? "export the table as CSV or Parquet"
                         : fmt::format("set {}.table to one of {}", section, fmt::join(names, ", ")));
   }
 

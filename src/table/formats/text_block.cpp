@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <utility>
 
 namespace gnntrain {
 namespace {
@@ -70,14 +71,17 @@ std::string_view rest_of_line(const TextFile& file, std::string_view cell) {
 void check_width(const TextFile& file, std::span<const std::string_view> cells, std::size_t offset) {
   const std::size_t width = file.layout.names.size();
   if (cells.size() > width && std::ranges::all_of(cells.subspan(width), &std::string_view::empty)) return;
+  std::string fix = cells.size() > width ? "put quotes around a cell that holds the separator"
+                                         : "complete the row or remove it";
+  if (has_config_keys(file.section)) {
+    fix += fmt::format("; if the table is misread, set {0}.separator, {0}.skip_rows or {0}.{1}", file.section,
+                       cells.size() > width ? "row_names" : "short_rows");
+  }
   throw DataError(
       file.source.place(offset),
       fmt::format("the row that starts with {} has {} cell{}, but the table has {} column{}", quote(cells[0]),
                   cells.size(), cells.size() == 1 ? "" : "s", width, width == 1 ? "" : "s"),
-      fmt::format("{0}; if the table is misread, set {1}.separator, {1}.skip_rows or {1}.{2}",
-                  cells.size() > width ? "put quotes around a cell that holds the separator"
-                                       : "complete the row or remove it",
-                  file.section, cells.size() > width ? "row_names" : "short_rows"));
+      std::move(fix));
 }
 
 }  // namespace

@@ -205,7 +205,8 @@ class LayoutFinder {
     throw DataError(
         source_.place(preamble_.end),
         fmt::format("the cells could be separated by '{}' or by '{}'", best.separator, second.separator),
-        fmt::format("set {}.separator", hints_.section));
+        has_config_keys(hints_.section) ? fmt::format("set {}.separator", hints_.section)
+                                        : "put quotes around the cells that hold either");
   }
 
   std::optional<TextLayout> header_in_comment(const Sample& sample) const {
@@ -275,8 +276,10 @@ class LayoutFinder {
           source_.place(record->offset),
           fmt::format("the line that starts with {} is not like the rows below, which have {} cells",
                       quote(record->cells[0]), sample.width),
-          fmt::format("complete the row, or set {}.skip_rows to {} if it is no part of the table",
-                      hints_.section, source_.place(first.offset).line - 1));
+          has_config_keys(hints_.section)
+              ? fmt::format("complete the row, or set {}.skip_rows to {} if it is no part of the table",
+                            hints_.section, source_.place(first.offset).line - 1)
+              : "complete the row or remove it");
     }
     return {sample.separator, false, TextRow(first.cells.size()), first.offset};
   }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/text_file.h"
@@ -34,13 +35,21 @@ enum class FirstRow { header, data, unclear };
 
 // What the caller knows about a table.
 struct TableHints {
-  std::string section;  // The config section that holds its TextFormat, for messages.
+  std::string section;  // For messages: the config section that holds its TextFormat, or its option.
   // Columns that it will ask for by name. If there are any, the header is the row that has them.
   std::vector<std::string> names;
   // Otherwise this is shown the first rows, at least one and all of one width.
   std::function<FirstRow(std::span<const TextRow>)> judge;
   bool holds_edges = false;
 };
+
+// A table that an option names, as `--ids` does, has no keys, so no advice about it may name one.
+inline bool has_config_keys(std::string_view section) { return !section.starts_with("--"); }
+
+// As `read_text` takes it.
+inline std::string encoding_key(const std::string& section) {
+  return has_config_keys(section) ? section + ".encoding" : "";
+}
 
 struct TextLayout {
   char separator = ',';

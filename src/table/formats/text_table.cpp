@@ -253,7 +253,7 @@ class TextTable final : public Table {
 
   SharedArray<char> decode(std::size_t index, const SharedArray<char>& bytes, const TableHints& hints) const {
     const fs::path& path = files_[index];
-    const std::string key = hints.section + ".encoding";
+    const std::string key = encoding_key(hints.section);
     Form& form = forms_[index];
     SharedArray<char> text =
         without_double_colons(decode_text(bytes, path, format_.encoding, key, form.is_known), format_);
