@@ -31,6 +31,9 @@ class PickedBlock final : public RowBlock {
   std::size_t source_row(std::size_t i) const override { return block_.source_row(rows_[i]); }
   bool stores_numbers(std::size_t column) const override { return block_.stores_numbers(column); }
 
+  // In the table that it was picked from, which may itself have only some of the files' rows.
+  std::size_t row_in_whole(std::size_t i) const { return block_.first_row() + rows_[i]; }
+
   std::span<const std::string_view> texts(std::size_t column) const override {
     const std::lock_guard lock(mutex_);
     if (texts_[column].empty()) {
@@ -88,7 +91,7 @@ class PickedTable : public TableView {
     try {
       scan([&](const RowBlock& block) {
         if (row >= block.first_row() + block.size()) return;
-        row = block.source_row(row - block.first_row());
+        row = static_cast<const PickedBlock&>(block).row_in_whole(row - block.first_row());
         throw Found();
       });
     } catch (const Found&) {

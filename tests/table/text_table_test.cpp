@@ -10,6 +10,7 @@
 #include "support/log_capture.h"
 #include "support/scratch_folder.h"
 #include "table/formats/formats.h"
+#include "table/row_filter.h"
 
 namespace gnntrain {
 namespace {
@@ -185,6 +186,14 @@ TEST_CASE_FIXTURE(Files, "a row is traced to its file and line across blocks and
   CHECK(place.file == second.string());
   CHECK(place.line == 9002);
   CHECK(rows_in("parts").at(19000)[0] == "9000");
+}
+
+TEST_CASE_FIXTURE(Files, "a row is traced to its line through two choices of rows") {
+  write("t.csv", "id,value\na,0\nb,0\nc,1\nd,1\ne,1\n");
+  TableConfig config;
+  config.where.emplace_back("value", TextRow{"1"});
+  const std::vector<std::uint8_t> marks = {0, 1, 1};
+  CHECK(marked_rows(filter_rows(open("t.csv"), config, "table"), marks)->place(0).line == 5);
 }
 
 }  // namespace
