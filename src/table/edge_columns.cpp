@@ -61,7 +61,7 @@ struct TimeDigits {
 
   void add(std::string_view text, bool is_date) {
     const std::size_t point =
-        is_date ? text.find('.', text.find(':')) : std::min(text.find('.'), text.find('e'));
+        is_date ? text.find('.', text.find(':')) : std::min({text.find('.'), text.find('e'), text.find('E')});
     if (!is_date)
       wholes = std::max(wholes, static_cast<int>(std::min({point, text.size(), std::size_t{19}})));
     if (point == text.npos) return;

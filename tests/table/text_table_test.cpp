@@ -9,6 +9,7 @@
 #include "support/errors.h"
 #include "support/log_capture.h"
 #include "support/scratch_folder.h"
+#include "table/edge_columns.h"
 #include "table/formats/formats.h"
 #include "table/row_filter.h"
 
@@ -194,6 +195,15 @@ TEST_CASE_FIXTURE(Files, "a row is traced to its line through two choices of row
   config.where.emplace_back("value", TextRow{"1"});
   const std::vector<std::uint8_t> marks = {0, 1, 1};
   CHECK(marked_rows(filter_rows(open("t.csv"), config, "table"), marks)->place(0).line == 5);
+}
+
+TEST_CASE_FIXTURE(Files, "times with an exponent keep their order, whatever its case") {
+  for (const char* text : {"id,value\na,1e-03\nb,2e-03\n", "id,value\na,1E-03\nb,2E-03\n"}) {
+    write("t.csv", text);
+    const auto table = open("t.csv");
+    const Array<Time> times = TimeReader(*table, 1, {}, "table", nullptr).read_all();
+    CHECK((times[0] == 1 && times[1] == 2));
+  }
 }
 
 }  // namespace
