@@ -1,5 +1,5 @@
-// Turns the typed columns of a table that is held whole into features. Statistics are taken over all rows, so
-// labels and split play no part.
+// Turns the typed columns of a table that is held whole into features. Statistics are taken over all rows, or
+// over those that the caller marks, so labels play no part.
 #pragma once
 
 #include <cstdint>

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "config/scalars.h"
-#include "config/variables.h"
-
 namespace gnntrain {
 namespace {
 

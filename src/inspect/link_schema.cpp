@@ -16,7 +16,6 @@
 #include "dataset/link_tables.h"
 #include "inspect/overlap.h"
 #include "inspect/schema.h"
-#include "report/html/parts.h"
 
 namespace gnntrain {
 namespace {

@@ -8,7 +8,6 @@
 #include <set>
 #include <tuple>
 
-#include "config/config.h"
 #include "dataset/formats/layout_files.h"
 #include "dataset/table_schema.h"
 #include "io/compression.h"

@@ -15,8 +15,6 @@
 #include "base/load_word.h"
 #include "graph/graph.h"
 
-#define XXH_INLINE_ALL
-
 namespace gnntrain {
 namespace {
 

@@ -98,8 +98,7 @@ void TableConfig::describe_files(config::Section& section) {
   section.field("path", path)
       .help(
           "Delimited text, JSON Lines, Parquet, Feather, SQLite or GraphML, possibly compressed: a file, one "
-          "in an "
-          "archive as in data.zip/nodes.csv, a glob, a folder, or a list of these.");
+          "in an archive as in data.zip/nodes.csv, a glob, a folder, or a list of these.");
   describe_format(section);
   section.choice("absent_columns", format.allows_absent_columns, {{"error", false}, {"empty", true}})
       .help("What it means if a file lacks a column that another of the table's files has.");
@@ -132,8 +131,7 @@ void TableConfig::describe_cells(config::Section& section) {
   section.entries("where", where)
       .help(
           "Keeps the rows whose column NAME has one of the listed values, and meets each listed condition, "
-          "such "
-          "as \"> 0\", \"< 2024-01-01\" or \"!= returned\".");
+          "such as \"> 0\", \"< 2024-01-01\" or \"!= returned\".");
 }
 
 void FeatureTableConfig::describe_unlabelled(config::Section& section) {

@@ -21,8 +21,6 @@ namespace gnntrain {
 std::unique_ptr<Table> open_text_table(std::vector<std::filesystem::path> files, const TextFormat& format,
                                        const TableHints& hints);
 
-// Tables of JSON records.
-
 // Reads files of JSON Lines, or of one array of objects, into memory as one table. Its columns are the keys
 // in the order in which they first appear; a key that a row lacks is null there. `section` is the config
 // section of `format`, for messages.

@@ -13,7 +13,6 @@
 #include <utility>
 #include <vector>
 
-#include "config/config.h"
 #include "io/compression.h"
 #include "table/formats/formats.h"
 #include "table/formats/record_table.h"
