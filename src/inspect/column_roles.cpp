@@ -291,7 +291,7 @@ FeatureGuess guess_feature(const TableProfile& table, std::size_t index) {
     return {FeatureConfig{type}, "", true};
   if (type == FeatureType::vector) return with_fill_rule(type, column);
   if (is_serial_number(column) || (is_named_as_id(column) && 2 * column.values.size() > column.filled()))
-    return leave_out("looks like an id");
+    return {.remark = "looks like an id", .is_occasion = names_occasions(column)};
   if (std::optional<FeatureGuess> grouping = leave_out_grouping_id(column)) return *std::move(grouping);
   if (type == FeatureType::number && !is_named_as_id(column) && !is_named_as_code(column) &&
       !declared_type(column.name))

@@ -131,10 +131,11 @@ FeatureGuess guess_row_feature(const TableProfile& table, std::size_t index) {
   FeatureGuess guess = guess_feature(table, index);
   const ColumnSurvey& survey = column.survey;
   const std::size_t values = column.values.size();
-  if (guess.is_occasion || (guess.config && guess.config->type == FeatureType::text)) return guess;
+  if (guess.config && guess.config->type == FeatureType::text) return guess;
   if (column.is_row_number ||
       (column.is_key() && !column.holds_times() && !column.has_fractions && table.rows > 20))
     return {{}, "an id of the row"};
+  if (guess.is_occasion) return guess;
   const bool has_single_words = survey.words > 0 && survey.dates == 0 && survey.lists < survey.words &&
                                 column.may_hold_ids && survey.first_word &&
                                 survey.first_word->text.find(' ') == std::string::npos;

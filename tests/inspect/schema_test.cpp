@@ -266,7 +266,7 @@ TEST_CASE_FIXTURE(Starter,
   write("in/books.csv",
         rows("name,pages,label\n", [](int i) { return fmt::format("b{},{},{}", i, i % 9, i % 2); }));
   write("in/origins.csv", rows("work,origin\n", [](int i) {
-          return fmt::format("b{0},{1}{0}", i, i % 3 == 0 ? "other" : "b");
+          return fmt::format("b{},{}{}", i, i % 3 == 0 ? "other" : "b", i % 3 == 0 ? i / 6 : i);
         }));
   write("in/edges.csv", ring("work,quotation\n", "b"));
   start();
