@@ -135,12 +135,14 @@ FeatureGuess guess_row_feature(const TableProfile& table, std::size_t index) {
   if (column.is_row_number ||
       (column.is_key() && !column.holds_times() && !column.has_fractions && table.rows > 20))
     return {{}, "an id of the row"};
+  if (guess.is_occasion) return guess;
   const bool has_single_words = survey.words > 0 && survey.dates == 0 && survey.lists < survey.words &&
                                 column.may_hold_ids && survey.first_word &&
                                 survey.first_word->text.find(' ') == std::string::npos;
   const bool is_list_of_ids = column.kind == ColumnKind::number_lists && survey.has_ragged_lists;
   if (is_list_of_ids) return {FeatureConfig{FeatureType::set}};
-  if (is_code(column) ||
+  // Without a graph, ids are all that tells one user or item from another.
+  if (is_code(column) || guess.is_rare_id ||
       (guess.config ? guess.config->type == FeatureType::category
                     : has_single_words && (!guess.is_dirty || 10 * survey.words > survey.numbers))) {
     guess = {FeatureConfig{FeatureType::category}, fmt::format("{} values", values)};

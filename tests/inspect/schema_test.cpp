@@ -250,6 +250,93 @@ TEST_CASE_FIXTURE(Starter, "text in another encoding is refused with the option 
   CHECK(dataset.ids[0][7] == "Г7");
 }
 
+TEST_CASE_FIXTURE(Shop, "a key names the table that owns the ids, and not one that borrows them") {
+  orders("customer_id");
+  write("in/details.csv",
+        rows(
+            "customer_id,income\n", [](int i) { return fmt::format("{},{}.5", i + 1, i); }, 55));
+  start();
+  CHECK(keys == KeySet{"orders.customer_id>customers"});
+  expect({"join:", "income: {type: number, missing: mean}"});
+  CHECK(!contains(text, "unknown_nodes"));
+}
+
+TEST_CASE_FIXTURE(Starter,
+                  "a column that is named as its table, and is often no id, is no key into that table") {
+  write("in/books.csv",
+        rows("name,pages,label\n", [](int i) { return fmt::format("b{},{},{}", i, i % 9, i % 2); }));
+  write("in/origins.csv", rows("work,origin\n", [](int i) {
+          return fmt::format("b{},{}{}", i, i % 3 == 0 ? "other" : "b", i % 3 == 0 ? i / 6 : i);
+        }));
+  write("in/edges.csv", ring("work,quotation\n", "b"));
+  start();
+  CHECK(dataset.graph.is_plain());
+  CHECK(dataset.graph.edge_count() == 4 * kRows);
+  expect({"origins.csv", "# origin is left out"});
+}
+
+TEST_CASE_FIXTURE(Shop, "an id that only groups a few rows is no feature, though a log keeps its users") {
+  const auto lines = [&](const char* header) {
+    return rows(
+        header,
+        [](int i) {
+          return fmt::format("{},{},{},{},{}", 1 + i / 3 % kRows, 90'000 + i / 3, 50'000 + i % 1100,
+                             500 + i % 7, i % 2);
+        },
+        3600);
+  };
+  write("in/lines.csv", lines("customer_id,basket_id,device_id,store_id,gift\n"));
+  options.label = "churn";
+  start();
+  expect({"# basket_id is left out", "# device_id is left out", "store_id: category"});
+
+  write("log/log.csv", lines("customer_id,basket_id,device_id,store_id,label\n"));
+  text = starter_config({*this / "log"}, {.task = StarterTask::rows}).text;
+  expect({"# basket_id is left out", "device_id: {type: category", "store_id: category"});
+}
+
+TEST_CASE_FIXTURE(Starter, "ends that count from 1 within each graph are refused, unless the nodes do too") {
+  const auto write_atoms = [&](int size, bool has_numbers) {
+    write("in/atoms.csv", rows(
+                              has_numbers ? "molecule,atom,element\n" : "molecule,element\n",
+                              [&](int i) {
+                                return fmt::format("m{},{}{}", i / size,
+                                                   has_numbers ? fmt::format("{},", 1 + i % size) : "",
+                                                   i % 3 == 0 ? "C" : "N");
+                              },
+                              size * kRows));
+  };
+  write("in/molecules.csv", rows("name,label\n", [](int i) { return fmt::format("m{},{}", i, i % 2); }));
+  write("in/bonds.csv",
+        rows(
+            "molecule,begin_atom,end_atom\n",
+            [](int i) { return fmt::format("m{},{},{}", i / 3, 1 + i % 3, 2 + i % 3); }, 3 * kRows));
+  // With a fifth atom, which has no bond, every end would find a row: the wrong one.
+  for (const int size : {4, 5}) {
+    write_atoms(size, false);
+    CHECK(contains(error_text<DataError>([&] { starter_config({*this / "in"}); }), "count from 1"));
+  }
+  write_atoms(4, true);
+  text = starter_config({*this / "in"}).text;
+  expect({"id: atom", "graph_classification"});
+}
+
+TEST_CASE_FIXTURE(Shop, "a forecast's edges that have no time are pointed out") {
+  write(
+      "in/orders.csv",
+      rows(
+          "customer_id,day\n",
+          [](int i) { return fmt::format("{},2024-{:02}-{:02}", 1 + i * 7 % kRows, 1 + i / 50, 1 + i % 28); },
+          500));
+  options = {.forecast = "customers:orders", .window = "30d"};
+  starter_config({*this / "in"}, options);
+  CHECK(!warns("have no time"));
+  write("in/friends.csv",
+        rows("source,target\n", [](int i) { return fmt::format("{},{}", 1 + i / 2, kRows - i); }));
+  starter_config({*this / "in"}, options);
+  CHECK(warns("The edges of friends have no time"));
+}
+
 // 20 users with 10 of 50 items each. Both count from 1.
 struct Interactions : Starter {
   Interactions() { options.task = StarterTask::links; }

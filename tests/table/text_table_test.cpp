@@ -9,7 +9,9 @@
 #include "support/errors.h"
 #include "support/log_capture.h"
 #include "support/scratch_folder.h"
+#include "table/edge_columns.h"
 #include "table/formats/formats.h"
+#include "table/row_filter.h"
 
 namespace gnntrain {
 namespace {
@@ -139,6 +141,17 @@ TEST_CASE_FIXTURE(Files, "a malformed row stops with its line") {
   CHECK(contains(error_of("id,value\na,1\n\"b,2\nc,3\n"), "t.csv:3: error: a quote opens a cell"));
 }
 
+TEST_CASE_FIXTURE(Files, "advice about a table that an option names has no key of a config") {
+  for (const char* text :
+       {"a,1\nb\nc,3\n", "a,1\nb,2,3\nc,3\n", "title\na,1\nb,2\n", "a;b,c\nd;e,f\n", "caf\xE9,1\n"}) {
+    const std::string error = testing::error_text<DataError>([&] {
+      const TableHints hints = {"--ids", {}, [](std::span<const TextRow>) { return FirstRow::data; }};
+      open_text_table({write("t.csv", text)}, {}, hints)->scan([](const RowBlock&) {});
+    });
+    CHECK_MESSAGE((contains(error, "fix: ") && !contains(error, "--ids.")), error);
+  }
+}
+
 TEST_CASE_FIXTURE(Files, "a binary file is not taken for a table") {
   CHECK(contains(error_of(std::string("\2\3\4\5") + "columns"), "not a text file"));
 }
@@ -174,6 +187,23 @@ TEST_CASE_FIXTURE(Files, "a row is traced to its file and line across blocks and
   CHECK(place.file == second.string());
   CHECK(place.line == 9002);
   CHECK(rows_in("parts").at(19000)[0] == "9000");
+}
+
+TEST_CASE_FIXTURE(Files, "a row is traced to its line through two choices of rows") {
+  write("t.csv", "id,value\na,0\nb,0\nc,1\nd,1\ne,1\n");
+  TableConfig config;
+  config.where.emplace_back("value", TextRow{"1"});
+  const std::vector<std::uint8_t> marks = {0, 1, 1};
+  CHECK(marked_rows(filter_rows(open("t.csv"), config, "table"), marks)->place(0).line == 5);
+}
+
+TEST_CASE_FIXTURE(Files, "times with an exponent keep their order, whatever its case") {
+  for (const char* text : {"id,value\na,1e-03\nb,2e-03\n", "id,value\na,1E-03\nb,2E-03\n"}) {
+    write("t.csv", text);
+    const auto table = open("t.csv");
+    const Array<Time> times = TimeReader(*table, 1, {}, "table", nullptr).read_all();
+    CHECK((times[0] == 1 && times[1] == 2));
+  }
 }
 
 }  // namespace
