@@ -9,6 +9,7 @@ test_sources += files(
   'parallel_import_test.cpp',
   'related_tables_test.cpp',
   'synthetic_test.cpp',
+  'timed_import_test.cpp',
   'typed_tables_test.cpp',
   'values_test.cpp',
 )

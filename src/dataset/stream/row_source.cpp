@@ -92,6 +92,43 @@ bool is_same_file(const std::filesystem::path& one, const std::filesystem::path&
 
 std::uint64_t group_key(std::string_view cell) { return XXH3_64bits(cell.data(), cell.size()); }
 
+std::vector<RowFile> list_row_files(const RowsConfig& rows, bool needs_training) {
+  std::vector<RowFile> files;
+  std::multimap<std::uintmax_t, RowFile> later;  // By size.
+  for (const auto& [paths, side] : {std::pair{&rows.test, Split::test},
+                                    {&rows.val, Split::val},
+                                    {&rows.train, Split::train},
+                                    {&rows.path, Split::none}}) {
+    if (paths->empty()) continue;
+    const std::vector<std::filesystem::path> named = table_files(*paths);
+    std::set<std::filesystem::path> seen;
+    std::vector<RowFile> own;
+    for (const std::filesystem::path& file : named) {
+      const auto [first, end] = later.equal_range(size_of(file));
+      const auto same =
+          std::find_if(first, end, [&](const auto& other) { return is_same_file(file, other.second.path); });
+      if (same != end) {
+        spdlog::warn("{}: this is also the {} file {}, and is used as that alone", file.string(),
+                     same->second.side == Split::test ? "test" : "validation",
+                     same->second.path.filename().string());
+      } else if (!seen.insert(file).second) {
+        spdlog::warn("{}: data.rows names this file more than once, and it is read once", file.string());
+      } else {
+        own.push_back({file, side});
+      }
+    }
+    if (own.empty() && side == Split::train && needs_training) {
+      throw ConfigError(
+          rows.origin.of("train"),
+          fmt::format("every file of data.rows.train is also held out, such as {}", named[0].string()),
+          "give each side files of its own, or put all in data.rows.path");
+    }
+    for (const RowFile& file : own) later.emplace(size_of(file.path), file);
+    files.insert(files.begin(), own.begin(), own.end());
+  }
+  return files;
+}
+
 RowSource::RowSource(const DataRequest& data, std::uint64_t seed)
     : config_(data.rows.value()),
       shares_(data.use.trains_on_all ? SplitConfig{1, 0} : data.split.value_or(SplitConfig())),
@@ -108,13 +145,13 @@ RowSource::RowSource(const DataRequest& data, std::uint64_t seed)
   for (const auto& [column, type] : config_.nodes) expect_column(hints_, column);
   expect_features(hints_, config_, saved);
   expect_conditions(hints_, config_);
-  list_files();
-  for (File& file : files_) {
+  std::vector<std::filesystem::path> paths;
+  for (RowFile& file : list_row_files(config_, true)) {
     if (divides_training && file.side == Split::train) file.side = Split::none;
     if (data.use.trains_on_all && file.side != Split::none) file.side = Split::train;
+    files_.push_back({file, InputStamp::of(InputKind::file, archive_of(file.path).value_or(file.path))});
+    paths.push_back(file.path);
   }
-  std::vector<std::filesystem::path> paths;
-  for (const File& file : files_) paths.push_back(file.path);
   for (const std::string& column : partition_columns(paths)) hints_.names.push_back(column);
 
   const SharedTable all = stack_files(false);
@@ -159,44 +196,7 @@ void RowSource::find_markers(const Table& table, std::span<const std::string> tr
   markers_.warn_of_doubts(values, table, column, kSection);
 }
 
-// A file counts for the last side that names it, so that a pattern for training cannot take in the test.
-void RowSource::list_files() {
-  std::multimap<std::uintmax_t, File> later;  // By size.
-  for (const auto& [paths, side] : {std::pair{&config_.test, Split::test},
-                                    {&config_.val, Split::val},
-                                    {&config_.train, Split::train},
-                                    {&config_.path, Split::none}}) {
-    if (paths->empty()) continue;
-    const std::vector<std::filesystem::path> named = table_files(*paths);
-    std::set<std::filesystem::path> seen;
-    std::vector<File> own;
-    for (const std::filesystem::path& file : named) {
-      const auto [first, end] = later.equal_range(size_of(file));
-      const auto same =
-          std::find_if(first, end, [&](const auto& other) { return is_same_file(file, other.second.path); });
-      if (same != end) {
-        spdlog::warn("{}: this is also the {} file {}, and is used as that alone", file.string(),
-                     same->second.side == Split::test ? "test" : "validation",
-                     same->second.path.filename().string());
-      } else if (!seen.insert(file).second) {
-        spdlog::warn("{}: data.rows names this file more than once, and it is read once", file.string());
-      } else {
-        own.push_back({file, side, InputStamp::of(InputKind::file, archive_of(file).value_or(file))});
-      }
-    }
-    if (own.empty() && side == Split::train) {
-      throw ConfigError(
-          config_.origin.of("train"),
-          fmt::format("every file of data.rows.train is also held out, such as {}", named[0].string()),
-          "give each side files of its own, or put all in data.rows.path");
-    }
-    for (const File& file : own) later.emplace(size_of(file.path), file);
-    files_.insert(files_.begin(), own.begin(), own.end());
-  }
-}
-
 void RowSource::type_features() {
-  features_.clear();
   const SharedTable table = filter_rows(stack_files(true), config_, kSection);
   const std::string section = kSection;
   ColumnClaims claims(*table, section);

@@ -59,6 +59,16 @@ struct RowChunk {
 
 std::uint64_t group_key(std::string_view cell);
 
+struct RowFile {
+  std::filesystem::path path;
+  Split side = Split::none;  // With none, data.split decides.
+};
+
+// Each file once, side after side. A file, or a copy of it, counts for the last side that names it, so that a
+// pattern for training cannot take in the test. Throws ConfigError if that leaves none to train on, and
+// `needs_training`.
+std::vector<RowFile> list_row_files(const RowsConfig& rows, bool needs_training);
+
 // The files of `data.rows`, and their columns. Once those are typed, any number of threads may read at
 // once. Every fault is a DataError.
 class RowSource {
@@ -91,9 +101,7 @@ class RowSource {
   void check_unchanged() const;
 
  private:
-  struct File {
-    std::filesystem::path path;
-    Split side = Split::none;  // With none, data.split decides.
+  struct File : RowFile {
     InputStamp stamp;
     mutable SharedTable table;  // If it may stay open.
     mutable bool is_kept_open = false;
@@ -102,7 +110,6 @@ class RowSource {
 
   // `in_pieces` says that it will be read in more pieces than it has parts.
   SharedTable open(std::size_t file, bool in_pieces = false) const;
-  void list_files();
   SharedTable stack_files(bool only_for_training) const;
   void find_markers(const Table& table, std::span<const std::string> trained);
   void keep_typed(const Table& table, const std::vector<FeatureColumn>& columns);

@@ -18,11 +18,11 @@ namespace {
 
 constexpr const char* kRowsSection = "data.rows";
 
-NodeTableConfig as_node_table(const RowsConfig& rows) {
+NodeTableConfig as_node_table(const RowsConfig& rows, const std::vector<RowFile>& files) {
   NodeTableConfig config;
   static_cast<FeatureTableConfig&>(config) = static_cast<const FeatureTableConfig&>(rows);
-  for (const auto* files : {&rows.train, &rows.val, &rows.test})
-    config.path.insert(config.path.end(), files->begin(), files->end());
+  config.path.clear();
+  for (const RowFile& file : files) config.path.push_back(file.path);
   config.id.reset();
   config.label = {rows.label.value()};
   config.split = rows.split;
@@ -58,7 +58,8 @@ NodeIds cells_of(const Table& table, std::size_t column) {
 
 ExampleRows::ExampleRows(const DataRequest& data, Readings& readings)
     : rows_(data.rows.value()),
-      config_(as_node_table(rows_)),
+      files_(list_row_files(rows_, data.use.saved == nullptr)),
+      config_(as_node_table(rows_, files_)),
       reading_(reading_of_rows(data, readings)),
       table_(read_node_table(config_, reading_, kRowsSection)) {
   if (!reading_.with_labels) return;
@@ -79,19 +80,22 @@ void ExampleRows::apply_threshold(double threshold) {
 
 void ExampleRows::split_by_files() {
   NodeId row = 0;
-  for (const auto& [files, side] : {std::pair{&rows_.train, &table_.split.train},
-                                    {&rows_.val, &table_.split.val},
-                                    {&rows_.test, &table_.split.test}}) {
-    if (files->empty()) continue;
+  for (const auto& [side, members] : {std::pair{Split::train, &table_.split.train},
+                                      {Split::val, &table_.split.val},
+                                      {Split::test, &table_.split.test}}) {
     TableConfig own = static_cast<const TableConfig&>(config_);
-    own.path = *files;
+    own.path.clear();
+    for (const RowFile& file : files_) {
+      if (file.side == side) own.path.push_back(file.path);
+    }
+    if (own.path.empty()) continue;
     TableHints hints = {kRowsSection, {}, judge_node_row};
     expect_column(hints, config_.time.value());
     expect_column(hints, config_.label[0]);
     std::size_t count = 0;
     open_table(own, hints)->scan([&](const RowBlock& block) { count += block.size(); });
     for (; count > 0 && row < table_.rows; --count, ++row) {
-      if (table_.labels[row] != kUnlabelled) side->push_back(row);
+      if (table_.labels[row] != kUnlabelled) members->push_back(row);
     }
   }
 }

@@ -1,9 +1,9 @@
 // The table `data.rows`, where its rows have times.
 #pragma once
 
-#include <optional>
-#include <span>
+#include <vector>
 
+#include "dataset/stream/row_source.h"
 #include "dataset/timed/as_of.h"
 
 namespace gnntrain {
@@ -28,6 +28,7 @@ class ExampleRows {
   void apply_threshold(double threshold);
 
   const RowsConfig& rows_;
+  std::vector<RowFile> files_;
   NodeTableConfig config_;
   NodeReading reading_;
   NodeTable table_;

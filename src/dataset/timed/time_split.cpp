@@ -85,7 +85,7 @@ Time split_in_time(const DataRequest& data, std::span<const Time> times, std::sp
   if (std::ranges::any_of(split.train, reaches(cuts.val, 0))) {
     spdlog::warn(
         "the data's own split has training examples that are later than held-out ones, so the scores may "
-        "flatter; set data.split to {{by: time}}");
+        "flatter; set data.split to {by: time}");
     return kNever;
   }
   std::size_t dropped = std::erase_if(split.train, reaches(cuts.val, window));
