@@ -34,5 +34,22 @@ TEST_CASE_FIXTURE(TimedFiles,
   CHECK(contains(log.text(), "set data.split to {by: time}"));
 }
 
+TEST_CASE_FIXTURE(TimedFiles,
+                  "a forecast counts an edge for both ends if its file says that it is undirected") {
+  std::string text = R"(<graphml><key id="t" for="edge" attr.name="t" attr.type="int"/>
+    <graph edgedefault="undirected"><node id="a"/><node id="b"/>)";
+  for (int time = 0; time < 10; ++time)
+    text += fmt::format(R"(<edge source="a" target="b"><data key="t">{}</data></edge>)", time);
+  write("g.graphml", text + "</graph></graphml>");
+  const Dataset dataset = imported(R"(data:
+  cache: false
+  nodes: {path: g.graphml}
+  edges: {path: g.graphml, time: t}
+  forecast: {for: node, from: edge, aggregate: count, window: 2}
+)");
+  CHECK(values_of(dataset.timed.examples.nodes.at(0)) == Nodes{0, 1, 0, 1, 0, 1, 0, 1});
+  CHECK(values_of(dataset.targets.numbers) == std::vector<double>(8, 2));
+}
+
 }  // namespace
 }  // namespace gnntrain::testing

@@ -34,8 +34,7 @@ class TimedImport {
       timed_.node_times.emplace_back(orders_[type].of<Time>(times[type]));
     }
     if (data_.forecast)
-      timed_.events =
-          find_events(*data_.forecast, tables_, stored_, times, orders_, data_.undirected.value_or(false));
+      timed_.events = find_events(*data_.forecast, tables_, stored_, times, orders_, data_.undirected);
     renumber_edges();
     if (data_.forecast) {
       take_forecast(*data_.forecast);

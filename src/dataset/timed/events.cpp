@@ -41,13 +41,14 @@ class EventFinder {
         index_(find_relation()),
         edges_(schema_.edges[index_]) {}
 
-  Events run(std::span<const NodeOrder> orders, bool undirected) {
+  Events run(std::span<const NodeOrder> orders, std::optional<bool> undirected) {
     Events events = {.owner_type = owner_};
     const EdgeList& list = tables_.edges[index_];
     const Relation& relation = edges_.relation;
     const bool owns_target = edges_.is_foreign_key || relation.source_type != owner_;
     const bool owns_source = !owns_target;
-    const bool owns_both = owns_source && undirected && relation.target_type == owner_;
+    const bool owns_both =
+        owns_source && undirected.value_or(list.undirected) && relation.target_type == owner_;
     events.item_type = owns_target ? relation.source_type : relation.target_type;
     Array<NodeId> row_items;
     if (forecast_.ranks() && edges_.is_foreign_key) row_items = items_of_rows(events.item_type);
@@ -230,7 +231,8 @@ class EventFinder {
 }  // namespace
 
 Events find_events(const ForecastConfig& forecast, const GraphTables& tables, StoredGraph& stored,
-                   std::span<const Array<Time>> times, std::span<const NodeOrder> orders, bool undirected) {
+                   std::span<const Array<Time>> times, std::span<const NodeOrder> orders,
+                   std::optional<bool> undirected) {
   return EventFinder(forecast, tables, stored, times).run(orders, undirected);
 }
 
