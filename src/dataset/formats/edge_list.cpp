@@ -159,21 +159,27 @@ void read_labels_beside(const fs::path& edges, NewNodes new_nodes, StoredGraph& 
   const StringIndex listed = id_reader.finish("data.nodes");
   ClassLabels rows = label_reader.finish();
 
-  Array<std::int32_t> labels(stored.nodes().ids.size());
-  std::ranges::fill(labels, kUnlabelled);
+  StringIndex& ids = stored.nodes().ids;
+  std::vector<std::size_t> nodes;
   for (std::size_t row = 0; row < listed.size(); ++row) {
-    const std::size_t node = stored.nodes().ids.add(listed[row]);
-    if (node == labels.size()) {
-      if (new_nodes == NewNodes::refused) {
-        throw DataError(table->place(row),
-                        fmt::format("the id {} is no node of {}", quote(listed[row]), edges.string()),
-                        fmt::format("number the nodes from 1 to {}, as the matrix does", labels.size()));
-      }
-      labels.push_back(kUnlabelled);
+    const NodeId node = find_id(ids, listed[row]);
+    if (node == StringIndex::kAbsent && new_nodes == NewNodes::refused) {
+      throw DataError(table->place(row),
+                      fmt::format("the id {} is no node of {}", quote(listed[row]), edges.string()),
+                      fmt::format("number the nodes from 1 to {}, as the matrix does", ids.size()));
     }
-    labels[node] = rows.labels[row];
+    nodes.push_back(node != StringIndex::kAbsent ? node : ids.add(listed[row]));
   }
-  stored.set_labels({std::move(labels), std::move(rows.classes)});
+
+  const std::size_t width = rows.targets.kind == LabelKind::flags ? rows.classes.size() : 0;
+  Array<std::int32_t> labels(ids.size());
+  Array<std::uint8_t> flags(ids.size() * width);
+  std::ranges::fill(labels, kUnlabelled);
+  for (std::size_t row = 0; row < nodes.size(); ++row) {
+    labels[nodes[row]] = rows.labels[row];
+    std::copy_n(rows.targets.flags.data() + row * width, width, flags.data() + nodes[row] * width);
+  }
+  stored.set_labels({std::move(labels), std::move(rows.classes), {rows.targets.kind, std::move(flags)}});
 }
 
 bool is_matrix_market(const fs::path& path) { return plain_name(path).ends_with(".mtx") && !is_folder(path); }

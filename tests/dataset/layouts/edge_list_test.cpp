@@ -28,6 +28,16 @@ TEST_CASE_FIXTURE(EdgeFiles, "a SNAP list takes the labels beside it, and a one-
   CHECK(contains(data_error(), "there are 2 graphs here"));
 }
 
+TEST_CASE_FIXTURE(EdgeFiles,
+                  "the labels beside an edge list may be flags, and have ids that are written as floats") {
+  write("set/g.txt", "1 2\n2 3\n");
+  write("set/g-labels.txt", "3\t1,0,1\n1\t0,1,1\n");
+  CHECK(load().targets.kind == LabelKind::flags);
+  CHECK(values_of(load().targets.flags) == std::vector<std::uint8_t>{0, 1, 1, 0, 0, 0, 1, 0, 1});
+  write("set/g-labels.txt", "3.0 0\n1.000000e+00 1\n");
+  CHECK(values_of(load().labels) == std::vector{1, kUnlabelled, 0});
+}
+
 TEST_CASE_FIXTURE(EdgeFiles, "a Matrix Market file counts from 1, and is undirected if symmetric") {
   write("set/set.mtx", "%%MatrixMarket matrix coordinate real symmetric\n% note\n3 3 2\n2 1 .5\n2 2 1\n");
   write("set/set_coord.mtx", "%%MatrixMarket matrix array real general\n");
