@@ -148,7 +148,7 @@ std::vector<FeaturePart> read_layout_columns(const std::filesystem::path& path, 
     });
     if (own.parts.empty() || rows == 0) return parts_without_rows(own);
   }
-  const NamedColumns table(open_layout_table(path, false, ','), name);
+  const NamedColumns table(open_bare_table(path), name);
   std::size_t found = 0;
   table.scan([&](const RowBlock& block) { found += block.size(); });
   check_row_count(path.string(), found, rows, name + 's');

@@ -1,7 +1,9 @@
 #include "dataset/formats/number_table.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -51,6 +53,34 @@ void read_blocks(const Table& table, FunctionRef<void(std::size_t)> resize,
   });
 }
 
+class WithoutLastColumn final : public TableView {
+ public:
+  explicit WithoutLastColumn(SharedTable table)
+      : TableView(std::move(table)), names_(whole().names().begin(), whole().names().end() - 1) {}
+
+  const std::vector<std::string>& names() const override { return names_; }
+  std::size_t stored_width() const override { return names_.size(); }
+  std::size_t expected_rows() const override { return whole().expected_rows(); }
+  void scan_waves(FunctionRef<void(Wave)> visit) const override { whole().scan_waves(visit); }
+
+ private:
+  std::vector<std::string> names_;
+};
+
+SharedTable without_closing_commas(const SharedTable& table) {
+  const std::size_t width = table->names().size();
+  if (width < 2) return table;
+  bool is_empty = true;
+  const auto look = [&](const RowBlock& block) {
+    is_empty = is_empty && std::ranges::all_of(block.texts(width - 1), &std::string_view::empty);
+  };
+  head_of(table, 1)->scan(look);
+  if (is_empty) table->scan(look);
+  if (!is_empty) return table;
+  spdlog::warn("{}: every line ends in a comma, which is taken to make no column", table->file());
+  return std::make_shared<WithoutLastColumn>(table);
+}
+
 }  // namespace
 
 SharedTable open_layout_table(const std::filesystem::path& path, bool has_header, char separator) {
@@ -63,8 +93,17 @@ SharedTable open_layout_table(const std::filesystem::path& path, bool has_header
   return open_table(config, hints);
 }
 
+SharedTable open_bare_table(const std::filesystem::path& path) {
+  return without_closing_commas(open_layout_table(path, false, ','));
+}
+
+SharedTable open_label_table(const std::filesystem::path& path) {
+  const SharedTable table = open_layout_table(path, false, ',');
+  return table->names().size() == 2 ? without_closing_commas(table) : table;
+}
+
 SharedTable open_number_columns(const std::filesystem::path& path, std::size_t width) {
-  SharedTable table = open_layout_table(path, false, ',');
+  SharedTable table = open_bare_table(path);
   const std::size_t found = table->names().size();
   if (found == width || found == 0) return table;
   throw DataError({path.string()}, fmt::format("there are {} columns, but the layout has {}", found, width),
@@ -94,6 +133,7 @@ EdgeList read_edge_columns(const Table& table, std::size_t source_count, std::si
     read_numbers(table, block, 0, source_count, &edges.sources[block.first_row()], first);
     read_numbers(table, block, 1, target_count, &edges.targets[block.first_row()], first);
   });
+  if (edges.sources.empty()) spdlog::warn("{}: there are no edges", table.file());
   return edges;
 }
 

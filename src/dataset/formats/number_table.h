@@ -15,7 +15,13 @@ namespace gnntrain {
 
 SharedTable open_layout_table(const std::filesystem::path& path, bool has_header, char separator);
 
-// One without a header, which is empty or `width` wide.
+// One with commas and no header. A comma at the end of every line makes no column.
+SharedTable open_bare_table(const std::filesystem::path& path);
+
+// The same for labels. Of several, the last may be missing in every row, and is then kept.
+SharedTable open_label_table(const std::filesystem::path& path);
+
+// A bare table that is empty or `width` wide.
 SharedTable open_number_columns(const std::filesystem::path& path, std::size_t width);
 
 // Throws unless the file has as many rows as the data set has of `what`.

@@ -50,7 +50,7 @@ std::size_t check_node_count(std::size_t nodes, const fs::path& raw) {
 }
 
 void read_labels(const fs::path& path, std::size_t nodes, bool numeric, StoredGraph& stored) {
-  const auto table = open_layout_table(path, false, ',');
+  const auto table = open_label_table(path);
   stored.set_labels(read_label_table(*table, numeric));
   check_row_count(path.string(), stored.labels.size(), nodes, stored.graphs.count() > 0 ? "graphs" : "nodes");
 }
@@ -70,7 +70,7 @@ EdgeList read_edges(const fs::path& folder, std::size_t sources, std::size_t tar
 }
 
 NodeFeatures read_features(const fs::path& path, std::size_t rows, const char* what) {
-  DenseFeatures dense = read_matrix(*open_layout_table(path, false, ','));
+  DenseFeatures dense = read_matrix(*open_bare_table(path));
   check_row_count(path.string(), dense.floats.size() / std::max<std::size_t>(dense.width, 1), rows, what);
   return sparse_if_mostly_zero(std::move(dense));
 }

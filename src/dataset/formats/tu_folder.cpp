@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "base/error.h"
 #include "dataset/formats/graph_sets.h"
@@ -62,19 +64,42 @@ std::vector<std::string> numbers_from_one(std::size_t count) {
   return ids;
 }
 
+// The cells of a column of classes that mean no label. Any other word among numbers is a damaged cell.
+std::vector<std::string> find_gaps(const Table& table) {
+  std::set<std::string> gaps;
+  std::optional<std::pair<std::size_t, std::string>> word;  // The first, after its row.
+  bool has_numbers = false;
+  table.scan([&](const RowBlock& block) {
+    for (std::size_t i = 0; i < block.size(); ++i) {
+      const std::string_view cell = block.texts(0)[i];
+      if (means_missing(cell)) {
+        gaps.emplace(cell);
+      } else if (std::isfinite(parse_number(cell, DecimalMark::point).value_or(NAN))) {
+        has_numbers = true;
+      } else if (!word) {
+        word.emplace(block.first_row() + i, cell);
+      }
+    }
+  });
+  if (!word) return {gaps.begin(), gaps.end()};
+  if (!has_numbers) return {"nan"};
+  throw DataError(table.place(word->first), fmt::format("{} is not a class number", quote(word->second)),
+                  "correct the value, or write nan for a graph without a label");
+}
+
 // -1 is a class like any other.
 ClassLabels read_tu_labels(const TuFiles& files, const DataRequest& data, std::size_t graphs) {
   const std::optional<fs::path> numbers = files.find("graph_attributes");
   if (numbers && !data.use.numeric_labels && !files.find("graph_labels"))
     throw DataError({numbers->string()}, "the graphs have numbers to predict, and no classes",
                     "set task.type to graph_regression");
-  const SharedTable table = open_layout_table(
-      numbers && data.use.numeric_labels ? *numbers : files.require("graph_labels"), false, ',');
+  const SharedTable table =
+      open_label_table(numbers && data.use.numeric_labels ? *numbers : files.require("graph_labels"));
   ClassLabels labels;
   if (data.use.numeric_labels || table->names().size() != 1) {
     labels = read_label_table(*table, data.use.numeric_labels);
   } else {
-    LabelReader reader(*table, 0, std::vector<std::string>{"nan"});
+    LabelReader reader(*table, 0, find_gaps(*table));
     table->scan([&](const RowBlock& block) { reader.add(block); });
     labels = reader.finish();
   }

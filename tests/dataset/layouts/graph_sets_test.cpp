@@ -66,6 +66,30 @@ TEST_CASE_FIXTURE(GraphSets, "a TU folder gives its graphs, with labels as categ
   CHECK(contains(data_error(), "graph_classification"));
 }
 
+TEST_CASE_FIXTURE(GraphSets, "among a TU folder's class numbers, NaN is no label and a word is a fault") {
+  write("set/Toy_A.txt", "");
+  write("set/Toy_graph_indicator.txt", "1\n2\n3\n4\n");
+  write("set/Toy_graph_labels.txt", "1\nNaN\n-1\nn/a\n");
+  CHECK(values_of(graphs().labels) == std::vector{1, kUnlabelled, 0, kUnlabelled});
+  CHECK(contains(log.text(), "Toy_A.txt: there are no edges"));
+  CHECK(contains(refusal("set/Toy_graph_labels.txt", "1\nx 1\n-1\n1\n"),
+                 "Toy_graph_labels.txt:2: error: 'x 1'"));
+  write("set/Toy_graph_labels.txt", "yes\nno\nnan\nno\n");
+  CHECK(graphs().classes == Names{"no", "yes"});
+}
+
+TEST_CASE_FIXTURE(GraphSets, "a comma at the end of every line of a layout's file makes no column") {
+  write("set/raw/edge.csv", "1,2,\n0,1,\n1,0,\n");
+  write("set/raw/edge-feat.csv", "7,\n0,\n0,\n");
+  write("set/raw/num-node-list.csv", "3,\n1,\n2,\n");
+  write("set/raw/num-edge-list.csv", "2,\n0,\n1,\n");
+  write("set/raw/node-feat.csv", "3,\n8,\n3,\n3,\n8,\n3,\n");
+  write("set/raw/graph-label.csv", "1,\n0,\n1,\n");
+  check_three_graphs(graphs());
+  write("set/raw/graph-label.csv", "1,1,\n0,1,\n1,0,\n");
+  CHECK(graphs().classes.size() == 3);
+}
+
 TEST_CASE_FIXTURE(GraphSets, "OGB's graphs number their nodes each from 0, and may lack some labels") {
   write("set/raw/edge.csv", "1,2\n0,1\n1,0\n");
   write("set/raw/edge-feat.csv", "7\n0\n0\n");
