@@ -98,7 +98,7 @@ void read_nodes(const fs::path& path, const DataRequest& data, StoredGraph& stor
   if (stored.nodes().ids.size() == 0) {
     throw DataError({path.string()}, "the node table has no rows", "check that the file is complete");
   }
-  if (columns.label) stored.set_labels(read_class_column(*table, *columns.label));
+  if (columns.label && data.use.needs_labels) stored.set_labels(read_class_column(*table, *columns.label));
   if (columns.attributes) {
     stored.set_features(sparse_if_mostly_zero(read_attributes(*table, *columns.attributes)), data);
   }

@@ -9,6 +9,7 @@
 #include "dataset/formats/ogb_files.h"
 #include "dataset/formats/readers.h"
 #include "dataset/formats/stored_graph.h"
+#include "io/file.h"
 
 namespace gnntrain {
 namespace {
@@ -29,18 +30,21 @@ bool stores_one_direction(const fs::path& folder, bool whole_graphs) {
          (has_split("time") && find_file(folder / "raw", "edge_year.csv"));
 }
 
+std::size_t bytes_in(const std::optional<fs::path>& file) { return file ? InputFile(*file).size() : 0; }
+
 // Where the links come from a split's files, the rows of the edges' features are not theirs.
 StoredGraph read_csv_files(const fs::path& raw, bool undirected, bool is_split_links,
                            const DataRequest& data) {
   const std::size_t nodes =
       ogb::check_node_count(ogb::read_count(require_file(raw, "num-node-list.csv")), raw);
   StoredGraph stored;
-  if (const auto path = find_file(raw, "node-label.csv"))
-    ogb::read_labels(*path, nodes, data.use.numeric_labels, stored);
+  const std::optional<fs::path> labels = find_file(raw, "node-label.csv");
+  if (labels && data.use.needs_labels) ogb::read_labels(*labels, nodes, data.use.numeric_labels, stored);
   {
     EdgeList edges = ogb::read_edges(raw, nodes, nodes);
     edges.undirected = undirected;
-    if (stored.labels.empty()) check_announced_nodes(raw.string(), nodes, edges.sources.size());
+    if (stored.labels.empty())
+      check_announced_nodes(raw.string(), nodes, edges.sources.size() + bytes_in(labels));
     EncodedEdges features =
         is_split_links ? EncodedEdges() : ogb::read_edge_features(raw, "", edges.sources.size(), data);
     stored.set_edges(nodes, std::move(edges), std::move(features));
@@ -55,11 +59,12 @@ StoredGraph read_binary_files(const fs::path& raw, bool undirected, bool is_spli
   const NpzFile file(require_file(raw, "data.npz"));
   const std::size_t nodes = ogb::check_node_count(ogb::read_count(file.array("num_nodes_list")), raw);
   StoredGraph stored;
-  if (const auto path = find_file(raw, "node-label.npz"))
-    ogb::read_labels(NpzFile(*path).array("node_label"), nodes, data.use.numeric_labels, stored);
+  const std::optional<fs::path> labels = find_file(raw, "node-label.npz");
+  if (labels && data.use.needs_labels)
+    ogb::read_labels(NpzFile(*labels).array("node_label"), nodes, data.use.numeric_labels, stored);
   {
     const NumpyEdges edges(file.array("edge_index"), nodes, undirected);
-    if (stored.labels.empty()) check_announced_nodes(raw.string(), nodes, edges.size());
+    if (stored.labels.empty()) check_announced_nodes(raw.string(), nodes, edges.size() + bytes_in(labels));
     stored.set_edges(nodes, edges,
                      file.has("edge_feat") && !is_split_links
                          ? read_edge_array_features(file.array("edge_feat"), "", edges.size(), data)

@@ -111,7 +111,7 @@ StoredGraph read_csv_files(const fs::path& raw, const DataRequest& data) {
   StoredGraph stored =
       read_structure(types, read_keys(list), list.string(), data, read_edges, read_features, labels_of);
   const NodeType& target = types[stored.labelled_type];
-  if (const auto path = labels_of(target.name))
+  if (const auto path = labels_of(target.name); path && data.use.needs_labels)
     ogb::read_labels(*path, target.count, data.use.numeric_labels, stored);
   for (std::size_t type = 0; type < types.size(); ++type) {
     if (const auto path = find_file(raw / "node-feat" / types[type].name, "node-feat.csv")) {
@@ -157,7 +157,7 @@ StoredGraph read_binary_files(const fs::path& raw, const DataRequest& data) {
   StoredGraph stored =
       read_structure(types, edges.keys(), edges.name(), data, read_edges, read_features, has_labels);
   const NodeType& target = types[stored.labelled_type];
-  if (has_labels(target.name))
+  if (data.use.needs_labels && has_labels(target.name))
     ogb::read_labels(labels->array(target.name), target.count, data.use.numeric_labels, stored);
   for (std::size_t type = 0; features && type < types.size(); ++type) {
     if (!features->has(types[type].name)) continue;

@@ -54,6 +54,13 @@ TEST_CASE_FIXTURE(Ogb, "OGB's labels may be rows of flags, or numbers") {
   CHECK(numbered.split.val == Nodes{2});
 }
 
+TEST_CASE_FIXTURE(Ogb, "OGB's labels are not read where none are needed") {
+  for (const char* labels : {"nan\nnan\nnan\nnan\n", "0.5\n1\n2\n3\n"}) {
+    write("set/raw/node-label.csv", labels);
+    CHECK(read_layout({config(), {.needs_labels = false}}).graph.edge_count() == 2);
+  }
+}
+
 TEST_CASE_FIXTURE(Ogb, "a layout is found inside an archive, and its faults name the member") {
   files.push_back({"README.txt", "Words."});
   files.push_back({"__MACOSX/set/._raw", ""});
