@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "dataset/formats/numpy_edges.h"
 #include "dataset/formats/readers.h"
+#include "dataset/import.h"
 #include "support/errors.h"
 #include "support/log_capture.h"
 #include "support/numpy_files.h"
@@ -35,7 +36,9 @@ class PathFolder : public testing::ScratchFolder {
     write("y.npy", npy_integers({0, 1, 0, 1}));
   }
 
-  Dataset load(bool undirected = false) const { return read_numpy_folder(path(), undirected); }
+  Dataset load(bool undirected = false) const {
+    return import_data({{.path = path(), .undirected = undirected}});
+  }
 
   Dataset load_with(std::string_view name, std::string_view bytes) const {
     write(name, bytes);
@@ -213,7 +216,8 @@ TEST_CASE("a missing, ambiguous or dangling file of a NumPy folder is named") {
 TEST_CASE("the Planetoid folders load with their published sizes" * testing::needs_test_data()) {
   using Sizes = std::array<std::size_t, 8>;
   const auto sizes = [](const std::string& name) {
-    const Dataset dataset = read_numpy_folder(testing::test_data("datasets/" + name), true);
+    const Dataset dataset =
+        import_data({{.path = testing::test_data("datasets/" + name), .undirected = true}});
     return Sizes{dataset.graph.node_count(),
                  dataset.graph.edge_count(),
                  dataset.features[0].sparse.width,

@@ -8,6 +8,7 @@
 
 #include "base/parallel.h"
 #include "dataset/formats/readers.h"
+#include "dataset/import.h"
 #include "support/errors.h"
 #include "support/scratch_folder.h"
 
@@ -21,7 +22,7 @@ using testing::ScratchFolder;
 Dataset generate(const SyntheticGraph& graph) {
   const ScratchFolder folder;
   write_synthetic(graph, 0, folder / "graph");
-  return read_numpy_folder(folder / "graph", false);
+  return import_data({{.path = folder / "graph"}});
 }
 
 bool is_simple_and_symmetric(const Graph& graph) {

@@ -24,32 +24,6 @@ namespace fs = std::filesystem;
 // How far below data.path a layout may lie. It also ends a cycle of links.
 constexpr int kDeepest = 4;
 
-StoredGraph read_numpy(const fs::path& folder, const DataRequest& data) {
-  const bool is_copied = data.normalize != Normalize::none || data.feature_dtype == FeatureDtype::float16;
-  NumpySplits splits = {data.split ? data.split->index.value_or(0) : 0};
-  StoredGraph stored;
-  const auto make_graph = [&](std::size_t nodes, const NumpyEdges& edges) {
-    const std::optional<fs::path> features =
-        data.reads_edge_features("") ? find_file(folder, "edge_attr.npy") : std::nullopt;
-    stored.set_edges(
-        nodes, edges,
-        features ? read_edge_array_features(NpyArray(*features), "", edges.size(), data) : EncodedEdges());
-    return stored.graph;
-  };
-  Dataset dataset = read_numpy_folder(folder, data.undirected.value_or(false),
-                                      is_copied                  ? FeatureUse::copied
-                                      : data.use.checks_features ? FeatureUse::in_place
-                                                                 : FeatureUse::unread,
-                                      data.use.needs_labels, data.use.numeric_labels, &splits, make_graph);
-  stored.labels = std::move(dataset.labels);
-  stored.classes = std::move(dataset.classes);
-  stored.split = std::move(dataset.split);
-  stored.split_count = splits.count;
-  stored.targets = std::move(dataset.targets);
-  stored.set_features(std::move(dataset.features[0]), data);
-  return stored;
-}
-
 struct Layout {
   const char* name;
   bool (*matches)(const fs::path&);
@@ -57,7 +31,7 @@ struct Layout {
 };
 
 constexpr std::array kFolderLayouts = {
-    Layout{"a NumPy folder", is_numpy_folder, read_numpy},
+    Layout{"a NumPy folder", is_numpy_folder, read_numpy_folder},
     Layout{"a TU data set", is_tu_folder, read_tu_folder},
     Layout{"an OGB data set", is_ogb_folder, read_ogb},
     Layout{"a DGL CSV data set", is_dgl_folder, read_dgl_csv},

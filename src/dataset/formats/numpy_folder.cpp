@@ -1,18 +1,18 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
-#include <array>
 #include <initializer_list>
 #include <optional>
 #include <system_error>
 #include <utility>
 
 #include "base/error.h"
+#include "dataset/formats/layout_files.h"
 #include "dataset/formats/numpy_edges.h"
+#include "dataset/formats/numpy_features.h"
 #include "dataset/formats/readers.h"
 #include "dataset/formats/stored_graph.h"
 #include "dataset/target_labels.h"
-#include "graph/builder.h"
 
 namespace gnntrain {
 namespace {
@@ -41,18 +41,19 @@ std::optional<fs::path> find_one(const fs::path& folder, std::initializer_list<c
   return found;
 }
 
-SplitIds read_split_files(const fs::path& folder, std::span<const std::int32_t> labels, NumpySplits& splits) {
+// An index beyond the splits is refused later, by `pick_split`.
+void read_split_files(const fs::path& folder, std::size_t index, StoredGraph& stored) {
   const std::optional<NpyArray> train(find_one(folder, {"train_idx.npy", "train_mask.npy"}));
   const std::optional<NpyArray> val(
       find_one(folder, {"val_idx.npy", "val_mask.npy", "valid_idx.npy", "valid_mask.npy"}));
   const std::optional<NpyArray> test(find_one(folder, {"test_idx.npy", "test_mask.npy"}));
   if (train) {
-    splits.count = count_masks(*train, labels.size());
-    return read_split(*train, val, test, labels, splits.index < splits.count ? splits.index : 0);
+    stored.split_count = count_masks(*train, stored.labels.size());
+    stored.split = read_split(*train, val, test, stored.labels, index < stored.split_count ? index : 0);
+  } else if (val || test) {
+    throw DataError({folder.string()}, "the split has no train_idx.npy",
+                    "add it, or remove the split's other files to get a random split");
   }
-  if (!val && !test) return {};
-  throw DataError({folder.string()}, "the split has no train_idx.npy",
-                  "add it, or remove the split's other files to get a random split");
 }
 
 std::size_t count_rows(const fs::path& features) {
@@ -67,49 +68,55 @@ std::size_t count_rows(const fs::path& features) {
                   "save the features as [nodes, width]");
 }
 
-Graph read_graph(const fs::path& path, std::size_t nodes, bool undirected, const MakeGraph& make_graph) {
-  const NumpyEdges edges(NpyArray(path), nodes, undirected);
-  if (edges.size() == 0) spdlog::warn("{}: there are no edges", path.string());
-  if (make_graph) return make_graph(nodes, edges);
-  return build_graph({{"node", nodes}}, {{"edge", 0, 0}}, std::array<const EdgeSource*, 1>{&edges});
+void read_edge_index(const fs::path& folder, std::size_t nodes, const DataRequest& data,
+                     StoredGraph& stored) {
+  const NumpyEdges edges(NpyArray(folder / kEdgeFile), nodes, data.undirected.value_or(false));
+  if (edges.size() == 0) spdlog::warn("{}: there are no edges", (folder / kEdgeFile).string());
+  const std::optional<fs::path> features =
+      data.reads_edge_features("") ? find_file(folder, "edge_attr.npy") : std::nullopt;
+  stored.set_edges(
+      nodes, edges,
+      features ? read_edge_array_features(NpyArray(*features), "", edges.size(), data) : EncodedEdges());
+}
+
+FeatureUse use_of_features(const DataRequest& data) {
+  if (data.normalize != Normalize::none || data.feature_dtype == FeatureDtype::float16)
+    return FeatureUse::copied;
+  return data.use.checks_features ? FeatureUse::in_place : FeatureUse::unread;
 }
 
 }  // namespace
 
 bool is_numpy_folder(const fs::path& path) { return is_listed(path / kEdgeFile); }
 
-Dataset read_numpy_folder(const fs::path& folder, bool undirected, FeatureUse use, bool with_labels,
-                          bool numeric_labels, NumpySplits* splits, const MakeGraph& make_graph) {
-  NumpySplits first;
-  ClassLabels classes = with_labels ? read_labels(NpyArray(folder / "y.npy"), numeric_labels) : ClassLabels();
+StoredGraph read_numpy_folder(const fs::path& folder, const DataRequest& data) {
+  const bool with_labels = data.use.needs_labels;
+  StoredGraph stored;
+  if (with_labels) stored.set_labels(read_labels(NpyArray(folder / "y.npy"), data.use.numeric_labels));
   const std::optional<fs::path> x = find_one(folder, {"x.npy", "x.npz"});
   if (!x) {
     throw DataError({folder.string()}, "there is neither x.npy nor x.npz",
                     "save the node features with numpy.save or scipy.sparse.save_npz");
   }
 
-  const std::size_t nodes = with_labels ? classes.labels.size() : count_rows(*x);
+  const std::size_t nodes = with_labels ? stored.labels.size() : count_rows(*x);
   if (!with_labels)
     check_announced_nodes(x->string(), nodes, NpyArray(folder / kEdgeFile).size() / 2 + InputFile(*x).size());
 
   // Too few labels would pass for bad edges or a bad split, so the features' shape is checked first. Dense
   // values come last, when the space that sorting the edges needs is free again.
-  Dataset dataset;
-  NodeFeatures& features = dataset.features.emplace_back();
+  NodeFeatures features;
   std::optional<NpyArray> dense;
   if (x->extension() == ".npz") {
     features.sparse = read_sparse_features(NpzFile(*x), nodes);
   } else {
     check_dense_features(dense.emplace(*x), nodes);
   }
-  if (with_labels)
-    dataset.split = read_split_files(folder, classes.labels, splits != nullptr ? *splits : first);
-  dataset.graph = read_graph(folder / kEdgeFile, nodes, undirected, make_graph);
-  if (dense) features.dense = read_dense_features(*dense, nodes, use);
-  dataset.labels = std::move(classes.labels);
-  dataset.classes = std::move(classes.classes);
-  dataset.targets = std::move(classes.targets);
-  return dataset;
+  if (with_labels) read_split_files(folder, data.split ? data.split->index.value_or(0) : 0, stored);
+  read_edge_index(folder, nodes, data, stored);
+  if (dense) features.dense = read_dense_features(*dense, nodes, use_of_features(data));
+  stored.set_features(std::move(features), data);
+  return stored;
 }
 
 }  // namespace gnntrain

@@ -93,21 +93,7 @@ StoredGraph read_npz_graph(const std::filesystem::path& path, const DataRequest&
 
 // Whether `path` is a folder that holds edge_index.npy.
 bool is_numpy_folder(const std::filesystem::path& path);
-
-// Which of the splits in the masks to read, and how many there turn out to be.
-struct NumpySplits {
-  std::size_t index = 0;
-  std::size_t count = 1;
-};
-
-// For a caller that makes the graph of these nodes and edges itself.
-using MakeGraph = std::function<Graph(std::size_t nodes, const NumpyEdges& edges)>;
-
-// Every fault is a DataError. `undirected` adds reverse edges and merges repeats. `encoding` is left empty.
-Dataset read_numpy_folder(const std::filesystem::path& folder, bool undirected,
-                          FeatureUse use = FeatureUse::in_place, bool with_labels = true,
-                          bool numeric_labels = false, NumpySplits* splits = nullptr,
-                          const MakeGraph& make_graph = {});
+StoredGraph read_numpy_folder(const std::filesystem::path& folder, const DataRequest& data);
 
 // The Open Graph Benchmark's folders: raw/ as CSV or as .npz files, and split/SCHEME/.
 bool is_ogb_folder(const std::filesystem::path& path);
