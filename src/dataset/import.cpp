@@ -136,8 +136,7 @@ TypeEncoding add_type(StoredNodes& nodes, const NodeType& type, const DataReques
   return encoding;
 }
 
-}  // namespace
-
+// Throws a DataError about `file` unless the types, relations and inputs are those of training.
 void check_as_trained(const Encoding& found, const Encoding& saved, const std::string& file) {
   if (found.relations != saved.relations || found.types.size() != saved.types.size()) {
     const auto listed = [](const Encoding& encoding) {
@@ -168,6 +167,7 @@ void check_as_trained(const Encoding& found, const Encoding& saved, const std::s
   }
 }
 
+// Numbers the labels as the model's outputs are, and after those any classes that it does not have.
 void use_trained_classes(Dataset& dataset, const Encoding& saved) {
   if (!dataset.labels.empty()) check_same_labels(dataset, saved);
   dataset.targets.kind = saved.label_kind;
@@ -189,6 +189,8 @@ void use_trained_classes(Dataset& dataset, const Encoding& saved) {
   }
   dataset.labels = std::move(labels);
 }
+
+}  // namespace
 
 void warn_of_new_class(std::string_view name) {
   spdlog::warn(

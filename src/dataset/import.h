@@ -2,6 +2,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "dataset/data_config.h"
 #include "dataset/dataset.h"
@@ -9,15 +11,7 @@
 
 namespace gnntrain {
 
-// Makes data that was read for a trained model agree with it.
-
-// Throws a DataError about `file` unless the types, relations and inputs are those of training.
-void check_as_trained(const Encoding& found, const Encoding& saved, const std::string& file);
-
-// Numbers the labels as the model's outputs are, and after those any classes that it does not have. Throws
-// DataError if the labels are of another kind than in training.
-void use_trained_classes(Dataset& dataset, const Encoding& saved);
-
+// Of a class in new data that a trained model lacks.
 void warn_of_new_class(std::string_view name);
 
 // Reads and prepares what the request names. Nothing in the result depends on a seed or on the number of

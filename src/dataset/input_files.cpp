@@ -6,11 +6,8 @@
 #include "io/table_files.h"
 
 namespace gnntrain {
-namespace {
 
 namespace fs = std::filesystem;
-
-}  // namespace
 
 std::vector<fs::path> input_files(const DataConfig& data) {
   std::vector<fs::path> files;

@@ -17,7 +17,20 @@
 namespace gnntrain {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr const char* kSeeDgl = "write the file as DGL's CSVDataset takes it";
+
+// What meta.yaml says of one graph, with one type of node and one of edge.
+struct DglMeta {
+  std::filesystem::path nodes;
+  std::filesystem::path edges;
+  char separator = ',';
+  std::string node_id;
+  std::string graph_id;
+  std::string source;
+  std::string target;
+};
 
 Place place_of(const std::string& file, const YAML::Mark& mark) {
   return {file, static_cast<std::size_t>(mark.line + 1), static_cast<std::size_t>(mark.column + 1)};
@@ -58,7 +71,14 @@ DglMeta parse(const std::string& text, const std::filesystem::path& path) {
           text_of(edges, "dst_id_field", "dst_id")};
 }
 
-namespace fs = std::filesystem;
+DglMeta read_dgl_meta(const std::filesystem::path& path) {
+  const SharedArray<char> text = read_text(path, std::string(kDetectEncoding), "data.nodes.encoding");
+  try {
+    return parse({text.begin(), text.end()}, path);
+  } catch (const YAML::Exception& error) {
+    throw DataError(place_of(path.string(), error.mark), "cannot read this YAML: " + error.msg, kSeeDgl);
+  }
+}
 
 struct Mask {
   std::size_t column = 0;
@@ -180,15 +200,6 @@ StoredGraph read_nodes(const DglMeta& meta, const DataRequest& data) {
 }
 
 }  // namespace
-
-DglMeta read_dgl_meta(const std::filesystem::path& path) {
-  const SharedArray<char> text = read_text(path, std::string(kDetectEncoding), "data.nodes.encoding");
-  try {
-    return parse({text.begin(), text.end()}, path);
-  } catch (const YAML::Exception& error) {
-    throw DataError(place_of(path.string(), error.mark), "cannot read this YAML: " + error.msg, kSeeDgl);
-  }
-}
 
 bool is_dgl_folder(const fs::path& path) { return find_file(path, "meta.yaml").has_value(); }
 

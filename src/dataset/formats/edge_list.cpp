@@ -114,31 +114,14 @@ NodeId snap_node(const Lines& lines, std::size_t index, StringIndex& ids) {
   return ids.add(lines.cells()[index]);
 }
 
-}  // namespace
-
-std::optional<fs::path> find_labels(const fs::path& edges) {
-  const std::string stem = fs::path(plain_name(edges)).stem().string();
-  std::optional<fs::path> found;
-  for (const fs::path& entry : list_folder(edges.has_parent_path() ? edges.parent_path() : ".")) {
-    const std::string name = plain_name(entry);
-    const bool belongs = name.starts_with(stem) && name.find_first_of("-_.", stem.size()) == stem.size();
-    if (!belongs || !is_label_file(entry) || (found && plain_name(*found) == name)) continue;
-    if (found) {
-      throw DataError({edges.string()},
-                      fmt::format("the labels could be in {} or in {}", found->filename().string(),
-                                  entry.filename().string()),
-                      "move the one that is not meant");
-    }
-    found = entry;
-  }
-  return found;
-}
-
 bool is_label_file(const fs::path& path) {
   const fs::path name = plain_name(path);
   return name.string().ends_with("labels") || name.stem().string().ends_with("labels");
 }
 
+enum class NewNodes { refused, added };
+
+// `stored` must have its ids.
 void read_labels_beside(const fs::path& edges, NewNodes new_nodes, StoredGraph& stored) {
   const std::optional<fs::path> path = find_labels(edges);
   if (!path) return;
@@ -180,6 +163,26 @@ void read_labels_beside(const fs::path& edges, NewNodes new_nodes, StoredGraph& 
     std::copy_n(rows.targets.flags.data() + row * width, width, flags.data() + nodes[row] * width);
   }
   stored.set_labels({std::move(labels), std::move(rows.classes), {rows.targets.kind, std::move(flags)}});
+}
+
+}  // namespace
+
+std::optional<fs::path> find_labels(const fs::path& edges) {
+  const std::string stem = fs::path(plain_name(edges)).stem().string();
+  std::optional<fs::path> found;
+  for (const fs::path& entry : list_folder(edges.has_parent_path() ? edges.parent_path() : ".")) {
+    const std::string name = plain_name(entry);
+    const bool belongs = name.starts_with(stem) && name.find_first_of("-_.", stem.size()) == stem.size();
+    if (!belongs || !is_label_file(entry) || (found && plain_name(*found) == name)) continue;
+    if (found) {
+      throw DataError({edges.string()},
+                      fmt::format("the labels could be in {} or in {}", found->filename().string(),
+                                  entry.filename().string()),
+                      "move the one that is not meant");
+    }
+    found = entry;
+  }
+  return found;
 }
 
 bool is_matrix_market(const fs::path& path) { return plain_name(path).ends_with(".mtx") && !is_folder(path); }

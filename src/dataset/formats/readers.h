@@ -1,65 +1,27 @@
 // A reader for each layout of files that a graph may have.
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <string>
 
-#include "dataset/dataset.h"
-#include "dataset/formats/numpy_features.h"
 #include "dataset/formats/stored_graph.h"
 
 namespace gnntrain {
 
-// The folders of DGL's CSVDataset.
-
-// The meta.yaml of DGL's CSVDataset.
-
-struct DglMeta {
-  std::filesystem::path nodes;
-  std::filesystem::path edges;
-  char separator = ',';
-  std::string node_id;
-  std::string graph_id;
-  std::string source;
-  std::string target;
-};
-
-// Throws DataError unless the file describes one graph, with one type of node and one of edge.
-DglMeta read_dgl_meta(const std::filesystem::path& path);
-
 // The folders of DGL's CSVDataset: meta.yaml, and the tables that it names.
-
 bool is_dgl_folder(const std::filesystem::path& path);
-
 StoredGraph read_dgl_csv(const std::filesystem::path& folder, const DataRequest& data);
 
-// Files of edges alone, and the labels beside them.
-
-// The labels that go with a file of edges, as SNAP publishes them.
-
-// Whether the name is such as "graph-labels.txt" or "graph.node_labels".
-bool is_label_file(const std::filesystem::path& path);
-
+// The file of ids and classes beside a file of edges, as SNAP publishes them: such as NAME-labels.txt or
+// NAME.node_labels. The next two layouts take their labels from it.
 std::optional<std::filesystem::path> find_labels(const std::filesystem::path& edges);
 
-enum class NewNodes { refused, added };
-
-// Reads the rows of id and class in the label file, if any, whose name starts as that of `edges` does.
-// `stored` must have its ids.
-void read_labels_beside(const std::filesystem::path& edges, NewNodes new_nodes, StoredGraph& stored);
-
-// Files that hold edges only. The labels may lie beside them, as `read_labels_beside` describes.
-
+// Matrix Market. Entry (i, j) is an edge from i to j, and ids count from 1. A symmetric matrix is undirected.
 bool is_matrix_market(const std::filesystem::path& path);
-
-// Entry (i, j) is an edge from i to j, and ids count from 1. A symmetric matrix is undirected.
 StoredGraph read_matrix_market(const std::filesystem::path& path, const DataRequest& data);
 
+// SNAP's lists. Two whole numbers start each line. The graph is undirected if a comment says so.
 bool is_snap_list(const std::filesystem::path& path);
-
-// Two whole numbers start each line. The graph is undirected if a comment says so.
 StoredGraph read_snap_list(const std::filesystem::path& path, const DataRequest& data);
 
 // The TU collection's folders of whole graphs: NAME_A.txt, NAME_graph_indicator.txt and others.
@@ -68,16 +30,13 @@ bool has_tu_classes(const std::filesystem::path& folder);
 StoredGraph read_tu_folder(const std::filesystem::path& folder, const DataRequest& data);
 
 // graph-learn's tables: node_table, edge_table and, optionally, train_table, val_table and test_table.
-bool is_graph_learn_folder(const std::filesystem::path& path);
-
 // graph-learn samples along out-edges, so a row's source hears from its destination.
+bool is_graph_learn_folder(const std::filesystem::path& path);
 StoredGraph read_graph_learn(const std::filesystem::path& folder, const DataRequest& data);
 
-// A whole graph in one .npz file, as gnn-benchmark or the heterophilous-graphs benchmark stores it.
-
-// Whether this is named *.npz and has the edges of either. Throws DataError if it is damaged.
+// A whole graph in one .npz file, as gnn-benchmark or the heterophilous-graphs benchmark stores it. Both
+// throw DataError for a damaged file.
 bool is_npz_graph(const std::filesystem::path& path);
-
 StoredGraph read_npz_graph(const std::filesystem::path& path, const DataRequest& data);
 
 // A graph as a folder of NumPy files:
@@ -90,8 +49,6 @@ StoredGraph read_npz_graph(const std::filesystem::path& path, const DataRequest&
 //                     node numbers or masks; also named *_mask.npy, and valid_* for val_*
 //
 // Without any of the last three the split is left empty; with the first, either other may be missing.
-
-// Whether `path` is a folder that holds edge_index.npy.
 bool is_numpy_folder(const std::filesystem::path& path);
 StoredGraph read_numpy_folder(const std::filesystem::path& folder, const DataRequest& data);
 

@@ -11,7 +11,7 @@ namespace gnntrain {
 
 struct RowSurvey {
   std::vector<RowPiece> pieces;
-  // Its `rows`, classes and scale. The statistics and vocabularies are those of the training rows.
+  // Its `own`, classes and scale. The statistics and vocabularies are those of the training rows.
   Encoding encoding;
   std::vector<double> class_counts;  // In training.
   std::uint64_t hash = 0;            // Of the files' bytes.
