@@ -114,31 +114,14 @@ NodeId snap_node(const Lines& lines, std::size_t index, StringIndex& ids) {
   return ids.add(lines.cells()[index]);
 }
 
-}  // namespace
-
-std::optional<fs::path> find_labels(const fs::path& edges) {
-  const std::string stem = fs::path(plain_name(edges)).stem().string();
-  std::optional<fs::path> found;
-  for (const fs::path& entry : list_folder(edges.has_parent_path() ? edges.parent_path() : ".")) {
-    const std::string name = plain_name(entry);
-    const bool belongs = name.starts_with(stem) && name.find_first_of("-_.", stem.size()) == stem.size();
-    if (!belongs || !is_label_file(entry) || (found && plain_name(*found) == name)) continue;
-    if (found) {
-      throw DataError({edges.string()},
-                      fmt::format("the labels could be in {} or in {}", found->filename().string(),
-                                  entry.filename().string()),
-                      "move the one that is not meant");
-    }
-    found = entry;
-  }
-  return found;
-}
-
 bool is_label_file(const fs::path& path) {
   const fs::path name = plain_name(path);
   return name.string().ends_with("labels") || name.stem().string().ends_with("labels");
 }
 
+enum class NewNodes { refused, added };
+
+// `stored` must have its ids.
 void read_labels_beside(const fs::path& edges, NewNodes new_nodes, StoredGraph& stored) {
   const std::optional<fs::path> path = find_labels(edges);
   if (!path) return;
@@ -159,21 +142,47 @@ void read_labels_beside(const fs::path& edges, NewNodes new_nodes, StoredGraph& 
   const StringIndex listed = id_reader.finish("data.nodes");
   ClassLabels rows = label_reader.finish();
 
-  Array<std::int32_t> labels(stored.nodes().ids.size());
-  std::ranges::fill(labels, kUnlabelled);
+  StringIndex& ids = stored.nodes().ids;
+  std::vector<std::size_t> nodes;
   for (std::size_t row = 0; row < listed.size(); ++row) {
-    const std::size_t node = stored.nodes().ids.add(listed[row]);
-    if (node == labels.size()) {
-      if (new_nodes == NewNodes::refused) {
-        throw DataError(table->place(row),
-                        fmt::format("the id {} is no node of {}", quote(listed[row]), edges.string()),
-                        fmt::format("number the nodes from 1 to {}, as the matrix does", labels.size()));
-      }
-      labels.push_back(kUnlabelled);
+    const NodeId node = find_id(ids, listed[row]);
+    if (node == StringIndex::kAbsent && new_nodes == NewNodes::refused) {
+      throw DataError(table->place(row),
+                      fmt::format("the id {} is no node of {}", quote(listed[row]), edges.string()),
+                      fmt::format("number the nodes from 1 to {}, as the matrix does", ids.size()));
     }
-    labels[node] = rows.labels[row];
+    nodes.push_back(node != StringIndex::kAbsent ? node : ids.add(listed[row]));
   }
-  stored.set_labels({std::move(labels), std::move(rows.classes)});
+
+  const std::size_t width = rows.targets.kind == LabelKind::flags ? rows.classes.size() : 0;
+  Array<std::int32_t> labels(ids.size());
+  Array<std::uint8_t> flags(ids.size() * width);
+  std::ranges::fill(labels, kUnlabelled);
+  for (std::size_t row = 0; row < nodes.size(); ++row) {
+    labels[nodes[row]] = rows.labels[row];
+    std::copy_n(rows.targets.flags.data() + row * width, width, flags.data() + nodes[row] * width);
+  }
+  stored.set_labels({std::move(labels), std::move(rows.classes), {rows.targets.kind, std::move(flags)}});
+}
+
+}  // namespace
+
+std::optional<fs::path> find_labels(const fs::path& edges) {
+  const std::string stem = fs::path(plain_name(edges)).stem().string();
+  std::optional<fs::path> found;
+  for (const fs::path& entry : list_folder(edges.has_parent_path() ? edges.parent_path() : ".")) {
+    const std::string name = plain_name(entry);
+    const bool belongs = name.starts_with(stem) && name.find_first_of("-_.", stem.size()) == stem.size();
+    if (!belongs || !is_label_file(entry) || (found && plain_name(*found) == name)) continue;
+    if (found) {
+      throw DataError({edges.string()},
+                      fmt::format("the labels could be in {} or in {}", found->filename().string(),
+                                  entry.filename().string()),
+                      "move the one that is not meant");
+    }
+    found = entry;
+  }
+  return found;
 }
 
 bool is_matrix_market(const fs::path& path) { return plain_name(path).ends_with(".mtx") && !is_folder(path); }
