@@ -1,7 +1,7 @@
 project(
   'gnntrain',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>= 1.7',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=3'],
 )
@@ -93,8 +93,14 @@ shared_folder = data_folder / 'gnntrain'
 install_subdir('configs', install_dir: shared_folder)
 install_subdir('datasets', install_dir: shared_folder)
 install_subdir('scripts/examples', install_dir: shared_folder)
-install_data('README.md', install_dir: data_folder / 'doc/gnntrain')
-install_subdir('docs', install_dir: data_folder / 'doc/gnntrain')
+
+# The manual, and the pages that it links to, in their places.
+doc_folder = data_folder / 'doc/gnntrain'
+install_subdir('docs', install_dir: doc_folder)
+install_data('README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', install_dir: doc_folder)
+foreach folder : ['bench', 'datasets']
+  install_data(folder / 'README.md', install_dir: doc_folder / folder)
+endforeach
 
 # The program writes these, which a cross build cannot have it do.
 written = {
