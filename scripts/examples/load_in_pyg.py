@@ -92,7 +92,7 @@ class Model(Module):
         encoding = json.loads((folder / "encoding.json").read_text())
         self.config = model = config["model"]
         self.task = config["task"]["type"].split("_")[0]
-        if self.task not in ("node", "graph", "link") or "time" in encoding or config["data"].get("pca"):
+        if self.task not in ("node", "graph", "link") or "times" in encoding or config["data"].get("pca"):
             raise NotImplementedError("PyG has no counterpart of the models for rows, times or data.pca")
         if model["type"] == "lightgcn" or model.get("overlap") is True or model["score"] != "dot":
             raise NotImplementedError("docs/pyg.md has LightGCN; other links need score: dot, and no overlap")
@@ -310,9 +310,8 @@ class Model(Module):
             return scatter(edges.edge_attr, targets, 0, nodes, how)
         loops = self.config["self_loops"]
         weights = gcn_norm(edges.edge_index, edges.get("edge_weight"), nodes, add_self_loops=loops)[1]
-        kept = (
-            sources != targets if loops else torch.ones_like(sources, dtype=torch.bool)
-        )  # gcn_norm puts loops last.
+        # gcn_norm puts the loops last.
+        kept = sources != targets if loops else torch.ones_like(sources, dtype=torch.bool)
         return scatter(edges.edge_attr[kept] * weights[: kept.sum(), None], targets[kept], 0, nodes, "sum")
 
 
