@@ -1,11 +1,14 @@
 """Starts the programs that are compared, and makes what they need."""
 
+import argparse
 import json
 import os
 import shlex
 import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +20,28 @@ ROOT = BENCH.parent
 class BenchError(Exception):
     def __init__(self, cause: str, fix: str) -> None:
         super().__init__(f"error: {cause}\n  fix: {fix}")
+
+
+def run_benchmark(main: Callable[[], None]) -> None:
+    try:
+        main()
+    except BenchError as error:
+        sys.exit(str(error))
+
+
+def add_folder_options(parser: argparse.ArgumentParser, builds: bool = False) -> None:
+    """A benchmark that `builds` gets None for --build unless it is given."""
+    work = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gnntrain-peers")
+    add = parser.add_argument
+    add("--work", type=Path, default=work, help="for the peers and the graphs (default: %(default)s)")
+    if builds:
+        add("--build", type=Path, help="use this build folder as it is (default: bring build/ up to date)")
+    else:
+        add("--build", type=Path, default=ROOT / "build", help="the build folder (default: build/)")
+
+
+def path_setting(key: str, path: Path) -> str:
+    return f"{key}={json.dumps(str(path))}"
 
 
 @dataclass(frozen=True)
@@ -93,10 +118,14 @@ class Programs:
             execute(self.work / "pyg/bin/python", BENCH / "peers/write_mag.py", "--data", folder)
         return folder
 
+    def cache_settings(self) -> tuple[str, str]:
+        """They give a run a cache beside its folder, where `train` would give it none."""
+        return "data.cache=true", path_setting("data.cache_dir", self.run_folder.parent / "cache")
+
     def train(self, config: Path, data: Path | None, *settings: str) -> Finished:
-        places = [f"output.dir={json.dumps(str(self.run_folder))}"]
+        places = [path_setting("output.dir", self.run_folder)]
         if data is not None:
-            places.append(f"data.path={json.dumps(str(data))}")
+            places.append(path_setting("data.path", data))
         runtime = ["runtime.device=cpu", f"runtime.threads={self.cores}"]
         if not any(setting.startswith("data.cache") for setting in settings):
             places.append("data.cache=false")

@@ -1,4 +1,4 @@
-"""What the benchmarks on public graphs share."""
+"""What the benchmarks on public data share."""
 
 import argparse
 import os
@@ -7,20 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-from programs import ROOT, BenchError, Programs
+from programs import BenchError, Programs, add_folder_options
 from summary import amount
 
 
 def parse_part_arguments(description: str | None, parts: Sequence[str]) -> argparse.Namespace:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     data = Path(os.environ.get("GNNTRAIN_TEST_DATA", "."), "datasets")
     parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
     add("--parts", nargs="+", choices=parts, default=parts, help="(default: all)")
     add("--rounds", type=int, default=3, help="seeds, and turns of each program (default: 3)")
-    add("--data", type=Path, default=data, help="holds the public graphs (default: %(default)s)")
-    add("--work", type=Path, default=cache / "gnntrain-peers", help="as for bench/run")
-    add("--build", type=Path, default=ROOT / "build", help="the build folder (default: build/)")
+    add("--data", type=Path, default=data, help="holds the public data sets (default: %(default)s)")
+    add_folder_options(parser)
     return parser.parse_args()
 
 

@@ -5,9 +5,10 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from programs import BENCH, ROOT, BenchError, Programs, execute
+from programs import BENCH, ROOT, BenchError, Finished, Programs, execute
 
 BATCH_SIZE = 1024
 ACCURACY = 0.8
@@ -27,6 +28,11 @@ class Comparison:
     peers: dict[str, float]
 
 
+def warn_if_busy(contender: str, report: dict[str, Any]) -> None:
+    if report["other_cores"] > BUSY_CORES:
+        print(f"  warning: other processes kept {report['other_cores']:.1f} cores busy beside {contender}")
+
+
 def run_peers(
     programs: Programs, preset: str, contenders: Iterable[str], mode: str, *arguments: object
 ) -> Reports:
@@ -38,10 +44,7 @@ def run_peers(
         script = f"{'typed' if is_typed else 'sampled'}_{library}.py"
         data = programs.typed_graph() if is_typed else programs.graph(preset)
         report = programs.peer(library, script, data, "--mode", mode, *options, *arguments).report
-        if report["other_cores"] > BUSY_CORES:
-            print(
-                f"  warning: other processes kept {report['other_cores']:.1f} cores busy beside {contender}"
-            )
+        warn_if_busy(contender, report)
         reports[contender] = report
     return reports
 
@@ -60,69 +63,64 @@ def check_same_work(edges: float, reports: Reports) -> None:
         )
 
 
-def training_step(programs: Programs, preset: str, model: str, steps: int, pyg: str) -> list[Comparison]:
-    """The difference of two whole runs leaves out start-up, and counts all of the producers' work."""
+def time_step(
+    programs: Programs, config: str, graph: Path | None, steps: tuple[int, int], *settings: str
+) -> tuple[float, Finished]:
+    """The seconds of a step, and the longer of two whole runs with these numbers of steps.
+
+    Their difference leaves out start-up, and counts all of the producers' work.
+    """
     _, short, long = (  # The first run fills the page cache.
-        programs.train(BENCH / f"configs/{model}.yaml", programs.graph(preset), f"train.max_steps={count}")
-        for count in (1, steps, 3 * steps)
+        programs.train(BENCH / f"configs/{config}.yaml", graph, *settings, f"train.max_steps={count}")
+        for count in (1, *steps)
     )
-    batch = long.report["batch"]
+    return (long.seconds - short.seconds) / (steps[1] - steps[0]), long
+
+
+def step_and_memory(seconds: float, run: Finished, reports: Reports) -> list[Comparison]:
+    return [
+        Comparison("a step", "ms", 1000 * seconds, column(reports, "seconds", 1000)),
+        Comparison("peak memory", "MB", run.peak_memory_mb, column(reports, "peak_memory_mb")),
+    ]
+
+
+def training_step(programs: Programs, preset: str, model: str, steps: int, pyg: str) -> list[Comparison]:
+    seconds, run = time_step(programs, model, programs.graph(preset), (steps, 3 * steps))
+    batch = run.report["batch"]
     to_full_batch = BATCH_SIZE / batch["nodes"][0]
-    seconds = (long.seconds - short.seconds) / (2 * steps) * to_full_batch
     contenders = [pyg, "dgl", *["dgl --compile"] * (model == "sage")]
     reports = run_peers(programs, preset, contenders, "train", "--model", model, "--batches", steps)
     check_same_work(sum(batch["edges"]) * to_full_batch, reports)
-    return [
-        Comparison("a step", "ms", 1000 * seconds, column(reports, "seconds", 1000)),
-        Comparison("peak memory", "MB", long.peak_memory_mb, column(reports, "peak_memory_mb")),
-    ]
+    return step_and_memory(seconds * to_full_batch, run, reports)
 
 
 def edge_feature_step(programs: Programs) -> list[Comparison]:
     graph, steps = programs.graph_with_edge_features("arxiv-like"), 10
-    _, short, long = (
-        programs.train(BENCH / "configs/gine.yaml", graph, f"train.max_steps={count}")
-        for count in (1, steps, 3 * steps)
-    )
+    seconds, run = time_step(programs, "gine", graph, (steps, 3 * steps))
     work = ("--model", "gine", "--impl", "edge", "--batches", steps)
     reports = {
         " ".join(("pyg", *options)): programs.peer("pyg", "sampled_pyg.py", graph, *work, *options).report
         for options in ((), ("--compile",))
     }
-    seconds = (long.seconds - short.seconds) / (2 * steps) * BATCH_SIZE / long.report["batch"]["nodes"][0]
-    return [
-        Comparison("a step", "ms", 1000 * seconds, column(reports, "seconds", 1000)),
-        Comparison("peak memory", "MB", long.peak_memory_mb, column(reports, "peak_memory_mb")),
-    ]
+    return step_and_memory(seconds * BATCH_SIZE / run.report["batch"]["nodes"][0], run, reports)
 
 
 def link_step(programs: Programs) -> list[Comparison]:
     preset, steps = "arxiv-like", 12
-    _, short, long = (
-        programs.train(BENCH / "configs/links.yaml", programs.graph(preset), f"train.max_steps={count}")
-        for count in (1, steps, 3 * steps)
-    )
+    seconds, run = time_step(programs, "links", programs.graph(preset), (steps, 3 * steps))
     contenders = ["pyg", "pyg --workers 1", "dgl", "dgl --show-links --compile"]
     reports = run_peers(programs, preset, contenders, "train", "--task", "links", "--batches", steps)
-    check_same_work(sum(long.report["batch"]["edges"]), reports)
-    seconds = (long.seconds - short.seconds) / (2 * steps)
-    return [
-        Comparison("a step", "ms", 1000 * seconds, column(reports, "seconds", 1000)),
-        Comparison("peak memory", "MB", long.peak_memory_mb, column(reports, "peak_memory_mb")),
-    ]
+    check_same_work(sum(run.report["batch"]["edges"]), reports)
+    return step_and_memory(seconds, run, reports)
 
 
 def typed_step(programs: Programs) -> list[Comparison]:
     """gnntrain starts from its cache, since importing the tables would take longer than the steps."""
     steps = 25
     os.environ["MAG"] = str(programs.typed_graph())
-    _, short, long = (
-        programs.train(BENCH / "configs/mag.yaml", None, "data.cache=true", f"train.max_steps={count}")
-        for count in (1, steps, 5 * steps)
-    )
+    seconds, run = time_step(programs, "mag", None, (steps, 5 * steps), "data.cache=true")
     reports = run_peers(programs, "mag-like", ["pyg", "pyg --workers 1", "dgl"], "train", "--batches", steps)
-    check_same_work(sum(long.report["batch"]["edges"]), reports)
-    seconds = (long.seconds - short.seconds) / (4 * steps)
+    check_same_work(sum(run.report["batch"]["edges"]), reports)
     return [Comparison("a step", "ms", 1000 * seconds, column(reports, "seconds", 1000))]
 
 

@@ -144,9 +144,8 @@ class Model(nn.Module):
                 assert (seconds > 0).all(), "a row at or after its example's time was sampled"
                 age = seconds / DAY
             h[name] = encoder(nodes.n_id, age)
-        if (
-            self.output != self.entity
-        ):  # Sampled edges point at the seed; an item must also hear from the rows that led to it.
+        # Sampled edges point at the seed; an item must also hear from the rows that led to it.
+        if self.output != self.entity:
             edges |= {
                 (target, name.removesuffix("_reverse"), source): index.flip(0)
                 for (source, name, target), index in edges.items()
