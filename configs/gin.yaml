@@ -7,7 +7,7 @@ model:
   norm: layer      # sums grow with the degree, and this evens them out
   residual: true   # keeps a package's own words from drowning in those sums
 
-# Evaluation sums every neighbour, so training should too: a sum of ten says little about a sum of thousands.
+# A sampled sum is scaled up, but ten neighbours say little about a sum of thousands. So take them all.
 sampler:
   fanout: all
 

@@ -1,5 +1,5 @@
 # GraphSAGE on ogbn-arxiv, after OGB's examples/nodeproppred/arxiv/gnn.py, which scores 71.5%.
-# NOT YET RUN on that data set. The recipe also has batch normalisation: add model.norm=batch.
+# It has not been run on that data set. The recipe also has batch normalisation: add model.norm=batch.
 #
 #   curl -O https://snap.stanford.edu/ogb/data/nodeproppred/arxiv.zip
 #   gnntrain configs/ogbn-arxiv.yaml data.path=arxiv.zip

@@ -1,5 +1,5 @@
 # GraphSAGE on ogbn-products, after PyG's examples/ogbn_products_sage.py, which scores 78.7%.
-# NOT YET RUN on that data set.
+# It has not been run on that data set.
 #
 #   curl -O https://snap.stanford.edu/ogb/data/nodeproppred/products.zip
 #   gnntrain configs/ogbn-products.yaml data.path=products.zip

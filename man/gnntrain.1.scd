@@ -12,7 +12,9 @@ gnntrain - train graph neural networks
 
 *gnntrain init* *--forecast* _NODES_:_TABLE_ *--window* _SPAN_ _PATH_...
 
-*gnntrain check*|*prepare* _CONFIG_ [_KEY_=_VALUE_ ...]
+*gnntrain check* _CONFIG_ [_KEY_=_VALUE_ ...]
+
+*gnntrain prepare* _CONFIG_ [_KEY_=_VALUE_ ...] [*--examples* _FILE_]
 
 *gnntrain generate* [_PRESET_] *--out* _DIR_ [_options_]
 
@@ -22,7 +24,7 @@ gnntrain - train graph neural networks
 
 *gnntrain predict* _RUN_ [_KEY_=_VALUE_ ...] *--out* _FILE_ [_options_]
 
-*gnntrain sweep* _CONFIG_ [*--grid* _KEY_=_A_,_B_]... [*--random* _N_] [*--seeds* _N_] *--out* _DIR_
+*gnntrain sweep* _CONFIG_ [_KEY_=_VALUE_ ...] [*--grid* _KEY_=_A_,_B_]... [*--random* _N_] [*--seeds* _N_] *--out* _DIR_
 
 *gnntrain tune* _CONFIG_ [_KEY_=_VALUE_ ...]
 
@@ -46,6 +48,10 @@ is dotted and the value is YAML, as in *'sampler.fanout=[15,10]'*.
 
 Results go to standard output and logs to standard error. A progress bar appears
 on a terminal only. Nothing ever prompts.
+
+The manual, with its tutorials, is installed in _share/doc/gnntrain/docs_. The
+folder _share_ lies beside the program's _bin_: under _/usr_, _/usr/local_ or a
+Python environment.
 
 # TRAINING OPTIONS
 
@@ -147,7 +153,8 @@ on a terminal only. Nothing ever prompts.
 	such as @ann.
 
 	A model for links writes a row for each of a source's _K_ best targets that
-	it is not yet linked to (with *task.repeats*, of all targets), or with *--pairs* _FILE_ scores that table's pairs.
+	it is not yet linked to, or with *task.repeats* of all targets. With *--pairs*
+	_FILE_ it scores that table's pairs. A model for whole graphs scores each graph.
 	A model for rows scores its test rows, or those of *data.rows.path=*_FILE_.
 	Rows and nodes with times are all scored, each as of its own. A forecast scores
 	every eligible node as of *--at* _TIME_, by default just after the last row.
@@ -203,6 +210,9 @@ _metrics.jsonl_
 _model.safetensors_
 	The best weights, under PyG's parameter names.
 
+_pca.safetensors_
+	With *data.pca*.
+
 _utilization.json_, _trace.json_
 	With *--report-utilization* and *--trace*.
 
@@ -216,6 +226,10 @@ _result.json_
 	Scores, sizes and times. It is written last: a run is finished if and only if
 	this file exists.
 
+_no-graph/_, _held-out/_, _previous-run/_
+	Other runs: that of *--baseline*, the first training of *train.refit*, and the
+	run that *--overwrite* is replacing.
+
 _checkpoint/0.safetensors_, _checkpoint/1.safetensors_
 	The last two checkpoints, until the run is complete.
 
@@ -228,7 +242,8 @@ _checkpoint/last-good.safetensors_
 	Done.
 
 *1*
-	Training failed, as with a loss that is not finite; or an internal error.
+	Training failed, as with a loss that is not finite; a run of *sweep* or a check
+	of *doctor* failed; or an internal error.
 
 *2*
 	A bad command line or config, or a file or run that would be overwritten.
@@ -256,7 +271,8 @@ _checkpoint/last-good.safetensors_
 	*data.cache_dir* is set. The folder may be deleted at any time.
 
 *TMPDIR*
-	Where an archive is unpacked while it is imported.
+	Where an archive is unpacked while it is imported, and where a large compressed
+	file of streamed rows is expanded.
 
 *SLURM_CPUS_PER_TASK*, *SLURM_CPUS_ON_NODE*
 	The most threads that *runtime.threads* chooses by itself, for one rank and for
@@ -279,17 +295,20 @@ _checkpoint/last-good.safetensors_
 	module sets it.
 
 *GNNTRAIN_RANK_TIMEOUT*
-	The whole seconds of silence after which a rank counts as lost, and the job ends. The
-	default is 20. Ranks have ten times as long to start.
+	The whole seconds of silence after which a rank counts as lost, and the job
+	ends. The default is 20. Ranks have ten times as long to start.
 
 A config may read any variable as *${NAME}* or *${NAME:-default}*.
 
 # EXAMPLES
 
-Train on the graph that ships with gnntrain, and see where the time went. Once it is installed, _configs_ is in
-_/usr/share/gnntrain_ or _/usr/local/share/gnntrain_.
+Find the example configs that are installed with gnntrain. Train one, and see
+where the time went:
 
-	gnntrain configs/quickstart.yaml --report-utilization
+```
+SHARE=$(dirname "$(realpath "$(command -v gnntrain)")")/../share/gnntrain
+gnntrain $SHARE/configs/quickstart.yaml --report-utilization
+```
 
 Start from your own tables:
 
@@ -300,7 +319,7 @@ gnntrain check experiment.yaml
 
 See what the features alone can do:
 
-	gnntrain configs/quickstart.yaml model.type=mlp output.dir=runs/mlp
+	gnntrain $SHARE/configs/quickstart.yaml model.type=mlp output.dir=runs/mlp
 
 Train on a synthetic graph without writing a config:
 
