@@ -88,9 +88,10 @@ void add_other_run(OpenedRun& other, const OpenedRun& own, const std::string& na
     throw DataError("no held-out example is new to both models",
                     "compare them on newer data, or train both with one seed and split");
   assessment.add_rival("against", {name, "/against", "The model in " + name, theirs.val, theirs.test});
-  const auto naive = std::ranges::find(theirs.comparisons, "naive", &ScoreComparison::key);
-  assessment.drift = {read_lead_over_naive(result_path(other.folder), theirs.metric),
-                      naive == theirs.comparisons.end() ? std::nullopt : std::optional(naive->gain)};
+  // The lead of its own run is known by one metric only, so the present one goes by that too.
+  const std::optional<SavedLead> then = read_lead_over_naive(result_path(other.folder));
+  assessment.drift = {then ? std::optional(then->gain) : std::nullopt,
+                      theirs.lead_over_naive(then ? then->metric : theirs.metric)};
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ void add_assessment(const Assessment& assessment, Json& json) {
   if (const std::optional<Drift>& drift = assessment.drift)
     json["drift"] = {{"lead_then", drift->then ? Json(drift->then->value) : Json()},
                      {"lead_now", drift->now ? Json(drift->now->value) : Json()},
-                     {"is_large", drift->is_large()}};
+                     {"is_large", drift->is_known() ? Json(drift->is_large()) : Json()}};
   if (const Decision& decision = assessment.decision; !decision.is_plain())
     json["decision"] = {{"threshold", json_of(decision.threshold)}, {"calibrated", decision.is_calibrated()}};
 }

@@ -45,17 +45,19 @@ std::map<std::string, double> read_result_numbers(const std::filesystem::path& p
   return result_numbers(MappedFile(path).text(), path);
 }
 
-std::optional<Gain> read_lead_over_naive(const std::filesystem::path& path, Metric metric) {
+std::optional<SavedLead> read_lead_over_naive(const std::filesystem::path& path) {
   if (!std::filesystem::exists(path)) return std::nullopt;
   const Json result = Json::parse(MappedFile(path).text(), nullptr, false);
   const auto field = [&](const std::string& name) {
     const Json::json_pointer pointer("/comparisons/naive/" + name);
     return result.contains(pointer) ? result[pointer] : Json();
   };
-  if (field("metric") != name_of(metric) || !field("gain").is_number()) return std::nullopt;
+  const std::optional<Metric> metric =
+      field("metric").is_string() ? parse_metric(field("metric").get<std::string>()) : std::nullopt;
+  if (!metric || !field("gain").is_number()) return std::nullopt;
   Gain gain = {field("gain")};
   if (field("low").is_number() && field("high").is_number()) gain.range = {field("low"), field("high")};
-  return gain;
+  return SavedLead{*metric, gain};
 }
 
 std::map<std::string, double> result_numbers(std::string_view json, const std::filesystem::path& path) {

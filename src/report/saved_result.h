@@ -23,7 +23,11 @@ std::vector<double> read_best_so_far(const std::filesystem::path& metrics, Metri
 void check_requirements(const OutputConfig& output, const std::map<std::string, double>& numbers,
                         const std::string& note);
 
-// The comparison with the naive rule in a result.json, if it has one by this metric.
-std::optional<Gain> read_lead_over_naive(const std::filesystem::path& path, Metric metric);
+struct SavedLead {
+  Metric metric;
+  Gain gain;
+};
+// The comparison with the naive rule in a result.json, if it has one.
+std::optional<SavedLead> read_lead_over_naive(const std::filesystem::path& path);
 
 }  // namespace gnntrain

@@ -26,6 +26,14 @@ bool Drift::is_large() const {
          std::hypot(share * (then->value - then->range->low), now->range->high - now->value);
 }
 
+std::optional<Gain> Assessment::lead_over_naive(Metric by) const {
+  const auto naive = std::ranges::find(baselines.rules, true, &Baseline::is_naive);
+  if (naive == baselines.rules.end()) return std::nullopt;
+  const std::optional<Scores>& ours = judged();
+  const std::optional<Scores>& theirs = test ? naive->test : naive->val;
+  return ours && theirs ? gain_of(*ours, *theirs, by, seed) : std::nullopt;
+}
+
 void Assessment::add_rival(const std::string& key, Baseline rival) {
   compare_with(key, baselines.rules.emplace_back(std::move(rival)), true, *this);
 }

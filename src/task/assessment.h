@@ -26,6 +26,7 @@ struct Drift {
   std::optional<Gain> then;
   std::optional<Gain> now;
 
+  bool is_known() const { return then && now; }
   // Whether it has lost over half, by more than the noise of both.
   bool is_large() const;
 };
@@ -45,6 +46,8 @@ struct Assessment {
 
   const std::optional<Scores>& judged() const { return test ? test : val; }
 
+  // By any metric. None unless both the model and the naive rule have it.
+  std::optional<Gain> lead_over_naive(Metric by) const;
   // Another model, whose scores are of the same examples. `key` is as in ScoreComparison.
   void add_rival(const std::string& key, Baseline rival);
 };

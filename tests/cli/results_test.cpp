@@ -236,6 +236,24 @@ TEST_CASE_FIXTURE(EachTask, "eval --against scores both models on what neither w
   expect_failure("eval first --against runs/small", 2, "another task");
 }
 
+TEST_CASE_FIXTURE(EachTask,
+                  "drift goes by the other run's metric, and one that is not known meets no bound") {
+  for (const std::size_t flip : {0U, 1U}) {
+    write("rows.csv", table("id,x,user,label", 800, [&](std::size_t at) {
+            return fmt::format("r{}-{},{},u,{}", flip, at,
+                               number() + static_cast<float>(2 * ((at + flip) % 2)), at % 2);
+          }));
+    succeed(flip == 0 ? "rows.yaml output.dir=old" : "rows.yaml output.dir=new task.metric=accuracy");
+  }
+  CHECK(result("eval new --against old")["drift"]["is_large"] == true);
+
+  Json saved = Json::parse(read("old/result.json"));
+  saved.erase("comparisons");
+  write("old/result.json", saved.dump());
+  CHECK(run(R"(eval new --against old 'output.require={drift.is_large: "< 1"}')").status == 5);
+  CHECK(said("drift.is_large was not measured"));
+}
+
 TEST_CASE_FIXTURE(Frauds, "the nightly script publishes a better model, and holds back one of damaged data") {
   const auto night = [&](const std::string& name, const std::string& data, const std::string& keys) {
     write(name + ".csv", data);
