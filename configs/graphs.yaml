@@ -9,5 +9,5 @@ data:
     target: airport
     features: {airline: category, miles: number}
 task: {type: graph_regression}
-model: {hidden: 32, layers: 2, pool: max}
+model: {hidden: 32, layers: 2, pool: max, norm: layer}
 train: {epochs: 10}

@@ -24,7 +24,7 @@ std::uint64_t hash_all(std::span<const T>... arrays) {
   return hash;
 }
 
-// For `edges`, `features`, `labels`and `split`. It reads all of the data; if they are
+// For `edges`, `features`, `labels` and `split`. It reads all of the data; if they are
 // sharded it is collective, and has the same result.
 using Fingerprint = std::map<std::string, std::uint64_t>;
 Fingerprint fingerprint_of(const Dataset& dataset);

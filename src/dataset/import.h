@@ -1,9 +1,7 @@
 // Files to a Dataset.
 #pragma once
 
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "dataset/data_config.h"
 #include "dataset/dataset.h"
@@ -18,8 +16,5 @@ void warn_of_new_class(std::string_view name);
 // threads: its split is the data's own, or else empty. Throws ConfigError as `validate` does, and DataError
 // for a fault in the data.
 Dataset import_data(const DataRequest& data);
-
-// Warns of classes whose names differ only in case, outer spaces or a closing full stop.
-void warn_of_look_alikes(const std::vector<std::string>& classes);
 
 }  // namespace gnntrain

@@ -112,7 +112,7 @@ ClassLabels LabelReader::finish() {
     return number == StringIndex::kAbsent ? kUnlabelled : labels[sorted.ranks[number]];
   });
   if (std::optional<ClassLabels> flags = as_flags(result)) return *std::move(flags);
-  warn_of_lookalikes(result.classes, table_, column_);
+  warn_of_lookalikes(result.classes, table_.file(), table_.describe(column_));
   return result;
 }
 

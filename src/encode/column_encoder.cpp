@@ -166,7 +166,7 @@ class WordEncoder final : public ColumnEncoder {
     if (words_.empty())
       refuse_empty(source_, config.type == FeatureType::text ? "word that recurs" : "member");
     if (config.type == FeatureType::category)
-      warn_of_lookalikes(sorted.strings, source_.table, source_.column.index);
+      warn_of_lookalikes(sorted.strings, source_.table.file(), source_.table.describe(source_.column.index));
     const std::size_t width = config.buckets.value_or(sorted.strings.size());
     const Recipe recipe = word_recipe(config, source_.name(), std::move(sorted.strings));
     return {{.sparse = multi_hot(width, std::move(offsets_), std::move(words_), recipe.kind)}, recipe};

@@ -80,7 +80,7 @@ std::uint64_t hash_of(std::span<const FeatureValue> values);
 // For nodes without features: a category of the number of their in-edges.
 FeaturePart degree_part(const Graph& graph, std::size_t type);
 
-// Row i of the result is row `order[i]`. Dense values must be float32.
+// Row i of the result is row `order[i]`.
 NodeFeatures reorder_rows(const NodeFeatures& features, std::span<const std::uint32_t> order);
 
 }  // namespace gnntrain

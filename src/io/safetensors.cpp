@@ -30,6 +30,7 @@ struct ElementType {
 
 // In the order of Tensor::values, and then the two that are only read.
 constexpr std::array<ElementType, 5> kTypes = {{{"F32", 4}, {"F64", 8}, {"I64", 8}, {"F16", 2}, {"BF16", 2}}};
+constexpr std::size_t kIntegerType = 2;
 constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
 constexpr std::size_t kLongestHeader = 100'000'000;  // The format's own limit.
 constexpr const char* kMetadata = "__metadata__";
@@ -52,18 +53,8 @@ class TensorReader {
   explicit TensorReader(const std::filesystem::path& path) : file_(std::make_shared<const InputFile>(path)) {}
 
   Tensors read(StreamedTensors* floats) {
-    const Json header = read_header();
-    std::vector<Slot> slots;
-    for (const auto& [name, entry] : header.items()) {
-      if (name != kMetadata) {
-        slots.push_back(parse_slot(name, entry));
-      } else if (!entry.is_null() && !(entry.is_object() && all_are(entry, Json::value_t::string))) {
-        fail("its metadata are not all strings");
-      }
-    }
-    check_coverage(slots);
     Tensors tensors;
-    for (const Slot& slot : slots) {
+    for (const Slot& slot : read_slots()) {
       if (floats != nullptr && slot.type == 0) {
         (*floats)[slot.name] = stream_tensor(slot);
       } else {
@@ -71,6 +62,18 @@ class TensorReader {
       }
     }
     return tensors;
+  }
+
+  IntegerLists map_lists() {
+    const MappedFile mapped(*file_);
+    IntegerLists lists;
+    for (const Slot& slot : read_slots()) {
+      const std::size_t start = data_offset_ + slot.begin;
+      if (slot.type != kIntegerType || slot.shape.size() != 1 || start % sizeof(std::int64_t) != 0)
+        fail(fmt::format("tensor '{}' is no aligned list of I64", slot.name));
+      lists[slot.name] = mapped.view<std::int64_t>(start, slot.shape[0]);
+    }
+    return lists;
   }
 
  private:
@@ -89,6 +92,20 @@ class TensorReader {
 
   static bool all_are(const Json& values, Json::value_t type) {
     return std::all_of(values.begin(), values.end(), [&](const Json& value) { return value.type() == type; });
+  }
+
+  std::vector<Slot> read_slots() {
+    const Json header = read_header();
+    std::vector<Slot> slots;
+    for (const auto& [name, entry] : header.items()) {
+      if (name != kMetadata) {
+        slots.push_back(parse_slot(name, entry));
+      } else if (!entry.is_null() && !(entry.is_object() && all_are(entry, Json::value_t::string))) {
+        fail("its metadata are not all strings");
+      }
+    }
+    check_coverage(slots);
+    return slots;
   }
 
   Json read_header() {
@@ -167,7 +184,7 @@ class TensorReader {
     if (kTypes[slot.type].name == "BF16") return read_widened<Bf16>(slot);
     Tensor tensor{slot.shape};
     if (slot.type == 1) tensor.values.emplace<1>();
-    if (slot.type == 2) tensor.values.emplace<2>();
+    if (slot.type == kIntegerType) tensor.values.emplace<kIntegerType>();
     std::visit(
         [&](auto& values) {
           values.resize((slot.end - slot.begin) / kTypes[slot.type].size);
@@ -188,6 +205,32 @@ class TensorReader {
   std::size_t data_offset_ = 0;
 };
 
+// The tensors' bytes follow it, in the order in which they were listed.
+class Header {
+ public:
+  explicit Header(const std::map<std::string, std::string>& metadata = {}) {
+    if (!metadata.empty()) json_[kMetadata] = metadata;
+  }
+
+  void list(const std::string& name, std::size_t type, const std::vector<std::size_t>& shape) {
+    const std::size_t end = offset_ + byte_count(shape, type).value();
+    json_[name] = {{"dtype", kTypes[type].name}, {"shape", shape}, {"data_offsets", {offset_, end}}};
+    offset_ = end;
+  }
+
+  void write_to(AtomicFile& file) const {
+    std::string text = json_.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+    text.resize(round_up(text.size(), kLengthBytes), ' ');
+    const std::uint64_t length = text.size();
+    file.write(bytes_of(std::span(&length, 1)));
+    file.write(text);
+  }
+
+ private:
+  Json json_ = Json::object();
+  std::size_t offset_ = 0;
+};
+
 }  // namespace
 
 std::size_t StreamedTensor::size() const { return byte_count(shape, 0).value() / sizeof(float); }
@@ -206,17 +249,21 @@ Tensors read_safetensors(const std::filesystem::path& path, StreamedTensors* flo
   return TensorReader(path).read(floats);
 }
 
+IntegerLists map_integer_lists(const std::filesystem::path& path) { return TensorReader(path).map_lists(); }
+
+void write_integer_lists(const std::filesystem::path& path, const IntegerLists& lists) {
+  Header header;
+  for (const auto& [name, list] : lists) header.list(name, kIntegerType, {list.size()});
+  AtomicFile file(path);
+  header.write_to(file);
+  for (const auto& [name, list] : lists) file.write(bytes_of<std::int64_t>(list));
+  file.commit();
+}
+
 void write_safetensors(const std::filesystem::path& path, const Tensors& tensors,
                        const std::map<std::string, std::string>& metadata, const StreamedTensors& floats) {
-  Json header = Json::object();
-  if (!metadata.empty()) header[kMetadata] = metadata;
+  Header header(metadata);
   std::vector<std::string_view> pieces;
-  std::size_t offset = 0;
-  const auto list = [&](const std::string& name, std::size_t type, const std::vector<std::size_t>& shape) {
-    const std::size_t end = offset + byte_count(shape, type).value();
-    header[name] = {{"dtype", kTypes[type].name}, {"shape", shape}, {"data_offsets", {offset, end}}};
-    offset = end;
-  };
   // Wide elements go first, so that every tensor is aligned for readers that map the file.
   for (const std::size_t size : {sizeof(double), sizeof(float)}) {
     for (const auto& [name, tensor] : tensors) {
@@ -225,17 +272,13 @@ void write_safetensors(const std::filesystem::path& path, const Tensors& tensors
       const std::string_view bytes = pieces.emplace_back(tensor_bytes(tensor));
       require(name != kMetadata && byte_count(tensor.shape, type) == bytes.size(),
               "a tensor has a reserved name or does not fit its shape");
-      list(name, type, tensor.shape);
+      header.list(name, type, tensor.shape);
     }
   }
-  for (const auto& [name, tensor] : floats) list(name, 0, tensor.shape);
-  std::string text = header.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
-  text.resize(round_up(text.size(), kLengthBytes), ' ');
-  const std::uint64_t length = text.size();
+  for (const auto& [name, tensor] : floats) header.list(name, 0, tensor.shape);
 
   AtomicFile file(path);
-  file.write(bytes_of(std::span(&length, 1)));
-  file.write(text);
+  header.write_to(file);
   for (const std::string_view piece : pieces) file.write(piece);
   for (const auto& [name, tensor] : floats)
     tensor.for_each_piece([&](std::size_t, std::span<const float> piece) { file.write(bytes_of(piece)); });

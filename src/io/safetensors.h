@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/array.h"
 #include "base/function_ref.h"
 
 namespace gnntrain {
@@ -43,6 +44,12 @@ using StreamedTensors = std::map<std::string, StreamedTensor>;
 // Reads F32, F64 and I64, and widens F16 and BF16. Any other type, or a header that does not account for each
 // byte of the file exactly once, is a DataError. With `floats`, the F32 ones go there and keep the file open.
 Tensors read_safetensors(const std::filesystem::path& path, StreamedTensors* floats = nullptr);
+
+// Lists of int64 that may be larger than memory, in a file that has nothing else.
+using IntegerLists = std::map<std::string, SharedArray<std::int64_t>>;
+// They are mapped. Throws as `read_safetensors`, and for any other tensor.
+IntegerLists map_integer_lists(const std::filesystem::path& path);
+void write_integer_lists(const std::filesystem::path& path, const IntegerLists& lists);
 
 // Writes atomically. Equal arguments give equal bytes.
 void write_safetensors(const std::filesystem::path& path, const Tensors& tensors,

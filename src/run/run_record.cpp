@@ -7,13 +7,13 @@
 #include "io/file.h"
 #include "io/safetensors.h"
 #include "run/run_folder.h"
+#include "experiment/memory_limit.h"
 
 namespace gnntrain {
 namespace {
 
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
-using Keys = std::vector<std::int64_t>;
 
 constexpr int kFormat = 1;
 constexpr std::string_view kRowsPrefix = "rows/";
@@ -30,35 +30,28 @@ std::uint64_t checksum_of(const TrainedOn& trained_on) {
   return hash;
 }
 
-void write_trained_on(TrainedOn trained_on, const fs::path& path) {
-  Tensors tensors;
-  const auto add = [&](const std::string& name, Keys& values) {
-    tensors[name] = {{values.size()}, std::move(values)};
-  };
-  add("keys", trained_on.keys);
-  add("hidden_edges", trained_on.hidden_edges);
-  for (auto& [head, bits] : trained_on.rows) add(std::string(kRowsPrefix) + hex(head), bits);
-  write_safetensors(path, tensors);
+void write_trained_on(const TrainedOn& trained_on, const fs::path& path) {
+  IntegerLists lists = {{"keys", trained_on.keys}, {"hidden_edges", {trained_on.hidden_edges, nullptr}}};
+  for (const auto& [head, bits] : trained_on.rows) lists[std::string(kRowsPrefix) + hex(head)] = {bits, nullptr};
+  write_integer_lists(path, lists);
 }
 
 TrainedOn read_trained_on(const fs::path& path) {
   TrainedOn trained_on;
-  for (auto& [name, tensor] : read_safetensors(path)) {
-    Keys* values = std::get_if<Keys>(&tensor.values);
-    if (values == nullptr) continue;
+  for (const auto& [name, list] : map_integer_lists(path)) {
     if (name == "keys")
-      trained_on.keys = std::move(*values);
+      trained_on.keys = list;
     else if (name == "hidden_edges")
-      trained_on.hidden_edges = std::move(*values);
+      trained_on.hidden_edges.assign(list.begin(), list.end());
     else
-      trained_on.rows[from_hex(name.substr(kRowsPrefix.size()))] = std::move(*values);
+      trained_on.rows[from_hex(name.substr(kRowsPrefix.size()))].assign(list.begin(), list.end());
   }
   return trained_on;
 }
 
 }  // namespace
 
-RunRecord make_record(const Task& task, Fingerprint data, RunRecord earlier) {
+RunRecord make_record(const Experiment& experiment, const Task& task, Fingerprint data, RunRecord earlier) {
   RunRecord record = {std::move(data),
                       task.files(),
                       profile_of(task.dataset(), task.own_features()),
@@ -66,12 +59,13 @@ RunRecord make_record(const Task& task, Fingerprint data, RunRecord earlier) {
                       earlier.is_whole,
                       earlier.is_warm};
   record.trained_on.hidden_edges.clear();
+  const auto spill = spill_large_tables(experiment.data, experiment.runtime, task.ranks());
+  const PreferDisk on_disk(experiment.runtime.graph == GraphPlace::sharded);
   task.add_training_examples(record.trained_on);
-  sort_keys(record.trained_on.keys);
   return record;
 }
 
-void save_record(RunRecord record, const fs::path& folder) {
+void save_record(const RunRecord& record, const fs::path& folder) {
   Json json = {{"format", kFormat}, {"files", record.files}, {"warm_start", record.is_warm}};
   for (const auto& [part, hash] : record.data) json["data"][part] = hex(hash);
   json["trained_on"] = {{"is_whole", record.is_whole},
@@ -80,7 +74,7 @@ void save_record(RunRecord record, const fs::path& folder) {
                         {"checksum", hex(checksum_of(record.trained_on))}};
   json["feature_sizes"] = record.profile.sizes;
   json["reached"] = record.profile.reached;
-  write_trained_on(std::move(record.trained_on), trained_on_path(folder));
+  write_trained_on(record.trained_on, trained_on_path(folder));
   write_file(record_path(folder), json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
 }
 

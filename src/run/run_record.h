@@ -10,6 +10,7 @@
 #include "dataset/likeness.h"
 #include "task/task.h"
 #include "task/trained_on.h"
+#include "experiment/experiment.h"
 
 namespace gnntrain {
 
@@ -23,9 +24,9 @@ struct RunRecord {
 };
 
 // The record of a run on `task`. `earlier` is that of its first weights, and empty if those are random.
-RunRecord make_record(const Task& task, Fingerprint data, RunRecord earlier);
+RunRecord make_record(const Experiment& experiment, const Task& task, Fingerprint data, RunRecord earlier);
 
-void save_record(RunRecord record, const std::filesystem::path& folder);
+void save_record(const RunRecord& record, const std::filesystem::path& folder);
 
 // None for a run of release 0.1.0. Throws DataError if it is damaged.
 std::optional<RunRecord> read_record(const std::filesystem::path& folder);

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "io/cell_text.h"
 #include "table/string_index.h"
 
 namespace gnntrain {
@@ -21,13 +22,13 @@ std::string plainest_form(std::string_view value) {
 
 }  // namespace
 
-void warn_of_lookalikes(std::span<const std::string> values, const Table& table, std::size_t column) {
+void warn_of_lookalikes(std::span<const std::string> values, std::string_view file, std::string_view column) {
   StringIndex forms;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const std::size_t first = forms.add(plainest_form(values[i]));
     if (first == i) continue;
-    spdlog::warn("{}: {} and {} in {} are taken as different values", table.file(), quote(values[first]),
-                 quote(values[i]), table.describe(column));
+    spdlog::warn("{}: {} and {} in {} are taken as different values", file, quote(values[first]),
+                 quote(values[i]), column);
     return;
   }
 }

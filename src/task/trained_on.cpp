@@ -20,9 +20,16 @@ std::uint64_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), t
 
 bool TrainedOn::has(std::int64_t key) const { return std::ranges::binary_search(keys, key); }
 
+void TrainedOn::add_keys(Array<std::int64_t> more) {
+  more.resize(more.size() + keys.size());
+  std::ranges::copy_backward(keys, more.end());
+  tbb::parallel_sort(more);
+  more.resize(more.size() - std::ranges::unique(more).size());
+  keys = std::move(more);
+}
+
 void TrainedOn::add(const TrainedOn& other) {
-  keys.insert(keys.end(), other.keys.begin(), other.keys.end());
-  sort_keys(keys);
+  add_keys(Array<std::int64_t>::copy_of(other.keys));
   key_columns.insert(other.key_columns.begin(), other.key_columns.end());
   chance = std::max(chance, other.chance);
   for (const auto& [file, bits] : other.rows) {
@@ -30,11 +37,6 @@ void TrainedOn::add(const TrainedOn& other) {
     own.resize(std::max(own.size(), bits.size()));
     std::ranges::transform(bits, own, own.begin(), std::bit_or());
   }
-}
-
-void sort_keys(std::vector<std::int64_t>& keys) {
-  tbb::parallel_sort(keys);
-  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
 }
 
 Array<std::uint64_t> id_hashes(const Dataset& dataset, std::size_t type) {

@@ -14,7 +14,7 @@ namespace gnntrain {
 struct TrainedOn {
   // Hashes, ascending: of a node's id, of a link's two ids, or of a row's id or else its values. The names
   // of types play no part, since they often come from those of dated files.
-  std::vector<std::int64_t> keys;
+  SharedArray<std::int64_t> keys;
   // Each list of columns that some rows' keys were made of, and for each column whether it held numbers.
   using KeyColumns = std::map<std::string, bool>;
   std::set<KeyColumns> key_columns;
@@ -26,12 +26,11 @@ struct TrainedOn {
   std::vector<std::int64_t> hidden_edges;
 
   bool has(std::int64_t key) const;
+  // In any order, and with repeats.
+  void add_keys(Array<std::int64_t> more);
   // Adds the examples of other weights. The hidden edges stay.
   void add(const TrainedOn& other);
 };
-
-// Sorts them, and drops repeats.
-void sort_keys(std::vector<std::int64_t>& keys);
 
 // For each node of a type, the hash of its id's text.
 Array<std::uint64_t> id_hashes(const Dataset& dataset, std::size_t type);

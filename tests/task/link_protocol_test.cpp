@@ -152,7 +152,6 @@ TEST_CASE("a model's own held-out repeats are scored again, but not once it has 
                                    {"data.split={by: time, val_from: 6, test_from: 6}", 0U}}) {
     TrainedOn trained_on;
     LinkTask(request_for(split)).add_training_examples(trained_on);
-    sort_keys(trained_on.keys);
     request.trained_on = &trained_on;
     CHECK(sizes_of(LinkTask(request)) == std::array<std::size_t, 3>{2, val, 1});
   }

@@ -221,7 +221,9 @@ class GraphTask final : public Task {
   }
 
   void add_training_examples(TrainedOn& trained_on) const override {
-    for (const NodeId graph : dataset().split.train) trained_on.keys.push_back(key_of(graph));
+    Array<std::int64_t> keys;
+for (const NodeId graph : dataset().split.train) keys.push_back(key_of(graph));
+trained_on.add_keys(std::move(keys));
   }
 
   void survey(Survey& survey) const override {

@@ -21,12 +21,13 @@ std::int64_t repeat_key(std::int64_t pair, Time time, TimeUnit unit) {
 
 void add_training_links(const Dataset& dataset, const Links& links, TrainedOn& trained_on) {
   const EdgeKeys key_of(dataset, links.relation);
+  const bool keys_times = links.repeats && !links.train.times.empty();
+  Array<std::int64_t> keys(links.train.size() * (keys_times ? 2 : 1));
   for (std::size_t at = 0; at < links.train.size(); ++at) {
-    const std::int64_t key = key_of(links.train.pairs[at].source, links.train.pairs[at].target);
-    trained_on.keys.push_back(key);
-    if (links.repeats && !links.train.times.empty())
-      trained_on.keys.push_back(repeat_key(key, links.train.times[at], dataset.time_unit));
+    keys[at] = key_of(links.train.pairs[at].source, links.train.pairs[at].target);
+    if (keys_times) keys[links.train.size() + at] = repeat_key(keys[at], links.train.times[at], dataset.time_unit);
   }
+  trained_on.add_keys(std::move(keys));
 }
 
 // A held-out link may repeat a pair that trains on these data too.

@@ -69,7 +69,6 @@ SplitIds random_split(std::span<const std::int32_t> labels, const SplitConfig& s
 void complete_labels(Dataset& dataset, const TaskRequest& request, const char* noun,
                      FunctionRef<std::string(NodeId)> id_of) {
   const DataRequest& data = request.data;
-  if (data.use.saved == nullptr) warn_of_look_alikes(dataset.classes);
   SplitIds& split = dataset.split;
   if (!dataset.labels.empty() && split.train.empty() && split.val.empty() && split.test.empty())
     split = random_split(dataset.labels, data.split.value_or(SplitConfig()), request.seed, id_of, noun);

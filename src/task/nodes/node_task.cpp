@@ -131,7 +131,9 @@ class NodeTask final : public Task {
   }
 
   void add_training_examples(TrainedOn& trained_on) const override {
-    for (const NodeId node : dataset().split.train) trained_on.keys.push_back(node_key(dataset(), node));
+    Array<std::int64_t> keys;
+for (const NodeId node : dataset().split.train) keys.push_back(node_key(dataset(), node));
+trained_on.add_keys(std::move(keys));
   }
 
   void refuse_leaking_edges(const DataConfig& data) const override {

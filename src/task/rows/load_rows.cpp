@@ -21,6 +21,7 @@
 #include "task/rows/row_identity.h"
 #include "task/rows/row_task.h"
 #include "task/trained_on.h"
+#include "table/lookalikes.h"
 
 namespace gnntrain {
 namespace {
@@ -119,7 +120,8 @@ Graph without_held_out(Rows& rows, const Dataset& dataset, const TaskRequest& re
     for_each_row_edge(rows, dataset, [&](EdgeOffset edge, std::int64_t key) {
       if (kept[edge] == 0) rows.hidden_edges.push_back(key);
     });
-    sort_keys(rows.hidden_edges);
+    std::ranges::sort(rows.hidden_edges);
+    rows.hidden_edges.resize(rows.hidden_edges.size() - std::ranges::unique(rows.hidden_edges).size());
   }
   Graph rest = keep_edges(graph, kept);
   if (rest.edge_count() < graph.edge_count())
@@ -224,7 +226,7 @@ Rows load_rows(Dataset& dataset, const TaskRequest& request) {
   const Encoding& fitted = rows.survey.encoding;
   Encoding& encoding = dataset.encoding;
   encoding.classes = dataset.classes = fitted.classes;
-  if (data.use.saved == nullptr) warn_of_look_alikes(dataset.classes);
+  if (data.use.saved == nullptr) warn_of_lookalikes(dataset.classes, "data.rows", "the labels");
   encoding.label_kind = dataset.targets.kind = fitted.label_kind;
   encoding.scale = dataset.targets.scale = fitted.scale;
   encoding.own = fitted.own;

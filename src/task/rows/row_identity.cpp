@@ -94,7 +94,7 @@ bool has_bit(const Keys& bits, std::size_t row) {
 
 // What the rows of training, or those that are held out, are known by.
 struct Marks {
-  Keys keys;
+  Array<std::int64_t> keys;
   std::map<std::uint64_t, Keys> places;
 };
 
@@ -111,7 +111,8 @@ Sides mark_sides(const Rows& rows, const KeyColumns& columns) {
   const std::vector<std::uint64_t> heads = head_hashes(rows);
   const bool has_keys = rows.count(Split::train) <= kMostKeyedRows;
   Sides sides;
-  if (has_keys) sides.train.keys.reserve(rows.count(Split::train));
+  if (has_keys) sides.train.keys.resize(rows.count(Split::train));
+  sides.train.keys.resize(0);  // The room stays.
   std::mutex mutex;
   parallel_for(rows.survey.pieces.size(), [&](std::size_t at) {
     const RowPiece& piece = rows.survey.pieces[at];
@@ -130,7 +131,7 @@ Sides mark_sides(const Rows& rows, const KeyColumns& columns) {
       }
     });
   });
-  Keys& keys = sides.train.keys;
+  Array<std::int64_t>& keys = sides.train.keys;
   tbb::parallel_sort(keys);
   tbb::parallel_sort(sides.held_out.keys);
   const double each = 1 / static_cast<double>(rows.count(Split::train));
@@ -139,7 +140,7 @@ Sides mark_sides(const Rows& rows, const KeyColumns& columns) {
         (at > 0 && keys[at - 1] == keys[at]) || (at + 1 < keys.size() && keys[at + 1] == keys[at]);
     if (is_repeated && !std::ranges::binary_search(sides.held_out.keys, keys[at])) sides.chance += each;
   }
-  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  keys.resize(keys.size() - std::ranges::unique(keys).size());
   sides.distinct = static_cast<double>(keys.size()) * each;
   return sides;
 }
@@ -193,10 +194,10 @@ void add_training_rows(const Rows& rows, TrainedOn& trained_on) {
   if (sides.train.keys.empty()) return;
   trained_on.key_columns.insert(columns);
   trained_on.chance = std::max(trained_on.chance, sides.chance);
-  Keys& keys = sides.train.keys;
-  std::erase_if(keys, [&](std::int64_t key) { return std::ranges::binary_search(sides.held_out.keys, key); });
-  keys.insert(keys.end(), trained_on.keys.begin(), trained_on.keys.end());
-  trained_on.keys = std::move(keys);
+  Array<std::int64_t>& keys = sides.train.keys;
+  const auto is_held_out_too = [&](std::int64_t key) { return std::ranges::binary_search(sides.held_out.keys, key); };
+  keys.resize(keys.size() - std::ranges::remove_if(keys, is_held_out_too).size());
+  trained_on.add_keys(std::move(keys));
 }
 
 void leave_out_rows(Rows& rows, const TrainedOn& trained_on) {

@@ -1,5 +1,5 @@
 // What `check` says of examples with times.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +10,7 @@
 #include "table/edge_columns.h"
 #include "task/held_labels.h"
 #include "task/timed/timed_task.h"
+#include "task/links/link_relations.h"
 
 namespace gnntrain {
 
@@ -169,6 +170,14 @@ void survey_times(const Dataset& dataset, Survey& survey) {
     rows[4].push_back(times.empty() ? "" : time_text(*times.rbegin(), dataset.time_unit));
   }
   survey.text += text_table(rows);
+  std::vector<std::string> untimed;
+  for (std::size_t relation = 0; relation < dataset.graph.relations().size(); ++relation) {
+    if (!has_times(dataset.graph, relation)) untimed.push_back(dataset.graph.relations()[relation].name);
+  }
+  if (!untimed.empty())
+    survey.text += fmt::format(
+        "Every example sees all edges of {}, which have no time. If some came about later, give them one.\n\n",
+        fmt::join(untimed, ", "));
 }
 
 // A column that was filled in when the tables were exported may tell only of the latest examples, so each

@@ -101,7 +101,9 @@ std::int64_t TimedTask::key_of(NodeId example) const {
 }
 
 void TimedTask::add_training_examples(TrainedOn& trained_on) const {
-  for (const NodeId example : dataset().split.train) trained_on.keys.push_back(key_of(example));
+  Array<std::int64_t> keys;
+for (const NodeId example : dataset().split.train) keys.push_back(key_of(example));
+trained_on.add_keys(std::move(keys));
 }
 
 std::vector<std::string> TimedTask::cell_names() const {
