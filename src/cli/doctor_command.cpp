@@ -10,6 +10,7 @@
 #include "dist/transport.h"
 #include "doctor/op_cases.h"
 #include "doctor/training_cases.h"
+#include "io/private_folder.h"
 
 namespace gnntrain {
 namespace {
@@ -46,6 +47,8 @@ std::size_t check_gpu(const CudaModule& cuda, int index, bool is_quick) {
     return fault.empty() && at_full_size ? find_fault(*backend, op, kLargeShape) : fault;
   });
   std::vector<TrainingCase> trainings = training_cases();
+  const PrivateFolder tables;
+  for (TrainingCase& each : task_cases(tables.path())) trainings.push_back(std::move(each));
   if (at_full_size) trainings.push_back(large_training_case());
   for (const auto& [name, precision] : {std::pair("  training, fp32", Precision::fp32),
                                         {"  training, tf32", Precision::tf32},

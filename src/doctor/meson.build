@@ -1,6 +1,7 @@
 setup_units += {'doctor': [
   'attention_cases.cpp',
   'bf16_cases.cpp',
+  'example_tasks.cpp',
   'feature_cases.cpp',
   'fused_cases.cpp',
   'loss_cases.cpp',

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "compute/cpu/cpu_backend.h"
+#include "doctor/example_tasks.h"
 #include "doctor/numbers.h"
 #include "doctor/random_dataset.h"
 #include "task/nodes/node_task.h"
@@ -83,6 +84,24 @@ std::vector<TrainingCase> training_cases() {
   return cases;
 }
 
+std::vector<TrainingCase> task_cases(const std::filesystem::path& folder) {
+  write_example_tasks(folder);
+  std::vector<TrainingCase> cases;
+  const auto add = [&](const std::string& task, const std::vector<std::string>& keys) {
+    cases.push_back({fmt::format("{}, {}", task, keys[0]),
+                     read_experiment({(folder / (task + ".yaml")).string(), keys})});
+  };
+  for (const ExampleTask& task : example_tasks()) {
+    add(task.name, {task.streams        ? "runtime.features=host"
+                    : task.gpu_can_draw ? "runtime.sampling=device"
+                                        : "runtime.features=device"});
+  }
+  add("forecast", {"runtime.gpu_cache=50%"});
+  add("classes", {"runtime.features=sharded"});
+  add("timed-links", {"runtime.graph=sharded", "eval.fanout=9"});
+  return cases;
+}
+
 TrainingCase large_training_case() {
   return {"full size",
           {.model = {.layers = 3, .hidden = 256},
@@ -93,9 +112,13 @@ TrainingCase large_training_case() {
 
 std::vector<double> training_losses(Backend& backend, const TrainingCase& training) {
   constexpr std::uint64_t kSteps = 8;
-  const std::unique_ptr<Task> task = make_node_task(task_request(training.experiment), training.dataset);
+  const TaskRequest request = task_request(training.experiment);
+  const std::unique_ptr<Task> task = training.dataset.features.empty()
+                                         ? load_task(training.experiment, request)
+                                         : make_node_task(request, training.dataset);
   const Experiment experiment = resolved(training.experiment, *task, backend);
   Learner learner(experiment, *task, backend);
+  task->fit_statistics(learner.parameters());
   const std::unique_ptr<BatchFeed> feed = learner.make_feed(kSteps);
   std::vector<double> losses;
   for (std::uint64_t step = 1; step <= kSteps; ++step) {

@@ -1,6 +1,9 @@
-// Every task, on a plain and a typed graph, with and without times, for each model, placement and back end.
-// The edges have features with gin and gatv2.
-#include "cli/each_task.h"
+// Two tables. The first crosses nodes, links, rows and whole graphs with plain and typed graphs, times,
+// models and placements; there the edges have features with gin and gatv2. The second crosses every task, as
+// the doctor has them, with placements, precisions and ranks.
+#include "cli/timed_shop.h"
+#include "doctor/example_tasks.h"
+#include "doctor/numbers.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -94,10 +97,8 @@ struct Combinations : EachTask {
 
   // Empty if the cell is refused.
   std::map<std::string, double> try_cell(const Cell& cell, const Placement& placement) const {
-    const std::string module =
-        "GNNTRAIN_CUDA_MODULE='" + (build_folder() / "tests/cuda/stand-in.so").string() + "'";
     const auto status = [&](const std::string& words) {
-      return run(words + ' ' + placement.keys, placement.on_gpu ? module : "").status;
+      return run(words + ' ' + placement.keys, placement.on_gpu ? Shop::on_stand_in() : "").status;
     };
     const int first = status("cell.yaml output.dir=whole --overwrite");
     INFO(read("err"));
@@ -125,12 +126,41 @@ struct Combinations : EachTask {
   }
 };
 
+struct ExampleTasks : Job {
+  ExampleTasks() { write_example_tasks(path()); }
+
+  static std::string words_for(const ExampleTask& task, const std::string& keys) {
+    return task.name + ".yaml train.max_steps=8 runtime.threads=1 " + keys;
+  }
+
+  // Those of each epoch, of validation and of the test.
+  std::vector<double> losses_of(const ExampleTask& task, const std::string& keys,
+                                std::size_t ranks = 1) const {
+    train(ranks, words_for(task, keys), "whole", Shop::on_stand_in());
+    return losses("whole");
+  }
+
+  // After `losses_of` with the same keys.
+  void check_resumes_and_predicts(const ExampleTask& task, const std::string& keys) const {
+    const auto status = [&](const std::string& words) { return run(words, Shop::on_stand_in()).status; };
+    CHECK(status(words_for(task, keys) + " output.dir=broken --overwrite train.max_time=0s") == 75);
+    CHECK(status(words_for(task, keys) + " output.dir=broken --resume") == 0);
+    CHECK((read("broken/model.safetensors") == read("whole/model.safetensors")));
+    CHECK_MESSAGE(status("predict broken --out " + task.name + "-predicted.csv " + keys) == 0, read("err"));
+  }
+
+  void check_refused(const ExampleTask& task, const std::string& keys, const char* words) const {
+    const Reply reply = run(words_for(task, keys), Shop::on_stand_in());
+    CHECK(reply.status == 2);
+    CHECK_MESSAGE((contains(reply.err, words) && contains(reply.err, "fix: ")), reply.err);
+  }
+};
+
 }  // namespace
 
 TEST_CASE_FIXTURE(
     Combinations,
     "each combination trains, resumes and predicts as it does on the CPU, or is refused with a message") {
-  const bool has_stand_in = std::filesystem::exists(build_folder() / "tests/cuda/stand-in.so");
   for (const std::string& task : kTasks) {
     for (const auto& [is_typed, is_timed] :
          {std::pair{false, false}, {false, true}, {true, false}, {true, true}}) {
@@ -139,13 +169,58 @@ TEST_CASE_FIXTURE(
         write("cell.yaml", cell.config());
         std::map<std::string, double> on_cpu;
         for (const Placement& placement : kPlacements) {
-          if (placement.on_gpu && !has_stand_in) continue;
+          if (placement.on_gpu && !Shop::has_stand_in()) continue;
           INFO(cell.config(), placement.keys);
           const std::map<std::string, double> scores = try_cell(cell, placement);
           if (&placement == kPlacements.data()) on_cpu = scores;
           CHECK(largest_change(scores, on_cpu) < 1e-3);
         }
       }
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(ExampleTasks, "each task trains alike in each placement and precision, or is refused") {
+  for (const ExampleTask& task : example_tasks()) {
+    INFO(task.name);
+    const std::vector<double> on_cpu = losses_of(task, "runtime.device=cpu");
+    for (const Placement& placement : kPlacements) {
+      if (placement.on_gpu && !Shop::has_stand_in()) continue;
+      INFO(placement.keys);
+      if (task.streams && placement.is_resident) {
+        check_refused(task, placement.keys, "features stay on the host");
+      } else if (placement.gpu_draws && !task.gpu_can_draw) {
+        check_refused(task, placement.keys, "the GPU cannot draw every hop");
+      } else {
+        CHECK(worst_error(losses_of(task, placement.keys + " train.precision=fp32"), on_cpu) < 1e-4);
+      }
+    }
+    for (const auto& [device, precision, most] :
+         {std::tuple{"cpu", "bf16", 3e-2}, {"cuda", "tf32", 1e-2}, {"cuda", "bf16", 3e-2}}) {
+      const std::string keys = fmt::format("runtime.device={} train.precision={}", device, precision);
+      if (contains(keys, "cuda") && !Shop::has_stand_in()) continue;
+      INFO(keys);
+      CHECK(worst_error(losses_of(task, keys), on_cpu) < most);
+      check_resumes_and_predicts(task, keys);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(ExampleTasks, "each task trains alike on two ranks that shard its data" * needs_mpi()) {
+  const std::string device = Shop::has_stand_in() ? "cuda" : "cpu";
+  for (const ExampleTask& task : example_tasks()) {
+    INFO(task.name);
+    const std::string keys =
+        task.edges_can_shard ? "train.precision=fp32 eval.fanout=9 " : "train.precision=fp32 ";
+    // The order of streamed rows depends on the number of ranks.
+    const std::vector<double> whole = losses_of(task, keys + "runtime.device=cpu", task.streams ? 2 : 1);
+    CHECK(worst_error(losses_of(task, keys + "runtime.device=cpu runtime.features=sharded", 2), whole) <
+          1e-4);
+    const std::string sharded = keys + "runtime.graph=sharded runtime.device=" + device;
+    if (task.edges_can_shard) {
+      CHECK(worst_error(losses_of(task, sharded, 2), whole) < 1e-4);
+    } else {
+      check_refused(task, sharded, "whole graphs");
     }
   }
 }

@@ -7,6 +7,7 @@
 #include "support/backends.h"
 #include "support/errors.h"
 #include "support/log_capture.h"
+#include "support/scratch_folder.h"
 #include "support/watched_backend.h"
 
 namespace gnntrain::testing {
@@ -16,6 +17,17 @@ TEST_CASE("a GPU trains as the CPU does in each placement" * uses_gpu()) {
   for_each_gpu([](Backend& gpu) {
     with_threads(2, [&] {
       for (const TrainingCase& training : training_cases())
+        CHECK(find_fault(gpu, training, Precision::fp32) == "");
+    });
+  });
+}
+
+TEST_CASE("a GPU trains each task as the CPU does" * uses_gpu()) {
+  const LogCapture quiet;
+  const ScratchFolder folder;
+  for_each_gpu([&](Backend& gpu) {
+    with_threads(2, [&] {
+      for (const TrainingCase& training : task_cases(folder.path()))
         CHECK(find_fault(gpu, training, Precision::fp32) == "");
     });
   });
@@ -45,6 +57,12 @@ TEST_CASE("the doctor's checks find a back end that skips the optimizer") {
   CHECK(contains(find_fault(backend, op_cases().back()), "ftrl at 1 x 1 x 1 has an error of"));
   for (const TrainingCase& training : training_cases()) {
     CHECK(contains(find_fault(backend, training, Precision::tf32), "away from the CPU's"));
+  }
+  const LogCapture quiet;
+  const ScratchFolder folder;
+  for (const TrainingCase& training : task_cases(folder.path())) {
+    INFO(training.name);
+    CHECK(contains(find_fault(backend, training, Precision::fp32), "away from the CPU's"));
   }
 }
 
