@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from gpu.host import Mode
 from gpu.part import Part, StepError
 from gpu.report import Json, Verdict, cell, table
-from gpu.training import STANDARD, Run, path_setting, standard_settings, train
+from gpu.training import ON_HOST, STANDARD, Run, path_setting, standard_settings, train
 
 RUN_SECONDS = 45
 LEAST_GAIN = 1.05
-ON_HOST = ("runtime.features=host", "runtime.gpu_cache=0")
 
 
 @dataclass(frozen=True)

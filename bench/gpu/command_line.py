@@ -13,11 +13,12 @@ from pathlib import Path
 from gpu.host import GNNTRAIN, Mode
 from gpu.part import Part, StepError, last_words
 from gpu.report import Json, Verdict, cell, table
-from gpu.training import NO_MEMORY_CHECK, Run, new_folder, read_run, train, train_command
+from gpu.training import NO_MEMORY_CHECK, ON_HOST, Run, new_folder, read_run, train, train_command
 
 RUN_SECONDS = 90
 THREADS = 4  # For each of the runs that go side by side.
 STOPPED = 75
+OWN_CONFIGS = Path(__file__).parent / "configs"
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca oob_tcp_if_include lo -n 2"
 
 # Both devices draw the same neighbours and dropout, so they differ by rounding alone, which training
@@ -38,19 +39,33 @@ EXPLANATION = (
 class Case:
     name: str
     metric: str
-    config: str = ""  # By default, the one of that name.
+    config: str = ""  # By default, the one of that name: a shipped one, or one in OWN_CONFIGS.
     settings: tuple[str, ...] = ()
+    on_two_ranks: bool = False  # As well as on one.
 
+
+RANKING = ("data.forecast.aggregate=distinct", "data.forecast.column=airport", "train.epochs=1")
+TIMED_NODES = (
+    *("data.forecast=null", "data.node_types.flight.label=delay", "task.type=node_regression"),
+    *("model.deep=[32]", "sampler.fanout=[4,2]", "train.epochs=1", "train.batch_size=512"),
+)
 
 # The most valuable first. The features of `pca` are dense, and so can stay on the GPU.
 CASES = (
-    Case("quickstart", "accuracy"),
+    Case("quickstart", "accuracy", on_two_ranks=True),
     Case("pca", "accuracy"),
     Case("gat", "accuracy"),
     Case("links", "recall@20"),
     Case("rgcn", "accuracy"),
     Case("clicks", "map@12"),
     Case("forecast", "auc"),
+    # Under its batch norm, a thousandth more of the learning rate moves the first loss by 6%.
+    Case("graphs", "r2", settings=("train.epochs=3", "model.norm=layer")),
+    Case("edge-features", "accuracy"),
+    Case("ranking", "map@10", "forecast", RANKING),
+    Case("labelled-edges", "r2"),
+    Case("timed-links", "mrr"),
+    Case("timed nodes", "r2", "forecast", TIMED_NODES),
     Case("bf16", "accuracy", "pca", ("train.precision=bf16",)),
     Case("recommender", "recall@20", settings=("train.epochs=2",)),
     Case("lightgcn", "recall@20", settings=("train.epochs=2",)),
@@ -68,8 +83,12 @@ CASES = (
     Case("fp32", "accuracy", "quickstart", ("train.precision=fp32",)),
     Case("float16", "accuracy", "pca", ("data.feature_dtype=float16",)),
     Case("drawn on the GPU", "accuracy", "pca", ("runtime.sampling=device",)),
+    Case("drawn on the CPU", "accuracy", "pca", ("runtime.features=device", "runtime.sampling=host")),
     Case("host pushdown", "accuracy", "pca", ("runtime.features=host", "runtime.pushdown=true")),
     Case("host cache", "accuracy", "pca", ("runtime.gpu_cache=25%", "runtime.pushdown=false")),
+    Case("host rows", "accuracy", "pca", (*ON_HOST, "runtime.pushdown=false")),
+    Case("sharded features", "accuracy", "pca", ("runtime.features=sharded",), on_two_ranks=True),
+    Case("sharded edges", "accuracy", "pca", ("runtime.graph=sharded", "eval.fanout=20"), on_two_ranks=True),
 )
 LATER_CHECKS = ("same bits", "resume", "eval", "predict")
 
@@ -92,10 +111,11 @@ class Trial:
 
     def __init__(self, part: Part, case: Case) -> None:
         self.part, self.case = part, case
-        self.config = part.data.configs() / f"{case.config or case.name}.yaml"
+        name, shipped = f"{case.config or case.name}.yaml", part.data.configs()
+        self.config = (OWN_CONFIGS if (OWN_CONFIGS / name).exists() else shipped) / name
         self.runtime = [f"runtime.threads={min(THREADS, len(part.host.cpus))}", NO_MEMORY_CHECK]
         self.settings = [*case.settings, *part.data.sizes.settings, self.runtime[0]]
-        self.variables: dict[str, str] = {}
+        self.variables = {"FLIGHTS": str(shipped.parent / "datasets/flights")}
         self.figures: Json = {}
         self.runs: dict[str, Run] = {}
 
@@ -236,7 +256,11 @@ def run(part: Part) -> None:
     with ThreadPoolExecutor(max(1, len(part.host.cpus) // THREADS)) as pool:
         list(pool.map(lambda trial: check(trial, "beside the CPU", trial.beside_cpu), trials))
         trained = [trial for trial in trials if len(trial.runs) == 2]
-        jobs = [pool.submit(part.attempt, "two ranks", trial.two_ranks) for trial in trained[:1]]
+        jobs = [
+            pool.submit(part.attempt, f"{trial.case.name}: two ranks", trial.two_ranks)
+            for trial in trained
+            if trial.case.on_two_ranks
+        ]
         jobs += [pool.submit(part.attempt, "SIGTERM", trial.resume_after_signal) for trial in trained[:1]]
         list(pool.map(check_rest, trained))
         for job in jobs:

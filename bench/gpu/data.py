@@ -14,6 +14,7 @@ from gpu.host import GNNTRAIN
 from gpu.part import Part
 
 MAKE_SECONDS = 120
+EDGES_FOR_A_PLANE = 4  # A rehearsal keeps one plane for so many of the Debian edges.
 
 
 @dataclass(frozen=True)
@@ -102,17 +103,28 @@ class Data:
 
 
 def copy_shipped(folder: Path, edges: int) -> None:
-    """Copy the configs, the flights, and some of the Debian edges with the packages at their ends."""
-    for whole in ("configs", "datasets/flights"):
+    """Copy the configs, some Debian edges with the packages at their ends, and some planes' flights."""
+    for whole in ("configs", "datasets/flights", "datasets/debian"):
         shutil.copytree(ROOT / whole, folder / whole, dirs_exist_ok=True)
-    (folder / "datasets/debian").mkdir(parents=True, exist_ok=True)
-    packages: set[str] = set()
-    for name in ("edges", "nodes", "facts", "sources"):
-        path = f"datasets/debian/{name}.csv.gz"
-        with gzip.open(ROOT / path, "rt", encoding="utf-8", newline="") as file:
-            header, *rows = csv.reader(file)
-        if name == "edges":
-            rows = rows[:: len(rows) // edges]
-            packages = {package for row in rows for package in row}
-        with gzip.open(folder / path, "wt", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([header, *(row for row in rows if row[0] in packages)])
+
+    def rows_of(name: str) -> list[list[str]]:
+        with gzip.open(ROOT / f"datasets/{name}.csv.gz", "rt", encoding="utf-8", newline="") as file:
+            return list(csv.reader(file))
+
+    def write(name: str, rows: list[list[str]]) -> None:
+        with gzip.open(folder / f"datasets/{name}.csv.gz", "wt", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows(rows)
+
+    def keep(name: str, column: int, ids: set[str]) -> None:
+        header, *rows = rows_of(name)
+        write(name, [header, *(row for row in rows if row[column] in ids)])
+
+    header, *rows = rows_of("debian/edges")
+    rows = rows[:: len(rows) // edges]
+    write("debian/edges", [header, *rows])
+    for name in ("nodes", "facts", "sources"):
+        keep(f"debian/{name}", 0, {package for row in rows for package in row})
+    planes = [row[0] for row in rows_of("flights/planes")[1:]]
+    some = set(planes[:: max(1, len(planes) * EDGES_FOR_A_PLANE // edges)])
+    keep("flights/planes", 0, some)
+    keep("flights/flights", 1, some)

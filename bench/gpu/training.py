@@ -17,6 +17,7 @@ from gpu.report import Json
 STANDARD = BENCH / "configs/sage.yaml"
 # A virtual machine's memory may grow with use, and a run would be refused for the size that it has at first.
 NO_MEMORY_CHECK = "runtime.memory_limit=1000GB"
+ON_HOST = ("runtime.features=host", "runtime.gpu_cache=0")
 
 
 @dataclass(frozen=True)
