@@ -2,6 +2,9 @@
 // from the data reaches either.
 #pragma once
 
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -13,6 +16,18 @@ namespace gnntrain {
 // Below 0 only warnings are logged, and above 0 details too. On a terminal, warnings have colour unless
 // NO_COLOR is set; anywhere else, lines are plain and start with the time.
 void start_logging(int verbosity);
+
+// While it lives, nothing below `least` is logged.
+class QuietLog {
+ public:
+  explicit QuietLog(spdlog::level::level_enum least) { spdlog::set_level(std::max(before_, least)); }
+  ~QuietLog() { spdlog::set_level(before_); }
+  QuietLog(const QuietLog&) = delete;
+  QuietLog& operator=(const QuietLog&) = delete;
+
+ private:
+  spdlog::level::level_enum before_ = spdlog::get_level();
+};
 
 // A program that runs this one as its child may set GNNTRAIN_SUPERVISED. It then gets each status as a line
 // that starts with "progress: ", and after this call its own end sends this process SIGTERM.

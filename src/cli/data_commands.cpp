@@ -29,17 +29,18 @@ TaskRequest strict_request(const Experiment& experiment) {
   return request;
 }
 
-std::string plan_text(const MemoryPlan& plan, const MemoryLimit& limit) {
+std::string plan_text(const MemoryPlan& plan, const MemoryPlan& refit, const MemoryLimit& limit) {
   std::vector<std::vector<std::string>> rows = {{"memory", "at least"}};
   for (const MemoryPart& part : plan.parts) rows.push_back({part.name, bytes_text(part.bytes)});
   rows.push_back({"in all", bytes_text(plan.total())});
+  if (!refit.parts.empty()) rows.push_back({"in the refit", bytes_text(refit.total())});
   rows.push_back({limit.name, bytes_text(limit.bytes)});
   if (plan.mapped_bytes > 0) rows.push_back({"mapped, and not counted", bytes_text(plan.mapped_bytes)});
   return text_table(rows);
 }
 
 void check(const Experiment& given, const Backend& backend) {
-  const std::unique_ptr<Task> task = import_task(given, strict_request(given));
+  std::unique_ptr<Task> task = import_task(given, strict_request(given));
   task->refuse_leaking_edges(given.data);
   refuse_unused_times(given, *task);
   const Leaks leaks = task->find_leaks();
@@ -49,12 +50,21 @@ void check(const Experiment& given, const Backend& backend) {
 
   project_features(task->dataset(), given, kOneRank, nullptr, {});
   warn_of_idle_settings(given, *task, backend);
-  const MemoryPlan plan = plan_memory(resolved(given, *task, backend), *task, Reach::counted);
+  const Experiment experiment = resolved(given, *task, backend);
+  const MemoryPlan plan = plan_memory(experiment, *task, Reach::counted);
   const MemoryLimit limit = memory_limit(given.runtime, kOneRank);
-  std::string text = survey.text + plan_text(plan, limit) + fmt::format("Looked for {}.\n", leaks.sought);
+  MemoryPlan refit;
+  if (experiment.train.refit && plan.total() <= limit.bytes) {
+    const QuietLog quiet(spdlog::level::err);
+    task.reset();
+    refit = plan_refit(experiment, kOneRank, backend);
+  }
+  std::string text =
+      survey.text + plan_text(plan, refit, limit) + fmt::format("Looked for {}.\n", leaks.sought);
   for (const std::string& warning : survey.warnings) text += fmt::format("warning: {}\n", warning);
   print_result(survey.warnings.empty() ? text + "No leak or dirty row was found.\n" : text);
   check_fits(plan, limit);
+  check_refit_fits(refit, limit);
 }
 
 void write_examples(const Experiment& experiment, const config::Source& source,

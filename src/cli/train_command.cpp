@@ -282,8 +282,11 @@ class TrainingRun {
   std::unique_ptr<const Task> load(Experiment& experiment, const TaskRequest& request, Start& start,
                                    RunSummary& run) {
     const bool is_refit = request.data.use.trains_on_all;
-    std::unique_ptr<const Task> task =
-        start.resumed ? load_to_resume(experiment, request, folder_.path()) : load_task(experiment, request);
+    const auto load_data = [&] {
+      return start.resumed ? load_to_resume(experiment, request, folder_.path())
+                           : load_task(experiment, request);
+    };
+    std::unique_ptr<const Task> task = load_data();
     start.data = task->fingerprint();
     run.device = backend_->name();
     run.gpu = backend_->gpu();
@@ -300,6 +303,14 @@ class TrainingRun {
     if (!start.resumed && parent_ == nullptr) refuse_unused_times(experiment, *task);
     if (!is_refit) check_decision(*task, evaluates(experiment));
     check_memory(experiment, *task);
+    // Now, and not after hours of training. There may be no room for both tasks at once.
+    if (!is_refit && !start.resumed && refit_may_not_fit(experiment, *task)) {
+      spdlog::info("memory is close to its limit, so the data are loaded again to plan the refit");
+      const QuietLog quiet(spdlog::level::err);
+      task.reset();
+      check_refit_fits(plan_refit(experiment, ranks_, *backend_), memory_limit(experiment.runtime, ranks_));
+      task = load_data();
+    }
     if (!is_quiet) log_settings(experiment, *task, *backend_);
     if (earlier_) start.weights = warm_start_weights(*std::exchange(earlier_, {}), experiment, *task);
 

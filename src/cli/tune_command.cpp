@@ -13,18 +13,6 @@
 namespace gnntrain {
 namespace {
 
-// Every trial would log its placement again.
-class OnlyWarnings {
- public:
-  OnlyWarnings() { spdlog::set_level(std::max(level_, spdlog::level::warn)); }
-  ~OnlyWarnings() { spdlog::set_level(level_); }
-  OnlyWarnings(const OnlyWarnings&) = delete;
-  OnlyWarnings& operator=(const OnlyWarnings&) = delete;
-
- private:
-  spdlog::level::level_enum level_ = spdlog::get_level();
-};
-
 class Tuner {
  public:
   explicit Tuner(Experiment given)
@@ -63,7 +51,7 @@ class Tuner {
   // Returns `work(experiment)`, for the given experiment resolved with other settings.
   template <class Work>
   std::invoke_result_t<Work, const Experiment&> quietly(const RuntimeConfig& runtime, const Work& work) {
-    const OnlyWarnings quiet;
+    const QuietLog quiet(spdlog::level::warn);  // Every trial would log its placement again.
     Experiment experiment = given_;
     experiment.runtime = runtime;
     with_threads(available_cpus(), [&] { experiment = resolved(experiment, *task_, *backend_); });

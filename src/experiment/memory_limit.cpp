@@ -29,7 +29,9 @@ MemoryLimit memory_limit(const RuntimeConfig& runtime, const Ranks& ranks,
   return cgroup.bytes < host.bytes ? cgroup : host;
 }
 
-void check_fits(const MemoryPlan& plan, const MemoryLimit& limit) {
+namespace {
+
+void refuse_plan_above(const MemoryPlan& plan, const MemoryLimit& limit, const char* subject) {
   if (plan.total() <= limit.bytes) return;
   std::vector<MemoryPart> parts = plan.parts;
   std::ranges::stable_sort(parts, std::greater(), &MemoryPart::bytes);
@@ -40,9 +42,24 @@ void check_fits(const MemoryPlan& plan, const MemoryLimit& limit) {
     fix += fmt::format("; or for {} ({}), {}", part.name, bytes_text(part.bytes), part.remedy);
     left -= part.bytes;
   }
-  throw ResourceError(fmt::format("this run needs at least {} of memory, but {} is {}",
-                                  bytes_text(plan.total()), limit.name, bytes_text(limit.bytes)),
+  const bool round_alike = bytes_text(plan.total()) == bytes_text(limit.bytes);
+  const auto size_text = [&](std::size_t bytes) {
+    return round_alike ? counted(bytes, "byte") : bytes_text(bytes);
+  };
+  throw ResourceError(fmt::format("{} needs at least {} of memory, but {} is {}", subject,
+                                  size_text(plan.total()), limit.name, size_text(limit.bytes)),
                       fix);
+}
+
+}  // namespace
+
+void check_fits(const MemoryPlan& plan, const MemoryLimit& limit) {
+  refuse_plan_above(plan, limit, "this run");
+}
+
+void check_refit_fits(const MemoryPlan& plan, MemoryLimit limit) {
+  limit.remedy += "; or set train.refit to false";
+  refuse_plan_above(plan, limit, "the refit");
 }
 
 void check_memory(const Experiment& experiment, const Task& task) {
@@ -63,6 +80,22 @@ void check_memory(const Experiment& experiment, const Task& task) {
   spdlog::info("{} of mapped data do not fit in {} of {} beside the run, which may have to wait for the disk",
                bytes_text(plan.mapped_bytes), limit.name, bytes_text(limit.bytes));
   read_mapped_pages_singly();
+}
+
+bool refit_may_not_fit(const Experiment& experiment, const Task& task) {
+  const std::size_t held_out = task.count(Split::val) + task.count(Split::test);
+  if (!experiment.train.refit || held_out == 0) return false;
+  const double growth = 1 + static_cast<double>(held_out) / static_cast<double>(task.count(Split::train));
+  const double most = growth * static_cast<double>(plan_memory(experiment, task, Reach::bounded).total());
+  const bool is_close = most > static_cast<double>(memory_limit(experiment.runtime, task.ranks()).bytes);
+  return task.ranks().add_up(is_close ? 1 : 0) > 0;
+}
+
+MemoryPlan plan_refit(const Experiment& experiment, const Ranks& ranks, const Backend& backend) {
+  TaskRequest request = task_request(experiment, ranks);
+  request.data.use.trains_on_all = true;
+  const std::unique_ptr<const Task> task = load_task(experiment, request);
+  return plan_memory(resolved(experiment, *task, backend), *task, Reach::counted);
 }
 
 std::unique_ptr<SpillScope> spill_large_tables(const DataConfig& data, const RuntimeConfig& runtime,

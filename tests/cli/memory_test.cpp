@@ -35,6 +35,30 @@ TEST_CASE("the cgroup's limit applies unless runtime.memory_limit is lower") {
   CHECK(contains(refusal(5 << 20), "runtime.memory_limit is 5 MB"));
 }
 
+TEST_CASE("a plan and a limit that round alike are given in bytes") {
+  const MemoryPlan plan = {{{"weights", (1 << 20) + 1, "shrink"}}};
+  CHECK(contains(error_text<ResourceError>([&] {
+                   check_fits(plan, {1 << 20, "the limit", "raise it"});
+                 }),
+                 "1,048,577 bytes of memory, but the limit is 1,048,576 bytes"));
+}
+
+// The held-out run needs 40 MB, and the refit 49.
+TEST_CASE_FIXTURE(Workplace, "a refit that would not fit stops the run before it trains") {
+  REQUIRE(run("generate --nodes 4000 --edges 40000 --features 8 --classes 3 --out large").status == 0);
+  write("refit.yaml",
+        "data: {path: large, cache: false}\nmodel: {hidden: 1024}\nsampler: {fanout: [1, 1]}\n"
+        "eval: {fanout: [1, 1]}\nruntime: {threads: 1}\ntrain: {epochs: 1, batch_size: all, refit: true}\n");
+  expect_failure("refit.yaml runtime.memory_limit=44MB", 4, "the refit needs at least");
+  CHECK_FALSE(std::filesystem::exists(*this / "runs/refit/config.yaml"));
+  CHECK(run("check refit.yaml runtime.memory_limit=44MB").status == 4);
+  CHECK(contains(run("check refit.yaml").out, "in the refit"));
+
+  CHECK(contains(run("refit.yaml runtime.memory_limit=55MB output.dir=close").err, "to plan the refit"));
+  CHECK_FALSE(contains(run("refit.yaml output.dir=roomy").err, "to plan the refit"));
+  CHECK((read("close/model.safetensors") == read("roomy/model.safetensors")));
+}
+
 TEST_CASE("runtime.memory_limit stands in for the memory that the machine says it has") {
   const ScratchFolder root;
   root.write("proc/meminfo", "MemTotal: 10240 kB\nSwapTotal: 0 kB\n");
