@@ -61,7 +61,7 @@ void OutputConfig::describe(config::Section& section) {
   section.field("dir", dir)
       .relative_to_working_directory()
       .default_text("runs/NAME, for a config NAME.yaml")
-      .help("The run folder. A relative path starts from the working directory, even in a config file.");
+      .help("The run folder.");
   section
       .custom("checkpoint_every", checkpoint_every, "a time such as 30s, 10m or 2h, or a number of steps",
               parse_interval, print_interval)

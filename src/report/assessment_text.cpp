@@ -1,6 +1,9 @@
 // A model's scores for people: the verdicts, the table, and what the rows below it mean.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "io/cell_text.h"
 #include "report/reports.h"
 
@@ -35,10 +38,10 @@ std::string rival_sentence(const Assessment& assessment, const ScoreComparison& 
   const Gain& gain = rival.gain;
   const std::string figures =
       fmt::format("{} {} is {}", side_of(assessment), name_of(assessment.metric), own_figure(assessment));
-  const std::string evidence =
-      gain.range ? fmt::format("a gain of {} with the 95% interval {} to {}", figure_text(gain.value),
-                               figure_text(gain.range->low), figure_text(gain.range->high))
-                 : "on too few examples to tell";
+  const GainText shown = gain_text(gain);
+  const std::string evidence = gain.range ? fmt::format("a gain of {} with the 95% interval {} to {}",
+                                                        shown.value, shown.low, shown.high)
+                                          : "on too few examples to tell";
   if (rival.key == "no_graph")
     return fmt::format("The graph {}: {} with it and {} without, {}.\n",
                        gain.is_sure() ? "helped" : "did not help", figures, figure_text(rival.theirs),
@@ -78,6 +81,17 @@ std::string decision_sentence(const Assessment& assessment) {
 }
 
 }  // namespace
+
+GainText gain_text(const Gain& gain) {
+  if (!gain.range) return {figure_text(gain.value), "-", "-"};
+  const auto [low, high] = *gain.range;
+  const double largest = std::max({std::abs(gain.value), std::abs(low), std::abs(high)});
+  const bool has_exponent = figure_text(largest).find('e') != std::string::npos;
+  const auto text = [&](double figure) {
+    return has_exponent ? fmt::format("{:.2e}", figure) : fmt::format("{:.4f}", figure);
+  };
+  return {text(gain.value), text(low), text(high)};
+}
 
 std::string scores_text(const std::optional<TrainScores>& train, const std::optional<Scores>& val,
                         const std::optional<Scores>& test) {

@@ -5,6 +5,7 @@
 #include "base/number_text.h"
 #include "io/cell_text.h"
 #include "report/json_parts.h"
+#include "report/reports.h"
 
 namespace gnntrain {
 namespace {
@@ -13,9 +14,8 @@ std::string worth_rows(const char* heading, const std::vector<InputWorth>& list)
   if (list.empty()) return {};
   std::string text = fmt::format("\n{:>10}{:>10}{:>10}  {}\n", "fall", "low", "high", heading);
   for (const auto& [name, fall] : list) {
-    text += fmt::format("{:>10}{:>10}{:>10}  {}\n", figure_text(fall.value),
-                        fall.range ? figure_text(fall.range->low) : "-",
-                        fall.range ? figure_text(fall.range->high) : "-", quote(name));
+    const GainText shown = gain_text(fall);
+    text += fmt::format("{:>10}{:>10}{:>10}  {}\n", shown.value, shown.low, shown.high, quote(name));
   }
   return text;
 }

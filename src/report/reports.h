@@ -10,6 +10,12 @@ namespace gnntrain {
 
 // What a person reads of a run.
 
+// A gain and the ends of its interval, all in the notation that suits the largest. Missing ends are "-".
+struct GainText {
+  std::string value, low, high;
+};
+GainText gain_text(const Gain& gain);
+
 // Each is one line, without its newline.
 std::string data_line(const DataCounts& data);
 std::string epoch_line(const EpochRecord& record);

@@ -156,7 +156,7 @@ std::string utilization_json(const RunSummary& run, const Analysis& analysis) {
       {"advice", array_of(analysis.advice)},
       {"gpu_outlook", json_of(analysis.outlook)},
       {"timeline", json_of(analysis.timeline)}};
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return text_of(report);
 }
 
 }  // namespace gnntrain

@@ -12,7 +12,7 @@
 
 namespace gnntrain {
 
-// The settings of a sweep: every combination of some keys' values.
+// A key of the grid, and its values.
 struct Axis {
   std::string key;
   std::vector<std::string> values;

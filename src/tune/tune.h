@@ -10,7 +10,7 @@
 
 namespace gnntrain {
 
-// Looks for the fastest `runtime` settings, one key at a time.
+// A key that the search varies.
 struct Knob {
   std::string key;                  // Within `runtime`.
   std::vector<std::string> values;  // As a config spells them. The search starts from the first.
@@ -28,7 +28,6 @@ using Measure = std::function<std::optional<double>(const Settings&)>;
 Settings find_best(const std::vector<Knob>& knobs, const Measure& measure);
 
 // The `runtime` keys that are worth trying for a run, and their values.
-
 // Each starts from `auto`. `experiment` has been resolved with every one of them at `auto`.
 std::vector<Knob> knobs_for(const Experiment& experiment, const Task& task, std::size_t cpus);
 

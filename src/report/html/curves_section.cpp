@@ -9,11 +9,11 @@
 namespace gnntrain::html {
 namespace {
 
-using SplitIds = SplitScores Epoch::*;
+using SideOfEpoch = SplitScores Epoch::*;
 
 bool is_validated(const Run& run) { return run.val[run.metric].has_value(); }
 
-Series series_of(const Run& run, SplitIds split, Metric metric) {
+Series series_of(const Run& run, SideOfEpoch split, Metric metric) {
   const bool is_val = split == &Epoch::val;
   Series series = {.look = run.number, .name = fmt::format("{} {}", run.number, run.name)};
   if (run.number == 0) series = {.look = is_val ? 1U : 2U, .name = is_val ? "validation" : "training"};
@@ -51,10 +51,10 @@ Html curves_section(Runs runs) {
   }
   Html charts;
   std::vector<Series> drawn;
-  const auto draw = [&](const std::string& title, Metric metric, const std::vector<SplitIds>& splits) {
+  const auto draw = [&](const std::string& title, Metric metric, const std::vector<SideOfEpoch>& splits) {
     std::vector<Series> lines;
     for (const Run& run : runs) {
-      for (const SplitIds split : splits) lines.push_back(series_of(run, split, metric));
+      for (const SideOfEpoch split : splits) lines.push_back(series_of(run, split, metric));
     }
     charts += line_chart(title, lines, first, last, metric == Metric::loss);
     for (const Series& line : lines) {

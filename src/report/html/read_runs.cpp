@@ -131,6 +131,7 @@ void take(const Field& field, Figure& figure) {
 
 void take_result(const Field& result, Run& run) {
   run.device = result["device"].text();
+  run.is_sampled = result["evaluation"].text() == "sampled";
   if (result["train"]) run.train = read_scores(result["train"]);
   if (result["val"]) run.val = read_scores(result["val"]);
   run.test = read_scores(result["test"]);

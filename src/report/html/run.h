@@ -52,6 +52,7 @@ struct Run {
   SplitScores counting, naive, no_graph;
   Trust trust;
   Figure refit_epochs;
+  bool is_sampled = false;  // Its evaluation.
 
   std::string device;
   Figure epochs, steps, parameters, nodes, edges, features, classes;

@@ -65,9 +65,11 @@ Html scores_section(Runs runs) {
   const Html body = cards(runs, runs.size() > kFewRuns ? Layout::folded : Layout::side_by_side,
                           [](const Run& run) { return scores_card(run); });
   if (body.empty()) return {};
-  return section("Scores",
-                 body + note("Training scores are means over the epoch's steps, with sampling and "
-                             "dropout. The others are exact. Under a test score is its 95% interval."));
+  return section(
+      "Scores",
+      body + note(fmt::format("Training scores are means over the epoch's steps, with sampling and "
+                              "dropout. {}Under a test score is its 95% interval.",
+                              std::ranges::any_of(runs, &Run::is_sampled) ? "" : "The others are exact. ")));
 }
 
 }  // namespace gnntrain::html

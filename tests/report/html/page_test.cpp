@@ -42,6 +42,13 @@ TEST_CASE("a page goes from the verdict to the config") {
                                          "[15, 10, 5]"});
 }
 
+TEST_CASE("scores from sampled neighbours are not called exact") {
+  const ExampleRuns example;
+  CHECK(contains(example.page(), "The others are exact."));
+  example.write("a/result.json", R"({"evaluation": "sampled"})");
+  CHECK_FALSE(contains(example.page(), "are exact"));
+}
+
 TEST_CASE("empty advice means that nothing helps") {
   const ExampleRuns example;
   example.write("a/utilization.json", R"({"verdict": "It is fine.", "advice": []})");
