@@ -86,8 +86,8 @@ Python environment.
 	weights are only scored and saved.
 
 *--print-config*
-	Print the config with every default and override filled in, and exit. With
-	*--json* it is JSON.
+	Print the config with every default and override filled in, and exit. A key
+	whose default follows from the data is *null*. With *--json* it is JSON.
 
 *-q*, *--quiet*
 	Log only warnings and errors.

@@ -15,9 +15,10 @@ namespace gnntrain {
 namespace {
 
 constexpr const char* kFooter = R"(`gnntrain CONFIG` is short for `gnntrain train CONFIG`, for example:
-  gnntrain configs/quickstart.yaml model.hidden=64 --report-utilization
+  gnntrain experiment.yaml model.hidden=64 --report-utilization
 
-`gnntrain COMMAND --help` lists a command's options, and `man 5 gnntrain` the config's keys.)";
+`gnntrain COMMAND --help` lists a command's options, and `man 5 gnntrain` the config's keys.
+`man 1 gnntrain` says where the examples are.)";
 
 void add_verbosity(CLI::App& command, int& verbosity) {
   command.add_flag_callback(

@@ -211,9 +211,9 @@ class TrainingRun {
       folder_.resume(is_migrated ? std::nullopt : std::optional(config::to_yaml(experiment)),
                      checkpoint->position.epochs);
     } else if (ranks_.is_first()) {
-      RunRecord record = make_record(*task, start.data, std::move(past));
+      const RunRecord record = make_record(experiment, *task, start.data, std::move(past));
       folder_.begin(config::to_yaml(experiment), encoding_json(task->dataset().encoding));
-      save_data(*task, std::move(record));
+      save_data(*task, record);
     }
     if (experiment.output.tensorboard) folder_.write_events();
     past = {};
@@ -250,7 +250,7 @@ class TrainingRun {
     const std::unique_ptr<const Task> task = load(experiment, request, start, run);
     if (!start.resumed && ranks_.is_first()) {
       folder_.begin_refit(encoding_json(task->dataset().encoding));
-      save_data(*task, make_record(*task, start.data, std::move(past)));
+      save_data(*task, make_record(experiment, *task, start.data, std::move(past)));
     }
     run.load_seconds = loading.seconds();
     defer_stop_signals();
@@ -322,8 +322,8 @@ class TrainingRun {
     return task;
   }
 
-  void save_data(const Task& task, RunRecord record) const {
-    save_record(std::move(record), folder_.path());
+  void save_data(const Task& task, const RunRecord& record) const {
+    save_record(record, folder_.path());
     if (const auto& pca = task.dataset().pca) folder_.save_pca(pca->tensors);
   }
 
@@ -426,8 +426,9 @@ void run_train(const TrainOptions& options) {
     throw ConfigError("only one rank can read a config from standard input", "save it in a file");
   Experiment experiment = read_experiment(source);
   if (options.print_config) {
-    return print_result(options.json ? config::to_json(config::bind_leaf(experiment))
-                                     : config::to_yaml(experiment));
+    const config::Binding root = config::bind_leaf(experiment);
+    const config::OpenKeys open = keys_left_to_data(experiment);
+    return print_result(options.json ? config::to_json(root, open) : config::erased::to_yaml(root, open));
   }
 
   check_comparisons(experiment, options);

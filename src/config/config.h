@@ -15,10 +15,13 @@ struct Source {
   std::vector<std::string> overrides;  // KEY=VALUE, as typed.
 };
 
+// Dotted keys that are printed as `null`, which reads back as not set.
+using OpenKeys = std::vector<std::string>;
+
 // `scratch` is a root of default values, which these fill in order to reach every declaration.
 namespace erased {
 void read(const Source& source, const Binding& root, const Binding& scratch);
-std::string to_yaml(const Binding& root);
+std::string to_yaml(const Binding& root, const OpenKeys& open = {});
 std::map<std::string, std::string> to_values(const Binding& root);
 std::string json_schema(const Binding& scratch);
 std::string reference_page(const Binding& scratch);

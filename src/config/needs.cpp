@@ -75,6 +75,8 @@ std::string_view phrase_of(Need need) {
       return "gin, and sage with sums,";
     case Need::loops:
       return "gcn, gat and gatv2";
+    case Need::gin:
+      return "gin";
     case Need::attention:
       return "gat and gatv2";
     case Need::hidden_attention:

@@ -39,6 +39,7 @@ enum class Need {
   rgcn,
   sums,
   loops,
+  gin,
   attention,
   hidden_attention,
   output_attention,

@@ -44,11 +44,16 @@ std::string key_before_colon(const std::string& name, const std::string& gap) {
 }
 
 // Empty unless `map` has members.
-std::string block_yaml(const Binding& map, const Key& map_key, const std::string& indent) {
+std::string block_yaml(const Binding& map, const Key& map_key, const std::string& indent,
+                       const std::string& prefix, const OpenKeys& open) {
   std::string text;
   for_each_member(map, map_key, [&](const std::string& name, const Binding& member, const Key& key) {
-    const std::string block = block_yaml(member, key, indent + "  ");
     text += indent + key_before_colon(name, '\n' + indent);
+    if (std::ranges::count(open, prefix + name) > 0) {
+      text += ": null  # It follows from the data.\n";
+      return;
+    }
+    const std::string block = block_yaml(member, key, indent + "  ", prefix + name + '.', open);
     text += block.empty() ? fmt::format(": {}\n", inline_yaml(member, key)) : ":\n" + block;
   });
   return text;
@@ -102,9 +107,14 @@ nlohmann::ordered_json json_of(const Binding& member, const Key& key) {
 
 }  // namespace
 
-std::string to_json(const Binding& root) {
+std::string to_json(const Binding& root, const OpenKeys& open) {
   make_paths_absolute(root);
-  return json_of(root, Key{}).dump(1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
+  nlohmann::ordered_json json = json_of(root, Key{});
+  for (std::string key : open) {
+    std::ranges::replace(key, '.', '/');
+    json.at(nlohmann::ordered_json::json_pointer('/' + key)) = nullptr;
+  }
+  return json.dump(1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
 }
 
 std::string inline_yaml(const Binding& member, const Key& key) {
@@ -123,9 +133,9 @@ std::string inline_yaml(const Binding& member, const Key& key) {
   return key.none_word.empty() ? "null" : key.none_word;
 }
 
-std::string erased::to_yaml(const Binding& root) {
+std::string erased::to_yaml(const Binding& root, const OpenKeys& open) {
   make_paths_absolute(root);
-  return block_yaml(root, Key{}, "");
+  return block_yaml(root, Key{}, "", "", open);
 }
 
 std::map<std::string, std::string> erased::to_values(const Binding& root) {

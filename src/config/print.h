@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "config/config.h"
 #include "config/section.h"
 
 namespace gnntrain::config {
@@ -10,6 +11,6 @@ namespace gnntrain::config {
 std::string inline_yaml(const Binding& member, const Key& key);
 
 // What `to_yaml` gives for `root`, as JSON. It reads back as the same config.
-std::string to_json(const Binding& root);
+std::string to_json(const Binding& root, const OpenKeys& open = {});
 
 }  // namespace gnntrain::config

@@ -83,6 +83,17 @@ Experiment read_experiment(const config::Source& source) {
   return experiment;
 }
 
+config::OpenKeys keys_left_to_data(const Experiment& experiment) {
+  config::OpenKeys keys;
+  for (const std::string key : {"negatives", "negative_sampling"}) {
+    if (experiment.task.meets(config::Need::links) && !experiment.task.origin.has(key))
+      keys.push_back("task." + key);
+  }
+  if (experiment.sampler.follows_data) keys.emplace_back("sampler.fanout");
+  if (experiment.train.follows_data) keys.emplace_back("train.epochs");
+  return keys;
+}
+
 Experiment without_edges(Experiment resolved) {
   ModelConfig& model = resolved.model;
   if (model.hops() == 0 && !model.history && !model.overlap.value_or(false))

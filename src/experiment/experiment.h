@@ -34,6 +34,9 @@ struct Experiment {
 // without the data. Throws ConfigError.
 Experiment read_experiment(const config::Source& source);
 
+// Those that hold only a stand-in until the experiment is resolved.
+config::OpenKeys keys_left_to_data(const Experiment& experiment);
+
 // The same model without messages, histories or counts of neighbours. Throws ConfigError if it has none.
 Experiment without_edges(Experiment resolved);
 

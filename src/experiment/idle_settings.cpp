@@ -84,6 +84,8 @@ bool is_met(Need need, const Experiment& experiment, const Task& task, const Bac
       return layer == ModelType::gin || (layer == ModelType::sage && model.aggregator == Reduction::sum);
     case Need::loops:
       return attends || layer == ModelType::gcn;
+    case Need::gin:
+      return experiment.model.layer() == ModelType::gin;
     case Need::attention:
       return attends;
     case Need::hidden_attention:
@@ -155,8 +157,6 @@ void warn_of_idle_settings(const Experiment& experiment, const Task& task, const
   for (const auto& [name, need, place] :
        config::idle_keys(experiment, [&](Need each) { return is_met(each, experiment, task, backend); }))
     spdlog::warn("{} has no effect: it applies to {} only", name, phrase_of(need));
-  if (experiment.model.has_pygs_gin_mlp && experiment.model.layer() != ModelType::gin)
-    spdlog::warn("model.gin_mlp has no effect: it applies to gin only");
 }
 
 }  // namespace gnntrain

@@ -67,7 +67,7 @@ fs::path make_private_folder() {
   std::string name = (parent / kNameStart).string() + "XXXXXX";
   if (mkdtemp(name.data()) != nullptr) return name;
   const std::string reason = std::generic_category().message(errno);
-  throw ResourceError({parent.string()}, "cannot unpack an archive here: " + reason, kUseAnotherDisk);
+  throw ResourceError({parent.string()}, "cannot make a temporary folder here: " + reason, kUseAnotherDisk);
 }
 
 void restore_actions() {

@@ -21,9 +21,7 @@ void describe_times(ModelConfig& model, config::Section& section) {
   const auto window_spelled = [](std::string_view text) {
     return text == "auto" ? std::optional<std::string>(text) : span_spelled(text);
   };
-  section
-      .custom("history", model.history, "auto, none, or durations such as 7d", window_spelled,
-              std::identity())
+  section.custom("history", model.history, "auto, or durations such as 7d", window_spelled, std::identity())
       .none_is("none")
       .default_text("auto for examples with times")
       .needs(config::Need::times)
@@ -47,8 +45,8 @@ void describe_links(ModelConfig& model, config::Section& section) {
       .needs(config::Need::links)
       .help(
           "Whether a pair's score also reads what counting gives: the target's popularity, and how much the "
-          "two neighbourhoods overlap. `auto` is true unless model.type is set, or some training links are "
-          "later than held-out ones.");
+          "two neighbourhoods overlap. `auto` is true unless some training links are later than held-out "
+          "ones. If model.type is set, the default is false.");
 }
 
 }  // namespace
@@ -107,6 +105,7 @@ void ModelConfig::describe(config::Section& section) {
       .help(
           "The attention heads of the output layer, which are averaged. A residual model has no such layer.");
   section.choice("gin_mlp", has_pygs_gin_mlp, {{"hidden", false}, {"pyg", true}})
+      .needs(config::Need::gin)
       .help(
           "The perceptron in a `gin` layer. `hidden` is model.hidden wide inside. `pyg` is that of PyG's "
           "class `GIN`, under its names: as wide as the layer's output, and with model.norm inside too.");

@@ -4,10 +4,10 @@
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
+#include "experiment/memory_limit.h"
 #include "io/file.h"
 #include "io/safetensors.h"
 #include "run/run_folder.h"
-#include "experiment/memory_limit.h"
 
 namespace gnntrain {
 namespace {
@@ -32,7 +32,8 @@ std::uint64_t checksum_of(const TrainedOn& trained_on) {
 
 void write_trained_on(const TrainedOn& trained_on, const fs::path& path) {
   IntegerLists lists = {{"keys", trained_on.keys}, {"hidden_edges", {trained_on.hidden_edges, nullptr}}};
-  for (const auto& [head, bits] : trained_on.rows) lists[std::string(kRowsPrefix) + hex(head)] = {bits, nullptr};
+  for (const auto& [head, bits] : trained_on.rows)
+    lists[std::string(kRowsPrefix) + hex(head)] = {bits, nullptr};
   write_integer_lists(path, lists);
 }
 

@@ -8,9 +8,9 @@
 
 #include "dataset/fingerprint.h"
 #include "dataset/likeness.h"
+#include "experiment/experiment.h"
 #include "task/task.h"
 #include "task/trained_on.h"
-#include "experiment/experiment.h"
 
 namespace gnntrain {
 

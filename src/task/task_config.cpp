@@ -219,7 +219,9 @@ void TaskConfig::describe(config::Section& section) {
       .default_text(
           "the rarer in training; but 1, true or yes, unless the other has under a fifth and there are no "
           "groups")
-      .help("Of two classes, the one whose `average_precision` is reported.");
+      .help(
+          "Of two classes, the one to find: `probability`, the threshold and `average_precision` are for "
+          "it.");
   section.section("threshold", threshold)
       .help(
           "For two classes: the chance from which the positive one is predicted, in place of one half. It is "

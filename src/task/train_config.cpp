@@ -113,8 +113,8 @@ void TrainConfig::describe(config::Section& section) {
       .custom("eval_every", eval_every, "a number of epochs from 1 up, end or never", parse_eval_every,
               print_eval_every)
       .help(
-          "Epochs between evaluations on the validation nodes; the last epoch is always evaluated. `end` "
-          "evaluates only then, and `never` skips the test nodes too.");
+          "Epochs between evaluations on the validation examples; the last epoch is always evaluated. `end` "
+          "evaluates only then, and `never` skips the test too.");
   section.field("refit", refit)
       .help(
           "Once validation has chosen the epoch, train anew on every example for as many epochs, and save "

@@ -206,6 +206,20 @@ TEST_CASE_FIXTURE(ExampleTasks, "each task trains alike in each placement and pr
   }
 }
 
+TEST_CASE_FIXTURE(ExampleTasks, "each task's printed config trains as the config does") {
+  for (const ExampleTask& task : example_tasks()) {
+    INFO(task.name);
+    const std::string words = words_for(task, "train.epochs=null");
+    train(1, words, "whole");
+    for (const char* form : {"", " --json"}) {
+      write("printed.yaml", run(words + " output.dir=whole --print-config" + form).out);
+      const std::string config = read("whole/config.yaml");
+      train(1, "printed.yaml", "whole");
+      CHECK(read("whole/config.yaml") == config);
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(ExampleTasks, "each task trains alike on two ranks that shard its data" * needs_mpi()) {
   const std::string device = Shop::has_stand_in() ? "cuda" : "cpu";
   for (const ExampleTask& task : example_tasks()) {

@@ -1,5 +1,6 @@
 // runtime.graph: sharded, on real ranks.
 #include "cli/timed_shop.h"
+#include "support/disk_folder.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -57,6 +58,57 @@ train: {epochs: 2, batch_size: 16}
     check_same_bits(*this, 2, fmt::format("links.yaml 'data.split={}'", split));
 }
 
+TEST_CASE_FIXTURE(Shop,
+                  "sharded edges give gcn and lightgcn the degrees that a batch may see" * needs_mpi()) {
+  // Some pairs repeat, and some edges are loops.
+  write("ties.csv", table("source,target,time,size", 400, [&](std::size_t at) {
+          return fmt::format("u{},u{},{},{}", numbers.below(kUsers), numbers.below(kUsers) + at % 3 * kUsers,
+                             at / 4, 1 + numbers.below(9));
+        }));
+  const std::string rest =
+      "task: {type: link_prediction}\nmodel: {type: gcn, hidden: 4, layers: 2}\n"
+      "sampler: {fanout: [3, 2]}\neval: {fanout: [3, 3]}\ntrain: {epochs: 1, batch_size: 16}\n";
+  write("ties.yaml", "data: {edges: {path: ties.csv, features: []}}\n" + rest);
+  write("bought.yaml",
+        "data:\n  undirected: true\n  edge_types:\n    sale: {path: sales.csv, source: user, target: item, "
+        "source_type: user, target_type: item, features: []}\n" +
+            rest);
+  for (const auto& [job, table] :
+       {std::pair{"ties.yaml", "data.edges"}, {"bought.yaml model.type=lightgcn", "data.edge_types.sale"}}) {
+    const std::string times = fmt::format(" {}.time=time", table);
+    const std::string weights =
+        fmt::format(" {}.weight={}", table, contains(job, "ties") ? "size" : "amount");
+    for (const std::string& keys : {std::string(" data.undirected=true"), weights, times,
+                                    times + weights + " data.undirected=true data.split.by=time"})
+      check_same_bits(*this, 3, job + keys);
+  }
+  check_same_bits(*this, 2,
+                  "ties.yaml model.type=lightgcn sampler.fanout=all train.batch_size=1 train.max_steps=9");
+  check_same_bits(*this, 3, "cited.yaml model.type=gcn");
+  check_same_bits(*this, 3,
+                  "cited.yaml model.type=gcn data.nodes.time=null data.edges.time=null data.split=null "
+                  "data.edges.weight=amount model.deep=null eval.fanout=3");
+}
+
+TEST_CASE("with sharded edges, a rank keeps the links on its disk and holds only its part of their graph" *
+          needs_mpi()) {
+  const Job job;
+  const DiskFolder cache;
+  REQUIRE(job.run("generate --nodes 20000 --edges 2000000 --features 4 --classes 2 --out dense").status == 0);
+  const std::string arguments =
+      kSampled +
+      "data.path=dense task.type=link_prediction model.type=sage train.max_steps=4 --report-utilization "
+      "'data.split={train: 0.999, val: 0.0005}' data.cache=true data.cache_dir=" +
+      cache.path().string();
+  check_same_bits(job, 4, arguments);
+  CHECK(job.read("parts/trained-on.safetensors") == job.read("whole/trained-on.safetensors"));
+  CHECK(job.read_json("whole/result.json")["baselines"].contains("counting"));
+  CHECK_FALSE(job.read_json("parts/result.json")["baselines"].contains("counting"));
+  const double all = job.read_json("whole/utilization.json")["ranks"][0]["edge_bytes"];
+  const json report = job.read_json("parts/utilization.json");
+  for (const json& rank : report["ranks"]) CHECK(rank["edge_bytes"] < 0.3 * all);
+}
+
 TEST_CASE("ranks with sharded edges evaluate and predict as one process does" * needs_mpi()) {
   const Shop job;
   for (const std::string task : {"", "task.type=link_prediction"}) {
@@ -106,7 +158,6 @@ TEST_CASE("edges that do not fit are sharded, and the report shows each rank's p
 TEST_CASE_FIXTURE(EachTask, "what sharded edges cannot serve is refused") {
   expect_failure("small.yaml runtime.graph=sharded", 2, "eval.fanout");
   expect_failure("small.yaml runtime.graph=sharded runtime.features=host", 2, "beside sharded features");
-  expect_failure("links.yaml runtime.graph=sharded model.type=gcn 'eval.fanout=[3]'", 2, "every neighbour");
   expect_failure("graphs.yaml runtime.graph=sharded", 2, "whole graphs");
 }
 

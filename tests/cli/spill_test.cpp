@@ -192,14 +192,25 @@ TEST_CASE_FIXTURE(LargeGraph, "without a cache, edges larger than memory are ref
   expect_failure(limited + " data.cache=false", 4, "let the data be mapped");
 }
 
-TEST_CASE_FIXTURE(Workplace, "links that do not fit in memory are imported, and refused before training") {
+TEST_CASE_FIXTURE(Workplace, "links that do not fit in memory are spilled, unless the model counts them") {
   REQUIRE(run("generate --nodes 100000 --edges 12000000 --features 1 --classes 2 --out many").status == 0);
   const DiskFolder cache;
   const std::string job =
       "small.yaml data.path=many task.type=link_prediction runtime.memory_limit=64MB data.cache_dir=" +
       cache.path().string();
   CHECK(run("prepare " + job).status == 0);
-  expect_failure(job, 4, "loading the data needs more memory");
+  expect_failure(job, 4, "more memory for the links that model.overlap counts");
+
+  const std::string vectors =
+      job +
+      " model.type=sage sampler.fanout=2 eval.fanout=2 train.max_steps=3 "
+      "task.recall_sources=20 'data.split={train: 0.9998, val: 0.0001}' runtime.threads=2";
+  const Reply spilled = run(vectors + " output.dir=spilled", "ulimit -d 81920;");
+  REQUIRE_MESSAGE(spilled.status == 0, spilled.err);
+  CHECK(contains(spilled.out, "no baseline of counting"));
+  REQUIRE(run(vectors + " runtime.memory_limit=null train.eval_every=never output.dir=whole").status == 0);
+  for (const std::string file : {"model.safetensors", "trained-on.safetensors"})
+    CHECK((read("spilled/" + file) == read("whole/" + file)));
 }
 
 TEST_CASE_FIXTURE(Workplace, "ids that do not fit in memory are refused") {

@@ -222,8 +222,8 @@ class GraphTask final : public Task {
 
   void add_training_examples(TrainedOn& trained_on) const override {
     Array<std::int64_t> keys;
-for (const NodeId graph : dataset().split.train) keys.push_back(key_of(graph));
-trained_on.add_keys(std::move(keys));
+    for (const NodeId graph : dataset().split.train) keys.push_back(key_of(graph));
+    trained_on.add_keys(std::move(keys));
   }
 
   void survey(Survey& survey) const override {

@@ -25,7 +25,8 @@ void add_training_links(const Dataset& dataset, const Links& links, TrainedOn& t
   Array<std::int64_t> keys(links.train.size() * (keys_times ? 2 : 1));
   for (std::size_t at = 0; at < links.train.size(); ++at) {
     keys[at] = key_of(links.train.pairs[at].source, links.train.pairs[at].target);
-    if (keys_times) keys[links.train.size() + at] = repeat_key(keys[at], links.train.times[at], dataset.time_unit);
+    if (keys_times)
+      keys[links.train.size() + at] = repeat_key(keys[at], links.train.times[at], dataset.time_unit);
   }
   trained_on.add_keys(std::move(keys));
 }

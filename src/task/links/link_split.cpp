@@ -297,7 +297,7 @@ class LinkSplitter {
 Links split_links(Dataset& dataset, const TaskRequest& request) {
   // Counting reads all the links at random, so too many are refused now, and not after hours on the disk.
   const bool may_count = request.model.overlap.value_or(true);
-  const KeepInMemory keep(may_count ? "the links, which model.overlap counts," : nullptr);
+  const KeepInMemory keep(may_count ? "the links that model.overlap counts" : nullptr);
   const PreferDisk on_disk(request.shards_edges);
   return LinkSplitter(dataset, request).run(dataset);
 }

@@ -34,7 +34,7 @@ void configure_links(TaskConfig& task, DataConfig& data, ModelConfig& model) {
   if (task.metric) check_metric(*task.metric, Problem::links, "task.metric", task.origin.of("metric"));
   task.links.cutoffs = with_cutoff_of(task.metric, task.links.cutoffs);
   // A config that names its model gets that model alone.
-  if (!model.overlap && model.origin.has("type")) model.overlap = false;
+  if (!model.origin.has("overlap") && model.origin.has("type")) model.overlap = false;
 }
 
 void ask_for_links(TaskRequest& request) {

@@ -132,8 +132,8 @@ class NodeTask final : public Task {
 
   void add_training_examples(TrainedOn& trained_on) const override {
     Array<std::int64_t> keys;
-for (const NodeId node : dataset().split.train) keys.push_back(node_key(dataset(), node));
-trained_on.add_keys(std::move(keys));
+    for (const NodeId node : dataset().split.train) keys.push_back(node_key(dataset(), node));
+    trained_on.add_keys(std::move(keys));
   }
 
   void refuse_leaking_edges(const DataConfig& data) const override {

@@ -18,10 +18,10 @@
 #include "dataset/likeness.h"
 #include "dataset/stream/rows.h"
 #include "graph/subgraph.h"
+#include "table/lookalikes.h"
 #include "task/rows/row_identity.h"
 #include "task/rows/row_task.h"
 #include "task/trained_on.h"
-#include "table/lookalikes.h"
 
 namespace gnntrain {
 namespace {

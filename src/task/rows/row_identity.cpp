@@ -195,7 +195,9 @@ void add_training_rows(const Rows& rows, TrainedOn& trained_on) {
   trained_on.key_columns.insert(columns);
   trained_on.chance = std::max(trained_on.chance, sides.chance);
   Array<std::int64_t>& keys = sides.train.keys;
-  const auto is_held_out_too = [&](std::int64_t key) { return std::ranges::binary_search(sides.held_out.keys, key); };
+  const auto is_held_out_too = [&](std::int64_t key) {
+    return std::ranges::binary_search(sides.held_out.keys, key);
+  };
   keys.resize(keys.size() - std::ranges::remove_if(keys, is_held_out_too).size());
   trained_on.add_keys(std::move(keys));
 }

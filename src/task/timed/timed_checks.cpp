@@ -9,8 +9,8 @@
 #include "base/number_text.h"
 #include "table/edge_columns.h"
 #include "task/held_labels.h"
-#include "task/timed/timed_task.h"
 #include "task/links/link_relations.h"
+#include "task/timed/timed_task.h"
 
 namespace gnntrain {
 
@@ -176,7 +176,8 @@ void survey_times(const Dataset& dataset, Survey& survey) {
   }
   if (!untimed.empty())
     survey.text += fmt::format(
-        "Every example sees all edges of {}, which have no time. If some came about later, give them one.\n\n",
+        "Every example sees all edges of {}, which have no time. If some came about later, give them "
+        "one.\n\n",
         fmt::join(untimed, ", "));
 }
 

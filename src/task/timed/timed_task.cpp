@@ -102,8 +102,8 @@ std::int64_t TimedTask::key_of(NodeId example) const {
 
 void TimedTask::add_training_examples(TrainedOn& trained_on) const {
   Array<std::int64_t> keys;
-for (const NodeId example : dataset().split.train) keys.push_back(key_of(example));
-trained_on.add_keys(std::move(keys));
+  for (const NodeId example : dataset().split.train) keys.push_back(key_of(example));
+  trained_on.add_keys(std::move(keys));
 }
 
 std::vector<std::string> TimedTask::cell_names() const {
