@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from programs import path_setting
+
 from gpu.host import Mode
 from gpu.part import Part, StepError
 from gpu.report import Json, Verdict, cell, table
-from gpu.training import ON_HOST, STANDARD, Run, path_setting, standard_settings, train
+from gpu.training import ON_HOST, STANDARD, Run, standard_settings, train
 
 RUN_SECONDS = 45
 LEAST_GAIN = 1.05

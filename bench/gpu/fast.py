@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from programs import BENCH
+from programs import BENCH, path_setting
 from workloads import SAME_WORK
 
 from gpu import placement
 from gpu.host import Mode
 from gpu.part import Part, StepError, json_lines
 from gpu.report import Json, cell, duration, table
-from gpu.training import path_setting, train
+from gpu.training import train
 
 OUR_SECONDS, PEER_SECONDS = 70, 100
 PRECISIONS = ("tf32", "bfloat16")  # The peer's.

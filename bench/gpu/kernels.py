@@ -5,10 +5,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from programs import path_setting
+
 from gpu.host import BUILD, Mode
 from gpu.part import ANY_STATUS, Part, StepError, json_lines
 from gpu.report import Json, Verdict, cell, duration, table
-from gpu.training import STANDARD, new_folder, path_setting, standard_settings, train_command
+from gpu.training import STANDARD, new_folder, standard_settings, train_command
 
 RUN_SECONDS = 90
 STEPS = 8

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median, median_high
 
-from programs import BENCH
+from programs import BENCH, path_setting
 
 from gpu.host import GNNTRAIN
 from gpu.part import Part, StepError, json_lines
@@ -73,10 +73,6 @@ class Run:
 
     def _training_seconds(self, epoch: Json) -> float:
         return self.result["data"]["train"] / epoch["examples_per_second"]
-
-
-def path_setting(key: str, path: Path) -> str:
-    return f"{key}={json.dumps(str(path))}"
 
 
 def new_folder(part: Part) -> Path:
