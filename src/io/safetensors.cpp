@@ -206,9 +206,9 @@ class TensorReader {
 };
 
 // The tensors' bytes follow it, in the order in which they were listed.
-class Header {
+class TensorHeader {
  public:
-  explicit Header(const std::map<std::string, std::string>& metadata = {}) {
+  explicit TensorHeader(const std::map<std::string, std::string>& metadata = {}) {
     if (!metadata.empty()) json_[kMetadata] = metadata;
   }
 
@@ -252,7 +252,7 @@ Tensors read_safetensors(const std::filesystem::path& path, StreamedTensors* flo
 IntegerLists map_integer_lists(const std::filesystem::path& path) { return TensorReader(path).map_lists(); }
 
 void write_integer_lists(const std::filesystem::path& path, const IntegerLists& lists) {
-  Header header;
+  TensorHeader header;
   for (const auto& [name, list] : lists) header.list(name, kIntegerType, {list.size()});
   AtomicFile file(path);
   header.write_to(file);
@@ -262,7 +262,7 @@ void write_integer_lists(const std::filesystem::path& path, const IntegerLists& 
 
 void write_safetensors(const std::filesystem::path& path, const Tensors& tensors,
                        const std::map<std::string, std::string>& metadata, const StreamedTensors& floats) {
-  Header header(metadata);
+  TensorHeader header(metadata);
   std::vector<std::string_view> pieces;
   // Wide elements go first, so that every tensor is aligned for readers that map the file.
   for (const std::size_t size : {sizeof(double), sizeof(float)}) {

@@ -65,8 +65,9 @@ void read_graphs(FuzzFolder folder) {
 
 // An input may not send the reader to other files than its own.
 void read_dgl(FuzzFolder folder) {
-  const DglMeta meta = read_dgl_meta(folder / "set/meta.yaml");
-  if (meta.nodes == folder / "set/n.csv" && meta.edges == folder / "set/e.csv") read_nodes(folder);
+  const std::string meta(MappedFile(folder / "set/meta.yaml").text());
+  if (meta.find_first_of("/\\") == std::string_view::npos && meta.find("..") == std::string_view::npos)
+    read_nodes(folder);
 }
 
 std::string links_of_split(bool has_negatives) {

@@ -74,7 +74,7 @@ FuzzTarget run_target(std::string_view name, const std::vector<std::string>& nam
 }
 
 void read_results(const std::filesystem::path& run) {
-  read_lead_over_naive(run / "result.json", Metric::accuracy);
+  read_lead_over_naive(run / "result.json");
   read_result_numbers(run / "result.json");
   read_best_so_far(run / "metrics.jsonl", Metric::accuracy);
 }

@@ -97,7 +97,7 @@ void parse_where(FuzzFolder folder, std::string_view bytes) {
 }
 
 std::string where_example(FuzzFolder /*folder*/) {
-  return std::string("> 1") + kPartSeparator + "<= 2024-06-01" + kPartSeparator + "!= w" + kPartSeparator +
+  return fmt::format("> 1{0}<= 2024-06-01{0}!= w{0}", kPartSeparator) +
          "id,size,day,kind,label\na,2,2024-01-02,u,p\nb,3,2024-03-04,v,q\nc,0,2024-07-08,w,p\n";
 }
 
