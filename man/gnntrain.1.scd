@@ -87,7 +87,7 @@ Python environment.
 
 *--print-config*
 	Print the config with every default and override filled in, and exit. A key
-	whose default follows from the data is *null*. With *--json* it is JSON.
+	whose default follows from the data is left out. With *--json* it is JSON.
 
 *-q*, *--quiet*
 	Log only warnings and errors.

@@ -15,7 +15,7 @@ struct Source {
   std::vector<std::string> overrides;  // KEY=VALUE, as typed.
 };
 
-// Dotted keys that are printed as `null`, which reads back as not set.
+// Dotted keys that are left out when a config is printed.
 using OpenKeys = std::vector<std::string>;
 
 // `scratch` is a root of default values, which these fill in order to reach every declaration.

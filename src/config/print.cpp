@@ -48,12 +48,12 @@ std::string block_yaml(const Binding& map, const Key& map_key, const std::string
                        const std::string& prefix, const OpenKeys& open) {
   std::string text;
   for_each_member(map, map_key, [&](const std::string& name, const Binding& member, const Key& key) {
-    text += indent + key_before_colon(name, '\n' + indent);
     if (std::ranges::count(open, prefix + name) > 0) {
-      text += ": null  # It follows from the data.\n";
+      text += fmt::format("{}# {}: left to the data\n", indent, name);
       return;
     }
     const std::string block = block_yaml(member, key, indent + "  ", prefix + name + '.', open);
+    text += indent + key_before_colon(name, '\n' + indent);
     text += block.empty() ? fmt::format(": {}\n", inline_yaml(member, key)) : ":\n" + block;
   });
   return text;
@@ -112,7 +112,8 @@ std::string to_json(const Binding& root, const OpenKeys& open) {
   nlohmann::ordered_json json = json_of(root, Key{});
   for (std::string key : open) {
     std::ranges::replace(key, '.', '/');
-    json.at(nlohmann::ordered_json::json_pointer('/' + key)) = nullptr;
+    const nlohmann::ordered_json::json_pointer pointer('/' + key);
+    json.at(pointer.parent_pointer()).erase(pointer.back());
   }
   return json.dump(1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
 }

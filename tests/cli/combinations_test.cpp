@@ -207,9 +207,10 @@ TEST_CASE_FIXTURE(ExampleTasks, "each task trains alike in each placement and pr
 }
 
 TEST_CASE_FIXTURE(ExampleTasks, "each task's printed config trains as the config does") {
+  write("shared.yaml", "data: {cache: false}\n");
   for (const ExampleTask& task : example_tasks()) {
     INFO(task.name);
-    const std::string words = words_for(task, "train.epochs=null");
+    const std::string words = words_for(task, "");
     train(1, words, "whole");
     for (const char* form : {"", " --json"}) {
       write("printed.yaml", run(words + " output.dir=whole --print-config" + form).out);

@@ -85,9 +85,11 @@ TEST_CASE_FIXTURE(Shop,
   check_same_bits(*this, 2,
                   "ties.yaml model.type=lightgcn sampler.fanout=all train.batch_size=1 train.max_steps=9");
   check_same_bits(*this, 3, "cited.yaml model.type=gcn");
-  check_same_bits(*this, 3,
-                  "cited.yaml model.type=gcn data.nodes.time=null data.edges.time=null data.split=null "
-                  "data.edges.weight=amount model.deep=null eval.fanout=3");
+  write("weighted.yaml",
+        "data:\n  nodes: {path: sales.csv, label: label, features: {amount: number}}\n  undirected: true\n"
+        "  edges: {path: sales.csv, source: id, target: cites, weight: amount, features: []}\n"
+        "model: {type: gcn, hidden: 4}\neval: {fanout: 3}\ntrain: {epochs: 2, batch_size: 16}\n");
+  check_same_bits(*this, 3, "weighted.yaml");
 }
 
 TEST_CASE("with sharded edges, a rank keeps the links on its disk and holds only its part of their graph" *

@@ -208,7 +208,7 @@ TEST_CASE_FIXTURE(Workplace, "links that do not fit in memory are spilled, unles
   const Reply spilled = run(vectors + " output.dir=spilled", "ulimit -d 81920;");
   REQUIRE_MESSAGE(spilled.status == 0, spilled.err);
   CHECK(contains(spilled.out, "no baseline of counting"));
-  REQUIRE(run(vectors + " runtime.memory_limit=null train.eval_every=never output.dir=whole").status == 0);
+  REQUIRE(run(vectors + " runtime.memory_limit=8GB output.dir=whole").status == 0);
   for (const std::string file : {"model.safetensors", "trained-on.safetensors"})
     CHECK((read("spilled/" + file) == read("whole/" + file)));
 }
