@@ -196,19 +196,19 @@ TEST_CASE_FIXTURE(Workplace, "links that do not fit in memory are spilled, unles
   REQUIRE(run("generate --nodes 100000 --edges 12000000 --features 1 --classes 2 --out many").status == 0);
   const DiskFolder cache;
   const std::string job =
-      "small.yaml data.path=many task.type=link_prediction runtime.memory_limit=64MB data.cache_dir=" +
-      cache.path().string();
-  CHECK(run("prepare " + job).status == 0);
-  expect_failure(job, 4, "more memory for the links that model.overlap counts");
+      "small.yaml data.path=many task.type=link_prediction data.cache_dir=" + cache.path().string();
+  const std::string limit = " runtime.memory_limit=64MB";
+  CHECK(run("prepare " + job + limit).status == 0);
+  expect_failure(job + limit, 4, "more memory for the links that model.overlap counts");
 
   const std::string vectors =
       job +
       " model.type=sage sampler.fanout=2 eval.fanout=2 train.max_steps=3 "
       "task.recall_sources=20 'data.split={train: 0.9998, val: 0.0001}' runtime.threads=2";
-  const Reply spilled = run(vectors + " output.dir=spilled", "ulimit -d 81920;");
+  const Reply spilled = run(vectors + limit + " output.dir=spilled", "ulimit -d 81920;");
   REQUIRE_MESSAGE(spilled.status == 0, spilled.err);
   CHECK(contains(spilled.out, "no baseline of counting"));
-  REQUIRE(run(vectors + " runtime.memory_limit=8GB output.dir=whole").status == 0);
+  REQUIRE(run(vectors + " output.dir=whole").status == 0);
   for (const std::string file : {"model.safetensors", "trained-on.safetensors"})
     CHECK((read("spilled/" + file) == read("whole/" + file)));
 }
