@@ -141,6 +141,13 @@ CachedData import_cached(const DataRequest& data, CacheCheck check) {
   validate(data, data.use.labels_nodes);
   const std::optional<fs::path> root = cache_root(data);
   if (!root) return {import_entry(data).dataset, {}, true};
+  if (!data.use.checks_features) {
+    // An entry whose features were all checked serves as well.
+    DataRequest checked = data;
+    checked.use.checks_features = true;
+    if (std::error_code ignored; fs::exists(CacheSlot(*root, settings_of(checked)).entry(), ignored))
+      return import_cached(checked, check);
+  }
   CacheSlot slot(*root, settings_of(data));
   if (data.use.saved != nullptr || (!data.use.needs_labels && data.use.labels_nodes))
     return import_for_model(data, slot, check);

@@ -74,12 +74,9 @@ class MemoryBudget {
       if (is_in_memory(*folder_))
         throw ResourceError({folder_->string()}, "this folder is itself in memory",
                             "set data.cache_dir to a folder on a disk");
-      if (!has_spilled_.exchange(true))
-        spdlog::info("{}, so large arrays go to scratch files in {}",
-                     PreferDisk::applies_to(least_bytes)
-                         ? "the edges are sharded"
-                         : fmt::format("{} is {}", limit_.name, bytes_text(limit_.bytes)),
-                     folder_->string());
+      if (!PreferDisk::applies_to(least_bytes) && !has_spilled_.exchange(true))
+        spdlog::info("{} is {}, so large arrays go to scratch files in {}", limit_.name,
+                     bytes_text(limit_.bytes), folder_->string());
       const std::size_t share = usable() / 4 * 3;
       on_disk({*folder_, std::clamp(share - std::min(share, used()), usable() / 16, usable() / 4)});
       return true;
@@ -216,6 +213,11 @@ SpillScope::~SpillScope() { spill_placer().set_budget(nullptr); }
 bool SpillScope::has_spilled() {
   const std::shared_ptr<MemoryBudget> budget = spill_placer().budget();
   return budget && budget->has_spilled();
+}
+
+bool SpillScope::has_room_for(std::size_t bytes) {
+  const std::shared_ptr<MemoryBudget> budget = spill_placer().budget();
+  return !budget || budget->has_room_for_work(bytes);
 }
 
 std::shared_ptr<void> SpillScope::allocate(std::size_t bytes) {

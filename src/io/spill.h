@@ -44,12 +44,15 @@ class SpillScope {
   // Whether anything has gone to the disk under the scope that is alive.
   static bool has_spilled();
 
+  // Whether so much more would leave half of the limit free. Without a scope it would.
+  static bool has_room_for(std::size_t bytes);
+
   // Zeroed, and aligned as an Array. It is spilled as one is, and also if it takes a quarter of the limit.
   static std::shared_ptr<void> allocate(std::size_t bytes);
 };
 
 // While it lives, the large Arrays that this thread allocates under a SpillScope are spilled even if there is
-// room. It is for those of which a rank will read only a part.
+// room. It is for those that last for the whole run, and of which a step reads little.
 class PreferDisk {
  public:
   static constexpr std::size_t kLeastBytes = std::size_t{1} << 20;

@@ -206,6 +206,14 @@ TEST_CASE("vectors that were learned from links alone can be probed for the labe
                        "train with task.type link_prediction");
 }
 
+TEST_CASE("a cutoff that too few negatives make certain is warned of") {
+  const Workplace place;
+  const std::string job =
+      "small.yaml --overwrite task.type=link_prediction train.max_steps=1 task.eval_negatives=";
+  CHECK(contains(place.run(job + "19").err, "hits@20 is always 1"));
+  CHECK_FALSE(contains(place.run(job + "20").err, "is always 1"));
+}
+
 TEST_CASE("init finds the links in a table of edges, with or without a table for one of their ends") {
   const Shop shop;
   std::string items = "item,colour\n";

@@ -157,6 +157,12 @@ TEST_CASE("edges that do not fit are sharded, and the report shows each rank's p
   CHECK(report["traffic"]["messages_per_step"] > 24);
 }
 
+TEST_CASE_FIXTURE(EachTask, "a sharded run takes the entry that was prepared without shards") {
+  const std::string job = "prepare small.yaml data.cache=true data.cache_dir=cache";
+  CHECK(contains(succeed(job).out, "are now in"));
+  CHECK(contains(succeed(job + " runtime.graph=sharded").out, "are already in"));
+}
+
 TEST_CASE_FIXTURE(EachTask, "what sharded edges cannot serve is refused") {
   expect_failure("small.yaml runtime.graph=sharded", 2, "eval.fanout");
   expect_failure("small.yaml runtime.graph=sharded runtime.features=host", 2, "beside sharded features");

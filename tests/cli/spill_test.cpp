@@ -208,6 +208,8 @@ TEST_CASE_FIXTURE(Workplace, "links that do not fit in memory are spilled, unles
   const Reply spilled = run(vectors + limit + " output.dir=spilled", "ulimit -d 81920;");
   REQUIRE_MESSAGE(spilled.status == 0, spilled.err);
   CHECK(contains(spilled.out, "no baseline of counting"));
+  // Here the links alone would fit, but not with the baseline.
+  CHECK(run(vectors + " runtime.memory_limit=400MB output.dir=larger").status == 0);
   REQUIRE(run(vectors + " output.dir=whole").status == 0);
   for (const std::string file : {"model.safetensors", "trained-on.safetensors"})
     CHECK((read("spilled/" + file) == read("whole/" + file)));

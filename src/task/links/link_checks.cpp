@@ -68,8 +68,12 @@ Leaks find_link_leaks(const Dataset& dataset, const Links& links) {
   return leaks;
 }
 
-void warn_of_links(const Dataset& dataset, const Links& links, const ModelConfig& model,
-                   const Schedule& schedule) {
+void warn_of_links(const Dataset& dataset, const Links& links, const LinkSettings& settings,
+                   const ModelConfig& model, const Schedule& schedule) {
+  const auto certain = std::ranges::upper_bound(settings.cutoffs, settings.eval_negatives);
+  if (certain != settings.cutoffs.end() && !links.is_benchmark())
+    spdlog::warn("hits@{} is always 1, since a link is ranked against only {}; raise task.eval_negatives",
+                 *certain, counted(settings.eval_negatives, "negative"));
   std::size_t saturated = 0;
   for (NodeId source = 0; source < links.sources.count; ++source) {
     saturated +=

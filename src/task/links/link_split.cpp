@@ -298,8 +298,13 @@ Links split_links(Dataset& dataset, const TaskRequest& request) {
   // Counting reads all the links at random, so too many are refused now, and not after hours on the disk.
   const bool may_count = request.model.overlap.value_or(true);
   const KeepInMemory keep(may_count ? "the links that model.overlap counts" : nullptr);
-  const PreferDisk on_disk(request.shards_edges);
-  return LinkSplitter(dataset, request).run(dataset);
+  constexpr std::size_t kBytesForAnEdge = 40;  // In the lists, their graph and the baseline of counting.
+  const PreferDisk on_disk(request.shards_edges ||
+                           !SpillScope::has_room_for(kBytesForAnEdge * dataset.graph.edge_count()));
+  Links links = LinkSplitter(dataset, request).run(dataset);
+  if (links.are_on_disk())
+    spdlog::info("the links lie in scratch files, and are read from there as they are needed");
+  return links;
 }
 
 }  // namespace gnntrain

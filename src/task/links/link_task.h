@@ -26,8 +26,8 @@ namespace gnntrain {
 // What `check` says of links, and what a run on them is warned of.
 void survey_links(const Dataset& dataset, const Links& links, Survey& survey);
 Leaks find_link_leaks(const Dataset& dataset, const Links& links);
-void warn_of_links(const Dataset& dataset, const Links& links, const ModelConfig& model,
-                   const Schedule& schedule);
+void warn_of_links(const Dataset& dataset, const Links& links, const LinkSettings& settings,
+                   const ModelConfig& model, const Schedule& schedule);
 
 // Link prediction: which pairs of nodes one relation joins.
 class LinkTask final : public Task {
@@ -68,7 +68,7 @@ class LinkTask final : public Task {
   Fingerprint fingerprint() const override;
 
   void warn_before_training(const ModelConfig& model, const Schedule& schedule) const override {
-    warn_of_links(dataset(), links(), model, schedule);
+    warn_of_links(dataset(), links(), scoring_, model, schedule);
   }
   void survey(Survey& survey) const override { survey_links(dataset(), links(), survey); }
   Leaks find_leaks() const override { return find_link_leaks(dataset(), links()); }
