@@ -16,6 +16,8 @@ std::string config_keys() {
   experiment.data.edges.emplace();
   experiment.data.pairs.emplace();
   experiment.data.rows.emplace();
+  experiment.data.graphs.emplace();
+  experiment.data.forecast.emplace();
   std::string keys;
   for (const auto& [key, value] : config::to_values(experiment)) keys += key + "= ";
   return keys;

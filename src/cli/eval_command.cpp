@@ -46,7 +46,7 @@ void share_examples(OpenedRun& own, OpenedRun& other) {
   theirs.data.edge_features = inputs.edge_features;
   theirs.data.pca = inputs.pca;
   theirs.data.normalize = inputs.normalize;
-  if (!ours.task.meets(config::Need::links)) theirs.data.undirected = inputs.undirected;
+  if (!kind_of(ours.task).edges_are_examples) theirs.data.undirected = inputs.undirected;
   theirs.seed = ours.seed;
   theirs.runtime = ours.runtime;
   theirs.output.require.clear();

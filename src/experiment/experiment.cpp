@@ -85,10 +85,8 @@ Experiment read_experiment(const config::Source& source) {
 
 config::OpenKeys keys_left_to_data(const Experiment& experiment) {
   config::OpenKeys keys;
-  for (const std::string key : {"negatives", "negative_sampling"}) {
-    if (experiment.task.meets(config::Need::links) && !experiment.task.origin.has(key))
-      keys.push_back("task." + key);
-  }
+  for (const std::string& key : kind_of(experiment.task).open_keys(experiment.task))
+    keys.push_back("task." + key);
   if (experiment.sampler.follows_data) keys.emplace_back("sampler.fanout");
   if (experiment.train.follows_data) keys.emplace_back("train.epochs");
   return keys;
@@ -102,7 +100,7 @@ Experiment without_edges(Experiment resolved) {
   (model.type == ModelType::wide_deep ? model.encoder : model.type) = ModelType::mlp;
   model.history.reset();
   if (model.overlap) model.overlap = false;
-  resolved.task.links.are_negatives_settled = true;
+  kind_of(resolved.task).keep_settled(resolved.task, resolved.task);
   resolved.train.refit = false;
   resolved.train.pace.clear();
   resolved.runtime.pushdown.reset();

@@ -23,19 +23,10 @@ void reuse_choices(RuntimeConfig& given, const RuntimeConfig& saved) {
   given.pushdown = saved.pushdown;
 }
 
-void reuse_link_settings(TaskConfig& given, const TaskConfig& saved) {
-  LinkSettings& links = given.links;
-  if (!given.metric) links.cutoffs = with_cutoff_of(saved.metric, links.cutoffs);
-  unless_set(given.origin, "negatives", links.negatives, saved.links.negatives);
-  unless_set(given.origin, "negative_sampling", links.negative_sampling, saved.links.negative_sampling);
-  // The task must not choose these two again.
-  links.are_negatives_settled = true;
-}
-
 // Those that followed from the data.
 void reuse_settled(Experiment& given, const Experiment& saved) {
   if (!given.model.overlap) given.model.overlap = saved.model.overlap;
-  if (given.task.meets(config::Need::links)) reuse_link_settings(given.task, saved.task);
+  kind_of(given.task).keep_settled(given.task, saved.task);
   unless_set(given.model.origin, "pool", given.model.pool, saved.model.pool);
   if (!given.task.candidates) given.task.candidates = saved.task.candidates;
   if (std::exchange(given.train.follows_data, false)) given.train.epochs = saved.train.epochs;

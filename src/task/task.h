@@ -298,6 +298,8 @@ struct TaskKind {
   const char* summary = "";   // For the manual.
   bool labels_nodes = false;  // The files must give the nodes labels.
   bool streams = false;       // Its examples are never held whole.
+  bool edges_are_examples =
+      false;  // So data.undirected changes the examples, and not just the model's inputs.
   // The key of `data` that is set and is for this kind alone, if there is one.
   const char* (*own_key)(const DataConfig& data) = [](const DataConfig&) -> const char* { return nullptr; };
   // The type that goes with that key, unless the config gives one.
@@ -313,6 +315,13 @@ struct TaskKind {
                                                                                  ModelConfig&) {};
   // After that: gives the keys that the config leaves open their values. It may throw ConfigError too.
   void (*choose_defaults)(const TaskSettings& settings) = [](const TaskSettings&) {};
+
+  // The keys of `task` that the config leaves to the data. For a run that goes on, `keep_settled` gives them
+  // the values that it began with.
+  std::vector<std::string> (*open_keys)(const TaskConfig& task) = [](const TaskConfig&) {
+    return std::vector<std::string>();
+  };
+  void (*keep_settled)(TaskConfig& task, const TaskConfig& began) = [](TaskConfig&, const TaskConfig&) {};
 
   // Adds what the task asks of the readers.
   void (*ask_for_data)(TaskRequest& request) = [](TaskRequest&) {};

@@ -1,4 +1,6 @@
 // Tables, and the text in their cells.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>

@@ -37,6 +37,20 @@ void configure_links(TaskConfig& task, DataConfig& data, ModelConfig& model) {
   if (!model.origin.has("overlap") && model.origin.has("type")) model.overlap = false;
 }
 
+std::vector<std::string> open_link_keys(const TaskConfig& task) {
+  std::vector<std::string> keys = {"negatives", "negative_sampling"};
+  std::erase_if(keys, [&](const std::string& key) { return task.origin.has(key); });
+  return keys;
+}
+
+void keep_link_settings(TaskConfig& task, const TaskConfig& began) {
+  LinkSettings& links = task.links;
+  if (!task.metric) links.cutoffs = with_cutoff_of(began.metric, links.cutoffs);
+  unless_set(task.origin, "negatives", links.negatives, began.links.negatives);
+  unless_set(task.origin, "negative_sampling", links.negative_sampling, began.links.negative_sampling);
+  links.are_negatives_settled = true;
+}
+
 void ask_for_links(TaskRequest& request) {
   DataRequest& data = request.data;
   const bool needs_rows = request.config.links.repeats || (data.split && data.split->per_source);
@@ -387,9 +401,12 @@ std::vector<MemoryPart> LinkTask::memory(const MemoryOutline& outline) const {
 extern const TaskKind links_task = {
     .types = {{"link_prediction", {config::Need::links, config::Need::nodes_or_links}}},
     .summary = "`link_prediction` learns which pairs of nodes an edge joins, and needs no labels.",
+    .edges_are_examples = true,
     .own_key = [](const DataConfig& data) { return data.pairs ? "pairs" : nullptr; },
     .configure = configure_links,
     .choose_defaults = use_link_recipe,
+    .open_keys = open_link_keys,
+    .keep_settled = keep_link_settings,
     .ask_for_data = ask_for_links,
     .before_predicting = check_link_options,
     .load = [](const TaskRequest& request) -> std::unique_ptr<Task> {
