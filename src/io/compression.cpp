@@ -68,8 +68,10 @@ Array<char> expand_gzip(std::string_view input, const std::filesystem::path& pat
 Array<char> expand_zstd(std::string_view input, const std::filesystem::path& path, std::size_t enough) {
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> stream(ZSTD_createDCtx(), ZSTD_freeDCtx);
   if (!stream) throw std::bad_alloc();
+#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION  // A fuzzer counts a window of 2 GB that is never touched.
   ZSTD_DCtx_setParameter(stream.get(), ZSTD_d_windowLogMax,
                          ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+#endif
   ZSTD_inBuffer in = {input.data(), input.size(), 0};
   Array<char> output;
   const ExpansionLimit limit = limit_for(path);
