@@ -42,12 +42,14 @@ compile() {
 
 # run_tests FOLDER [DOCTEST_OPTION...]
 # With `also_run` set, that command's pytest cases follow and are counted too.
+# `slowness` multiplies the time that the tests may take.
 # Closes with the number of test cases that passed, failed and were skipped.
 run_tests() {
   local folder=$1 status=0
   local log=$folder/test-output.txt options=("${@:2}")
   compile "$folder" meson-test-prereq
-  meson test -C "$folder" --no-rebuild --verbose --test-args="${options[*]@Q}" | tee "$log" || status=$?
+  meson test -C "$folder" --no-rebuild --verbose --timeout-multiplier "${slowness:-1}" \
+    --test-args="${options[*]@Q}" | tee "$log" || status=$?
   if [[ -n ${also_run:-} ]]; then "$also_run" | tee -a "$log" || status=$?; fi
 
   local passed failed skipped
