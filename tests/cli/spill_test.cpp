@@ -15,6 +15,8 @@ namespace fs = std::filesystem;
 constexpr std::size_t kSpillNodes = 2000;
 constexpr std::size_t kSpillEdges = 120'000;
 constexpr const char* kTinyLimit = " runtime.memory_limit=1MB";
+// AddressSanitizer would hold on to what is freed, and that counts against the limit.
+constexpr const char* kNoQuarantine = "ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=0";
 constexpr const char* kSaysItSpills = "go to scratch files";
 
 std::vector<fs::path> files_under(const fs::path& folder) {
@@ -34,7 +36,8 @@ std::string check_same_cache(const Workplace& place, const std::string& argument
   for (const std::string limit : {"", kTinyLimit}) {
     const DiskFolder cache;
     reply = place.run(fmt::format("prepare {} data.cache=true data.cache_dir={}{}", arguments,
-                                  cache.path().string(), limit));
+                                  cache.path().string(), limit),
+                      kNoQuarantine);
     REQUIRE_MESSAGE(reply.status == 0, reply.err);
     CHECK(contains(reply.err, kSaysItSpills) == !limit.empty());
     const std::vector<fs::path> files = files_under(cache.path());
