@@ -136,6 +136,19 @@ TEST_CASE_FIXTURE(Molecules, "eval scores all of some new graphs if none is for 
   expect_failure("molecules.yaml --overwrite data.split.train=0", 2, "above 0");
 }
 
+TEST_CASE_FIXTURE(Molecules, "a graph that was trained on is known again, with its edges one way or both") {
+  for (const bool undirected : {false, true}) {
+    const std::string config = "molecules.yaml --overwrite train.epochs=1 data.undirected=";
+    succeed(fmt::format("{}{} output.dir=first", config, undirected));
+    const auto held_out = [&](bool both_ways) {
+      return result(fmt::format("{}{} seed=1 --warm-start first", config, both_ways))["data"]["test"];
+    };
+    const Json alike = held_out(undirected);
+    CHECK(said("the weights were trained on"));
+    CHECK(held_out(!undirected) == alike);
+  }
+}
+
 TEST_CASE_FIXTURE(Molecules, "tables that do not make whole graphs are refused") {
   const auto check_refused = [&](const std::string& file, const std::string& more, const std::string& cause) {
     const std::string good = read(file);

@@ -101,6 +101,29 @@ Reduction pool_for(const ModelConfig& model, const Dataset& dataset) {
                                                                                 : model.pool;
 }
 
+// Of different nodes. Neither the direction of an edge nor its copies change it.
+std::size_t count_linked_pairs(const Dataset& dataset, NodeId graph) {
+  using TypedNode = std::pair<std::size_t, NodeId>;
+  std::vector<std::pair<TypedNode, TypedNode>> pairs;
+  for (std::size_t place = 0; place < dataset.graph.relations().size(); ++place) {
+    const Relation& relation = dataset.graph.relations()[place];
+    const Adjacency adjacency = dataset.graph.adjacency(place);
+    for (const NodeId node : dataset.graphs.members[relation.target_type].of(graph)) {
+      const TypedNode target = {relation.target_type, node};
+      for (const NodeId neighbor : adjacency.neighbors(node)) {
+        const TypedNode source = {relation.source_type, neighbor};
+        if (source != target) pairs.emplace_back(std::min(source, target), std::max(source, target));
+      }
+    }
+  }
+  std::ranges::sort(pairs);
+  return pairs.size() - std::ranges::unique(pairs).size();
+}
+
+std::int64_t hashed_key(const std::string& text) {
+  return std::bit_cast<std::int64_t>(XXH3_64bits(text.data(), text.size()));
+}
+
 class GraphTask final : public Task {
  public:
   GraphTask(const TaskRequest& request, Dataset imported)
@@ -110,8 +133,9 @@ class GraphTask final : public Task {
     if (request.model.hops() == 0) GraphTask::refresh(request);
     dataset().labelled_type = dataset().graph.relations()[0].target_type;
     if (request.trained_on != nullptr)
-      leave_out_seen(dataset().split, "graphs",
-                     [&](NodeId graph) { return request.trained_on->has(key_of(graph)); });
+      leave_out_seen(dataset().split, "graphs", [&](NodeId graph) {
+        return request.trained_on->has(key_of(graph)) || request.trained_on->has(key_by_edges(graph));
+      });
   }
 
   std::size_t count(Split split) const override { return dataset().split.on(split).size(); }
@@ -245,9 +269,15 @@ class GraphTask final : public Task {
 
   // Every layout numbers its graphs alike, so the id alone would not tell a new one.
   std::int64_t key_of(NodeId graph) const {
+    return hashed_key(fmt::format("{}\n{} {} pairs", graphs().ids[graph],
+                                  size_of_graph(dataset(), graph).nodes,
+                                  count_linked_pairs(dataset(), graph)));
+  }
+
+  // Some stored records hold this key, which data.undirected changes.
+  std::int64_t key_by_edges(NodeId graph) const {
     const auto [nodes, edges] = size_of_graph(dataset(), graph);
-    const std::string text = fmt::format("{}\n{} {}", graphs().ids[graph], nodes, edges);
-    return std::bit_cast<std::int64_t>(XXH3_64bits(text.data(), text.size()));
+    return hashed_key(fmt::format("{}\n{} {}", graphs().ids[graph], nodes, edges));
   }
 
   IdIndex index() const {
