@@ -30,6 +30,7 @@ from gpu.part import Part
 from gpu.report import Report, Verdict
 
 MOST_SECONDS = 560  # For a part, which must end within ten minutes.
+MOST_EMULATED_SECONDS = 3600
 
 
 class Plan(NamedTuple):
@@ -84,10 +85,11 @@ def run_parts(arguments: argparse.Namespace, out: Path, scratch: Path) -> Report
             report.set_outcome(name, "the whole part", Verdict.NOT_RUN, "there is no GPU")
         else:
             waiting.append(name)
+    most_seconds = MOST_EMULATED_SECONDS if host.mode is Mode.EMULATION else MOST_SECONDS
     for place, name in enumerate(waiting):
         # Time that a part does not use goes to those after it.
         share = PLANS[name].weight / sum(PLANS[later].weight for later in waiting[place:])
-        seconds = min(MOST_SECONDS, share * (end - time.monotonic()))
+        seconds = min(most_seconds, share * (end - time.monotonic()))
         Part(name, seconds, host, data, report).run_whole(PLANS[name].run)
     return report
 

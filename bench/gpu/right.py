@@ -21,6 +21,8 @@ def doctor(part: Part) -> None:
 
 
 def one_test(part: Part, number: int, name: str) -> None:
+    if part.host.mode is Mode.EMULATION and name.startswith("on a real GPU"):
+        raise StepError("it is too large for the emulator", Verdict.LEFT_OUT)
     variables = {} if part.host.mode is Mode.CPU else {"GNNTRAIN_REQUIRE_GPU": "1"}
     options = (f"--first={number}", f"--last={number}", "--duration")
     ended = part.run(*TESTS, *options, seconds=TEST_SHARE * part.seconds_left(), variables=variables)
