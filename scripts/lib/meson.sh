@@ -40,22 +40,43 @@ compile() {
   ninja -C "$1" -j "$jobs" "${@:2}" >&2
 }
 
+# run_share FOLDER FIRST LAST [DOCTEST_OPTION...]
+# Runs those of the chosen test cases, and prints their output in one piece.
+run_share() {
+  local output status=0
+  # glibc then fills new and freed memory, so that reading either shows.
+  output=$(cd "$1" && MALLOC_PERTURB_=165 timeout --foreground "${slowness:-1}h" \
+    tests/gnntrain-tests "${@:4}" "--first=$2" "--last=$3" 2>&1) || status=$?
+  flock "$1" cat <<<"$output"$'\n'"Test cases $2 to $3 ended with status $status, in $SECONDS s."
+  ((status == 0))
+}
+export -f run_share
+
 # run_tests FOLDER [DOCTEST_OPTION...]
+# Most test cases keep only one core busy, so `jobs` processes take shares of them in turn.
 # With `also_run` set, that command's pytest cases follow and are counted too.
-# `slowness` multiplies the time that the tests may take.
+# `slowness` is the number of hours that a share may take.
 # Closes with the number of test cases that passed, failed and were skipped.
 run_tests() {
-  local folder=$1 status=0
+  local folder=$1 status=0 share=25 count first
   local log=$folder/test-output.txt options=("${@:2}")
   compile "$folder" meson-test-prereq
-  meson test -C "$folder" --no-rebuild --verbose --timeout-multiplier "${slowness:-1}" \
-    --test-args="${options[*]@Q}" | tee "$log" || status=$?
+  count=$("$folder/tests/gnntrain-tests" "${options[@]}" --count | sed -n 's/.* current filters: //p')
+  for ((first = 1; first <= ${count:-0}; first += share)); do
+    printf '%s\0' "$folder" "$first" "$((first + share > count ? count : first + share - 1))" "${options[@]}"
+  done | xargs --null --no-run-if-empty --max-procs="$jobs" --max-args="$((3 + ${#options[@]}))" \
+    bash -c 'run_share "$@"' run_share | tee "$log" | sed --unbuffered -E '/^(\[doctest\]|=+$)/d' || status=$?
   if [[ -n ${also_run:-} ]]; then "$also_run" | tee -a "$log" || status=$?; fi
 
   local passed failed skipped
   read -r passed failed skipped < <(awk '
-    /^\[doctest\] test cases:/ { passed += $6; failed += $9 }
-    /^\[skipped\] / { ++skipped }
+    # doctest counts the cases outside a share as passed, and also those that a crash kept from running.
+    /^\[doctest\] test cases:/ { own_failed = $9; failed += $9; has_totals = 1 }
+    /^Test cases [0-9]+ to [0-9]+ ended with status / {
+      if (has_totals && $9 + 0 <= 1) passed += $5 - $3 + 1 - own_failed
+      has_totals = 0
+    }
+    /^\[skipped\] / && !seen[$0]++ { ++skipped }
     /^=+ .* in [0-9.]+s.* =+$/ {
       for (i = 3; i < NF; ++i) {
         if ($i ~ /^passed/) passed += $(i - 1)
