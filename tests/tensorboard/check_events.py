@@ -24,7 +24,11 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 
 Scalars = dict[str, list[tuple[int, float]]]  # For each tag, its steps and values.
 
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader"
+# Open MPI does not free all that it allocates.
+MPIRUN = (
+    "env LSAN_OPTIONS=detect_leaks=0 "
+    "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader"
+)
 CONFIG = """
 data: {path: graph, cache: false}
 model: {hidden: 8}
