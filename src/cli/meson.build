@@ -14,5 +14,6 @@ setup_units += {'cli': [
   'report_command.cpp',
   'sweep_command.cpp',
   'train_command.cpp',
+  'training_run.cpp',
   'tune_command.cpp',
 ]}
