@@ -128,8 +128,8 @@ void run_eval(const EvalOptions& options) {
     run.task->check_files_unchanged();
     warn_if_naive_suffices(assessment);
     const DataCounts data = run.task->counts();
-    if (data.train > 0 && std::ranges::any_of(options.words, names_other_data) && !experiment.data.forecast &&
-        !other)
+    if (data.train > 0 && std::ranges::any_of(options.words, names_other_data) && !other &&
+        !kind_of(experiment.task).makes_examples(experiment.data))
       spdlog::info(
           "{} fall to training, and are not scored; to score all that are new, add 'data.split={{train: 0, "
           "val: 0}}'",

@@ -49,8 +49,9 @@ Decision OpenedRun::decision_for(const std::optional<Scores>& val) const {
 
 bool prepare_to_predict(config::Source& source, const PredictionOptions& options) {
   const Experiment saved = read_experiment({find_saved_files(source.file).config.string()});
-  const bool examples_are_new = kind_of(saved.task).before_predicting(options, source.overrides);
-  if (options.at && !saved.data.forecast)
+  const TaskKind& kind = kind_of(saved.task);
+  const bool examples_are_new = kind.before_predicting(options, source.overrides);
+  if (options.at && !kind.makes_examples(saved.data))
     throw ConfigError("--at is the time of a forecast, and this run has no data.forecast",
                       "leave it out; rows and nodes with times are predicted as of their own");
   return examples_are_new;

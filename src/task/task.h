@@ -300,6 +300,8 @@ struct TaskKind {
   bool streams = false;       // Its examples are never held whole.
   bool edges_are_examples =
       false;  // So data.undirected changes the examples, and not just the model's inputs.
+  // It makes its own examples, for the time that `--at` names, so no file can list new ones.
+  bool (*makes_examples)(const DataConfig& data) = [](const DataConfig&) { return false; };
   // The key of `data` that is set and is for this kind alone, if there is one.
   const char* (*own_key)(const DataConfig& data) = [](const DataConfig&) -> const char* { return nullptr; };
   // The type that goes with that key, unless the config gives one.

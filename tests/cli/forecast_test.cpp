@@ -223,6 +223,7 @@ TEST_CASE_FIXTURE(
   CHECK((read("column/model.safetensors") == read("files/model.safetensors")));
   write("new.csv", "time,user\n99,u1\n120,stranger\n");
   succeed("predict column --out own.csv");
+  expect_failure("predict column --at 50 --out p.csv", 2, "--at is the time of a forecast");
   for (const char* folder : {"column", "files"}) {
     succeed(fmt::format("predict {} data.rows.path=new.csv --out new-p.csv", folder));
     CHECK(rows_of("new-p.csv").size() == 2);

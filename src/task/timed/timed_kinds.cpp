@@ -121,6 +121,7 @@ extern const TaskKind timed_task = {
     .summary =
         "With data.forecast, its aggregate decides between those two and `row_ranking`, which learns which "
         "nodes come next.",
+    .makes_examples = [](const DataConfig& data) { return data.forecast.has_value(); },
     .own_key = timed_key,
     .implied_type = type_for,
     .serves = [](const DataConfig& data, const TaskConfig&) { return timed_key(data) != nullptr; },
