@@ -85,7 +85,8 @@ class Trainer {
           experiment_.train.warmup_steps, most_steps_);
     }
     while (at_.steps < most_steps_ && !out_of_patience() && !outcome_.fell_behind) run_epoch();
-    if (ends_with_checkpoint && at_.steps > first_step_) save_checkpoint();
+    // A checkpoint does not say that the run fell behind, so from an earlier one it falls behind again.
+    if (ends_with_checkpoint && at_.steps > first_step_ && !outcome_.fell_behind) save_checkpoint();
     outcome_.epochs = at_.epochs;
     outcome_.steps = at_.steps;
     outcome_.best = at_.best;

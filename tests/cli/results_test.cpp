@@ -134,6 +134,13 @@ TEST_CASE_FIXTURE(EachTask,
   const Json brief = result("small.yaml --baseline train.epochs=2 --overwrite");
   for (const char* part : {"test", "baselines", "comparisons"})
     CHECK(Json::parse(read("sliced/result.json"))[part] == brief[part]);
+  const std::string paced = "small.yaml --baseline train.epochs=8 train.lr=1e-6 'train.pace=[100]' ";
+  const Json behind = result(paced + "output.dir=behind");
+  REQUIRE(behind.contains("fell_behind"));
+  slices = 1;
+  while (run(paced + "output.dir=paced --resume train.max_time=0s").status == 75 && slices < 200) ++slices;
+  for (const char* part : {"epochs", "test", "baselines"})
+    CHECK(Json::parse(read("paced/result.json"))[part] == behind[part]);
   succeed("small.yaml --overwrite");
   CHECK_FALSE(std::filesystem::exists(*this / "runs/small/no-graph"));
 
