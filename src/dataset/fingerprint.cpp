@@ -115,6 +115,7 @@ Fingerprint fingerprint_of(const Dataset& dataset) {
     for (const SharedArray<Time>& times : dataset.timed.node_times)
       edges = hash_bytes(bytes_of<Time>(times), edges);
     labels ^= hash_all<NodeId, std::uint8_t>(dataset.timed.events.items, dataset.timed.events.counts);
+    // Only words are sparse here, and their values follow from the columns.
     features ^= hash_all<float, std::uint64_t, std::uint32_t>(
         examples.features.dense.floats, examples.features.sparse.offsets, examples.features.sparse.columns);
   }

@@ -291,6 +291,21 @@ def check_example(place):
         assert load_in_pyg.main(*(place.folder / name for name in ("out", "arrays", "out.npy"))) == 0
 
 
+def check_times_are_refused(place):
+    rows = [row | {"time": index} for index, row in enumerate(graphs.read_table(place.folder / "movie.csv"))]
+    graphs.write_table(place.folder / "dated.csv", rows)
+    data = graphs.tables()
+    data["nodes"] |= {"path": "dated.csv", "time": "time"}
+    case = Case("", data, {"type": "sage"})
+    place.train(case, "out")
+    try:
+        case.build(place.folder / "out", None)
+    except NotImplementedError as error:
+        assert "times" in str(error)
+    else:
+        raise AssertionError("load_in_pyg.py took a model with times")
+
+
 def main(program, wanted=""):
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore", "There exist node types")  # As HeteroConv says of the studios.
@@ -315,6 +330,7 @@ def main(program, wanted=""):
             check_other_files(place)
             check_idle_edge_types(place)
             check_example(place)
+            check_times_are_refused(place)
             print("Other types, wrappers and .pt files are taken rightly, and other models are refused.")
     failed = sum(not each < TOLERANCE for each in differences)
     largest = max(differences, default=0)
