@@ -199,7 +199,9 @@ class TrainingRun {
     if (!ranks_.is_first()) return;
     run.total_seconds = program_.seconds();
     run.peak_memory_bytes = peak_memory_bytes();
-    complete(refit_result_json(MappedFile(result_path(held_out)).text(), run), refit_text(run), "");
+    const MappedFile scores(result_path(held_out));
+    complete(refit_result_json(scores.text(), run),
+             refit_text(scores.text(), experiment.task.metric.value(), run), "");
   }
 
   // Keeps the weights for `load`, and returns their record.

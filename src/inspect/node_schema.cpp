@@ -210,6 +210,7 @@ class NodeSchemaFinder {
     if (column == keys_[table].id)
       throw DataError({tables_[table].file}, tables_[table].describe(column) + " holds the table's ids",
                       "give --label another column");
+    if (const Reference* reference = keys_[table].of(column)) classes_ = reference->target;
     std::erase_if(keys_[table].references,
                   [&, column = column](const Reference& reference) { return reference.column == column; });
     is_edges_[table] = false;
@@ -310,6 +311,7 @@ class NodeSchemaFinder {
 
   void note_unused(std::size_t index) {
     const TableProfile& table = tables_[index];
+    if (index == classes_) return note(fmt::format("{} is left out: the label names its rows.", table.file));
     if (holds_examples(index))
       return note(
           fmt::format("{} is left out: it holds labels and a split of its own. --label {}.COLUMN predicts "
@@ -400,9 +402,10 @@ class NodeSchemaFinder {
   const std::vector<TableProfile>& tables_;
   std::vector<TableKeys> keys_;
   std::vector<bool> is_edges_;
-  std::size_t root_ = 0;            // The table of the labels, or of a forecast's rows.
-  std::vector<std::string> timed_;  // A column of times for each table of events.
-  std::string time_condition_;      // One that suits the first of those.
+  std::optional<std::size_t> classes_;  // The table whose ids the label holds.
+  std::size_t root_ = 0;                // The table of the labels, or of a forecast's rows.
+  std::vector<std::string> timed_;      // A column of times for each table of events.
+  std::string time_condition_;          // One that suits the first of those.
   Schema schema_;
 };
 

@@ -25,7 +25,8 @@ std::string scores_text(const std::optional<TrainScores>& train, const std::opti
 // Those, after the verdicts and before the intervals and the baselines' scores.
 std::string assessment_text(const std::optional<TrainScores>& train, const Assessment& assessment);
 std::string summary_text(const RunSummary& run);
-std::string refit_text(const RunSummary& refit);
+// `held_out` is the result of the run before it.
+std::string refit_text(std::string_view held_out, Metric metric, const RunSummary& refit);
 
 // The run folder's JSON. Scripts read it, so a field is never renamed or removed.
 

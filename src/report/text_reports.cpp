@@ -2,6 +2,7 @@
 
 #include "base/number_text.h"
 #include "report/reports.h"
+#include "report/saved_result.h"
 #include "report/stages.h"
 
 namespace gnntrain {
@@ -55,10 +56,16 @@ std::string summary_text(const RunSummary& run) {
   return text + fmt::format("Peak memory {} MB.\n", grouped(run.peak_memory_mb()));
 }
 
-std::string refit_text(const RunSummary& refit) {
-  return fmt::format("Refitted on all {} for {}, in {}. The scores are those of the held-out run.\n",
+std::string refit_text(std::string_view held_out, Metric metric, const RunSummary& refit) {
+  const std::map<std::string, double> numbers = result_numbers(held_out);
+  std::string score;
+  for (const char* side : {"val", "test"}) {
+    if (const auto found = numbers.find(fmt::format("{}.{}", side, name_of(metric))); found != numbers.end())
+      score = fmt::format(": {} {} {}", side, name_of(metric), figure_text(found->second));
+  }
+  return fmt::format("Refitted on all {} for {}, in {}. The scores are those of the held-out run{}.\n",
                      counted(refit.data.train, "example"), counted(refit.outcome.epochs, "epoch"),
-                     duration_text(refit.load_seconds + refit.train_seconds()));
+                     duration_text(refit.load_seconds + refit.train_seconds()), score);
 }
 
 }  // namespace gnntrain

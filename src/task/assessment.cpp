@@ -63,6 +63,8 @@ Assessment assess(const Task& task, Metric picked, const std::optional<Scores>& 
     assessment.metric = metric_to_compare(picked, task.problem(), *scores);
   if (assessment.test) assessment.intervals = intervals_of(*assessment.test, task.seed());
   assessment.baselines = task.baselines(val ? &*val : nullptr, test ? &*test : nullptr, assessment.metric);
+  if (task.dataset().encoding.scale.log)
+    assessment.baselines.text += "The scores are those of the label's natural logarithm.\n";
   for (const Baseline& rule : assessment.baselines.rules)
     compare_with(rule.is_naive ? "naive" : rule.name, rule, false, assessment);
   return assessment;

@@ -218,7 +218,7 @@ void TaskConfig::describe(config::Section& section) {
   section.field("positive_class", positive_class)
       .default_text(
           "the rarer in training; but 1, true or yes, unless the other has under a fifth and there are no "
-          "groups")
+          "groups; 1 in a forecast")
       .help(
           "Of two classes, the one to find: `probability`, the threshold and `average_precision` are for "
           "it.");

@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(Molecules, "init and check see through a copied label and a gr
                  "'active' gives the label away"));
   write("molecules.csv", read("molecules.csv") + "empty,1,1,1\n");
   CHECK(run(init + "active").status == 3);
-  CHECK(said("'empty' has no nodes"));
+  CHECK(said("1 of the 601 graphs is empty: the graph 'empty' has no nodes"));
 }
 
 TEST_CASE_FIXTURE(Molecules, "small graphs are summed by default, and large ones averaged") {

@@ -58,6 +58,8 @@ TEST_CASE("a run that is stopped again and again, in its refit too, ends as an u
     has_resumed_refit |= place.said("resuming the refit");
   }
   CHECK(has_resumed_refit);
+  CHECK(contains(place.read("out"),
+                 fmt::format("test recall@20 {:.4f}.", whole["test"]["recall@20"].get<double>())));
   CHECK(place.read("broken/model.safetensors") == place.read("whole/model.safetensors"));
   CHECK(place.result(config + "output.dir=broken --resume")["test"] == whole["test"]);
   CHECK(place.said("already complete"));

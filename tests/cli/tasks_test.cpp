@@ -51,6 +51,7 @@ TEST_CASE_FIXTURE(Ring, "a regression is scored, required, reported and predicte
   const json result = result_of(command + " 'output.require={test.r2: \"> 0.95\"}'");
   CHECK(result["data"]["classes"].is_null());
   CHECK(result_of("eval run")["test"] == result["test"]);
+  CHECK(contains(run("eval run").out, "The scores are those of the label's natural logarithm."));
   REQUIRE(run("predict run --out out.csv").status == 0);
   CHECK(read("out.csv").starts_with("id,prediction\n"));
   CHECK(std::stod(predicted("n4")) == doctest::Approx(std::exp(6)).epsilon(0.15));

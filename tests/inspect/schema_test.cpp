@@ -163,6 +163,15 @@ TEST_CASE_FIXTURE(Shop, "--label names what to predict, and a label that is left
   CHECK(contains(error_text<ConfigError>([&] { start(); }), "no table has the column"));
 }
 
+TEST_CASE_FIXTURE(Shop, "a table of the label's classes is left out, and the note says why") {
+  write("in/plans.csv", "plan_id,price\n1,5.5\n2,9.5\n3,20.5\n");
+  write("in/orders.csv", rows("id,customer_id,plan_id\n",
+                              [](int i) { return fmt::format("{},{},{}", i + 1, 1 + i / 2, 1 + i % 3); }));
+  options.label = "orders.plan_id";
+  start();
+  CHECK(warns("plans.csv is left out: the label names its rows."));
+}
+
 TEST_CASE_FIXTURE(Shop, "tables with the same ids are joined, and a sample submission gives no labels") {
   write("in/edges.csv",
         rows("source,target\n", [](int i) { return fmt::format("{},{}", 1 + i / 2, kRows - i); }));

@@ -104,12 +104,16 @@ Array<NodeId> graphs_of_type(const NodeTable& table, const TableSchema::Nodes& n
 
 void group_nodes(const NodeGraphs& graphs, std::size_t count, const std::string& file, StoredGraph& stored) {
   for (const Array<NodeId>& own : graphs) stored.graphs.members.push_back(members_of(own, count));
+  std::vector<NodeId> empty;
   for (NodeId graph = 0; graph < count; ++graph) {
     const auto is_empty = [&](const WholeGraphs::Members& members) { return members.of(graph).empty(); };
-    if (std::ranges::all_of(stored.graphs.members, is_empty))
-      throw DataError({file}, fmt::format("the graph {} has no nodes", quote(stored.graphs.ids[graph])),
-                      "remove it, or give it nodes that spell its id in the same way");
+    if (std::ranges::all_of(stored.graphs.members, is_empty)) empty.push_back(graph);
   }
+  if (!empty.empty())
+    throw DataError({file},
+                    fmt::format("{} of the {} graphs {} empty: the graph {} has no nodes", empty.size(),
+                                count, empty.size() == 1 ? "is" : "are", quote(stored.graphs.ids[empty[0]])),
+                    "remove each, or give it nodes that spell its id in the same way");
   refuse_crossing_edges(graphs, file, stored);
 }
 
