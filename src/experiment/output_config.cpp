@@ -22,7 +22,7 @@ std::optional<Metric> metric_of(std::string_view score) {
   };
   if (score == "drift.is_large") return Metric::loss;
   if (take_start({"comparisons."})) {
-    const bool is_known = take_start({"naive.", "counting.", "no_graph.", "against."}) &&
+    const bool is_known = take_start({"naive.", "counting.", "recency.", "no_graph.", "against."}) &&
                           (score == "gain" || score == "low" || score == "high");
     return is_known ? std::optional<Metric>(Metric::loss) : std::nullopt;
   }
@@ -32,7 +32,8 @@ std::optional<Metric> metric_of(std::string_view score) {
                : std::nullopt;
   if (take_start({"train."}))
     return score == "loss" || score == "accuracy" ? parse_metric(score) : std::nullopt;
-  take_start({"baselines.naive.", "baselines.counting.", "baselines.no_graph.", "popularity.", "against."});
+  take_start({"baselines.naive.", "baselines.counting.", "baselines.recency.", "baselines.no_graph.",
+              "popularity.", "against."});
   return take_start({"val.", "test."}) ? parse_metric(score) : std::nullopt;
 }
 

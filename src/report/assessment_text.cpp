@@ -27,6 +27,8 @@ std::string rules_sentence(const Assessment& assessment) {
     if (gain.value < 0 || (gain.range && !gain.is_sure())) (gain.value < 0 ? better : level).push_back(name);
   }
   if (figures.empty()) return {};
+  if (figures.size() > 2)
+    figures = {fmt::to_string(fmt::join(figures.begin(), figures.end() - 1, ", ")), figures.back()};
   return fmt::format(
       "{} {} is {}, against {}.{}{}\n", assessment.test ? "Test" : "Validation", name_of(assessment.metric),
       own_figure(assessment), fmt::join(figures, " and "),

@@ -12,7 +12,7 @@
 namespace gnntrain {
 
 struct ScoreComparison {
-  std::string key;   // In the JSON: `naive`, `counting`, `no_graph` or `against`.
+  std::string key;   // In the JSON: `naive`, `counting`, `recency`, `no_graph` or `against`.
   std::string name;  // Of the other, for people.
   double theirs = 0;
   Gain gain;

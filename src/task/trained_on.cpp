@@ -63,6 +63,11 @@ std::int64_t EdgeKeys::operator()(NodeId source, NodeId target) const {
   return std::bit_cast<std::int64_t>(XXH3_64bits_withSeed(ends.data(), sizeof ends, seed_));
 }
 
+std::int64_t EdgeKeys::one_way(NodeId source, NodeId target) const {
+  const std::array ends = {sources_[source], targets_[target]};
+  return std::bit_cast<std::int64_t>(XXH3_64bits_withSeed(ends.data(), sizeof ends, ~seed_));
+}
+
 void warn_of_left_out(std::size_t count, std::size_t held_out, const char* examples) {
   if (count == 0) return;
   spdlog::warn(

@@ -40,6 +40,8 @@ class EdgeKeys {
  public:
   EdgeKeys(const Dataset& dataset, std::size_t relation, std::uint64_t seed = 0);
   std::int64_t operator()(NodeId source, NodeId target) const;
+  // Another key, which its reverse does not share.
+  std::int64_t one_way(NodeId source, NodeId target) const;
 
  private:
   std::uint64_t seed_;

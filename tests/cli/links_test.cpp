@@ -23,7 +23,7 @@ struct Shop : Workplace {
       for (int user = item % 4; user < 60; user += 4) {
         if ((user / 4 + item / 4) % 5 != 0 &&
             bought.emplace(fmt::format("u{}", user), fmt::format("i{}", item)).second) {
-          rows += fmt::format("2024-03-{:02},u{},i{}\n", 1 + (user * 7 + item * 3) % 28, user, item);
+          rows += fmt::format("2024-03-{:02},u{},i{}\n", 1 + (user * 5 + item * 3) % 28, user, item);
         }
       }
     }
@@ -62,6 +62,25 @@ train: {epochs: 8, batch_size: 64, lr: 0.02}
 int group_of(const std::string& id) { return std::stoi(id.substr(1)) % 4; }
 
 }  // namespace
+
+TEST_CASE("a run whose held-out links all go to new targets scores nothing, and says why") {
+  const Shop shop;
+  std::string rows = shop.read("orders.csv");
+  for (int user = 0; user < 60; ++user)
+    rows += fmt::format("2024-04-0{},u{},new{}\n", 1 + user % 2, user, user % 6);
+  shop.write("orders.csv", rows);
+  const std::string text = shop.succeed(
+                                   "shop.yaml data.edge_types.bought.time=day "
+                                   "'data.split={by: time, val_from: 2024-04-01, test_from: 2024-04-02}'")
+                               .out;
+  CHECK(contains(text, "unknown until after training: 60 links"));
+  const json result = json::parse(shop.read("runs/shop/result.json"));
+  CHECK(result["protocol"]["new_targets"] == 6);
+  CHECK(result["protocol"]["test"]["to_new_targets"] == 30);
+  CHECK(result["test"]["recall@5"] == 0);
+  CHECK(result["test"]["mrr"] == 0);
+  CHECK(result["test"]["auc"].is_null());
+}
 
 TEST_CASE("a run on links reports its protocol and the baseline, and `eval` repeats its scores") {
   const Shop shop;

@@ -11,6 +11,7 @@
 #include "support/test_data.h"
 #include "support/torch_files.h"
 #include "support/training_run.h"
+#include "task/links/link_examples.h"
 
 namespace gnntrain::testing {
 namespace {
@@ -155,6 +156,89 @@ TEST_CASE("a model's own held-out repeats are scored again, but not once it has 
     request.trained_on = &trained_on;
     CHECK(sizes_of(LinkTask(request)) == std::array<std::size_t, 3>{2, val, 1});
   }
+}
+
+TEST_CASE("a directed link is known by its direction, and again once it has none") {
+  const LinkFiles files;
+  files.edges("a,b,1\nb,c,2\nc,d,3\nb,a,5\na,d,6\n", ",time");
+  const auto load = [&](Keys keys, const TrainedOn* trained_on) {
+    keys.emplace_back("data.edges.time=time");
+    TaskRequest request = task_request(files.experiment(keys));
+    request.trained_on = trained_on;
+    return LinkTask(request);
+  };
+  const std::string split = "data.split={by: time, val_from: 5, test_from: 6}";
+  const std::string early = "data.split={by: time, val_from: 2, test_from: 6}";
+  const std::string undirected = "data.undirected=true";
+  const auto scored = [&](const Keys& trained, const Keys& now) {
+    TrainedOn trained_on;
+    load(trained, nullptr).add_training_examples(trained_on);
+    return load(now, &trained_on).count(Split::val);
+  };
+  CHECK(scored({split}, {split}) == 1);
+  CHECK(scored({split, "task.repeats=true"}, {split, "task.repeats=true"}) == 1);
+  CHECK(scored({"data.split={by: time, val_from: 6, test_from: 6}"}, {split}) == 0);
+  CHECK(scored({split, undirected}, {split}) == 0);
+  CHECK(load({early, undirected}, nullptr).count(Split::val) == 2);
+  CHECK(scored({split}, {early, undirected}) == 0);
+
+  // An answer gives a link away, unless these data train on that too.
+  TrainedOn trained_on;
+  load({split}, nullptr).add_training_examples(trained_on);
+  files.edges("b,c,2\nb,a,5\na,d,6\n", ",time");
+  CHECK(load({split}, &trained_on).count(Split::val) == 0);
+}
+
+TEST_CASE("a target that only later links name is no candidate, and a link to it is missed") {
+  const Orders files;
+  files.edges("a,x,1\nb,x,2\nb,y,3\nc,z,4\nc,x,8\na,new,9\nb,new,9\nb,newer,9\n", ",time");
+  Keys keys = {"data.split={by: time, val_from: 5, test_from: 5}", "task.cutoffs=[200]"};
+  const auto check = [&](std::size_t new_targets, double share) {
+    const LinkTask task = files.load(keys);
+    const Links& links = task.links();
+    CHECK(links.new_targets.size() == new_targets);
+    LinkExamples examples;
+    draw_held_out_examples(links, {}, 0, links.known, links.test, 0, 4, examples);
+    for (std::size_t link = 0; link < examples.size(); ++link) {
+      CHECK(examples.has_negatives(link));
+      for (const NodeId negative : examples.targets_of(link).subspan(1))
+        CHECK_FALSE(links.new_targets.has(negative));
+    }
+    for (const Baseline& rule : task.baselines(nullptr, nullptr, {}).rules) {
+      CHECK(rule.test.value()[{Metric::hits, 200}] == share);
+      CHECK((rule.test.value()[{Metric::recall, 200}] == 1) == (new_targets == 0));
+    }
+    return task.baselines(nullptr, nullptr, {});
+  };
+  const Baselines unlisted = check(2, 0.25);
+  const Scores& popularity = unlisted.rules[0].test.value();
+  CHECK(popularity[Metric::mrr] == 0.25);
+  CHECK(popularity[{Metric::recall, 200}].value() == doctest::Approx(1.0 / 3));
+  CHECK(popularity[Metric::auc] == 1);
+  CHECK(contains(unlisted.text, "unknown until after training: 3 links"));
+
+  // An edge of another type, or a table, tells of them beforehand.
+  files.write("kinds.csv", "source,target\nnew,toy\n");
+  keys.insert(keys.end(),
+              {"task.target=bought",
+               fmt::format("data.edge_types.is={{path: {}, source_type: item, target_type: kind}}",
+                           (files / "kinds.csv").string())});
+  check(1, 0.75);
+  files.write("items.csv", "id\nx\ny\nz\nnew\nnewer\n");
+  keys.push_back(fmt::format("data.node_types={{user: {{}}, kind: {{}}, item: {{path: {}}}}}",
+                             (files / "items.csv").string()));
+  check(0, 1);
+}
+
+TEST_CASE("where the held-out links lie ahead, a third baseline goes by what was popular of late") {
+  const Orders files;
+  files.edges("a,old,1\nb,old,2\nc,old,3\nd,late,4\ne,late,9\n", ",time");
+  const Baselines ahead = files.load({"data.split={by: time, val_from: 9, test_from: 9}", "task.cutoffs=[1]"})
+                              .baselines(nullptr, nullptr, {});
+  REQUIRE(ahead.rules.size() == 3);
+  CHECK(ahead.rules[0].test.value()[{Metric::recall, 1}] == 0);
+  CHECK(ahead.rules[2].test.value()[{Metric::recall, 1}] == 1);
+  CHECK(files.load().baselines(nullptr, nullptr, {}).rules.size() == 2);
 }
 
 TEST_CASE("an OGB link set is scored against its one list of negatives, in the direction that it lists") {

@@ -21,10 +21,12 @@ std::optional<Metric> ranking_of(const Run& run) {
 std::string loss_text(const Run& run) {
   const std::optional<Metric> metric = ranking_of(run);
   if (!metric || !run.test[*metric]) return {};
-  const bool to_popularity = run.popularity[*metric] > run.test[*metric];
-  const bool to_counting = run.counting[*metric] > run.test[*metric];
-  return around("loses to ",
-                joined({to_popularity ? "popularity" : "", to_counting ? "counting" : ""}, " and to "));
+  const auto if_ahead = [&](const char* name, const SplitScores& scores) {
+    return scores[*metric] > run.test[*metric] ? name : "";
+  };
+  return around("loses to ", joined({if_ahead("popularity", run.popularity),
+                                     if_ahead("counting", run.counting), if_ahead("recency", run.recency)},
+                                    " and to "));
 }
 
 Html ranking_tiles(const Run& run) {
@@ -34,7 +36,7 @@ Html ranking_tiles(const Run& run) {
     return fact(fmt::format("{} {}", whose, name_of(*metric)), score_text(scores[*metric]));
   };
   return tile("test", run.test) + tile("popularity's", run.popularity) + tile("counting's", run.counting) +
-         fact("the model", loss_text(run));
+         tile("recency's", run.recency) + fact("the model", loss_text(run));
 }
 
 Html tiles(const Run& run) {
@@ -111,12 +113,13 @@ Html comparison(Runs runs) {
   const Column rates = figures(
       runs, "examples a second", [](const Run& run) { return run.examples_per_second; },
       [](Figure rate) { return count_text(rate); }, true);
-  const Html rows = table(
-      {names, bottlenecks, rates, speeds, times, scores("validation", &Run::val, metric),
-       scores("test", &Run::test, metric),
-       scores("test", &Run::test, ranking == metric ? std::nullopt : ranking),
-       scores("popularity's", &Run::popularity, ranking), scores("counting's", &Run::counting, ranking)},
-      true);
+  const Html rows =
+      table({names, bottlenecks, rates, speeds, times, scores("validation", &Run::val, metric),
+             scores("test", &Run::test, metric),
+             scores("test", &Run::test, ranking == metric ? std::nullopt : ranking),
+             scores("popularity's", &Run::popularity, ranking), scores("counting's", &Run::counting, ranking),
+             scores("recency's", &Run::recency, ranking)},
+            true);
   return rows.empty() ? Html() : markup(R"(<div class="card overview">{}</div>)", rows);
 }
 

@@ -137,6 +137,7 @@ void take_result(const Field& result, Run& run) {
   run.test = read_scores(result["test"]);
   run.popularity = read_scores(result["popularity"]["test"]);
   run.counting = read_scores(result["baselines"]["counting"]["test"]);
+  run.recency = read_scores(result["baselines"]["recency"]["test"]);
   if (run.popularity.values.empty()) run.naive = read_scores(result["baselines"]["naive"]["test"]);
   run.no_graph = read_scores(result["baselines"]["no_graph"]["test"]);
   for (const auto& [metric, value] : run.test.values) {

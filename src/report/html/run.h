@@ -48,8 +48,8 @@ struct Run {
   Figure best_epoch;
   SplitScores train, val, test;
   SplitScores low, high;   // The ends of the test's intervals.
-  SplitScores popularity;  // These four are of the test too.
-  SplitScores counting, naive, no_graph;
+  SplitScores popularity;  // These five are of the test too.
+  SplitScores counting, recency, naive, no_graph;
   Trust trust;
   Figure refit_epochs;
   bool is_sampled = false;  // Its evaluation.

@@ -12,6 +12,7 @@ Html score_table(const Run& run) {
   std::vector<const SplitScores*> splits = {&run.train, &run.val, &run.test};
   for (const auto& [heading, scores] : {std::pair{"popularity on test", &run.popularity},
                                         {"counting on test", &run.counting},
+                                        {"recency on test", &run.recency},
                                         {"naive on test", &run.naive},
                                         {"no edges on test", &run.no_graph}}) {
     if (scores->values.empty()) continue;

@@ -23,6 +23,20 @@ class PopularityCounter final : public Counter {
   }
 };
 
+class RecencyCounter final : public Counter {
+ public:
+  RecencyCounter(const Links& links, std::span<const float> ages) {
+    constexpr double kHalfLife = 0.05;
+    std::vector<double> sums(links.targets.count);
+    for (std::size_t at = 0; at < ages.size(); ++at) {
+      const double weight = std::exp2(-ages[at] / kHalfLife);
+      sums[links.train.pairs[at].target] += weight;
+      if (links.undirected) sums[links.train.pairs[at].source] += weight;
+    }
+    for (const double sum : sums) own_scores_.push_back(static_cast<float>(sum));
+  }
+};
+
 class NeighborWalk final : public Walk {
  public:
   NeighborWalk(const LinkGraph& graph, bool repeats, std::atomic<bool>& is_cut)
@@ -155,6 +169,10 @@ std::vector<float> Counter::score(const LinkExamples& examples) {
 
 std::unique_ptr<Counter> make_popularity_counter(const Links& links) {
   return std::make_unique<PopularityCounter>(links);
+}
+
+std::unique_ptr<Counter> make_recency_counter(const Links& links, std::span<const float> ages) {
+  return std::make_unique<RecencyCounter>(links, ages);
 }
 
 std::unique_ptr<Counter> make_neighbor_counter(const Links& links, std::span<const Link> seen,

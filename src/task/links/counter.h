@@ -109,6 +109,9 @@ class Counter {
 
 // A target scores the number of sources that link to it in training, whatever the source.
 std::unique_ptr<Counter> make_popularity_counter(const Links& links);
+// The same, but a link counts half as much for each twentieth of the training links that is later. `ages` has
+// that share for each.
+std::unique_ptr<Counter> make_recency_counter(const Links& links, std::span<const float> ages);
 
 // Within one node type, the number of common neighbours. Between two, item-based nearest neighbours: the sum
 // of the target's cosines with the source's own targets. Popularity breaks ties. With repeats, the source's

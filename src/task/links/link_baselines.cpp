@@ -7,6 +7,7 @@
 
 #include "base/number_text.h"
 #include "task/links/link_scores.h"
+#include "task/links/overlap.h"
 
 namespace gnntrain {
 namespace {
@@ -51,9 +52,11 @@ void describe_protocol(const Links& links, const LinkSettings& settings, std::ui
                         {"/negatives", negatives},
                         {"/stored_negatives", links.is_benchmark()},
                         {"/filtered", !links.is_benchmark()},
-                        {"/targets", links.targets.count}};
+                        {"/targets", links.targets.count},
+                        {"/new_targets", links.new_targets.size()}};
   std::vector<std::string> sources;
   std::size_t unranked = 0;
+  std::size_t missed = 0;
   for (const auto& [name, side] : kHeldOutSides) {
     const std::string pointer = fmt::format("/{}", name);
     baselines.protocol.emplace_back(pointer, nullptr);
@@ -61,10 +64,13 @@ void describe_protocol(const Links& links, const LinkSettings& settings, std::ui
     const HeldOutLinks held_out(links, side, settings, seed);
     const std::size_t without_negatives = held_out.count_without_negatives();
     const std::size_t ranked = held_out.recall_sources().size();
+    const std::size_t to_new_targets = held_out.count_to_new_targets();
     unranked += without_negatives;
+    missed += to_new_targets;
     if (ranked > 0)
       sources.push_back(fmt::format("{} of {} {}", grouped(ranked), grouped(held_out.all_sources()), name));
     baselines.protocol.insert(baselines.protocol.end(), {{pointer + "/without_negatives", without_negatives},
+                                                         {pointer + "/to_new_targets", to_new_targets},
                                                          {pointer + "/sources", held_out.all_sources()},
                                                          {pointer + "/recall_sources", ranked}});
   }
@@ -72,12 +78,17 @@ void describe_protocol(const Links& links, const LinkSettings& settings, std::ui
   baselines.text = split_text(links) + negatives_text(links, negatives);
   if (!sources.empty()) {
     baselines.text +=
-        fmt::format("Recall ranks all {}, {}, for {} sources.\n", counted(links.targets.count, "target"),
+        fmt::format("Recall ranks all {}, {}, for {} sources.\n",
+                    counted(links.targets.count - links.new_targets.size(), "target"),
                     links.repeats ? "a source's earlier ones too" : "less those linked on other sides",
                     fmt::join(sources, " and "));
   } else if (links.interleaves_times()) {
     baselines.text += "Recall needs one graph for all links: set data.split.by to time.\n";
   }
+  if (missed > 0)
+    baselines.text +=
+        fmt::format("Missed, and not in auc, as the target is unknown until after training: {}.\n",
+                    counted(missed, "link"));
   if (unranked > 0)
     baselines.text +=
         fmt::format("Not ranked, as the source is linked to every target: {}.\n", counted(unranked, "link"));
@@ -96,6 +107,11 @@ Baselines link_baselines(const Links& links, const LinkSettings& settings, std::
   const bool counts = ranks.add_up(links.are_on_disk() ? 1 : 0) == 0;
   if (!counts) baselines.rules.pop_back();
   const std::unique_ptr<Counter> popularity = make_popularity_counter(links);
+  std::unique_ptr<Counter> recency;
+  if (counts && links.looks_ahead()) {
+    baselines.rules.push_back({"recency", "/baselines/recency", "Recency, or popularity of late"});
+    recency = make_recency_counter(links, ages_of(links.train.times));
+  }
   std::atomic<bool> is_cut = false;
   std::unique_ptr<Counter> neighbors;
   for (const auto& [name, side] : kHeldOutSides) {
@@ -104,7 +120,7 @@ Baselines link_baselines(const Links& links, const LinkSettings& settings, std::
       neighbors = make_neighbor_counter(links, links.seen_by(side), is_cut);
     const HeldOutLinks held_out(links, side, settings, seed);
     for (std::size_t at = 0; at < baselines.rules.size(); ++at) {
-      CountRanker ranker(at == 0 ? *popularity : *neighbors);
+      CountRanker ranker(*std::array{popularity.get(), neighbors.get(), recency.get()}[at]);
       Baseline& rule = baselines.rules[at];
       (side == Split::val ? rule.val : rule.test).emplace(held_out.score(ranker, ranks)[0]).loss =
           std::nan("");

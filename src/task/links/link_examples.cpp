@@ -121,24 +121,33 @@ std::size_t draw_from_batch(const LinkExamples& examples, std::size_t index, con
   return found;
 }
 
-// The same ids in whatever order the nodes were read. Trying all targets until one is unlinked costs more the
-// fewer those are, and listing them costs less, so the cheaper way is taken.
-void draw_by_id(const NodesById& targets, const Unlinked& unlinked, Words& words,
-                std::span<NodeId> negatives) {
-  constexpr std::uint64_t kUsualNegatives = 100;
-  const std::uint32_t all = low_word(targets.order.size());
-  if (std::uint64_t{unlinked.size()} * unlinked.size() >= kUsualNegatives * all) {
-    for (std::size_t found = 0; found < negatives.size();) {
-      const NodeId target = targets.order[below(words.next(), all)];
-      if (unlinked.has(target)) negatives[found++] = target;
-    }
-    return;
-  }
+std::vector<NodeId> list_negatives(const Links& links, const Unlinked& unlinked) {
   std::vector<NodeId> listed(unlinked.size());
   std::iota(listed.begin(), listed.end(), 0);
   unlinked.look_up(listed);
+  std::erase_if(listed, [&](NodeId target) { return links.new_targets.has(target); });
+  return listed;
+}
+
+// The same ids in whatever order the nodes were read. Trying all targets until one is unlinked costs more the
+// fewer those are, and listing them costs less, so the cheaper way is taken.
+void draw_by_id(const Links& links, const Unlinked& unlinked, Words& words, std::span<NodeId> negatives) {
+  constexpr std::uint64_t kUsualNegatives = 100;
+  const NodesById& targets = links.targets_by_id;
+  const std::uint32_t all = low_word(targets.order.size());
+  const std::uint64_t least =
+      unlinked.size() - std::min<std::size_t>(unlinked.size(), links.new_targets.size());
+  if (least * least >= kUsualNegatives * all) {
+    for (std::size_t found = 0; found < negatives.size();) {
+      const NodeId target = targets.order[below(words.next(), all)];
+      if (unlinked.has(target) && !links.new_targets.has(target)) negatives[found++] = target;
+    }
+    return;
+  }
+  std::vector<NodeId> listed = list_negatives(links, unlinked);
+  if (listed.empty()) return;
   std::ranges::sort(listed, {}, [&](NodeId target) { return targets.hashes[target]; });
-  for (NodeId& negative : negatives) negative = listed[below(words.next(), unlinked.size())];
+  for (NodeId& negative : negatives) negative = listed[below(words.next(), low_word(listed.size()))];
 }
 
 }  // namespace
@@ -155,6 +164,11 @@ void LinkExamples::keep(Share share) {
 
 std::size_t count_unlinked(const Links& links, const LinkedTargets& linked, NodeId source) {
   return Unlinked(links, linked, source).size();
+}
+
+bool has_negatives(const Links& links, const LinkedTargets& linked, NodeId source) {
+  const Unlinked unlinked(links, linked, source);
+  return unlinked.size() > links.new_targets.size() || !list_negatives(links, unlinked).empty();
 }
 
 void draw_training_examples(const Links& links, const LinkSettings& settings, std::uint64_t seed,
@@ -188,9 +202,9 @@ void draw_training_examples(const Links& links, const LinkSettings& settings, st
                   });
 }
 
-NodeId scored_source(const Links& links, Link link, std::uint64_t seed) {
+Link scored_link(const Links& links, Link link, std::uint64_t seed) {
   orient_held_out(links, link, random_stream(seed, Purpose::evaluation));
-  return link.source;
+  return link;
 }
 
 void draw_held_out_examples(const Links& links, const LinkSettings& settings, std::uint64_t seed,
@@ -209,11 +223,14 @@ void draw_held_out_examples(const Links& links, const LinkSettings& settings, st
           const std::span<NodeId> negatives = examples.targets_of(index).subspan(1);
           if (links.is_benchmark()) {
             std::copy_n(list.negatives.data() + (first + index) * stored, stored, negatives.begin());
-          } else if (const Unlinked unlinked(links, linked, link.source); unlinked.size() > 0) {
-            draw_by_id(links.targets_by_id, unlinked, words, negatives);
+          } else {
+            draw_by_id(links, Unlinked(links, linked, link.source), words, negatives);
           }
         }
       });
+  examples.is_new.resize(links.new_targets.size() > 0 ? examples.size() : 0);
+  for (std::size_t index = 0; index < examples.is_new.size(); ++index)
+    examples.is_new[index] = links.new_targets.has(examples.link(index).target);
 }
 
 }  // namespace gnntrain

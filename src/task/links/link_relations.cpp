@@ -128,4 +128,19 @@ std::vector<SupervisionEdges> find_supervision(const Graph& graph, std::size_t r
   return supervision;
 }
 
+TargetSet find_lone_nodes(const Graph& graph, std::size_t type, std::span<const SupervisionEdges> ignored) {
+  TargetSet lone(std::vector<bool>(graph.types()[type].count, true));
+  for (std::size_t relation = 0; relation < graph.relations().size(); ++relation) {
+    if (std::ranges::count(ignored, relation, &SupervisionEdges::relation) > 0) continue;
+    const auto& [name, source_type, target_type] = graph.relations()[relation];
+    const Adjacency adjacency = graph.adjacency(relation);
+    for (NodeId node = 0; node < graph.types()[target_type].count && lone.size() > 0; ++node) {
+      if (target_type == type && adjacency.degree(node) > 0) lone.remove(node);
+      if (source_type != type) continue;
+      for (const NodeId source : adjacency.neighbors(node)) lone.remove(source);
+    }
+  }
+  return lone;
+}
+
 }  // namespace gnntrain

@@ -1,6 +1,7 @@
 // What a graph's relations mean for link prediction.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "dataset/data_config.h"
@@ -20,5 +21,8 @@ bool is_symmetric(const Graph& graph, std::size_t relation);
 // tenths of its edges do. Below that, hiding its edges for true links alone would give those away just as
 // well. Where both have times, only the second counts, since a link sees no edge but the earlier ones.
 std::vector<SupervisionEdges> find_supervision(const Graph& graph, std::size_t relation);
+
+// The nodes of a type that are at neither end of any edge, but for those of the `ignored` relations.
+TargetSet find_lone_nodes(const Graph& graph, std::size_t type, std::span<const SupervisionEdges> ignored);
 
 }  // namespace gnntrain

@@ -52,7 +52,7 @@ std::array<double, 2> recall_and_ndcg(std::span<const Recommendation> best, std:
 
 LinkList by_scored_source(const Links& links, const LinkList& list, std::uint64_t seed) {
   std::vector<NodeId> sources;
-  for (const Link link : list.pairs) sources.push_back(scored_source(links, link, seed));
+  for (const Link link : list.pairs) sources.push_back(scored_link(links, link, seed).source);
   std::vector<std::size_t> order(list.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t at) { return sources[at]; });
@@ -94,17 +94,16 @@ void LinkTally::set_common_negatives(std::span<const float> scores) {
     loss_ = std::nan("");
 }
 
-void LinkTally::add_rank(const LinkExamples& examples, std::size_t link, std::size_t greater,
-                         std::size_t no_less) {
+void LinkTally::add_rank(const LinkExamples& examples, std::size_t link, double greater, double no_less) {
   const Lot lot = lot_of(examples.sources[link]);
-  const double reciprocal = 1 / (1 + static_cast<double>(greater + no_less) / 2);
+  const double reciprocal = 1 / (1 + (greater + no_less) / 2);
   reciprocal_ranks_.add(lot, reciprocal);
   if (!examples.times.empty()) {
     timed_.times.push_back(examples.times[link]);
     timed_.values.push_back(static_cast<float>(reciprocal));
   }
   for (std::size_t at = 0; at < hits_.size(); ++at)
-    hits_[at].add(lot, no_less < settings_->cutoffs[at] ? 1 : 0);
+    hits_[at].add(lot, no_less < static_cast<double>(settings_->cutoffs[at]) ? 1 : 0);
 }
 
 void LinkTally::add(const LinkExamples& examples, std::span<const float> scores) {
@@ -125,12 +124,14 @@ void LinkTally::add(const LinkExamples& examples, std::span<const float> scores)
                      trained_width);
     if (!common_.empty()) {
       const auto tied = std::ranges::equal_range(common_, own[0]);
-      const auto greater = static_cast<std::size_t>(common_.end() - tied.end());
-      add_rank(examples, link, greater, greater + tied.size());
+      add_rank(examples, link, static_cast<double>(common_.end() - tied.end()),
+               static_cast<double>(common_.end() - tied.begin()));
       pairs_.push_back({own[0], true, lot});
+    } else if (!examples.is_new.empty() && examples.is_new[link]) {
+      add_rank(examples, link, HUGE_VAL, HUGE_VAL);
     } else if (own.size() > 1) {
-      std::size_t greater = 0;
-      std::size_t no_less = 0;
+      std::uint32_t greater = 0;
+      std::uint32_t no_less = 0;
       for (const float score : own.subspan(1)) {
         greater += score > own[0] ? 1 : 0;
         no_less += score < own[0] ? 0 : 1;
@@ -197,7 +198,15 @@ HeldOutLinks HeldOutLinks::to_choose_by(Metric metric, const Links& links, LinkS
 
 std::size_t HeldOutLinks::count_without_negatives() const {
   return static_cast<std::size_t>(std::ranges::count_if(list_.pairs, [&](Link link) {
-    return !links_.is_benchmark() && count_unlinked(links_, linked_, scored_source(links_, link, seed_)) == 0;
+    const Link scored = scored_link(links_, link, seed_);
+    return !links_.is_benchmark() && !links_.new_targets.has(scored.target) &&
+           !has_negatives(links_, linked_, scored.source);
+  }));
+}
+
+std::size_t HeldOutLinks::count_to_new_targets() const {
+  return static_cast<std::size_t>(std::ranges::count_if(list_.pairs, [&](Link link) {
+    return links_.new_targets.has(scored_link(links_, link, seed_).target);
   }));
 }
 
@@ -231,7 +240,8 @@ std::vector<Scores> HeldOutLinks::score(LinkRanker& ranker, const Ranks& ranks) 
 void HeldOutLinks::rank_all_targets(LinkRanker& ranker, std::span<Scores> scores, const Ranks& ranks) const {
   const std::span<const std::uint64_t> cutoffs = settings_.cutoffs;
   const auto is_candidate = [&](Link link) {
-    return !links_.is_loop(link) && (!linked_.has(link) || wanted_.has(link));
+    return !links_.is_loop(link) && !links_.new_targets.has(link.target) &&
+           (!linked_.has(link) || wanted_.has(link));
   };
   std::vector<std::vector<LotQuotient>> sums(scores.size(), std::vector<LotQuotient>(2 * cutoffs.size()));
   ranker.recommend(ranks.share(recall_sources_.size()).of(recall_sources()), cutoffs.back() + 1, is_candidate,

@@ -13,7 +13,7 @@
 namespace gnntrain {
 
 // Takes in the scores of held-out links and their negatives. A link without negatives counts in the loss
-// alone.
+// alone. One to a new target is missed by every ranking, and is in no pair of the AUC.
 class LinkTally {
  public:
   // `has_stored` says that the negatives are a benchmark's, and so are all there.
@@ -27,7 +27,7 @@ class LinkTally {
   Scores finish();
 
  private:
-  void add_rank(const LinkExamples& examples, std::size_t link, std::size_t greater, std::size_t no_less);
+  void add_rank(const LinkExamples& examples, std::size_t link, double greater, double no_less);
 
   const LinkSettings* settings_;
   const Ranks* ranks_;
@@ -59,6 +59,7 @@ class HeldOutLinks {
   std::size_t all_sources() const { return all_sources_; }
   std::span<const NodeId> recall_sources() const { return recall_sources_; }
   std::size_t count_without_negatives() const;
+  std::size_t count_to_new_targets() const;
 
  private:
   void rank_all_targets(LinkRanker& ranker, std::span<Scores> scores, const Ranks& ranks) const;

@@ -17,6 +17,7 @@
 #include "base/block_placer.h"
 #include "base/parallel.h"
 #include "base/random.h"
+#include "dataset/table_schema.h"
 #include "dataset/timed/time_split.h"
 #include "graph/subgraph.h"
 #include "io/spill.h"
@@ -49,6 +50,14 @@ LinkSplit choose_split(const Dataset& dataset, const TaskRequest& request) {
   throw ConfigError(request.data.origin.of("split.index"),
                     "data.split.index is set, but these data have no split of their links",
                     "set data.split.train and data.split.val instead");
+}
+
+// Whether the data name the nodes of a type apart from their edges.
+bool lists_nodes(const Dataset& dataset, const DataConfig& data, std::size_t type) {
+  if (data.path) return dataset.features[type].width() > 0;
+  return std::ranges::any_of(schema_of(data).nodes, [&](const TableSchema::Nodes& nodes) {
+    return nodes.name == dataset.graph.types()[type].name && !nodes.config->path.empty();
+  });
 }
 
 class LinkSplitter {
@@ -112,6 +121,11 @@ class LinkSplitter {
     if (links_.split == LinkSplit::per_source && links_.val.size() > 0)
       links_.graph_of_test =
           graph_of(links_.index(std::array<const LinkList*, 2>{&links_.train, &links_.val}));
+    if (links_.looks_ahead() && !request_.predicts &&
+        !lists_nodes(dataset, request_.data, links_.target_type)) {
+      links_.unlisted_targets = find_lone_nodes(trained, links_.target_type, links_.supervision);
+      links_.new_targets = find_lone_nodes(trained, links_.target_type, {});
+    }
     // An earlier time of a pair that repeats is fair evidence, and a link's own time hides the link.
     if (links_.repeats && links_.has_times())
       std::erase_if(links_.supervision,

@@ -70,6 +70,26 @@ struct NodesById {
   std::size_t bytes() const { return held_bytes(hashes, order); }
 };
 
+// Some of the targets.
+class TargetSet {
+ public:
+  TargetSet() = default;
+  explicit TargetSet(std::vector<bool> members)
+      : members_(std::move(members)), size_(static_cast<std::size_t>(std::ranges::count(members_, true))) {}
+
+  std::size_t size() const { return size_; }
+  bool has(NodeId target) const { return size_ > 0 && members_[target]; }
+  void remove(NodeId target) {
+    if (!has(target)) return;
+    members_[target] = false;
+    --size_;
+  }
+
+ private:
+  std::vector<bool> members_;
+  std::size_t size_ = 0;
+};
+
 enum class LinkSplit { random, time, per_source, own };
 
 struct Links {
@@ -95,6 +115,10 @@ struct Links {
   NodesById sources_by_id;
   NodesById targets_by_id;
   std::optional<Graph> graph_of_test;  // If the test sees validation's links too.
+  // Both are empty unless the links look ahead. Only links tell of the first, and of the second only those
+  // that are held out. No forecast could name one of those, and each is sure to get a link.
+  TargetSet unlisted_targets;
+  TargetSet new_targets;
 
   const LinkList& on(Split side) const {
     return side == Split::train ? train : side == Split::val ? val : test;
@@ -108,6 +132,8 @@ struct Links {
   bool has_times() const { return !train.times.empty() && split != LinkSplit::per_source && !is_benchmark(); }
   // Whether some training links come after held-out ones, which then each need a graph of their own.
   bool interleaves_times() const { return has_times() && !in_time_order; }
+  // Whether the held-out links are the future of the training links.
+  bool looks_ahead() const { return has_times() && in_time_order; }
 
   // The same relation with these links alone.
   Links with_training(LinkList list) const;

@@ -80,13 +80,19 @@ class Fold {
  public:
   Fold(const Links& links, std::span<const float> lateness, float start, std::size_t number,
        std::uint64_t seed)
-      : links_(links), stream_(random_stream(seed, Purpose::overlap, 1 + number)) {
+      : links_(links),
+        stream_(random_stream(seed, Purpose::overlap, 1 + number)),
+        new_targets_(links.unlisted_targets) {
     LinkList next;
     for (std::size_t at = 0; at < lateness.size(); ++at) {
       // In a split by time the test lies two periods ahead, where what was recent has gone stale.
       if (number > 0 && lateness[at] > start + kFoldShare && !links.in_time_order) continue;
       (lateness[at] > start ? next : seen_).pairs.push_back(links.train.pairs[at]);
       if (lateness[at] <= start && !links.train.times.empty()) seen_.times.push_back(links.train.times[at]);
+    }
+    for (const Link link : seen_.pairs) {
+      new_targets_.remove(link.target);
+      if (links.is_within_type()) new_targets_.remove(link.source);
     }
     wanted_ = links.index(std::array<const LinkList*, 1>{&next});
   }
@@ -95,7 +101,7 @@ class Fold {
     const Permutation order(low_word(links_.sources.count), stream_);
     std::vector<NodeId> sources;
     for (NodeId at = 0; at < links_.sources.count && sources.size() < kMostSourcesInFold; ++at) {
-      if (!wanted_.of(order[at]).empty()) sources.push_back(order[at]);
+      if (!wanted_of(order[at]).empty()) sources.push_back(order[at]);
     }
     OverlapCounter counter(links_, seen_.pairs, counted_ages(links_, seen_.pairs, seen_.times),
                            usual_weights());
@@ -110,17 +116,25 @@ class Fold {
   }
 
  private:
+  std::vector<NodeId> wanted_of(NodeId source) const {
+    std::vector<NodeId> wanted;
+    std::ranges::copy_if(wanted_.of(source), std::back_inserter(wanted),
+                         [&](NodeId target) { return !new_targets_.has(target); });
+    return wanted;
+  }
+
   // The draws take turns: among the targets that were reached, by popularity, and among all.
   Choice choose(NodeId source, const OverlapCounter& counter, const OverlapWalk& walk,
                 const Odds& popular) const {
     const std::span<const NodeId> reached = walk.reached();
     const auto is_candidate = [&](NodeId target) {
-      return !links_.is_loop({source, target}) && (links_.repeats || !walk.is_linked_to(target));
+      return !links_.is_loop({source, target}) && !new_targets_.has(target) &&
+             (links_.repeats || !walk.is_linked_to(target));
     };
     const auto score_of = [&](NodeId target) { return counter.own_scores()[target] + walk.bonus(target); };
     const Odds near(reached.size(),
                     [&](std::size_t at) { return is_candidate(reached[at]) ? score_of(reached[at]) : -30; });
-    const std::span<const NodeId> wanted = wanted_.of(source);
+    const std::vector<NodeId> wanted = wanted_of(source);
     const auto weight_of = [&](NodeId target) {
       const double chance = reached.empty()        ? popular.chance(2 * counter.own_scores()[target])
                             : walk.reaches(target) ? near.chance(score_of(target))
@@ -155,6 +169,7 @@ class Fold {
 
   const Links& links_;
   RandomKey stream_;
+  TargetSet new_targets_;  // As for held-out links, they are neither wanted nor candidates.
   LinkList seen_;
   LinkedTargets wanted_;
 };
