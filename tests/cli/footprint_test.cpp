@@ -28,7 +28,7 @@ std::size_t busy_threads(const Workplace& place, const std::string& arguments,
                          const std::string& before = "") {
   const Reply reply = place.run(arguments + R"( train.epochs=1000000000 --overwrite &
         until [ $(awk '{print $14 + $15}' /proc/$!/stat) -ge 100 ] || ! kill -0 $!; do sleep 0.05; done
-        awk '{print $14 + $15}' /proc/$!/task/*/stat > ticks; kill -KILL $!)",
+        awk '{print $14 + $15}' /proc/$!/task/*/stat > ticks; kill -KILL $!; wait $!; [ $? = 137 ])",
                                 before);
   REQUIRE_MESSAGE(reply.status == 0, reply.err);
   return static_cast<std::size_t>(
@@ -49,7 +49,8 @@ void check_thread_budgets(const Workplace& place, const std::string& arguments) 
 }  // namespace
 
 TEST_CASE("no more threads are busy than the affinity mask or runtime.threads allows") {
-  check_thread_budgets(Workplace(), "small.yaml model.hidden=256");
+  // On a busy host, the main thread ends a small product alone before any other is given a CPU.
+  check_thread_budgets(Workplace(), "small.yaml model.hidden=2048 model.layers=3");
 }
 
 TEST_CASE("reading Parquet takes no threads beyond the budget" * needs_pyarrow()) {
