@@ -35,13 +35,15 @@ std::size_t busy_threads(const Workplace& place, const std::string& arguments,
       std::ranges::count_if(numbers_in(place.read("ticks")), [](std::size_t ticks) { return ticks > 2; }));
 }
 
-void check_thread_budgets(const Workplace& place, const std::string& arguments) {
+// `heavy` has long steps: on a busy host, the main thread ends a short one before any other gets a CPU.
+void check_thread_budgets(const Workplace& place, const std::string& arguments, const std::string& heavy) {
   const CpuMask mask = affinity_mask();
   std::size_t cpu = 0;
   while (!mask[cpu]) ++cpu;
   CHECK(busy_threads(place, arguments, fmt::format("taskset -c {}", cpu)) == 1);
   CHECK(busy_threads(place, arguments + " runtime.threads=1 runtime.sampler_threads=4") == 1);
-  const std::size_t busy = busy_threads(place, arguments + " runtime.threads=3");
+  CHECK(busy_threads(place, arguments + " runtime.threads=3") <= 3);
+  const std::size_t busy = busy_threads(place, heavy + " runtime.threads=3");
   CHECK(busy > 1);
   CHECK(busy <= 3);
 }
@@ -49,8 +51,8 @@ void check_thread_budgets(const Workplace& place, const std::string& arguments) 
 }  // namespace
 
 TEST_CASE("no more threads are busy than the affinity mask or runtime.threads allows") {
-  // On a busy host, the main thread ends a small product alone before any other is given a CPU.
-  check_thread_budgets(Workplace(), "small.yaml model.hidden=2048 model.layers=3");
+  check_thread_budgets(Workplace(), "small.yaml model.hidden=256",
+                       "small.yaml model.hidden=2048 model.layers=3");
 }
 
 TEST_CASE("reading Parquet takes no threads beyond the budget" * needs_pyarrow()) {
@@ -61,8 +63,9 @@ TEST_CASE("reading Parquet takes no threads beyond the budget" * needs_pyarrow()
 from pyarrow import csv
 pq.write_table(csv.read_csv('many.csv'), 'many.parquet', row_group_size=2000, compression='gzip')
 )");
-  check_thread_budgets(place,
-                       "rows.yaml data.rows.train=many.parquet train.batch_size=2000 data.cache=false");
+  const std::string arguments =
+      "rows.yaml data.rows.train=many.parquet train.batch_size=2000 data.cache=false";
+  check_thread_budgets(place, arguments, arguments);
 }
 
 #ifndef __SANITIZE_ADDRESS__
